@@ -1,0 +1,42 @@
+//! Looks for known plain text under every key.
+
+use crate::caesar::Shift;
+use crate::{Error, Result};
+
+pub(super) struct Crib {
+    /// For each key, the crib as it encodes it, in lower case, until that is found.
+    sought: [Option<Vec<u8>>; 26],
+    /// The end of the text so far, in lower case, in which a match may have begun.
+    window: Vec<u8>,
+    len: usize,
+}
+
+impl Crib {
+    pub(super) fn new(crib: &[u8]) -> Result<Self> {
+        if !crib.iter().any(u8::is_ascii_alphabetic) {
+            return Err(Error::Argument("a crib needs at least one ASCII letter".into()));
+        }
+        let encoded = |key| {
+            crib.iter().map(|byte| Shift::new(key as i64).byte(byte.to_ascii_lowercase())).collect()
+        };
+        Ok(Self {
+            sought: std::array::from_fn(|key| Some(encoded(key))),
+            window: Vec::new(),
+            len: crib.len(),
+        })
+    }
+
+    /// Takes the next piece of the text.
+    pub(super) fn read(&mut self, text: &[u8]) {
+        self.window.extend(text.iter().map(u8::to_ascii_lowercase));
+        for sought in &mut self.sought {
+            sought.take_if(|encoded| memchr::memmem::find(&self.window, encoded).is_some());
+        }
+        self.window.drain(..self.window.len().saturating_sub(self.len));
+    }
+
+    /// Whether the text so far, decoded with `key`, contains the crib.
+    pub(super) fn is_in(&self, key: u8) -> bool {
+        self.sought[usize::from(key)].is_none()
+    }
+}

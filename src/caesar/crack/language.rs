@@ -1,0 +1,85 @@
+//! The language models: what a symbol costs after the two before it.
+//!
+//! `scripts/build_languages.py` writes the tables, and must agree with the constants here.
+
+use std::{fmt, str::FromStr};
+
+use crate::Error;
+
+/// Symbols 0 to 25 are the letters. This one is what lies on either side of a word.
+pub(super) const EDGE: u8 = 26;
+/// Any letter outside ASCII. No shift moves it.
+pub(super) const ACCENTED: u8 = 27;
+const SYMBOLS: usize = 28;
+/// A cost is the negative logarithm of a probability, in this many units a bit.
+pub(super) const UNITS_PER_BIT: u32 = 8;
+
+/// A language that a text can be cracked in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Language {
+    /// `en`
+    English,
+    /// `de`
+    German,
+    /// `fr`
+    French,
+    /// `es`
+    Spanish,
+}
+
+impl Language {
+    pub(super) const ALL: [Self; 4] = [Self::English, Self::German, Self::French, Self::Spanish];
+
+    /// The ISO 639-1 code.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::English => "en",
+            Self::German => "de",
+            Self::French => "fr",
+            Self::Spanish => "es",
+        }
+    }
+
+    /// The cost of `word`, and of its end, if `key` encoded it.
+    pub(super) fn cost(self, word: &[u8], key: u8) -> u32 {
+        let table: &[u8; SYMBOLS.pow(3)] = match self {
+            Self::English => include_bytes!("../../../data/languages/en.bin"),
+            Self::German => include_bytes!("../../../data/languages/de.bin"),
+            Self::French => include_bytes!("../../../data/languages/fr.bin"),
+            Self::Spanish => include_bytes!("../../../data/languages/es.bin"),
+        };
+        let decode =
+            |symbol: u8| usize::from(if symbol < EDGE { (symbol + 26 - key) % 26 } else { symbol });
+        let (mut first, mut second, mut cost) = (usize::from(EDGE), usize::from(EDGE), 0);
+        for third in word.iter().copied().chain([EDGE]).map(decode) {
+            cost += u32::from(table[(first * SYMBOLS + second) * SYMBOLS + third]);
+            (first, second) = (second, third);
+        }
+        cost
+    }
+}
+
+impl FromStr for Language {
+    type Err = Error;
+
+    /// Takes a [code](Self::code) or an English name, in any case.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let is_named = |language: &Self| {
+            [language.code(), &language.to_string()]
+                .iter()
+                .any(|name| text.eq_ignore_ascii_case(name))
+        };
+        Self::ALL
+            .into_iter()
+            .find(is_named)
+            .ok_or_else(|| Error::Argument("expected en, de, fr or es".into()))
+    }
+}
+
+impl fmt::Display for Language {
+    /// The English name.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}"))
+    }
+}

@@ -1,0 +1,108 @@
+//! Turns costs into ranked keys with probabilities.
+
+use super::crib::Crib;
+use super::evidence::Evidence;
+use super::language::{Language, UNITS_PER_BIT};
+use crate::caesar::Shift;
+
+const SURE: f64 = 0.999;
+/// Trigrams take their letters to be more independent than they are, so their odds are toned down.
+const TEMPERATURE: f64 = 1.5;
+/// The odds before the text is seen, beside a key in English.
+const OTHER_LANGUAGE: f64 = 0.25;
+const NO_LANGUAGE: f64 = 0.25;
+
+/// The possible keys of a text, from the likeliest down. There is at least one.
+#[derive(Clone, Debug)]
+pub struct Ranking {
+    candidates: Vec<Candidate>,
+    preview: Vec<u8>,
+}
+
+/// One possible key.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The shift that encoded the text, from 0 to 25.
+    pub key: u8,
+    /// The language that the text most resembles with this key.
+    pub language: Language,
+    /// The estimated probability of this key. Text in no known language is low for every key.
+    pub confidence: f64,
+}
+
+impl Ranking {
+    /// `None` if there are no words, or no key that gives the crib.
+    pub(super) fn new(evidence: &Evidence, crib: Option<&Crib>) -> Option<Self> {
+        // Everything is in bits until the end: the odds of a long text are too small for a float.
+        let bits = |cost: u64, prior: f64| {
+            prior.log2() - cost as f64 / f64::from(UNITS_PER_BIT) / TEMPERATURE
+        };
+        let prior = |language| {
+            if language == Language::English || evidence.costs.len() == 1 {
+                1.0
+            } else {
+                OTHER_LANGUAGE
+            }
+        };
+        let mut candidates = Vec::new();
+        for key in
+            (0..26).filter(|&key| !evidence.is_empty() && crib.is_none_or(|crib| crib.is_in(key)))
+        {
+            let odds = evidence.costs.iter().map(|&(language, costs)| {
+                (language, bits(costs[usize::from(key)], prior(language)))
+            });
+            let (language, _) = odds.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            candidates.push(Candidate {
+                key,
+                language,
+                confidence: odds.map(|(_, bits)| bits).reduce(add_bits)?,
+            });
+        }
+        candidates.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+
+        // Whoever gives a crib vouches that one of its keys is right.
+        let noise = crib.is_none().then(|| bits(evidence.noise, NO_LANGUAGE));
+        let total = candidates
+            .iter()
+            .map(|candidate| candidate.confidence)
+            .chain(noise)
+            .reduce(add_bits)?;
+        candidates
+            .iter_mut()
+            .for_each(|candidate| candidate.confidence = (candidate.confidence - total).exp2());
+        (!candidates.is_empty()).then(|| Self { candidates, preview: evidence.preview.clone() })
+    }
+
+    /// The likeliest key.
+    pub fn best(&self) -> Candidate {
+        self.candidates[0]
+    }
+
+    /// Whether the best key has a confidence of 99.9% or more.
+    pub fn is_sure(&self) -> bool {
+        self.best().confidence >= SURE
+    }
+
+    /// All 26 keys, or those that give the crib.
+    pub fn candidates(&self) -> &[Candidate] {
+        &self.candidates
+    }
+
+    /// Up to 200 bytes from near the text's first letter, as `candidate` decodes them.
+    pub fn preview(&self, candidate: Candidate) -> Vec<u8> {
+        self.preview.iter().map(|&byte| candidate.decoder().byte(byte)).collect()
+    }
+}
+
+impl Candidate {
+    /// The shift that decodes the text, if this key is right.
+    pub fn decoder(self) -> Shift {
+        Shift::new(self.key.into()).inverse()
+    }
+}
+
+/// The logarithm of the sum of two numbers, from their logarithms.
+fn add_bits(a: f64, b: f64) -> f64 {
+    a.max(b) + (1.0 + (-(a - b).abs()).exp2()).log2()
+}

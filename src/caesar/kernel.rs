@@ -1,0 +1,147 @@
+//! The shift on SIMD lanes, written once and compiled for every level.
+
+use fearless_simd::{Level, dispatch, mask8x64, prelude::*, u8x64, u16x32};
+
+use super::encoding::{Layout, Leads};
+use super::shift::{Ring, Shift};
+use crate::pipeline::utf16::ByteOrder;
+use crate::simd::{SimdLevel, prefetch_ahead};
+
+const BLOCK: usize = 64;
+
+/// Shifts `from`, which starts with a whole character, into `to`, which is as long.
+pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8], to: &mut [u8]) {
+    match level.vectors {
+        // Without real vectors, a table is the fastest there is.
+        level
+            if layout == Layout::Bytes
+                && from.len() > 256
+                && level.is_none_or(Level::is_fallback) =>
+        {
+            let table: [u8; 256] = std::array::from_fn(|byte| shift.byte(byte as u8));
+            to.iter_mut().zip(from).for_each(|(to, &byte)| *to = table[usize::from(byte)]);
+        }
+        None => shift.reference(layout, from, to),
+        Some(level) => dispatch!(level, simd => shift_text(simd, shift, layout, from, to)),
+    }
+}
+
+pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
+    let (blocks, rest) = match level.vectors {
+        None => (&mut [][..], bytes),
+        Some(_) => bytes.as_chunks_mut::<BLOCK>(),
+    };
+    if let Some(level) = level.vectors {
+        dispatch!(level, simd => for block in blocks {
+            shift_lanes(shift, u8x64::load_array_ref(simd, block)).store_array(block);
+        });
+    }
+    rest.iter_mut().for_each(|byte| *byte = shift.byte(*byte));
+}
+
+#[inline(always)]
+fn shift_text<S: Simd>(simd: S, shift: Shift, layout: Layout, from: &[u8], to: &mut [u8]) {
+    match layout {
+        Layout::Bytes => map_blocks(
+            simd,
+            from,
+            to,
+            #[inline(always)]
+            |bytes| shift_lanes(shift, bytes),
+        ),
+        Layout::Utf16(order) => {
+            let high_byte = u16::from_ne_bytes(match order {
+                ByteOrder::Little => [0, 0xff],
+                ByteOrder::Big => [0xff, 0],
+            });
+            map_blocks(
+                simd,
+                from,
+                to,
+                #[inline(always)]
+                |bytes| {
+                    let units: u16x32<S> = bytes.bitcast();
+                    let shifted: u16x32<S> = shift_lanes(shift, bytes).bitcast();
+                    (units & high_byte).simd_eq(0).select(shifted, units).bitcast()
+                },
+            );
+            // Half a unit at the very end is no character, whatever the padding made of it.
+            let whole = layout.whole_len(from);
+            to[whole..].copy_from_slice(&from[whole..]);
+        }
+        Layout::DoubleByte(leads) => {
+            let mut open = 0;
+            map_blocks(
+                simd,
+                from,
+                to,
+                #[inline(always)]
+                |bytes| {
+                    let trails = trail_bytes(lead_candidates(leads, bytes), &mut open);
+                    mask8x64::from_bitmask(simd, trails).select(bytes, shift_lanes(shift, bytes))
+                },
+            );
+        }
+    }
+}
+
+/// Passes each block through `map`. The last one is padded, so that it takes the same path.
+#[inline(always)]
+fn map_blocks<S: Simd>(
+    simd: S,
+    from: &[u8],
+    to: &mut [u8],
+    mut map: impl FnMut(u8x64<S>) -> u8x64<S>,
+) {
+    let (from_blocks, from_rest) = from.as_chunks::<BLOCK>();
+    let (to_blocks, to_rest) = to.as_chunks_mut::<BLOCK>();
+    for (from, to) in from_blocks.iter().zip(to_blocks) {
+        prefetch_ahead(simd, from);
+        map(u8x64::load_array_ref(simd, from)).store_array(to);
+    }
+    if !from_rest.is_empty() {
+        let mut padded = [0; BLOCK];
+        padded[..from_rest.len()].copy_from_slice(from_rest);
+        to_rest
+            .copy_from_slice(&map(u8x64::load_array(simd, padded)).as_slice()[..from_rest.len()]);
+    }
+}
+
+#[inline(always)]
+fn shift_lanes<S: Simd>(shift: Shift, bytes: u8x64<S>) -> u8x64<S> {
+    let shifted = bytes + distance(shift.alphabet, bytes);
+    if shift.digits.by == 0 { shifted } else { shifted + distance(shift.digits, bytes) }
+}
+
+/// What to add to each byte: `by` in the ring, `by - len` where that wraps, and 0 outside.
+#[inline(always)]
+fn distance<S: Simd>(ring: Ring, bytes: u8x64<S>) -> u8x64<S> {
+    // Places count from -128, because x86 has only signed byte compares before AVX-512.
+    let place = ((bytes | ring.case_bit) - (ring.first ^ 0x80)).cast_signed();
+    let below = |limit: u8| (limit ^ 0x80).cast_signed();
+    let splat = |value: u8| u8x64::splat(bytes.simd, value);
+    let forward = place.simd_lt(below(ring.len - ring.by)).select(splat(ring.len), splat(0));
+    forward + place.simd_lt(below(ring.len)).select(splat(ring.by.wrapping_sub(ring.len)), splat(0))
+}
+
+#[inline(always)]
+fn lead_candidates<S: Simd>(leads: Leads, bytes: u8x64<S>) -> u64 {
+    let [(first, last), (other_first, other_last)] = leads.0;
+    ((bytes - first).simd_le(last - first)
+        | (bytes - other_first).simd_le(other_last - other_first))
+    .to_bitmask()
+}
+
+/// The second bytes of a block's pairs. `open` is 1 if the block before ended with a lead.
+///
+/// In a run of candidates the first is a lead, and so is every other one after it.
+#[inline(always)]
+fn trail_bytes(candidates: u64, open: &mut u64) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let runs = candidates & !*open;
+    let even_starts = runs & !(runs << 1) & EVEN;
+    // Adding its first bit to a run clears it.
+    let odd_runs = runs & runs.wrapping_add(even_starts);
+    let leads = runs & (odd_runs ^ EVEN);
+    leads << 1 | std::mem::replace(open, leads >> 63)
+}

@@ -1,0 +1,161 @@
+//! `vici conquest`
+
+use std::fmt::Write as _;
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use vici::conquest::{Batch, Format, Summary, for_each_fight};
+use vici::{Error, Shard};
+
+use super::destination::{Destination, Sink};
+use super::engine::Engine;
+use super::explain::{self, Look};
+use super::files::{Files, Job, Run};
+use super::inputs::{Inputs, Wanted};
+use super::status::{Result, Status};
+
+/// Decide fights of "Charlie's Crazy Conquest": VICTORY, DEFEAT or TIE
+///
+/// A case is a header "N H" (rounds, then health), the player's N actions and the enemy's N actions,
+/// one a line. An action is "A damage" or "D damage". An input holds any number of cases.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Files, and folders of .in files; several give NAME<TAB>VERDICT [default: standard input]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Write to this file; .gz and .zst are compressed
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Print how many cases got each verdict, instead of the verdicts
+    #[arg(long)]
+    summary: bool,
+
+    /// Print JSON Lines: case number, verdict, deciding round and both healths
+    #[arg(long)]
+    json: bool,
+
+    /// Print each fight turn by turn
+    #[arg(long, conflicts_with_all = ["summary", "json", "keep_going", "shard", "stats"])]
+    explain: bool,
+
+    /// Print ERROR for a bad case and carry on at the next header; the exit status is still 2
+    #[arg(long)]
+    keep_going: bool,
+
+    /// Do only share K of N: the cases that start in it, or that part of a list of files
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+
+    #[command(flatten)]
+    engine: Engine,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  vici conquest tests/
+  vici conquest batch.in.gz --summary
+  vici conquest batch.in --json -o verdicts.jsonl
+  vici conquest case.in --explain";
+
+pub fn run(args: &Args) -> Result {
+    let started = Instant::now();
+    let mut inputs = Inputs::find(&args.paths, Wanted::Cases);
+    let mut sink = Sink::open(args.output.as_ref(), &inputs.entries)?;
+    sink.check_shard(args.shard)?;
+    let shard = inputs.take_share(args.shard);
+    let look =
+        args.explain.then(|| if args.output.is_some() { Look::PLAIN } else { Look::of_stdout() });
+    let job = Decide { args, names_files: inputs.is_list, look, totals: Mutex::default() };
+    let files = Files::new(
+        &job,
+        &inputs.entries,
+        args.engine.options(),
+        shard,
+        args.summary || !sink.is_terminal,
+    );
+    let status = files.run(Destination::One(&mut sink))?;
+
+    let (summary, passed_errors) = job.totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+    if args.summary && (status == Status::Done || inputs.is_list) {
+        sink.write(summary_text(args, &summary).as_bytes())?;
+    }
+    // With `ERROR` in each bad case's place, the output is whole.
+    if status == Status::Done {
+        sink.finish()?;
+    }
+    args.engine.print_stats(started, summary.bytes, summary.cases);
+    Ok(if passed_errors { Status::Error } else { status })
+}
+
+fn summary_text(args: &Args, summary: &Summary) -> String {
+    let Summary { cases, victories, defeats, ties, errors, .. } = *summary;
+    if args.json {
+        let counts = serde_json::json!({
+            "cases": cases, "victories": victories, "defeats": defeats, "ties": ties, "errors": errors,
+        });
+        return format!("{counts}\n");
+    }
+    let mut text = format!("VICTORY\t{victories}\nDEFEAT\t{defeats}\nTIE\t{ties}\n");
+    if args.keep_going {
+        let _ = writeln!(text, "ERROR\t{errors}");
+    }
+    text + &format!("TOTAL\t{cases}\n")
+}
+
+struct Decide<'a> {
+    args: &'a Args,
+    names_files: bool,
+    /// How to explain, if that is wanted.
+    look: Option<Look>,
+    /// The sum over the files, and whether `--keep-going` passed over anything.
+    totals: Mutex<(Summary, bool)>,
+}
+
+impl Job for Decide<'_> {
+    fn run(&self, run: Run<'_>) -> vici::Result<()> {
+        if let Some(look) = self.look {
+            return self.explain(run, look);
+        }
+        let mut batch = Batch::new().format(match self.args {
+            Args { summary: true, .. } => Format::Silent,
+            Args { json: true, .. } => Format::Json,
+            _ => Format::Verdicts,
+        });
+        if self.names_files {
+            batch = batch.name(&run.entry.path);
+        }
+        let mut passed_errors = false;
+        let summary = if self.args.keep_going {
+            batch.run_past_errors(run.input, run.output, run.options, |error| {
+                passed_errors = true;
+                (run.say)(format!("{}: {error}", run.entry.name()));
+            })
+        } else {
+            batch.run(run.input, run.output, run.options)
+        }?;
+        let mut totals = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
+        totals.0 += summary;
+        totals.1 |= passed_errors;
+        Ok(())
+    }
+}
+
+impl Decide<'_> {
+    fn explain(&self, run: Run<'_>, look: Look) -> vici::Result<()> {
+        let file = if self.names_files { run.entry.name() + ", " } else { String::new() };
+        let (mut output, mut case) = (BufWriter::new(run.output), 0);
+        for_each_fight(run.input, |fight| {
+            case += 1;
+            let title = format!("{file}case {case}");
+            explain::write(&mut output, &title, fight, look)
+                .and_then(|()| writeln!(output))
+                .and_then(|()| output.flush())
+                .map_err(Error::Write)
+        })
+    }
+}

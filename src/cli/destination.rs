@@ -1,0 +1,149 @@
+//! Where results go, and the checks that keep an output from harming an input.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use vici::{Output, Shard};
+
+use super::identity::{FileId, hard_links};
+use super::inputs::{Entry, Kind};
+use super::status::{Failure, Result, name, say};
+
+pub enum Destination<'a> {
+    One(&'a mut Sink),
+    Each(&'a PerFile),
+}
+
+impl Destination<'_> {
+    /// Writes results that were held back. Only a shared output has any.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::One(sink) => sink.write(bytes),
+            Self::Each(_) => Ok(()),
+        }
+    }
+}
+
+/// One output that all the results go to: `-o`, or standard output.
+pub struct Sink {
+    pub output: Output,
+    pub name: String,
+    pub is_terminal: bool,
+    /// It is one of the inputs, and will replace that.
+    replaces_input: bool,
+    /// The file that standard output is redirected to.
+    pub redirected_to: Option<FileId>,
+}
+
+impl Sink {
+    pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+            let name = String::from("standard output");
+            let output = Output::stdout().map_err(|error| Failure::of(&name, error))?;
+            let (is_terminal, redirected_to) = (io::stdout().is_terminal(), FileId::of_stdout());
+            return Ok(Self { output, name, is_terminal, replaces_input: false, redirected_to });
+        };
+        let id = FileId::of(path);
+        let replaces_input = id.is_some() && inputs.iter().any(|input| input.id() == id);
+        let output = open_file(path, replaces_input, &mut |warning| say(warning))?;
+        // A device such as /dev/tty or /dev/stdout may well be the terminal.
+        let is_terminal = id.is_none() && path.exists() && path != Path::new("/dev/null");
+        Ok(Self { output, name: name(path), is_terminal, replaces_input, redirected_to: None })
+    }
+
+    /// Refuses to replace an input with a share of the results.
+    pub fn check_shard(&self, shard: Option<Shard>) -> Result<()> {
+        if self.replaces_input && shard.is_some() {
+            return Err(Failure::new(format!("{}: a shard cannot replace an input", self.name)));
+        }
+        Ok(())
+    }
+
+    /// Writes all of a short result.
+    pub fn print(path: Option<&PathBuf>, bytes: &[u8]) -> Result<()> {
+        let mut sink = Self::open(path, &[])?;
+        sink.write(bytes)?;
+        sink.finish()
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.output
+            .write_all(bytes)
+            .map_err(|error| Failure::of(&self.name, vici::Error::Write(error)))
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.output.finish().map_err(|error| Failure::of(&self.name, error))
+    }
+}
+
+/// An output of its own for each input.
+pub enum PerFile {
+    InPlace,
+    Folder(PathBuf),
+}
+
+impl PerFile {
+    /// Sees, before anything is written, that no result would land on another or on an input.
+    pub fn plan(&self, entries: &mut Vec<Entry>) -> Result<()> {
+        if entries.iter().any(|entry| entry.kind == Kind::Stdin) {
+            return Err(Failure::new(
+                "--in-place and --out-dir need named files, not standard input",
+            ));
+        }
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let Self::Folder(folder) = self else {
+            // A file that is named twice, or through a link too, is still shifted once.
+            let mut seen = HashSet::new();
+            entries.retain(|entry| seen.insert(real(&entry.path)));
+            return Ok(());
+        };
+        let usable = || entries.iter().filter(|entry| !matches!(entry.kind, Kind::Unusable(_)));
+        let inputs: HashSet<_> = usable().map(|entry| real(&entry.path)).collect();
+        let mut taken = HashMap::new();
+        for entry in usable() {
+            let target = entry.path_in(folder);
+            let place = real(&target);
+            if inputs.contains(&place) && place != real(&entry.path) {
+                return Err(entry.failure(&format!(
+                    "its result would replace another input, {}",
+                    name(&target)
+                )));
+            }
+            if let Some(other) = taken.insert(place, entry) {
+                let (first, second) = (other.name(), entry.name());
+                return Err(Failure::new(format!(
+                    "{first} and {second} would both be written to {}",
+                    name(&target)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The output for `entry`, and its name.
+    pub fn open(&self, entry: &Entry, warn: &mut dyn FnMut(String)) -> Result<(Output, String)> {
+        let Self::Folder(folder) = self else {
+            return Ok((open_file(&entry.path, true, warn)?, entry.name()));
+        };
+        let target = entry.path_in(folder);
+        let parent = target.parent().unwrap_or(folder);
+        fs::create_dir_all(parent)
+            .map_err(|error| Failure::of(&name(parent), vici::Error::Write(error)))?;
+        let is_input = FileId::of(&target).is_some_and(|id| entry.id() == Some(id));
+        Ok((open_file(&target, is_input, warn)?, name(&target)))
+    }
+}
+
+fn open_file(path: &Path, is_input: bool, warn: &mut dyn FnMut(String)) -> Result<Output> {
+    let output = if is_input { Output::replace(path) } else { Output::create(path) };
+    if is_input && output.is_ok() && hard_links(path) > 1 {
+        warn(format!(
+            "{}: warning: this splits a hard link; the file's other names keep the old content",
+            name(path)
+        ));
+    }
+    output.map_err(|error| Failure::of(&name(path), error))
+}

@@ -1,0 +1,28 @@
+//! "Charlie's Crazy Conquest": a player and an enemy take turns to attack or dodge.
+//!
+//! [`Fight`] is one case and the rules. [`Batch`] is the job that decides any number of cases,
+//! from an [`Input`](crate::Input) to a writer.
+//!
+//! A case is a header `N H` (rounds, then health), the player's `N` actions, and the enemy's `N`
+//! actions. An action is `A d` or `D d`.
+
+mod batch;
+mod chunk;
+mod fights;
+mod ledger;
+mod line;
+mod replay;
+mod report;
+mod rules;
+mod scan;
+mod sequence;
+mod simulate;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use batch::Batch;
+pub(crate) use chunk::Decided;
+pub use fights::for_each_fight;
+pub use report::{Format, Summary};
+pub use rules::{Action, Effect, Fight, MAX_ROUNDS, MAX_VALUE, Outcome, Side, Turn, Verdict};

@@ -1,0 +1,141 @@
+//! Parsed numbers, packed into 16 bits each.
+//!
+//! An action is one token, and a header is two. The low 14 bits hold the value, or [`WIDE`] if it
+//! does not fit, and then a second array has it.
+
+use std::collections::TryReserveError;
+use std::ops::Range;
+
+use super::line::Header;
+use super::rules::Action;
+
+/// It means nothing in a header.
+pub(super) const DODGE: u16 = 1 << 15;
+pub(super) const HEADER: u16 = 1 << 14;
+pub(super) const VALUE: u16 = HEADER - 1;
+pub(super) const WIDE: u16 = VALUE;
+/// How far past the last token a vector may be loaded or stored.
+pub(super) const SLACK: usize = 64;
+
+/// A run of tokens that keeps its memory from one use to the next.
+#[derive(Debug, Default)]
+pub(super) struct Tokens {
+    /// The tokens, and then at least [`SLACK`] words that mean nothing.
+    pub(super) words: Vec<u16>,
+    pub(super) len: usize,
+    /// The values of wide tokens, at the same index. It ends with the last of them.
+    wide: Vec<u64>,
+}
+
+impl Tokens {
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+        self.wide.clear();
+    }
+
+    /// Makes room for the tokens of a bounded piece of text.
+    pub(super) fn reserve(&mut self, more: usize) {
+        if self.words.len() < self.len + more + SLACK {
+            self.words.resize(self.len + more + SLACK, 0);
+        }
+    }
+
+    /// Makes sure that `more` tokens can be added to a run whose length only the input bounds.
+    pub(super) fn try_reserve(&mut self, more: usize, wide: bool) -> Result<(), TryReserveError> {
+        let len = self.len + more;
+        self.words.try_reserve((len + SLACK).saturating_sub(self.words.len()))?;
+        if wide {
+            self.wide.try_reserve(len - self.wide.len())?;
+        }
+        self.reserve(more);
+        Ok(())
+    }
+
+    /// Adds an action, for which room has been reserved.
+    #[inline]
+    pub(super) fn push_action(&mut self, action: Action) {
+        self.push(if matches!(action, Action::Dodge(_)) { DODGE } else { 0 }, action.damage());
+    }
+
+    pub(super) fn push_header(&mut self, header: Header) {
+        self.push(HEADER, header.rounds);
+        self.push(HEADER, header.health);
+    }
+
+    #[inline]
+    fn push(&mut self, tag: u16, value: u64) {
+        self.words[self.len] = tag | value.min(WIDE.into()) as u16;
+        if value >= WIDE.into() {
+            self.wide.resize(self.len, 0);
+            self.wide.push(value);
+        }
+        self.len += 1;
+    }
+
+    /// Adds `range` of `other`.
+    pub(super) fn try_extend(
+        &mut self,
+        other: &Self,
+        range: Range<usize>,
+    ) -> Result<(), TryReserveError> {
+        let wide = other.wide.get(range.start..range.end.min(other.wide.len())).unwrap_or_default();
+        let any_wide = wide.iter().any(|&value| value > 0);
+        self.try_reserve(range.len(), any_wide)?;
+        if any_wide {
+            self.wide.resize(self.len, 0);
+            self.wide.extend_from_slice(wide);
+        }
+        self.words[self.len..][..range.len()].copy_from_slice(&other.words[range.clone()]);
+        self.len += range.len();
+        Ok(())
+    }
+
+    /// Keeps only the first `len` tokens.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+        self.wide.truncate(len);
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&self, index: usize) -> u64 {
+        match self.words[index] & VALUE {
+            WIDE => self.wide[index],
+            value => value.into(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_dodge(&self, index: usize) -> bool {
+        self.words[index] & DODGE != 0
+    }
+
+    /// The header whose first token is at `index`.
+    #[inline(always)]
+    pub(super) fn header(&self, index: usize) -> Option<Header> {
+        let is_header = index + 1 < self.len && self.words[index] & HEADER != 0;
+        is_header.then(|| Header { rounds: self.value(index), health: self.value(index + 1) })
+    }
+
+    /// The index of the first header in `range`, or its end.
+    #[inline(always)]
+    pub(super) fn next_header(&self, range: Range<usize>) -> usize {
+        // A search that may stop at any word does not vectorise, so test whole blocks first.
+        let words = &self.words[range.clone()];
+        let (blocks, rest) = words.as_chunks::<64>();
+        let mut clear = 0;
+        while clear < blocks.len() && !has_header(&blocks[clear]) {
+            clear += 1;
+        }
+        if clear == blocks.len() && !has_header(rest) {
+            return range.end;
+        }
+        (range.start + 64 * clear..range.end)
+            .find(|&at| self.words[at] & HEADER != 0)
+            .unwrap_or(range.end)
+    }
+}
+
+#[inline(always)]
+fn has_header(words: &[u16]) -> bool {
+    words.iter().fold(0, |all, word| all | word) & HEADER != 0
+}

@@ -1,0 +1,82 @@
+//! What can go wrong in a job.
+
+use std::{fmt, io};
+
+/// The result of a job.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a job stopped.
+///
+/// An error does not name the input or the output: the caller knows what it passed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input could not be opened, read or decompressed.
+    #[error("cannot read: {0}")]
+    Read(io::Error),
+    /// The output could not be created or written.
+    #[error("cannot write: {0}")]
+    Write(io::Error),
+    /// The input breaks its format or a limit.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// Another program shortened or rewrote the input during the job.
+    #[error("the file was truncated or changed while it was being read")]
+    Changed,
+    /// A [`Shard`](crate::Shard) was asked of an input that can only be read from its start.
+    #[error("cannot be split into shards: {0}")]
+    Unsplittable(&'static str),
+    /// One case of a stream does not fit in memory.
+    #[error("not enough memory to hold the case at line {line}; a plain file needs none")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The line of the case's header.
+        line: u64,
+    },
+    /// An argument is outside the range that the function documents.
+    #[error("{0}")]
+    Argument(String),
+    /// There is nothing to crack.
+    #[error("no letters to crack")]
+    NoLetters,
+    /// No shift of the text contains the crib.
+    #[error("no shift of the text contains the crib")]
+    CribNotFound,
+}
+
+/// A fault in the input, with its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputError {
+    pub(crate) line: u64,
+    pub(crate) case: Option<u64>,
+    pub(crate) cause: String,
+}
+
+impl InputError {
+    /// The line of the fault, from 1. For a case that is cut short, the line of its header.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The case that holds the fault, from 1. A wrong case count belongs to no case.
+    pub fn case(&self) -> Option<u64> {
+        self.case
+    }
+
+    /// What was expected and what was found, escaped for a terminal.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}", self.line)?;
+        if let Some(case) = self.case {
+            write!(f, ", case {case}")?;
+        }
+        write!(f, ": {}", self.cause)
+    }
+}
+
+impl std::error::Error for InputError {}

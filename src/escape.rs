@@ -1,0 +1,70 @@
+//! Makes users' bytes safe to show.
+
+use std::fmt::Write;
+
+/// Escapes whatever a terminal would obey or hide, and bytes that are not UTF-8.
+pub fn escape(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if c.is_control() || is_invisible(c) || (c == '\\' && !cfg!(windows)) {
+                text.extend(c.escape_default());
+            } else {
+                text.push(c);
+            }
+        }
+        for byte in chunk.invalid() {
+            let _ = write!(text, "\\x{byte:02x}");
+        }
+    }
+    text
+}
+
+/// The start of `bytes`, escaped and in quotes.
+pub fn quote(bytes: &[u8]) -> String {
+    const SHOWN: usize = 40;
+    if bytes.len() <= SHOWN {
+        return format!("\"{}\"", escape(bytes));
+    }
+    let starts_a_character = |&at: &usize| bytes[at] & 0xc0 != 0x80;
+    let end = (SHOWN - 3..=SHOWN).rev().find(starts_a_character).unwrap_or(SHOWN);
+    format!("\"{}\"...", escape(&bytes[..end]))
+}
+
+/// `text` as a JSON string, with terminal controls escaped too.
+pub fn json_string(text: &str) -> String {
+    let mut json = String::from('"');
+    for c in text.chars() {
+        if c == '"' || c == '\\' {
+            json.extend(['\\', c]);
+        } else if c.is_control() || is_invisible(c) {
+            let _ = write!(json, "\\u{:04x}", u32::from(c));
+        } else {
+            json.push(c);
+        }
+    }
+    json + "\""
+}
+
+/// No-break and zero-width spaces, line separators, direction overrides and the BOM.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{a0}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202f}'
+        | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_and_broken_bytes_are_spelled_out() {
+        assert_eq!(escape(b"a\tb\n\x1b[2J\xff"), r"a\tb\n\u{1b}[2J\xff");
+        assert_eq!(escape("é\u{202e}\u{feff}".as_bytes()), r"é\u{202e}\u{feff}");
+        assert_eq!(json_string("a\"\\\n\u{9b}é"), r#""a\"\\\u000a\u009bé""#);
+    }
+
+    #[test]
+    fn a_long_quote_ends_between_characters() {
+        assert_eq!(quote("あ".repeat(20).as_bytes()), format!("\"{}\"...", "あ".repeat(13)));
+    }
+}

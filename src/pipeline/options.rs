@@ -1,0 +1,75 @@
+//! How a job runs.
+
+use std::{num::NonZero, sync::LazyLock, thread};
+
+use super::Shard;
+use crate::SimdLevel;
+
+/// How a job runs. Apart from the shard, no option changes the output.
+///
+/// ```
+/// let options = vici::Options::new().threads(2).mmap(false);
+/// assert_eq!(options.thread_count(), 2);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    threads: usize,
+    pub(crate) simd: SimdLevel,
+    pub(crate) mmap: bool,
+    pub(crate) chunk_size: usize,
+    pub(crate) shard: Option<Shard>,
+}
+
+impl Options {
+    const MAX_THREADS: usize = 1024;
+
+    /// Every core, the best SIMD level, and memory maps for large files.
+    pub fn new() -> Self {
+        // A chunk and what a worker makes of it fit in a second-level cache together.
+        let chunk_size = 256 << 10;
+        Self { threads: 0, simd: SimdLevel::best(), mmap: true, chunk_size, shard: None }
+    }
+
+    /// Uses at most this many threads, the caller's included, up to 1024. 0 means one a core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.min(Self::MAX_THREADS), ..self }
+    }
+
+    /// Uses this SIMD level.
+    pub fn simd(self, simd: SimdLevel) -> Self {
+        Self { simd, ..self }
+    }
+
+    /// Whether large files are mapped.
+    ///
+    /// On Unix, a file that another program truncates while it is mapped raises `SIGBUS`, and this
+    /// library installs no handler. Without maps the job returns
+    /// [`Error::Changed`](crate::Error::Changed).
+    pub fn mmap(self, mmap: bool) -> Self {
+        Self { mmap, ..self }
+    }
+
+    /// Hands workers about this many bytes at a time, from 1 byte to 64 MiB.
+    pub fn chunk_size(self, bytes: usize) -> Self {
+        Self { chunk_size: bytes.clamp(1, 64 << 20), ..self }
+    }
+
+    /// Does only this share of the input.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard: Some(shard), ..self }
+    }
+
+    /// The most threads that a job will use.
+    pub fn thread_count(&self) -> usize {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+        if self.threads == 0 { *CORES } else { self.threads }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}

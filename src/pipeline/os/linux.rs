@@ -1,0 +1,79 @@
+//! Every Linux-only call in the crate.
+
+use std::fs::File;
+use std::io::{self, Seek};
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rustix::fs::{self, AtFlags, CWD, FallocateFlags, Mode, OFlags, XattrFlags};
+
+use super::unix::creation_mode;
+
+const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+
+/// Has a cold file read into the page cache in 2 MiB pieces, which are far cheaper to map.
+pub(crate) fn prefer_huge_pages(map: &memmap2::Mmap) {
+    let _ = map.advise(memmap2::Advice::HugePage);
+}
+
+/// Lets a pipe hold several chunks, so that its two ends wake each other less often.
+pub(crate) fn enlarge_pipe(file: &File) {
+    // The most that an unprivileged process may ask for by default.
+    const SIZE: usize = 1 << 20;
+    if rustix::pipe::fcntl_getpipe_size(file).is_ok_and(|size| size < SIZE) {
+        let _ = rustix::pipe::fcntl_setpipe_size(file, SIZE);
+    }
+}
+
+/// Allocates disk space for the next `len` bytes of a regular file, without changing its size.
+pub(crate) fn reserve(mut file: &File, len: u64) {
+    const WORTH_A_CALL: u64 = 1 << 20;
+    if len < WORTH_A_CALL {
+        return;
+    }
+    let (Ok(metadata), Ok(offset)) = (file.metadata(), file.stream_position()) else { return };
+    let appends = fs::fcntl_getfl(file).is_ok_and(|flags| flags.contains(OFlags::APPEND));
+    // A reservation that fails halfway would keep the disk full.
+    let fits =
+        fs::fstatvfs(file).is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) > len);
+    if metadata.is_file() && fits {
+        let start = if appends { metadata.len() } else { offset };
+        let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, start, len);
+    }
+}
+
+/// Copies the extended attributes, access lists among them, as far as we may.
+pub(crate) fn copy_attributes(from: &Path, to: &File) {
+    const MOST: usize = 64 << 10;
+    if !fs::listxattr(from, &mut [0_u8; 0]).is_ok_and(|len| len > 0) {
+        return;
+    }
+    let (mut names, mut value) = (vec![0_u8; MOST], vec![0_u8; MOST]);
+    let len = fs::listxattr(from, &mut names[..]).unwrap_or(0);
+    for name in names[..len].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+        if let Ok(len) = fs::getxattr(from, name, &mut value[..]) {
+            let _ = fs::fsetxattr(to, name, &value[..len], XattrFlags::empty());
+        }
+    }
+}
+
+/// A file in `folder` that has no name until [`link_unnamed`], if the file system can do that.
+pub(crate) fn create_unnamed(folder: &Path, private: bool) -> Option<File> {
+    static CAN_LINK: LazyLock<bool> = LazyLock::new(|| Path::new(OWN_DESCRIPTORS).is_dir());
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let mode = Mode::from_raw_mode(creation_mode(private));
+    CAN_LINK.then(|| fs::open(folder, flags, mode).ok().map(File::from))?
+}
+
+pub(crate) fn link_unnamed(file: &File, name: &Path) -> io::Result<()> {
+    let descriptor = format!("{OWN_DESCRIPTORS}/{}", file.as_raw_fd());
+    Ok(fs::linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+/// Whether `path` stands for an open descriptor, as `/dev/fd/1` does.
+pub(crate) fn names_descriptor(path: &Path, is_link: bool) -> bool {
+    let in_proc =
+        |folder: &Path| fs::statfs(folder).is_ok_and(|fs| fs.f_type == fs::PROC_SUPER_MAGIC);
+    is_link && path.parent().is_some_and(in_proc)
+}

@@ -1,0 +1,108 @@
+//! The calls that every Unix has.
+
+use std::ffi::CString;
+use std::fs::{File, Metadata};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
+use std::path::Path;
+use std::time::Duration;
+use std::{io, ptr};
+
+use memmap2::{Mmap, UncheckedAdvice};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+
+pub(crate) fn duplicate(stream: &impl AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+pub(crate) fn read_exact_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(into, offset)
+}
+
+/// Drops the pages of `range` from the resident set.
+#[expect(unsafe_code)]
+pub(crate) fn release(map: &Mmap, range: Range<usize>) {
+    let end = range.end.min(map.len());
+    if range.start < end {
+        let advice = UncheckedAdvice::DontNeed;
+        // SAFETY: the range is inside the map, which is a shared read-only map of a file. The next
+        // access faults the same bytes in again, so no borrowed slice changes.
+        let _ = unsafe { map.unchecked_advise_range(advice, range.start, end - range.start) };
+    }
+}
+
+/// Whether a read would return without blocking, within `timeout`.
+pub(crate) fn wait_readable(file: &File, timeout: Duration) -> io::Result<bool> {
+    wait(file, PollFlags::IN, Timespec::try_from(timeout).ok().as_ref())
+}
+
+pub(crate) fn wait_writable(file: &File) -> io::Result<()> {
+    wait(file, PollFlags::OUT, None).map(drop)
+}
+
+fn wait(file: &File, event: PollFlags, timeout: Option<&Timespec>) -> io::Result<bool> {
+    match poll(&mut [PollFd::new(file, event)], timeout) {
+        Ok(ready) => Ok(ready > 0),
+        Err(Errno::INTR) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// A rename would replace a read-only file, and whoever made it read-only did not want that.
+pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
+}
+
+/// The successor of a file is private until it gets that file's mode.
+pub(super) fn creation_mode(private: bool) -> u32 {
+    if private { 0o600 } else { 0o666 }
+}
+
+pub(crate) fn create_named(path: &Path, private: bool) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(creation_mode(private)).open(path)
+}
+
+/// Gives `file` the group of `old` and then its owner, which takes more privilege.
+pub(crate) fn copy_owner(old: &Metadata, file: &File) -> io::Result<()> {
+    let new = file.metadata()?;
+    if new.gid() != old.gid() {
+        fchown(file, None, Some(old.gid()))?;
+    }
+    if new.uid() != old.uid() {
+        fchown(file, Some(old.uid()), None)?;
+    }
+    Ok(())
+}
+
+/// Runs `action` with signals held back from this thread.
+#[expect(unsafe_code)]
+pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
+    let (mut all, mut before) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
+    // SAFETY: both sets are valid for writes, and `sigfillset` fills `all` before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), before.as_mut_ptr());
+    }
+    let result = action();
+    // SAFETY: the call above filled `before`.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
+    result
+}
+
+/// A path that can be removed without allocating.
+#[derive(PartialEq, Eq)]
+pub(crate) struct RawPath(CString);
+
+impl RawPath {
+    pub(crate) fn new(path: &Path) -> Self {
+        Self(CString::new(path.as_os_str().as_bytes()).unwrap_or_default())
+    }
+
+    pub(crate) fn remove(&self) {
+        let _ = rustix::fs::unlink(self.0.as_c_str());
+    }
+}

@@ -1,0 +1,74 @@
+//! The Windows counterparts of the Unix calls.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::ops::Range;
+use std::os::windows::fs::FileExt;
+use std::os::windows::io::AsHandle;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use memmap2::Mmap;
+
+pub(crate) fn duplicate(stream: &impl AsHandle) -> io::Result<File> {
+    Ok(stream.as_handle().try_clone_to_owned()?.into())
+}
+
+pub(crate) fn read_exact_at(file: &File, mut into: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !into.is_empty() {
+        let len = file.seek_read(into, offset)?;
+        if len == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        into = &mut into[len..];
+        offset += len as u64;
+    }
+    Ok(())
+}
+
+/// Windows trims the working set by itself.
+pub(crate) fn release(_: &Mmap, _: Range<usize>) {}
+
+/// The read itself does the waiting.
+pub(crate) fn wait_readable(_: &File, _: Duration) -> io::Result<bool> {
+    Ok(true)
+}
+
+pub(crate) fn wait_writable(_: &File) -> io::Result<()> {
+    std::thread::sleep(Duration::from_millis(1));
+    Ok(())
+}
+
+pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
+    if fs::metadata(path)?.permissions().readonly() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    Ok(())
+}
+
+pub(crate) fn create_named(path: &Path, _private: bool) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// A new file inherits its access list from the folder.
+pub(crate) fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
+    Ok(())
+}
+
+/// No signal interrupts a thread on Windows.
+pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
+    action()
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct RawPath(PathBuf);
+
+impl RawPath {
+    pub(crate) fn new(path: &Path) -> Self {
+        Self(path.to_owned())
+    }
+
+    pub(crate) fn remove(&self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}

@@ -1,0 +1,180 @@
+//! Where a job's bytes go.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::compression::{Compression, Encoder};
+use super::os;
+use super::staged::{Care, Staged};
+use crate::{Error, Result};
+
+/// Compressors get their input in blocks of this size, wherever the job cut its chunks.
+const COMPRESSOR_BLOCK: usize = 128 << 10;
+
+/// A file that appears whole or not at all, or standard output.
+///
+/// Nothing reaches a file's name before [`finish`](Self::finish). If the output is dropped or the
+/// process is killed, the old file stays. A name that ends in `.gz` or `.zst` is compressed.
+/// Symbolic links are followed. A device or FIFO is written through, and never replaced.
+///
+/// ```
+/// use vici::{Input, Options, Output, caesar::{Shift, Text}};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// std::fs::write(&path, "a B z")?;
+/// let mut output = Output::replace(&path)?;
+/// Text::new(Shift::new(4)).run(Input::open(&path)?, &mut output, &Options::new())?;
+/// output.finish()?;
+/// assert_eq!(std::fs::read(&path)?, b"e F d");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use = "a file appears only when its output is finished"]
+pub struct Output {
+    encoder: Encoder<Patient>,
+    /// The part of a block that a compressor has not been given yet.
+    block: Vec<u8>,
+    staged: Option<Staged>,
+}
+
+impl Output {
+    /// Standard output, from its current offset, with no buffer. It may be non-blocking.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`].
+    pub fn stdout() -> Result<Self> {
+        let file = os::duplicate(&io::stdout()).map_err(Error::Write)?;
+        os::enlarge_pipe(&file);
+        Ok(Self { encoder: Encoder::Plain(Patient(file)), block: Vec::new(), staged: None })
+    }
+
+    /// A new file, or the successor of an old one, whose mode it keeps.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`], also if the old file is read-only.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open(path.as_ref(), Care::Ordinary).map_err(Error::Write)
+    }
+
+    /// The successor of a file that may be the only copy.
+    ///
+    /// Beyond [`create`](Self::create), `finish` syncs the new file before it replaces the old, and
+    /// fails if the owner cannot be kept or the old file has been modified meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// As for `create`.
+    pub fn replace(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open(path.as_ref(), Care::OnlyCopy).map_err(Error::Write)
+    }
+
+    fn open(path: &Path, care: Care) -> io::Result<Self> {
+        let old = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        let (file, staged) = match follow_links(path)? {
+            Some(target) if old.as_ref().is_none_or(fs::Metadata::is_file) => {
+                let (file, staged) = Staged::new(target, old, care)?;
+                (file, Some(staged))
+            }
+            _ => {
+                // The file behind a descriptor such as /dev/stdout is not ours to overwrite.
+                let append = old.is_some_and(|old| old.is_file());
+                let file = File::options().write(true).append(append).open(path)?;
+                os::enlarge_pipe(&file);
+                (file, None)
+            }
+        };
+        let encoder = Encoder::new(Patient(file), Compression::of(path))?;
+        Ok(Self { encoder, block: Vec::new(), staged })
+    }
+
+    /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
+    pub fn reserve(&mut self, bytes: u64) {
+        if let Encoder::Plain(Patient(file)) = &self.encoder {
+            os::reserve(file, bytes);
+        }
+    }
+
+    /// Completes the output, and gives a file its name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`]. The old file is then still in place.
+    pub fn finish(mut self) -> Result<()> {
+        let finish = || {
+            self.encoder.writer().write_all(&self.block)?;
+            let Patient(file) = self.encoder.finish()?;
+            self.staged.map_or(Ok(()), |staged| staged.publish(&file))
+        };
+        finish().map_err(Error::Write)
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Encoder::Plain(file) = &mut self.encoder {
+            return file.write(bytes);
+        }
+        // What a compressor emits depends on how its input is split, and our output may not.
+        if self.block.len() == COMPRESSOR_BLOCK {
+            self.encoder.writer().write_all(&self.block)?;
+            self.block.clear();
+        }
+        let len = bytes.len().min(COMPRESSOR_BLOCK - self.block.len());
+        self.block.extend_from_slice(&bytes[..len]);
+        Ok(len)
+    }
+
+    /// Does nothing: plain output has no buffer, and compressed output is complete at `finish`.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Output").finish_non_exhaustive()
+    }
+}
+
+/// A file that is waited for if it is non-blocking.
+struct Patient(File);
+
+impl Write for Patient {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.0.write(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    os::wait_writable(&self.0)?
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The name that `path` leads to, which need not exist. `None` if it leads to an open descriptor.
+fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let link = fs::read_link(&path).ok();
+        if os::names_descriptor(&path, link.is_some()) {
+            return Ok(None);
+        }
+        let Some(link) = link else { return Ok(Some(path)) };
+        path.pop();
+        path.push(link);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
