@@ -20,6 +20,11 @@ pub fn escape(bytes: &[u8]) -> String {
     text
 }
 
+/// A path as it may be shown.
+pub fn escape_path(path: &std::path::Path) -> String {
+    escape(path.as_os_str().as_encoded_bytes())
+}
+
 /// The start of `bytes`, escaped and in quotes.
 pub fn quote(bytes: &[u8]) -> String {
     const SHOWN: usize = 40;
@@ -32,7 +37,7 @@ pub fn quote(bytes: &[u8]) -> String {
 }
 
 /// `text` as a JSON string, with terminal controls escaped too.
-pub fn json_string(text: &str) -> String {
+pub(crate) fn json_string(text: &str) -> String {
     let mut json = String::from('"');
     for c in text.chars() {
         if c == '"' || c == '\\' {

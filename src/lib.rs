@@ -45,6 +45,6 @@ pub use simd::SimdLevel;
 pub mod internal {
     pub use crate::bench::{baseline, suite, workload};
     pub use crate::caesar::shift::parse_places;
-    pub use crate::escape::{escape, json_string, quote};
-    pub use crate::pipeline::{abandon_outputs, ordered};
+    pub use crate::escape::{escape, escape_path, quote};
+    pub use crate::pipeline::{abandon_outputs, ordered, read_start, utf16::to_utf8};
 }

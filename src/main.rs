@@ -1,6 +1,8 @@
 //! The `vici` command.
 
 mod cli;
+mod explain;
+mod judge;
 mod natural;
 
 fn main() -> std::process::ExitCode {

@@ -121,3 +121,18 @@ pub(crate) fn prefetch_ahead<S: Simd>(simd: S, bytes: &[u8]) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (simd, bytes);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The property tests cover whatever the CPU has, so they alone cannot tell that a level ran.
+    #[test]
+    fn the_best_level_is_the_one_that_this_cpu_should_give() {
+        let best = SimdLevel::best().name();
+        #[cfg(target_arch = "x86_64")]
+        assert_eq!(best.starts_with("avx"), is_x86_feature_detected!("avx2"), "{best}");
+        #[cfg(target_arch = "aarch64")]
+        assert_eq!(best, "neon");
+    }
+}

@@ -11,10 +11,10 @@ use vici::{Error, Shard};
 
 use super::destination::{Destination, Sink};
 use super::engine::Engine;
-use super::explain::{self, Look};
 use super::files::{Files, Job, Run};
 use super::inputs::{Inputs, Wanted};
 use super::status::{Result, Status};
+use crate::explain::{self, Look};
 
 /// Decide fights of "Charlie's Crazy Conquest": VICTORY, DEFEAT or TIE
 ///

@@ -5,11 +5,12 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use vici::internal::escape_path;
 use vici::{Output, Shard};
 
 use super::identity::{FileId, hard_links};
 use super::inputs::{Entry, Kind};
-use super::status::{Failure, Result, name, say};
+use super::status::{Failure, Result, say};
 
 pub enum Destination<'a> {
     One(&'a mut Sink),
@@ -50,7 +51,13 @@ impl Sink {
         let output = open_file(path, replaces_input, &mut |warning| say(warning))?;
         // A device such as /dev/tty or /dev/stdout may well be the terminal.
         let is_terminal = id.is_none() && path.exists() && path != Path::new("/dev/null");
-        Ok(Self { output, name: name(path), is_terminal, replaces_input, redirected_to: None })
+        Ok(Self {
+            output,
+            name: escape_path(path),
+            is_terminal,
+            replaces_input,
+            redirected_to: None,
+        })
     }
 
     /// Refuses to replace an input with a share of the results.
@@ -109,14 +116,14 @@ impl PerFile {
             if inputs.contains(&place) && place != real(&entry.path) {
                 return Err(entry.failure(&format!(
                     "its result would replace another input, {}",
-                    name(&target)
+                    escape_path(&target)
                 )));
             }
             if let Some(other) = taken.insert(place, entry) {
                 let (first, second) = (other.name(), entry.name());
                 return Err(Failure::new(format!(
                     "{first} and {second} would both be written to {}",
-                    name(&target)
+                    escape_path(&target)
                 )));
             }
         }
@@ -131,9 +138,9 @@ impl PerFile {
         let target = entry.path_in(folder);
         let parent = target.parent().unwrap_or(folder);
         fs::create_dir_all(parent)
-            .map_err(|error| Failure::of(&name(parent), vici::Error::Write(error)))?;
+            .map_err(|error| Failure::of(&escape_path(parent), vici::Error::Write(error)))?;
         let is_input = FileId::of(&target).is_some_and(|id| entry.id() == Some(id));
-        Ok((open_file(&target, is_input, warn)?, name(&target)))
+        Ok((open_file(&target, is_input, warn)?, escape_path(&target)))
     }
 }
 
@@ -142,8 +149,8 @@ fn open_file(path: &Path, is_input: bool, warn: &mut dyn FnMut(String)) -> Resul
     if is_input && output.is_ok() && hard_links(path) > 1 {
         warn(format!(
             "{}: warning: this splits a hard link; the file's other names keep the old content",
-            name(path)
+            escape_path(path)
         ));
     }
-    output.map_err(|error| Failure::of(&name(path), error))
+    output.map_err(|error| Failure::of(&escape_path(path), error))
 }

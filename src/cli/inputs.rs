@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use vici::internal::escape_path;
 use vici::{Input, Shard};
 use walkdir::WalkDir;
 
 use super::identity::FileId;
-use super::status::{Failure, Result, name};
+use super::status::{Failure, Result};
 use crate::natural;
 
 pub struct Entry {
@@ -82,7 +83,7 @@ impl Entry {
     }
 
     pub fn name(&self) -> String {
-        if self.kind == Kind::Stdin { "standard input".into() } else { name(&self.path) }
+        if self.kind == Kind::Stdin { "standard input".into() } else { escape_path(&self.path) }
     }
 
     pub fn open(&self) -> Result<Input<'static>> {

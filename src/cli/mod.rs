@@ -6,11 +6,11 @@ mod conquest;
 mod crack;
 mod destination;
 mod engine;
-mod explain;
 mod files;
 mod generate;
 mod identity;
 mod inputs;
+mod judge;
 mod manual;
 mod progress;
 mod signals;
@@ -39,6 +39,7 @@ enum Command {
     Caesar(caesar::Args),
     Crack(crack::Args),
     Conquest(conquest::Args),
+    Judge(judge::Args),
     Gen(generate::Args),
     Bench(bench::Args),
     Completions(manual::CompletionsArgs),
@@ -51,6 +52,7 @@ pub fn run() -> Status {
         Ok(Command::Caesar(args)) => caesar::run(&args),
         Ok(Command::Crack(args)) => crack::run(&args),
         Ok(Command::Conquest(args)) => conquest::run(&args),
+        Ok(Command::Judge(args)) => judge::run(&args),
         Ok(Command::Gen(args)) => generate::run(&args),
         Ok(Command::Bench(args)) => bench::run(&args),
         Ok(Command::Completions(args)) => manual::completions(&args, Cli::command()),

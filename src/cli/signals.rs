@@ -67,6 +67,9 @@ mod unix {
 
     /// Cleans up, then dies of the signal, so that the parent sees why.
     extern "C" fn end(signal: c_int) {
+        if !crate::judge::run::kill_programs(signal) {
+            return;
+        }
         vici::internal::abandon_outputs();
         // SAFETY: both calls are async-signal-safe. The signal is delivered when this returns.
         unsafe {

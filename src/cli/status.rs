@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use vici::internal::escape;
@@ -67,11 +66,6 @@ impl Failure {
 /// Writes a line to stderr. If that fails, there is nowhere left to say so.
 pub fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("vici: {message}\n").as_bytes());
-}
-
-/// A path as it may be shown.
-pub fn name(path: &Path) -> String {
-    escape(path.as_os_str().as_encoded_bytes())
 }
 
 /// Prints help, the version or a usage error, which may quote any argument.

@@ -101,7 +101,7 @@ pub(super) fn resembles_header(line: &[u8]) -> bool {
 pub(super) fn why_not_action(line: &[u8]) -> String {
     let is_letter = |field: &[u8]| matches!(field, [b'A' | b'a' | b'D' | b'd']);
     let hint = match fields(line)[..] {
-        [first, ..] if matches!(first, [b'A' | b'a' | b'D' | b'd', b'0'..=b'9', ..]) => {
+        [[b'A' | b'a' | b'D' | b'd', b'0'..=b'9', ..], ..] => {
             "a space must follow the letter".into()
         }
         [first, ..] if !is_letter(first) => format!("{} is not A or D", quote(first)),

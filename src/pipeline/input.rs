@@ -170,7 +170,7 @@ impl<'a> Input<'a> {
     /// The same text in UTF-8, if it is in UTF-16: as `known` says, or else as its start shows.
     pub(crate) fn decode_utf16(mut self, known: Option<ByteOrder>) -> Result<Self> {
         let head = self.peek(2)?;
-        let order = known.or(ByteOrder::from_bom(&head)).or(ByteOrder::from_first_ascii(&head));
+        let order = known.or(ByteOrder::detect(&head));
         let Some(order) = order else { return Ok(self) };
         let watch = Arc::clone(&self.watch);
         let decoder = utf16::Decoder::new(self.into_reader(), order);
@@ -192,6 +192,17 @@ impl<'a> Input<'a> {
             Access::Sequential(stream) => stream.into_reader(),
         }
     }
+}
+
+/// The first `most` bytes of `input`.
+///
+/// # Errors
+///
+/// [`Error::Read`].
+pub fn read_start(input: Input<'_>, most: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.into_reader().take(most as u64).read_to_end(&mut bytes).map_err(Error::Read)?;
+    Ok(bytes)
 }
 
 impl fmt::Debug for Input<'_> {

@@ -18,7 +18,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use chunks::{Chunk, Cut, Source};
-pub use input::Input;
+pub use input::{Input, read_start};
 pub use options::Options;
 pub use output::Output;
 pub use shard::Shard;

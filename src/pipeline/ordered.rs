@@ -79,6 +79,30 @@ pub fn run<T: Default + Send, E: Send>(
     lock(&shared.queue).error.take().map_or(Ok(()), Err)
 }
 
+/// [`run`] for items that are each worth a thread: `commit` gets each with its result, in order.
+///
+/// # Errors
+///
+/// The first error of `commit`.
+pub fn map<I: Send, R: Send, E: Send>(
+    options: &Options,
+    mut items: impl Iterator<Item = I> + Send,
+    work: impl Fn(&I) -> R + Sync,
+    mut commit: impl FnMut(I, R) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    run(
+        options,
+        |(item, _): &mut (Option<I>, Option<R>)| {
+            *item = items.next();
+            Ok(if item.is_some() { Claim::Large } else { Claim::End })
+        },
+        |(item, result)| *result = item.as_ref().map(&work),
+        |(item, result)| {
+            item.take().zip(result.take()).map_or(Ok(()), |(item, result)| commit(item, result))
+        },
+    )
+}
+
 /// The threads that join the caller. If the system refuses them, the job runs without.
 ///
 /// Workers block on I/O and on each other, so they get a pool of their own, never the global one.

@@ -60,6 +60,18 @@ impl Output {
         Self::open(path.as_ref(), Care::Ordinary).map_err(Error::Write)
     }
 
+    /// A new file that never replaces another, even one that appears meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`], here or from `finish`, if the name is taken.
+    pub fn create_new(path: impl AsRef<Path>) -> Result<Self> {
+        if path.as_ref().symlink_metadata().is_ok() {
+            return Err(Error::Write(io::ErrorKind::AlreadyExists.into()));
+        }
+        Self::open(path.as_ref(), Care::NewOnly).map_err(Error::Write)
+    }
+
     /// The successor of a file that may be the only copy.
     ///
     /// Beyond [`create`](Self::create), `finish` syncs the new file before it replaces the old, and

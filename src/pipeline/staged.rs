@@ -31,6 +31,8 @@ fn with_names<T>(change: impl FnOnce(&mut Vec<os::RawPath>) -> T) -> T {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Care {
     Ordinary,
+    /// No old file may be replaced.
+    NewOnly,
     /// The old file must survive a power cut, and must not lose its owner or a late change.
     OnlyCopy,
 }
@@ -113,7 +115,15 @@ impl Staged {
             }
         }
         let target = self.target.clone();
-        self.drop_temporary_name(|path| fs::rename(path, target))?;
+        let new_only = self.care == Care::NewOnly;
+        self.drop_temporary_name(|path| {
+            // Unlike a rename, a link fails if the name is taken. Some file systems have no links.
+            match new_only.then(|| fs::hard_link(path, &target)) {
+                Some(Ok(())) => fs::remove_file(path),
+                Some(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists => Err(error),
+                _ => fs::rename(path, &target),
+            }
+        })?;
         if only_copy {
             // The old file or the new one survives either way, so a failure here loses nothing.
             let _ = File::open(self.folder()).and_then(|folder| folder.sync_all());

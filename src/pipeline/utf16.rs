@@ -18,13 +18,18 @@ impl ByteOrder {
         }
     }
 
-    /// The order of a text that has no BOM but must start with an ASCII character.
-    pub(super) fn from_first_ascii(head: &[u8]) -> Option<Self> {
+    /// The order of a text that starts with a BOM, or else with an ASCII character.
+    pub(super) fn detect(head: &[u8]) -> Option<Self> {
         match head {
             [1..0x80, 0, ..] => Some(Self::Little),
             [0, 1..0x80, ..] => Some(Self::Big),
-            _ => None,
+            _ => Self::from_bom(head),
         }
+    }
+
+    /// `bytes` in UTF-8.
+    pub(crate) fn decode(self, bytes: &[u8]) -> Vec<u8> {
+        String::from_utf16_lossy(&self.units(bytes).collect::<Vec<_>>()).into_bytes()
     }
 
     /// The whole code units of `bytes`.
@@ -35,6 +40,12 @@ impl ByteOrder {
             Self::Big => u16::from_be_bytes(pair),
         })
     }
+}
+
+/// A whole text in UTF-8 if it was in UTF-16, and without a BOM.
+pub fn to_utf8(bytes: Vec<u8>) -> Vec<u8> {
+    let text = ByteOrder::detect(&bytes).map(|order| order.decode(&bytes)).unwrap_or(bytes);
+    text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text)
 }
 
 /// Reads UTF-16 as UTF-8. Half a character becomes U+FFFD.

@@ -146,9 +146,7 @@ fn sample(store: &Store<'_>, layout: Layout, evidence: &mut Evidence) -> Result<
 fn as_bytes(layout: Layout, mut text: &[u8]) -> Cow<'_, [u8]> {
     match layout {
         Layout::Bytes => text.into(),
-        Layout::Utf16(order) => {
-            String::from_utf16_lossy(&order.units(text).collect::<Vec<_>>()).into_bytes().into()
-        }
+        Layout::Utf16(order) => order.decode(text).into(),
         Layout::DoubleByte(_) => std::iter::from_fn(|| {
             let &first = text.first()?;
             text = &text[layout.first_character(text).0..];

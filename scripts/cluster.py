@@ -1,0 +1,186 @@
+#!/usr/bin/env python3
+"""Runs one vici job as shards on Dask, and joins their outputs.
+
+    cluster.py text.txt secret.txt --shards 64 -- caesar 13
+    cluster.py batch.in verdicts.txt --scheduler tcp://head:8786 -- conquest
+
+Every worker must see the input, the output's folder and vici under the same paths. Finished shards
+wait in OUTPUT.parts, so the same command resumes after a failure. OUTPUT appears only when whole.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from distributed import Client, LocalCluster, as_completed
+
+
+class JobError(Exception):
+    """The job cannot be done, for a reason that the user can act on."""
+
+
+def run_shard(command: list[str], part: Path) -> None:
+    """Runs on a worker. A part takes its name only once it is whole and on disk."""
+    # An attempt whose worker was lost may still be running, so each has a name of its own.
+    attempt = part.with_name(f"attempt-{uuid.uuid4().hex}{part.suffix}")
+    result = subprocess.run(
+        [*command, "-o", str(attempt)], stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    if result.returncode != 0:
+        attempt.unlink(missing_ok=True)
+        said = result.stderr.decode(errors="replace").strip().splitlines()[:10]
+        raise RuntimeError(f"exit status {result.returncode}: {' / '.join(said)}")
+    publish(attempt, part)
+
+
+def publish(written: Path, name: Path) -> None:
+    with written.open("rb") as file:
+        os.fsync(file.fileno())
+    written.replace(name)
+
+
+def fingerprint(command: list[str], source: Path, shards: int) -> str:
+    """Changes with the job, the release of vici, the number of shards, or any input file."""
+    version = subprocess.run([command[0], "--version"], capture_output=True, check=True, text=True)
+    paths = sorted(path for path in [source, *source.rglob("*")] if path.is_file())
+    files = [
+        (str(path), (s := path.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for path in paths
+    ]
+    described = json.dumps([command, version.stdout, shards, files])
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+@contextmanager
+def connect(args: argparse.Namespace) -> Iterator[Client]:
+    if args.scheduler:
+        with Client(args.scheduler) as client:
+            yield client
+        return
+    with (
+        LocalCluster(
+            n_workers=args.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def run_missing(args: argparse.Namespace, command: list[str], parts: list[Path]) -> None:
+    missing = {index: part for index, part in enumerate(parts, 1) if not part.exists()}
+    done = len(parts) - len(missing)
+    show_progress(done, len(parts))
+    if not missing:
+        return
+    failures = {}
+    with connect(args) as client:
+        futures = {
+            client.submit(
+                run_shard,
+                [*command, "--shard", f"{index}/{len(parts)}"],
+                part,
+                retries=args.retries,
+                pure=False,
+            ): index
+            for index, part in missing.items()
+        }
+        for future in as_completed(list(futures)):
+            if future.status == "finished":
+                done += 1
+                show_progress(done, len(parts))
+            else:
+                failures[futures[future]] = "cancelled" if future.cancelled() else future.exception()
+    if failures:
+        first = min(failures)
+        raise JobError(
+            f"{len(failures)} of {len(parts)} shards failed, so no output was written. "
+            f"Shard {first}: {failures[first]}"
+        )
+
+
+def show_progress(done: int, total: int) -> None:
+    end = "\r" if sys.stderr.isatty() and done < total else "\n"
+    print(f"{done}/{total} shards done", end=end, file=sys.stderr, flush=True)
+
+
+def run(args: argparse.Namespace, job: list[str]) -> None:
+    source, output = args.input.absolute(), args.output.resolve()
+    if not (source.is_file() or source.is_dir()):
+        raise JobError(f"{source} is not a file or a folder")
+    if output.is_relative_to(source.resolve()) or (output.exists() and not output.is_file()):
+        raise JobError(f"{output} must be a regular file, apart from the input")
+    if "--summary" in job:
+        raise JobError("summaries of shards do not join into one; count the verdicts afterwards")
+    vici = shutil.which(args.vici)
+    if vici is None:
+        raise JobError(f"cannot find {args.vici}; name it with --vici")
+    command = [os.path.abspath(vici), *job, str(source)]
+
+    key = fingerprint(command, source, args.shards)
+    folder = output.with_name(f"{output.name}.parts") / key
+    folder.mkdir(parents=True, exist_ok=True)
+    # With the output's suffix, parts are compressed as it should be, and those join too.
+    parts = [folder / f"{index}{output.suffix}" for index in range(1, args.shards + 1)]
+    run_missing(args, command, parts)
+    if fingerprint(command, source, args.shards) != key:
+        shutil.rmtree(folder)
+        raise JobError("the input changed during the run, so no output was written")
+
+    joined = folder / f"joined-{uuid.uuid4().hex}"
+    try:
+        with joined.open("wb") as whole:
+            for part in parts:
+                with part.open("rb") as piece:
+                    shutil.copyfileobj(piece, whole, 1 << 20)
+        if output.exists():
+            shutil.copymode(output, joined)
+        publish(joined, output)
+    finally:
+        joined.unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    if not any(folder.parent.iterdir()):
+        folder.parent.rmdir()
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        usage="%(prog)s [options] INPUT OUTPUT -- JOB...",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("input", type=Path, help="a plain file, or a folder")
+    parser.add_argument("output", type=Path, help="the joined result")
+    parser.add_argument("--shards", type=positive, default=16, help="how many (default 16)")
+    parser.add_argument("--scheduler", help="a Dask scheduler's address (default: a local cluster)")
+    parser.add_argument("--workers", type=positive, default=2, help="local workers (default 2)")
+    parser.add_argument("--retries", type=int, default=2, help="for each shard (default 2)")
+    parser.add_argument("--vici", default="vici", help="the program (default: from PATH)")
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    args, job = parser.parse_args(words[:split]), words[split + 1 :]
+    if job[:1] not in (["caesar"], ["conquest"]):
+        parser.error("after --, give the job: caesar SHIFT, caesar --cases, or conquest")
+    try:
+        run(args, job)
+    except (JobError, OSError, subprocess.CalledProcessError) as error:
+        message = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error))
+        print(f"cluster.py: {message}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,83 @@
+//! `vici judge validate`
+
+use std::path::{Path, PathBuf};
+
+use vici::internal::{escape_path, read_start};
+
+use super::{Printer, counted};
+use crate::cli::inputs::Entry;
+use crate::cli::status::{Failure, Result, Status};
+use crate::judge::Problem;
+use crate::judge::set::Set;
+
+/// Check that each input is one case, exactly as the original judge would give it
+///
+/// That is: within the judge's limits, with single spaces, LF line ends and a final newline, and
+/// with no leading zeros, signs or BOM. A fault is given as FILE:LINE:COLUMN.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  vici judge validate conquest 01.in tests/ more.zip")]
+pub struct Args {
+    /// Whose rules apply
+    #[arg(value_parser = super::problem())]
+    problem: &'static dyn Problem,
+
+    /// Input files, and sets in folders or zips [default: standard input]
+    #[arg(value_name = "PATH", default_value = "-", hide_default_value = true)]
+    paths: Vec<PathBuf>,
+}
+
+/// Far longer than any valid case, so a longer input has shown its first fault by then.
+const READ: usize = 1 << 20;
+
+pub fn run(args: &Args) -> Result {
+    let mut check = Check { problem: args.problem, printer: Printer::new()?, files: 0, faults: 0 };
+    let mut status = Status::Done;
+    for path in &args.paths {
+        let is_set =
+            path.is_dir() || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"));
+        let result = if is_set { check.set(path) } else { check.file(&Entry::new(Some(path))) };
+        status = status.max(result.map_or_else(Failure::report, |()| Status::Done));
+    }
+    let Check { mut printer, files, faults, .. } = check;
+    printer.line(format_args!("{}, {}", counted(files, "input"), counted(faults, "fault")));
+    Ok(status.max(printer.finish(faults)?))
+}
+
+struct Check {
+    problem: &'static dyn Problem,
+    printer: Printer,
+    files: usize,
+    faults: usize,
+}
+
+impl Check {
+    fn set(&mut self, path: &Path) -> Result<()> {
+        let set = Set::open(path)?;
+        if set.cases.is_empty() {
+            self.fault(format_args!("{}: no inputs", escape_path(path)));
+        }
+        for case in &set.cases {
+            self.input(&escape_path(case.input.path()), &case.input.read()?);
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, entry: &Entry) -> Result<()> {
+        let input =
+            read_start(entry.open()?, READ).map_err(|error| Failure::of(&entry.name(), error))?;
+        self.input(&entry.name(), &input);
+        Ok(())
+    }
+
+    fn input(&mut self, name: &str, input: &[u8]) {
+        self.files += 1;
+        if let Err(fault) = self.problem.validate(input) {
+            self.fault(format_args!("{name}:{}:{}: {}", fault.line, fault.column, fault.cause));
+        }
+    }
+
+    fn fault(&mut self, line: std::fmt::Arguments<'_>) {
+        self.faults += 1;
+        self.printer.line(line);
+    }
+}

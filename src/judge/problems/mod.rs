@@ -1,0 +1,62 @@
+//! The problems. A new one is a module here, and an entry in [`ALL`].
+
+mod caesar;
+mod conquest;
+
+use std::ops::Range;
+
+use super::Problem;
+
+pub const ALL: [&dyn Problem; 2] = [&caesar::Caesar, &conquest::Conquest];
+
+/// Parts of a sequence to try leaving out: halves, then quarters, and so on down to single items.
+fn parts_to_drop(len: usize) -> impl Iterator<Item = Range<usize>> + Send {
+    let sizes =
+        std::iter::successors(Some(len), |&size| Some(size.div_ceil(2)).filter(|_| size > 1))
+            .skip(1);
+    sizes
+        .flat_map(move |size| (0..len).step_by(size).map(move |start| start..len.min(start + size)))
+}
+
+fn without<T: Clone>(items: &[T], part: &Range<usize>) -> Vec<T> {
+    [&items[..part.start], &items[part.end..]].concat()
+}
+
+/// Values below `value` to try in its place, from the boldest step to the smallest.
+fn lower(value: u64, least: u64) -> impl Iterator<Item = u64> + Send {
+    let steps = std::iter::successors(Some(value.saturating_sub(least)), |step| Some(step / 2));
+    steps.take_while(|&step| step > 0).map(move |step| value - step)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strong_set_is_valid_small_and_seeded() {
+        for (problem, seed) in
+            ALL.into_iter().flat_map(|problem| (0..20).map(move |seed| (problem, seed)))
+        {
+            let set = problem.strong_set(seed);
+            assert!((40..=60).contains(&set.len()), "{} cases", set.len());
+            set.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
+            assert_eq!(set, problem.strong_set(seed));
+            assert_ne!(set, problem.strong_set(seed + 1));
+        }
+    }
+
+    #[test]
+    fn simpler_cases_are_valid_and_run_out() {
+        for problem in ALL {
+            for mut case in problem.strong_set(0) {
+                let simpler: Vec<_> = problem.simpler(&case).take(500).collect();
+                simpler.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
+                for step in 0.. {
+                    assert!(step < 10_000);
+                    let Some(next) = problem.simpler(&case).take(40).last() else { break };
+                    case = next;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use crate::support::Scratch;
+
+const PLAIN: &str = "The legions crossed the river before dawn.\n";
+
+#[test]
+fn decodes_and_reports_on_stderr() {
+    let dir = Scratch::with(&[("plain", PLAIN)]);
+    let ran = dir.run("vici caesar 19 plain | vici crack");
+    assert_eq!((ran.code, ran.stdout.as_str()), (Some(0), PLAIN));
+    assert!(
+        ran.stderr.starts_with("vici: key 19, English (en), confidence ")
+            && !ran.stderr.contains("not sure"),
+        "{ran:?}"
+    );
+    assert_eq!(dir.ok("vici caesar -1 plain -o secret.gz && vici crack secret.gz --key"), "25\n");
+}
+
+#[test]
+fn a_large_file_or_stream_is_decoded_whole() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 3M -o plain && vici caesar 8 plain -o secret");
+    dir.ok("exec 2>/dev/null; cat secret | vici crack | cmp - plain && vici crack secret -o secret && cmp secret plain");
+}
+
+#[test]
+fn a_live_stream_is_decoded_once_the_key_is_sure() {
+    let dir = Scratch::with(&[("plain", PLAIN)]);
+    let mut vici = dir.start("vici crack");
+    vici.send(dir.ok("vici caesar 4 plain"));
+    assert_eq!(vici.receive(PLAIN.len()), PLAIN.as_bytes());
+}
+
+#[test]
+fn all_lists_every_key_and_a_crib_keeps_some() {
+    let dir = Scratch::with(&[("secret", "jolly\x1b\n")]);
+    let all = dir.ok("vici crack secret --all --language en");
+    assert_eq!(all.lines().count(), 26);
+    assert!(
+        all.lines()
+            .take(5)
+            .any(|line| line.starts_with("7\ten\t") && line.ends_with("%\tcheer\\u{1b}")),
+        "{all}"
+    );
+    assert_eq!(dir.ok("vici crack secret --all --crib Cheer").lines().count(), 1);
+    dir.fails("vici crack secret --crib merry", "no shift of the text contains the crib");
+}
+
+#[test]
+fn doubt_is_stated_and_no_letters_is_an_error() {
+    let dir = Scratch::new();
+    assert!(dir.run("echo b | vici crack --key").stderr.contains("not sure"));
+    assert_eq!(dir.fails("echo 123 | vici crack", "standard input: no letters"), "");
+}

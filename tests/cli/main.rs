@@ -1,0 +1,17 @@
+//! The command, as its users meet it. One module a topic.
+
+#![cfg(unix)]
+
+mod caesar;
+mod conquest;
+mod crack;
+mod judge_sets;
+mod judge_test;
+mod limits;
+mod manual;
+mod shards;
+mod sinks;
+mod sources;
+mod support;
+mod terminal;
+mod tools;

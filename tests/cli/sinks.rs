@@ -1,0 +1,167 @@
+use std::fs;
+use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+
+use crate::support::{Scratch, TIE};
+
+#[test]
+fn an_error_leaves_the_old_file_and_nothing_else() {
+    let dir = Scratch::with(&[("out", "old"), ("bad", &format!("{TIE}x\n"))]);
+    dir.fails("vici conquest bad -o out", "line 6");
+    dir.fails("vici conquest bad -o new", "line 6");
+    dir.fails("vici caesar 1 bad missing -o out", "missing: cannot read");
+    assert_eq!(
+        (dir.read("out").as_str(), dir.names()),
+        ("old", ["bad", "out"].map(String::from).into())
+    );
+}
+
+#[test]
+fn a_full_disk_leaves_the_old_file_and_nothing_else() {
+    let dir = Scratch::with(&[("out/text", "old")]);
+    dir.ok("vici gen text --size 3M -o text && cp text copy");
+    for how in ["-o out/text", "--out-dir out", "--in-place", "-o text"] {
+        dir.fails(&format!("ulimit -f 1000; vici caesar 1 text {how}"), "text: cannot write");
+        assert_eq!(
+            dir.ok("cmp text copy && cat out/text && ls -A . out"),
+            "old.:\ncopy\nout\ntext\n\nout:\ntext\n"
+        );
+    }
+}
+
+#[test]
+fn a_signal_leaves_the_old_file() {
+    for (name, number) in [("INT", 2), ("TERM", 15), ("HUP", 1), ("KILL", 9)] {
+        let dir = Scratch::with(&[("out", "old")]);
+        let mut vici = dir.start("vici caesar 1 -o out");
+        // More than a pipe holds, so vici is writing by the time this returns.
+        vici.send(vec![b'a'; 4 << 20]);
+        vici.signal(name);
+        drop(vici.0.stdin.take().filter(|_| name == "KILL"));
+        assert_eq!(vici.exit().0.signal(), Some(number));
+        assert_eq!(dir.read("out"), "old");
+        assert!(name == "KILL" || dir.names() == ["out"]);
+    }
+}
+
+#[test]
+fn in_place_keeps_mode_and_owner_and_follows_links() {
+    let dir = Scratch::with(&[("real/file", "abc")]);
+    let file = dir.path("real/file");
+    // Only root can give a file away. Anyone else tests with their own.
+    let _ = std::os::unix::fs::chown(&file, Some(1234), Some(5678));
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    let identity =
+        || fs::metadata(&file).map(|file| (file.mode(), file.uid(), file.gid())).unwrap();
+    let before = identity();
+    dir.ok("ln -s real/file link && vici caesar 1 -i link real/file real && vici caesar 1 link -o link");
+    assert_eq!((dir.read("real/file").as_str(), identity()), ("cde", before));
+    assert!(dir.path("link").is_symlink());
+}
+
+#[test]
+fn in_place_warns_of_a_hard_link_and_refuses_what_is_no_file() {
+    let dir = Scratch::with(&[("file", "abc")]);
+    let ran = dir.run("ln file twin && vici caesar 1 -i file");
+    assert!(
+        ran.code == Some(0) && ran.stderr.contains("file: warning: this splits a hard link"),
+        "{ran:?}"
+    );
+    assert_eq!([dir.read("file"), dir.read("twin")], ["bcd", "abc"]);
+    dir.fails("mkfifo fifo && vici caesar 1 -i fifo", "only a regular file");
+    dir.fails("vici caesar 1 -i", "not standard input");
+}
+
+#[test]
+fn a_file_that_changes_meanwhile_is_not_replaced() {
+    let dir = Scratch::with(&[("log", "abc")]);
+    let mut vici = dir.start("vici caesar 1 log - -o log");
+    vici.send(vec![b'a'; 4 << 20]);
+    dir.ok("echo more >>log");
+    drop(vici.0.stdin.take());
+    let (status, stderr) = vici.exit();
+    assert!(status.code() == Some(2) && stderr.contains("changed the file meanwhile"), "{stderr}");
+    assert_eq!(dir.read("log"), "abcmore\n");
+}
+
+#[test]
+fn output_may_name_a_large_input() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 3M -o text && vici caesar 2 text >expected");
+    dir.ok("vici caesar 1 text -o ./text && vici caesar 1 -o text <text && cmp text expected");
+}
+
+#[test]
+fn out_dir_mirrors_the_tree_and_refuses_collisions() {
+    let dir = Scratch::with(&[("a/x", "a"), ("a/deep/y", "b"), ("b/x", "c"), ("z", "d")]);
+    assert_eq!(dir.ok("vici caesar 1 a/ z --out-dir out && cat out/x out/deep/y out/z"), "bce");
+    dir.fails("vici caesar 1 a b --out-dir new", "a/x and b/x would both be written to new/x");
+    dir.fails("vici caesar 1 a/deep/y a/x b/x --out-dir b", "would replace another input");
+    assert!(!dir.path("new").exists() && !dir.path("b/y").exists());
+}
+
+#[test]
+fn a_device_or_fifo_is_written_through() {
+    let dir = Scratch::with(&[("in", "abc")]);
+    assert_eq!(dir.ok("mkfifo fifo; vici caesar 1 in -o fifo & cat fifo; wait $!"), "bcd");
+    assert!(fs::metadata(dir.path("fifo")).unwrap().file_type().is_fifo());
+    assert_eq!(
+        dir.ok("echo first >log && vici caesar 1 in -o /dev/stdout >>log && cat log"),
+        "first\nbcd"
+    );
+}
+
+#[test]
+fn redirected_stdout_is_written_from_its_offset() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 3M -o text && (echo a; cat text; echo b) >expected");
+    dir.ok("{ echo a; vici caesar 0 text; echo b; } >out && cmp out expected");
+    dir.ok("echo a >out && vici caesar 0 text >>out && echo b >>out && cmp out expected");
+}
+
+#[test]
+fn appending_to_the_input_is_refused() {
+    let dir = Scratch::with(&[("f", "abc")]);
+    dir.fails("vici caesar 1 f >>f", "f: the input file is also the output");
+    dir.fails("vici caesar 1 <f >>f", "also the output");
+    dir.fails("vici caesar 1 . >>f", "also the output");
+    assert_eq!(dir.read("f"), "abc");
+}
+
+#[test]
+fn non_blocking_streams_are_waited_for() {
+    let dir = Scratch::new();
+    let (mut ours, theirs) = UnixStream::pair().unwrap();
+    theirs.set_nonblocking(true).unwrap();
+    let (stdin, stdout) = (OwnedFd::from(theirs.try_clone().unwrap()), OwnedFd::from(theirs));
+    let mut vici = dir
+        .command("vici gen text --size 5M -o text && vici caesar 0 text -")
+        .stdin(stdin)
+        .stdout(stdout)
+        .spawn()
+        .unwrap();
+    let mut text = vec![0; 5_000_000];
+    text.chunks_mut(1000).for_each(|piece| ours.read_exact(piece).unwrap());
+    std::io::Write::write_all(&mut ours, b"late").unwrap();
+    ours.shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!(std::io::read_to_string(ours).unwrap(), "late");
+    assert!(vici.wait().unwrap().success() && text == dir.read("text").as_bytes());
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_silently() {
+    let dir = Scratch::new();
+    dir.ok("vici gen conquest --shape tiny --size 20M -o in");
+    for command in [
+        "caesar 1 in",
+        "conquest in",
+        "conquest in in --json",
+        "conquest in --explain",
+        "gen text --size 1T",
+    ] {
+        assert_eq!(dir.ok(&format!("vici {command} | head -c 1")).len(), 1);
+    }
+}

@@ -1,0 +1,29 @@
+//! What only a terminal shows. `script`, from util-linux, provides one.
+
+#![cfg(target_os = "linux")]
+
+use crate::support::{DEFEAT, Scratch};
+
+const SLOW: &str = "(for _ in 1 2 3 4 5 6; do echo a; sleep 0.25; done)";
+
+fn on_terminal(dir: &Scratch, script: &str) -> String {
+    dir.write("script", script);
+    dir.ok("script -qec 'bash script' /dev/null")
+}
+
+#[test]
+fn progress_shows_on_a_terminal_that_the_output_leaves_free() {
+    let dir = Scratch::new();
+    assert!(on_terminal(&dir, &format!("{SLOW} | vici caesar 1 -o out")).contains("B/s"));
+    assert_eq!(on_terminal(&dir, &format!("{SLOW} | vici caesar 1")), "b\r\n".repeat(6));
+    assert_eq!(dir.ok(&format!("{SLOW} | vici caesar 1 -o out")), "");
+}
+
+#[test]
+fn explain_has_bars_and_colour_and_honours_no_color() {
+    let dir = Scratch::with(&[("case", DEFEAT)]);
+    let coloured = on_terminal(&dir, "vici conquest case --explain");
+    assert!(coloured.contains("\x1b[32m██████████"), "{coloured}");
+    let plain = on_terminal(&dir, "NO_COLOR=1 vici conquest case --explain");
+    assert!(plain.contains("50 █████░░░░░") && !plain.contains('\x1b'), "{plain}");
+}

@@ -1,0 +1,63 @@
+//! `gen`, `bench`, `completions` and `man`.
+
+use crate::support::{Scratch, json};
+
+#[test]
+fn a_seed_gives_the_same_bytes_on_any_thread_count_and_in_every_release() {
+    let dir = Scratch::new();
+    for (what, sum) in [
+        ("text", "2972137482 3000000"),
+        ("caesar", "3000833693 2998283"),
+        ("conquest", "1469872751 2996373"),
+        ("conquest --shape long", "4190841163 3000897"),
+        ("conquest --shape tiny", "926169601 3000044"),
+        ("conquest --shape giant", "2430720058 2999868"),
+    ] {
+        let sum_with =
+            |how| dir.ok(&format!("vici gen {what} --size 3M {how} | cksum")).trim().to_owned();
+        assert_eq!([sum_with("--seed 7 -j1"), sum_with("--seed 7 -j5")], [sum; 2], "{what}");
+        assert_ne!(sum_with("--seed 8"), sum);
+    }
+}
+
+#[test]
+fn gen_keeps_to_the_limits() {
+    let dir = Scratch::new();
+    assert_eq!(dir.ok("vici gen conquest --size 0; vici gen conquest --shape giant --size 0"), "");
+    assert_eq!(
+        dir.ok("vici gen conquest --size 1 | vici judge validate conquest"),
+        "1 input, 0 faults\n"
+    );
+    dir.fails("vici gen conquest --shape giant --size 2G", "at most 10^8 rounds");
+    dir.fails("vici gen text --shape tiny", "--shape");
+}
+
+#[test]
+fn bench_measures_every_baseline_and_level() {
+    let ran = Scratch::new().run("vici bench --json");
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    let report = json(&ran.stdout);
+    for (table, baseline) in [(0, "table"), (2, "plain solver")] {
+        let rows = report["tables"][table]["rows"].as_array().unwrap();
+        let row = |name| rows.iter().find(|row| row["name"] == name).unwrap();
+        assert_eq!(row(baseline)["speed_up"], 1.0);
+        assert!(
+            vici::SimdLevel::available()
+                .iter()
+                .all(|level| row(level.name())["gb_per_s"].as_f64().unwrap() > 0.0)
+        );
+    }
+}
+
+#[test]
+fn completions_and_the_manual_page_cover_the_subcommands() {
+    let dir = Scratch::new();
+    assert!(dir.ok("source <(vici completions bash) && complete -p vici").contains("_vici"));
+    assert!(dir.ok("vici completions fish").contains("time-limit"));
+    let page = dir.ok("vici man");
+    assert!(
+        page.contains(".TH vici 1")
+            && page.contains(".SH \"VICI JUDGE TEST\"")
+            && page.contains("time\\-limit")
+    );
+}
