@@ -39,6 +39,10 @@ pub use error::{Error, InputError, Result};
 pub use pipeline::{Input, Options, Output, Shard};
 pub use simd::SimdLevel;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// What the `vici` command and the benches share with the library. It is not part of the public
 /// API, and may change in any release.
 #[doc(hidden)]

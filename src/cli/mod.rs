@@ -32,7 +32,8 @@ Examples:
   vici caesar 4 --text 'a B z'
   vici gen conquest --size 100M | vici conquest --summary
 
-Exit status: 0 when done, 1 when a check found a fault, 2 for bad usage, bad input or an I/O error.";
+Exit status: 0 when done, 1 when a check found a fault,
+2 for bad usage, bad input or an I/O error.";
 
 #[derive(Subcommand)]
 enum Command {

@@ -21,14 +21,15 @@ struct Plan {
     blow: Action,
     /// The health that the blow leaves its victim.
     left: i64,
-    /// The first and the last action, where the blow leaves a choice.
-    ends: [Action; 2],
+    /// The kinds of the first four and the last four actions, a bit each, where the blow leaves a
+    /// choice. Programs have special cases there, so these are not left to the seed.
+    ends: usize,
 }
 
 pub fn fights(seed: u64) -> Vec<Fight> {
     let mut random = Random::new(seed, 0);
     let mut plans = Vec::new();
-    for (index, (side, blow)) in BLOWS.into_iter().enumerate() {
+    for (side, blow) in BLOWS {
         for left in [1, 0, -1] {
             let (short, middle) = (random.range(3..=6) as usize, random.range(300..=700) as usize);
             let longest = MOST as usize - usize::from(left < 0);
@@ -37,7 +38,7 @@ pub fn fights(seed: u64) -> Vec<Fight> {
                 (middle + 40, middle, random.range(900..=MOST - 1)),
                 (longest, longest - 1, MOST - u64::from(left < 0)),
             ] {
-                let ends = [index / 2, index % 2].map(|kind| [Attack(0), Dodge(0)][kind]);
+                let ends = plans.len() * 23;
                 plans.push(Plan { rounds, health, turn: 2 * round + side, blow, left, ends });
             }
         }
@@ -55,7 +56,7 @@ pub fn fights(seed: u64) -> Vec<Fight> {
         (MOST, vec![Attack(MOST - 1), Dodge(1)]),
         (MOST, vec![Attack(MOST - 1), Attack(MOST)]),
         // An action of no damage still decides what its neighbour does.
-        (1, vec![Dodge(MOST), Attack(0), Dodge(MOST), Attack(0)]),
+        (1, vec![Dodge(MOST), Attack(0), Attack(0), Dodge(0), Dodge(MOST), Attack(0)]),
         (1, vec![Dodge(0), Attack(MOST), Dodge(0), Attack(MOST)]),
         (1, vec![Attack(0), Dodge(0), Attack(MOST), Dodge(0)]),
         (1, vec![Attack(0), Dodge(MOST), Attack(0), Attack(0)]),
@@ -79,7 +80,9 @@ fn build(plan: &Plan, random: &mut Random) -> Option<Fight> {
     let last = 2 * plan.rounds - 1;
     let mut turns: Vec<_> =
         (0..=last).map(|_| [Attack(0), Dodge(0)][random.range(0..=1) as usize]).collect();
-    [turns[0], turns[last]] = plan.ends;
+    for (bit, at) in (0..4).chain(last - 3..=last).enumerate() {
+        turns[at] = [Attack(0), Dodge(0)][plan.ends >> bit & 1];
+    }
     // Among its own kind the blow lands, and so does a reply in the very next turn.
     turns[plan.turn.saturating_sub(1)..=last.min(plan.turn + 2)].fill(plan.blow);
 
