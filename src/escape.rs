@@ -36,19 +36,22 @@ pub fn quote(bytes: &[u8]) -> String {
     format!("\"{}\"...", escape(&bytes[..end]))
 }
 
-/// `text` as a JSON string, with terminal controls escaped too.
+/// `text` as a JSON string.
 pub(crate) fn json_string(text: &str) -> String {
-    let mut json = String::from('"');
-    for c in text.chars() {
-        if c == '"' || c == '\\' {
-            json.extend(['\\', c]);
-        } else if c.is_control() || is_invisible(c) {
-            let _ = write!(json, "\\u{:04x}", u32::from(c));
+    harden_json(&format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
+}
+
+/// One line of JSON, with whatever a terminal would obey or hide escaped inside its strings.
+pub fn harden_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c.is_control() || is_invisible(c) {
+            let _ = write!(safe, "\\u{:04x}", u32::from(c));
         } else {
-            json.push(c);
+            safe.push(c);
         }
     }
-    json + "\""
+    safe
 }
 
 /// No-break and zero-width spaces, line separators, direction overrides and the BOM.

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 
 use crate::Error;
 
@@ -103,23 +103,16 @@ impl fmt::Debug for SimdLevel {
 ///
 /// The hardware's own prefetcher stops at every page's end, and leaves a kernel waiting for memory.
 #[inline(always)]
-pub(crate) fn prefetch_ahead<S: Simd>(simd: S, bytes: &[u8]) {
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
+pub(crate) fn prefetch_ahead(bytes: &[u8]) {
+    let address = bytes.as_ptr().wrapping_add(4096);
     #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        const AHEAD: usize = 4096;
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn prefetch(sse2: Sse2, address: *const u8) {
-                _mm_prefetch::<_MM_HINT_T0>(address.cast());
-            }
-        );
-        if let Some(sse2) = simd.level().as_sse2() {
-            prefetch(sse2, bytes.as_ptr().wrapping_add(AHEAD));
-        }
+    // SAFETY: a prefetch never faults, whatever the address, and every x86-64 CPU has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, bytes);
+    let _ = address;
 }
 
 #[cfg(test)]

@@ -191,7 +191,7 @@ pub fn read_only(bytes: &[u8]) -> Result<()> {
         dispatch!(Level::new(), simd => {
             let mut all = u8x64::splat(simd, 0);
             for block in bytes.as_chunks().0 {
-                prefetch_ahead(simd, block);
+                prefetch_ahead(block);
                 all |= u8x64::load_array_ref(simd, block);
             }
             black_box(all.to_array());

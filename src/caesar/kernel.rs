@@ -96,7 +96,7 @@ fn map_blocks<S: Simd>(
     let (from_blocks, from_rest) = from.as_chunks::<BLOCK>();
     let (to_blocks, to_rest) = to.as_chunks_mut::<BLOCK>();
     for (from, to) in from_blocks.iter().zip(to_blocks) {
-        prefetch_ahead(simd, from);
+        prefetch_ahead(from);
         map(u8x64::load_array_ref(simd, from)).store_array(to);
     }
     if !from_rest.is_empty() {

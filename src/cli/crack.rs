@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "key")]
     all: bool,
 
-    /// Keep only the keys whose plain text contains this, in any case
+    /// Keep only the keys whose plain text contains this, in any ASCII case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     crib: Option<OsString>,
 
@@ -114,8 +114,7 @@ impl Job for Search<'_> {
 
 fn finding(ranking: &Ranking) -> String {
     let best = ranking.best();
-    let doubt =
-        if ranking.is_sure() { "" } else { ": not sure; see --all, or give --crib or --language" };
+    let doubt = if ranking.is_sure() { "" } else { ": not sure; --all lists the other keys" };
     format!(
         "key {}, {} ({}), confidence {}{doubt}",
         best.key,

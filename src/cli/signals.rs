@@ -45,6 +45,9 @@ mod unix {
         handle(libc::SIGBUS, explain_bus_error);
         // The write that passed a file size limit then fails, and is reported like a full disk.
         handle(libc::SIGXFSZ, carry_on);
+        // If this stayed ignored, a judged program's exit status would be thrown away.
+        // SAFETY: it installs no handler.
+        unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     }
 
     /// A signal that the parent told us to ignore, as `nohup` does, stays ignored.

@@ -98,7 +98,7 @@ impl Scanner<'_> {
         while let Some(block) = rest.first_chunk()
             && let Some(marks) = check(simd, block)
         {
-            prefetch_ahead(simd, block);
+            prefetch_ahead(block);
             lines += u64::from(marks.line_ends.count_ones());
             header_from_end = select_unpredictable(marks.headers != 0, rest.len(), header_from_end);
             rest = &rest[CHECKED..];

@@ -92,7 +92,11 @@ impl Sequence {
     /// The error for a leading count that is not the number of cases.
     pub(super) fn miscount(&self) -> Option<InputError> {
         let (count, line) = self.announced.filter(|&(count, _)| count != self.cases)?;
-        let cause = format!("expected {count} cases, as this line announces, found {}", self.cases);
+        let cause = format!(
+            "expected {count} case{}, as this line announces, found {}",
+            if count == 1 { "" } else { "s" },
+            self.cases
+        );
         Some(InputError { line, case: None, cause })
     }
 

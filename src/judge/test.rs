@@ -38,6 +38,8 @@ pub struct Judged {
     /// What went wrong, safe to show.
     pub detail: String,
     pub run: Run,
+    /// Why vici would not have expected the stored answer.
+    pub doubt: Option<String>,
 }
 
 /// A small input that the program gets wrong.
@@ -65,14 +67,22 @@ impl Test<'_> {
     ) -> Result<()> {
         let judge = |case: &&Case| {
             let input = case.input.read()?;
-            let expected = match &case.answer {
-                Answer::Stored(answer) => Ok(read_text(answer)?),
-                Answer::Missing(_) | Answer::Computed => solve(self.problem, &input),
+            let (expected, doubt) = match (&case.answer, solve(self.problem, &input)) {
+                (Answer::Stored(answer), right) => {
+                    let stored = read_text(answer)?;
+                    let differs = |right: Vec<u8>| {
+                        Some(format!(
+                            "the stored answer is wrong: {}",
+                            self.problem.difference(&right, &stored)?
+                        ))
+                    };
+                    let doubt = right.map_or_else(Some, differs);
+                    (stored, doubt)
+                }
+                (_, Ok(right)) => (right, None),
+                (_, Err(cause)) => return Ok(Err(cause)),
             };
-            match expected {
-                Ok(expected) => self.judge(&input, &expected).map(Ok),
-                Err(cause) => Ok(Err(cause)),
-            }
+            self.judge(&input, &expected).map(|judged| Ok(Judged { doubt, ..judged }))
         };
         ordered::map(&self.options, cases.iter(), judge, |case, judged: Result<_>| {
             judged.map(|judged| report(case, judged))
@@ -137,12 +147,11 @@ impl Test<'_> {
             ),
             End::Flooded => (Verdict::OutputLimit, format!("stopped after {output_limit} bytes")),
             End::Exited(status) if !status.success() => {
-                let last_words = run
-                    .stderr
-                    .trim_ascii()
-                    .rsplit(|&byte| byte == b'\n')
-                    .next()
-                    .filter(|line| !line.is_empty());
+                // The lines of a stack trace are indented, and its message is not.
+                let mut lines =
+                    run.stderr.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+                let last_words = lines
+                    .find(|line| line.first().is_some_and(|first| !first.is_ascii_whitespace()));
                 let said = last_words.map(|line| {
                     format!(": {}", vici::internal::escape(&line[..line.len().min(200)]))
                 });
@@ -153,6 +162,6 @@ impl Test<'_> {
                 None => (Verdict::Accepted, String::new()),
             },
         };
-        Ok(Judged { verdict, detail, run })
+        Ok(Judged { verdict, detail, run, doubt: None })
     }
 }

@@ -66,7 +66,7 @@ fn nothing_passes_silently() {
     assert_eq!(kinds, ["no_answer", "bad_input", "bad_input", "set"]);
     assert!(dir.faults("vici judge verify conquest none").contains("no cases"));
     assert!(dir.faults("vici judge test conquest --set none -- true").contains("no cases"));
-    assert!(dir.faults("vici judge validate conquest none").contains("no inputs"));
+    assert!(dir.faults("vici judge validate conquest none").contains("no cases"));
     dir.fails("vici judge verify conquest s/1.in", "expected a folder or a zip");
     dir.fails("vici judge verify conquest missing", "missing: ");
 }
@@ -109,6 +109,7 @@ fn init_yml_in_block_or_flow_style() {
     }
     dir.write("p/init.yml", "test_cases: [{in: ../p.zip, out: x}]");
     assert!(dir.faults("vici judge verify conquest p").contains("no such file"));
+    assert!(dir.faults("vici judge validate conquest p/init.yml").contains("no such file"));
 }
 
 #[test]
@@ -211,4 +212,30 @@ fn the_shipped_data_is_right() {
         "cd '{data}' && vici judge verify caesar caesar && vici judge verify conquest conquest"
     ));
     assert_eq!(report, "3 cases: 3 right, 0 faults\n4 cases: 4 right, 0 faults\n");
+}
+
+#[test]
+fn other_names_pair_by_their_twins_or_are_warned_of() {
+    let dir = Scratch::with(&[("s/left.in.9", TIE), ("s/more.zip", ""), ("s/README.md", "")]);
+    for (input, answer) in [
+        ("p.in.1", "p.out.1"),
+        ("2.in.txt", "2.out.txt"),
+        ("Input3.txt", "Output3.txt"),
+        ("4.IN", "4.OUT"),
+        ("in/5.txt", "out/5.txt"),
+        ("in/06", "out/06"),
+    ] {
+        dir.write(format!("s/{input}"), TIE);
+        dir.write(format!("s/{answer}"), "WRONG");
+    }
+    let ran = dir.run("ln -s nowhere 's/.#lock' && vici judge verify conquest s");
+    assert!(ran.stdout.ends_with("6 cases: 0 right, 6 faults\n"), "{ran:?}");
+    assert_eq!(
+        ran.stderr,
+        "vici: s: warning: skipped 2 files that no case uses, such as left.in.9\n"
+    );
+
+    dir.write("s/in/7.in", TIE);
+    dir.faults("vici judge verify conquest s --write");
+    assert_eq!(dir.read("s/out/7.out"), "TIE\n");
 }

@@ -39,7 +39,7 @@ fn each_way_to_fail_has_its_verdict() {
     for (script, verdict, detail) in [
         ("echo tie", "WA", "expected \"TIE\", found \"tie\""),
         ("printf \"\\033[2J\"", "WA", "expected \"TIE\", found \"\\u{1b}[2J\""),
-        ("echo TIE; echo oops >&2; exit 3", "RTE", "exit status: 3: oops"),
+        ("echo TIE; echo oops >&2; echo \" at main\" >&2; exit 3", "RTE", "exit status: 3: oops"),
         ("kill -KILL $$", "RTE", "signal: 9 (SIGKILL)"),
         ("yes", "OLE", "stopped after 8388608 bytes"),
     ] {
@@ -125,4 +125,11 @@ fn a_wrong_stored_answer_is_not_blamed_on_the_program() {
             && !dir.path("small.in").exists(),
         "{ran:?}"
     );
+}
+
+#[test]
+fn a_programs_output_cannot_reach_the_terminal_through_json() {
+    let report =
+        one_case().faults("vici judge test conquest --set s --json -- printf '\\302\\233'");
+    assert!(report.contains("\\u009b") && !report.contains('\u{9b}'), "{report}");
 }

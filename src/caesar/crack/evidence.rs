@@ -6,25 +6,69 @@ use super::language::{ACCENTED, Language, UNITS_PER_BIT};
 
 /// A longer run of letters is scored in parts.
 const LONGEST_WORD: usize = 64;
-/// After this many words scored, or this many seen, more would not change the answer.
-const MOST_SCORED: u64 = 20_000;
-const MOST_SEEN: u64 = 2_000_000;
+/// After this many words of prose, or this many of any kind, more would not change the answer.
+const MOST_PROSE: u32 = 20_000;
+const MOST_SEEN: u64 = 1_000_000;
+/// How many different words have their repeats counted at a time.
+const MOST_REMEMBERED: usize = 50_000;
+/// So many words in a row are prose if some key makes them this much cheaper than noise.
+const PASSAGE: u32 = 12;
+const PROSE_MARGIN: u64 = 30 * UNITS_PER_BIT as u64;
 /// What a symbol costs in a word of no language: one of 27, or 4.75 bits.
 const NOISE: u32 = 19 * UNITS_PER_BIT / 4;
-/// What it costs to take a word for noise. This caps the harm of names, codes and base64.
+/// What it costs to take a word for noise. This caps the harm of a name or a code.
 const ODD_WORD: u32 = 10 * UNITS_PER_BIT;
 const PREVIEW: usize = 200;
 
-pub(super) struct Evidence {
-    /// For each language in question, the cost of the text under each key.
-    pub(super) costs: Vec<(Language, [u64; 26])>,
-    /// The cost of the text if it is all noise.
+/// What some words cost.
+#[derive(Clone)]
+pub(super) struct Costs {
+    /// For each language in question, under each key.
+    pub(super) by_key: Vec<(Language, [u64; 26])>,
+    /// If they are all noise.
     pub(super) noise: u64,
+    words: u32,
+}
+
+impl Costs {
+    fn add_word(&mut self, word: &[u8]) {
+        let noise = NOISE * (word.len() as u32 + 1);
+        self.words += 1;
+        self.noise += u64::from(noise);
+        for (language, costs) in &mut self.by_key {
+            for (cost, key) in costs.iter_mut().zip(0..) {
+                *cost += u64::from(language.cost(word, key).min(noise + ODD_WORD));
+            }
+        }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.words += other.words;
+        self.noise += other.noise;
+        for ((_, costs), (_, more)) in self.by_key.iter_mut().zip(&other.by_key) {
+            costs.iter_mut().zip(more).for_each(|(cost, more)| *cost += more);
+        }
+    }
+
+    fn clear(&mut self) {
+        (self.words, self.noise) = (0, 0);
+        self.by_key.iter_mut().for_each(|(_, costs)| costs.fill(0));
+    }
+
+    fn is_prose(&self) -> bool {
+        self.by_key.iter().flat_map(|(_, costs)| costs).any(|cost| cost + PROSE_MARGIN < self.noise)
+    }
+}
+
+pub(super) struct Evidence {
     /// The text from its first letter on.
     pub(super) preview: Vec<u8>,
     word: Vec<u8>,
+    /// The latest words, the finished passages that are prose, and the other finished passages.
+    passage: Costs,
+    prose: Costs,
+    other: Costs,
     repeats: HashMap<Vec<u8>, u64>,
-    scored: u64,
     seen: u64,
 }
 
@@ -32,14 +76,19 @@ impl Evidence {
     pub(super) fn new(language: Option<Language>) -> Self {
         let in_question =
             Language::ALL.into_iter().filter(|&each| language.is_none_or(|only| only == each));
-        let costs = in_question.map(|language| (language, [0; 26])).collect();
-        Self {
-            costs,
+        let none = Costs {
+            by_key: in_question.map(|language| (language, [0; 26])).collect(),
             noise: 0,
+            words: 0,
+        };
+        let (passage, prose, other) = (none.clone(), none.clone(), none);
+        Self {
             preview: Vec::new(),
             word: Vec::new(),
+            passage,
+            prose,
+            other,
             repeats: HashMap::new(),
-            scored: 0,
             seen: 0,
         }
     }
@@ -49,7 +98,15 @@ impl Evidence {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.scored >= MOST_SCORED || self.seen >= MOST_SEEN
+        self.prose.words >= MOST_PROSE || self.seen >= MOST_SEEN
+    }
+
+    /// The costs of the prose, which base64 or hashes would drown. If there is none, of everything.
+    pub(super) fn costs(&self) -> Costs {
+        let has_prose = self.prose.words > 0 || self.passage.is_prose();
+        let mut costs = if has_prose { self.prose.clone() } else { self.other.clone() };
+        costs.add(&self.passage);
+        costs
     }
 
     /// Takes the next piece of a text in UTF-8 or Latin-1. A word counts once it has ended.
@@ -84,24 +141,21 @@ impl Evidence {
     fn end_word(&mut self) {
         if !self.is_full() && self.word.iter().any(|&symbol| symbol != ACCENTED) {
             self.seen += 1;
+            if self.repeats.len() == MOST_REMEMBERED {
+                self.repeats.clear();
+            }
             let repeats =
                 self.repeats.entry(self.word.clone()).and_modify(|count| *count += 1).or_insert(1);
             // A label that a table repeats in every row must not outvote the prose.
             if *repeats <= 3 || repeats.is_power_of_two() {
-                self.score();
+                self.passage.add_word(&self.word);
             }
         }
         self.word.clear();
-    }
-
-    fn score(&mut self) {
-        let noise = NOISE * (self.word.len() as u32 + 1);
-        self.scored += 1;
-        self.noise += u64::from(noise);
-        for (language, costs) in &mut self.costs {
-            for (cost, key) in costs.iter_mut().zip(0..) {
-                *cost += u64::from(language.cost(&self.word, key).min(noise + ODD_WORD));
-            }
+        if self.passage.words == PASSAGE {
+            let kind = if self.passage.is_prose() { &mut self.prose } else { &mut self.other };
+            kind.add(&self.passage);
+            self.passage.clear();
         }
     }
 }

@@ -11,6 +11,8 @@ const TEMPERATURE: f64 = 1.5;
 /// The odds before the text is seen, beside a key in English.
 const OTHER_LANGUAGE: f64 = 0.25;
 const NO_LANGUAGE: f64 = 0.25;
+/// What a crib that is not in the text takes off a key's odds, in bits. The crib may be mistaken.
+const WITHOUT_CRIB: f64 = 20.0;
 
 /// The possible keys of a text, from the likeliest down. There is at least one.
 #[derive(Clone, Debug)]
@@ -38,36 +40,27 @@ impl Ranking {
         let bits = |cost: u64, prior: f64| {
             prior.log2() - cost as f64 / f64::from(UNITS_PER_BIT) / TEMPERATURE
         };
+        let costs = evidence.costs();
         let prior = |language| {
-            if language == Language::English || evidence.costs.len() == 1 {
+            if language == Language::English || costs.by_key.len() == 1 {
                 1.0
             } else {
                 OTHER_LANGUAGE
             }
         };
+        let mut total = bits(costs.noise, NO_LANGUAGE) - crib.map_or(0.0, |_| WITHOUT_CRIB);
         let mut candidates = Vec::new();
-        for key in
-            (0..26).filter(|&key| !evidence.is_empty() && crib.is_none_or(|crib| crib.is_in(key)))
-        {
-            let odds = evidence.costs.iter().map(|&(language, costs)| {
+        for key in (0..26).filter(|_| !evidence.is_empty()) {
+            let odds = costs.by_key.iter().map(|&(language, costs)| {
                 (language, bits(costs[usize::from(key)], prior(language)))
             });
             let (language, _) = odds.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
-            candidates.push(Candidate {
-                key,
-                language,
-                confidence: odds.map(|(_, bits)| bits).reduce(add_bits)?,
-            });
+            let odds = odds.map(|(_, bits)| bits).reduce(add_bits)?;
+            let fits = crib.is_none_or(|crib| crib.is_in(key));
+            total = add_bits(total, if fits { odds } else { odds - WITHOUT_CRIB });
+            candidates.extend(fits.then_some(Candidate { key, language, confidence: odds }));
         }
         candidates.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-
-        // Whoever gives a crib vouches that one of its keys is right.
-        let noise = crib.is_none().then(|| bits(evidence.noise, NO_LANGUAGE));
-        let total = candidates
-            .iter()
-            .map(|candidate| candidate.confidence)
-            .chain(noise)
-            .reduce(add_bits)?;
         candidates
             .iter_mut()
             .for_each(|candidate| candidate.confidence = (candidate.confidence - total).exp2());

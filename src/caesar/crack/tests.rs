@@ -98,3 +98,22 @@ fn a_crib_picks_between_keys_that_both_give_words() {
     assert!(matches!(keys("merry"), Err(Error::CribNotFound)));
     assert!(matches!(keys("42"), Err(Error::Argument(_))));
 }
+
+#[test]
+fn base64_does_not_drown_the_prose_after_it() {
+    let digits = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (seed, len) in [(1, 5000), (2, 1_000_000)] {
+        let mut random = Random::new(seed, 0);
+        let mut text: Vec<u8> = (0..len).map(|_| digits[random.range(0..=63) as usize]).collect();
+        text.extend(encoded(Workload::Text.to_vec(600, seed).unwrap(), 7));
+        let ranking = Crack::new().rank(Input::from_bytes(&text)).unwrap();
+        assert_eq!((ranking.best().key, ranking.is_sure()), (7, true));
+    }
+}
+
+#[test]
+fn a_crib_that_only_a_wrong_key_gives_leaves_doubt() {
+    // Under key 3, "the" reads as "qeb".
+    let ranking = Crack::new().crib("qeb").rank(Input::from_bytes(PROSE[0].1.as_bytes())).unwrap();
+    assert_eq!((ranking.best().key, ranking.is_sure()), (3, false));
+}

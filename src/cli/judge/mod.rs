@@ -5,10 +5,14 @@ mod test;
 mod validate;
 mod verify;
 
+use std::path::Path;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use vici::internal::{escape_path, harden_json};
 
 use super::destination::Sink;
-use super::status::{Failure, Result, Status};
+use super::status::{Failure, Result, Status, say};
+use crate::judge::set::Set;
 use crate::judge::{self, Problem, problems};
 
 /// Verify, validate and build test sets, and test programs on them
@@ -48,6 +52,16 @@ fn problem() -> impl TypedValueParser<Value = &'static dyn Problem> {
     })
 }
 
+/// Opens a set, and warns if part of it would go unchecked.
+fn open_set(path: &Path) -> Result<Set> {
+    let set = Set::open(path)?;
+    if let Some(first) = set.passed_over.first() {
+        let (name, files) = (escape_path(path), counted(set.passed_over.len(), "file"));
+        say(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
+    }
+    Ok(set)
+}
+
 impl From<judge::Error> for Failure {
     fn from(error: judge::Error) -> Self {
         Self::new(error)
@@ -69,6 +83,10 @@ impl Printer {
         if self.result.is_ok() {
             self.result = self.sink.write(format!("{line}\n").as_bytes());
         }
+    }
+
+    fn json(&mut self, value: &serde_json::Value) {
+        self.line(harden_json(&value.to_string()));
     }
 
     fn finish(self, faults: usize) -> Result {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use vici::internal::escape;
 
-use super::{Printer, counted};
+use super::{Printer, counted, open_set};
 use crate::cli::destination::Sink;
 use crate::cli::engine::Threads;
 use crate::cli::status::{Failure, Result, say};
@@ -19,8 +19,11 @@ use crate::judge::test::{Counterexample, Judged, Test, Verdict};
 
 /// Run a program on a test set, and shrink its first wrong answer to a minimal case
 ///
-/// The program gets a case on standard input and answers on standard output. It runs with all your
-/// rights: this is no sandbox.
+/// The program gets one case on standard input and answers on standard output. A caesar case is one
+/// line, "n text"; for a conquest case see `vici conquest --help`. Each case gets AC (accepted), WA
+/// (wrong answer), TLE (too slow), RTE (crashed, or a nonzero exit) or OLE (too much output).
+///
+/// The program runs with all your rights: this is no sandbox.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -70,7 +73,7 @@ pub fn run(args: &Args) -> Result {
     let (name, rest) = args.command.split_first().ok_or(Failure::new("no program was given"))?;
     let program = Program { name, args: rest, time_limit: args.time_limit };
     let test = Test { problem: args.problem, program, options: args.threads.options() };
-    let set = args.set.as_deref().map_or_else(|| Ok(Set::built_in(args.problem)), Set::open)?;
+    let set = args.set.as_deref().map_or_else(|| Ok(Set::built_in(args.problem)), open_set)?;
 
     let mut log = Log {
         printer: Printer::new()?,
@@ -84,7 +87,13 @@ pub fn run(args: &Args) -> Result {
     let mut wrong = Vec::new();
     test.run(&set.cases, |case, judged| match judged {
         Ok(judged) => {
-            wrong.extend(Some(case).filter(|_| judged.verdict == Verdict::WrongAnswer));
+            match &judged.doubt {
+                Some(doubt) => {
+                    say(format_args!("{}: warning: {doubt}; see `vici judge verify`", case.name()))
+                }
+                None if judged.verdict == Verdict::WrongAnswer => wrong.push(case),
+                None => {}
+            }
             log.case(case, &judged, width);
         }
         Err(cause) => log.flaw(&case.name(), &cause),
@@ -98,15 +107,16 @@ pub fn run(args: &Args) -> Result {
         if shrunk.is_some() {
             break;
         }
-        say(format_args!(
-            "{}: not shrunk, as a second run did not differ from vici; try `vici judge verify`",
-            case.name()
-        ));
+        say(format_args!("{}: not shrunk, as a second run gave no wrong answer", case.name()));
     }
     let faults = log.faults();
     log.counterexample(args.problem, shrunk.as_ref());
-    if let (Some(path), Some((_, example))) = (&args.save, &shrunk) {
-        Sink::print(Some(path), &example.input)?;
+    match (&args.save, &shrunk) {
+        (Some(path), Some((_, example))) => Sink::print(Some(path), &example.input)?,
+        (Some(_), None) if faults > 0 => {
+            say("nothing was saved, as there is no wrong answer to shrink")
+        }
+        _ => {}
     }
     log.printer.finish(faults)
 }
@@ -124,7 +134,7 @@ struct Log {
 
 impl Log {
     fn case(&mut self, case: &Case, judged: &Judged, width: usize) {
-        let Judged { verdict, detail, run } = judged;
+        let Judged { verdict, detail, run, .. } = judged;
         let (name, seconds) = (case.name(), run.time.as_secs_f64());
         self.counts[*verdict as usize] += 1;
         self.cases.push(json!({
@@ -184,7 +194,7 @@ impl Log {
             let report = json!({
                 "ok": self.faults() == 0, "counts": counts, "cases": self.cases, "set_faults": self.flaws, "counterexample": example,
             });
-            return self.printer.line(report);
+            return self.printer.json(&report);
         }
         let Some((from, example)) = shrunk else { return };
         let how_far = if example.is_minimal {
@@ -203,6 +213,11 @@ impl Log {
                 .split_inclusive(|&byte| byte == b'\n')
                 .map(|line| show_line(line.strip_suffix(b"\n").unwrap_or(line)));
             self.excerpt(lines.chain(bytes.is_empty().then(|| "  (nothing)".into())).collect());
+        }
+        if example.expected.len().min(example.actual.len()) > SHOWN_BYTES {
+            let difference =
+                problem.difference(&example.expected, &example.actual).unwrap_or_default();
+            self.text(&format!("Difference:\n  {difference}"));
         }
         self.text("");
         self.excerpt(

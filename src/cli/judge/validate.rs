@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use vici::internal::{escape_path, read_start};
 
-use super::{Printer, counted};
+use super::{Printer, counted, open_set};
 use crate::cli::inputs::Entry;
 use crate::cli::status::{Failure, Result, Status};
 use crate::judge::Problem;
-use crate::judge::set::Set;
+use crate::judge::set::{LONE_ANSWER, Set};
 
 /// Check that each input is one case, exactly as the original judge would give it
 ///
@@ -33,9 +33,8 @@ pub fn run(args: &Args) -> Result {
     let mut check = Check { problem: args.problem, printer: Printer::new()?, files: 0, faults: 0 };
     let mut status = Status::Done;
     for path in &args.paths {
-        let is_set =
-            path.is_dir() || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"));
-        let result = if is_set { check.set(path) } else { check.file(&Entry::new(Some(path))) };
+        let result =
+            if Set::is_at(path) { check.set(path) } else { check.file(&Entry::new(Some(path))) };
         status = status.max(result.map_or_else(Failure::report, |()| Status::Done));
     }
     let Check { mut printer, files, faults, .. } = check;
@@ -52,10 +51,11 @@ struct Check {
 
 impl Check {
     fn set(&mut self, path: &Path) -> Result<()> {
-        let set = Set::open(path)?;
-        if set.cases.is_empty() {
-            self.fault(format_args!("{}: no inputs", escape_path(path)));
+        let mut set = open_set(path)?;
+        for flaw in set.flaws.iter().filter(|flaw| flaw.cause != LONE_ANSWER) {
+            self.fault(format_args!("{}: {}", flaw.name, flaw.cause));
         }
+        set.cases.dedup_by(|a, b| a.path == b.path);
         for case in &set.cases {
             self.input(&escape_path(case.input.path()), &case.input.read()?);
         }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde_json::json;
 use vici::internal::escape_path;
 
-use super::{Printer, counted};
+use super::{Printer, counted, open_set};
 use crate::cli::engine::Threads;
 use crate::cli::status::{Failure, Result};
 use crate::judge::Problem;
-use crate::judge::set::{Answer, Set};
+use crate::judge::set::Answer;
 use crate::judge::verify::{Finding, verify};
 
 /// Compare every stored answer of a test set with vici's
@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
-    let set = Set::open(&args.set)?;
+    let set = open_set(&args.set)?;
     if args.write && set.cases.iter().any(|case| matches!(case.answer, Answer::Missing(None))) {
         let set = escape_path(&args.set);
         return Err(Failure::new(format!(
@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Result {
 
     if args.json {
         let (ok, cases) = (faults.is_empty(), set.cases.len());
-        printer.line(json!({ "ok": ok, "cases": cases, "right": right, "written": written, "faults": faults }));
+        printer.json(&json!({ "ok": ok, "cases": cases, "right": right, "written": written, "faults": faults }));
     } else {
         let written =
             if args.write { format!(", {} written", written.len()) } else { String::new() };

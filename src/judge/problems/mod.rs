@@ -18,6 +18,10 @@ fn parts_to_drop(len: usize) -> impl Iterator<Item = Range<usize>> + Send {
         .flat_map(move |size| (0..len).step_by(size).map(move |start| start..len.min(start + size)))
 }
 
+/// How many of [`parts_to_drop`] come before other changes are tried. The rest are many, and are
+/// cheaper once what is left has been made plain.
+const LARGE_PARTS: usize = 14;
+
 fn without<T: Clone>(items: &[T], part: &Range<usize>) -> Vec<T> {
     [&items[..part.start], &items[part.end..]].concat()
 }

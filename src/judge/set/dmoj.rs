@@ -1,5 +1,6 @@
 //! The cases that a DMOJ `init.yml` lists.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::tree::{Tree, normalise};
@@ -58,6 +59,18 @@ fn add_problem(beside: &Tree, prefix: &Path, set: &mut Set) -> Result<()> {
     if config.get("test_cases").is_none() {
         // DMOJ then goes by the files' names too.
         names::pair(archive.as_ref().unwrap_or(beside), prefix, set);
+    }
+    if !listed.is_empty() {
+        let named = listed
+            .iter()
+            .flat_map(|(input, answer)| [Some(input), answer.as_ref()])
+            .flatten()
+            .cloned();
+        let named: HashSet<_> =
+            named.chain(config.text("archive").map(|name| normalise(name.as_ref()))).collect();
+        let files =
+            beside.files.keys().chain(archive.iter().flat_map(|archive| archive.files.keys()));
+        files.filter(|&path| !named.contains(path)).for_each(|path| set.pass_over(prefix, path));
     }
     // As in DMOJ, a file beside the configuration hides one in the archive.
     let find = |name: &Path| beside.files.get(name).or_else(|| archive.as_ref()?.files.get(name));

@@ -14,11 +14,16 @@ use vici::internal::escape_path;
 use super::{Problem, Result};
 use crate::natural;
 
+/// The one flaw that says nothing of the inputs.
+pub const LONE_ANSWER: &str = "an answer with no input";
+
 #[derive(Default)]
 pub struct Set {
     pub cases: Vec<Case>,
     /// Answers with no input, files that a list names in vain, or the lack of any case.
     pub flaws: Vec<Flaw>,
+    /// Files that look like test data, and are in no case.
+    pub passed_over: Vec<String>,
 }
 
 pub struct Case {
@@ -56,6 +61,7 @@ impl Set {
         names::pair(&tree, Path::new(""), &mut set);
         natural::sort(&mut set.cases, |case| case.path.as_os_str().as_encoded_bytes());
         natural::sort(&mut set.flaws, |flaw| flaw.name.as_bytes());
+        natural::sort(&mut set.passed_over, |name| name.as_bytes());
         if set.cases.is_empty() {
             set.flaw(path, "no cases: expected X.in with X.out or X.ans, 01 with 01.a, input1.txt with output1.txt, or an init.yml");
         }
@@ -71,8 +77,20 @@ impl Set {
         };
         Self {
             cases: problem.strong_set(0).into_iter().zip(1..).map(case).collect(),
-            flaws: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    /// Whether `path` names a set rather than one input.
+    pub fn is_at(path: &Path) -> bool {
+        path.is_dir()
+            || path.ends_with(dmoj::CONFIG)
+            || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"))
+    }
+
+    fn pass_over(&mut self, prefix: &Path, path: &Path) {
+        self.passed_over
+            .extend(names::resembles_test_data(path).then(|| escape_path(&prefix.join(path))));
     }
 
     fn flaw(&mut self, path: &Path, cause: &'static str) {

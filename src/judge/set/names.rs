@@ -4,7 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::tree::{Location, Tree};
-use super::{Answer, Case, Set};
+use super::{Answer, Case, LONE_ANSWER, Set};
+
+/// The words that mark an input, each with the word that marks its answer.
+const TWINS: [(&str, &str); 3] = [("in", "out"), ("input", "output"), ("inputs", "outputs")];
 
 enum Role {
     /// With the names that its answer may have, the usual one first.
@@ -15,25 +18,30 @@ enum Role {
 
 /// Adds the cases of `tree` to `set`, with their names under `prefix`.
 pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
-    // A missing answer is named as the other answers of the set are.
+    // A missing answer is named and placed as the other answers of the set are.
     let prefers_ans =
         tree.files.keys().any(|path| path.extension().is_some_and(|end| end == "ans"));
-    let (mut answers, mut used) = (Vec::new(), HashSet::new());
+    let folders: HashSet<_> = tree.files.keys().filter_map(|path| path.parent()).collect();
+    let mut used = HashSet::new();
     for (path, input) in &tree.files {
+        let case = |answer| Case { path: prefix.join(path), input: input.clone(), answer };
         let names = match role(path, prefers_ans || is_kattis(path)) {
             Role::Input(names) => names,
-            Role::Answer => {
-                answers.push((path, input));
-                continue;
-            }
-            Role::Other => continue,
+            // Any other name is an input only if its twin is there, as for `p.in.1` and `in/4.txt`.
+            _ => match twin(path).filter(|twin| tree.files.contains_key(twin)) {
+                Some(twin) => vec![twin],
+                None => continue,
+            },
         };
-        let case = |answer| Case { path: prefix.join(path), input: input.clone(), answer };
+        used.insert(path);
         let found: Vec<_> =
             names.iter().filter_map(|name| tree.files.get_key_value(name)).collect();
         if found.is_empty() {
+            let place = names
+                .iter()
+                .find(|name| name.parent().is_some_and(|folder| folders.contains(folder)));
             set.cases.push(case(Answer::Missing(
-                tree.folder.as_ref().map(|folder| folder.join(&names[0])),
+                tree.folder.as_ref().zip(place).map(|(root, name)| root.join(name)),
             )));
         }
         // An input with two answers is two cases, so that neither goes unchecked.
@@ -42,43 +50,68 @@ pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
             set.cases.push(case(Answer::Stored(answer.clone())));
         }
     }
-    for (path, _) in
-        answers.into_iter().filter(|&(path, file)| !used.contains(path) && !is_program(path, file))
-    {
-        set.flaw(&prefix.join(path), "an answer with no input");
+    for (path, file) in tree.files.iter().filter(|&(path, _)| !used.contains(path)) {
+        match role(path, false) {
+            _ if is_program(path, file) => {}
+            Role::Answer => set.flaw(&prefix.join(path), LONE_ANSWER),
+            _ => set.pass_over(prefix, path),
+        }
     }
+}
+
+/// Whether a file that is in no case looks as if it was meant for one.
+pub fn resembles_test_data(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    let is_mark =
+        |word: &str| word == "ans" || TWINS.iter().any(|twins| twins.0 == word || twins.1 == word);
+    name.ends_with(".zip") || name.split(|c: char| !c.is_alphabetic() && c != '_').any(is_mark)
 }
 
 fn role(path: &Path, prefers_ans: bool) -> Role {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_number = !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_digit());
-    let ends = match extension {
-        "in" if prefers_ans => ["ans", "out"],
-        "in" => ["out", "ans"],
-        "IN" => ["OUT", "ANS"],
-        "" if is_number => return input(vec![path.with_extension("a")]),
+    let beside = match extension {
+        "in" if prefers_ans => vec![path.with_extension("ans"), path.with_extension("out")],
+        "in" => vec![path.with_extension("out"), path.with_extension("ans")],
+        "" if is_number => vec![path.with_extension("a")],
         "txt" if stem.starts_with("input") => {
-            return input(vec![path.with_file_name(name.replacen("input", "output", 1))]);
+            vec![path.with_file_name(name.replacen("input", "output", 1))]
         }
-        "out" | "ans" | "OUT" | "ANS" => return Role::Answer,
+        "out" | "ans" => return Role::Answer,
         "a" if is_number => return Role::Answer,
         "txt" if stem.starts_with("output") => return Role::Answer,
         _ => return Role::Other,
     };
-    input(ends.map(|end| path.with_extension(end)).into())
+    // The answer to an input in `in/` may be in `out/`, under either name.
+    let twin_folder = path
+        .parent()
+        .and_then(|folder| Some(folder.with_file_name(twin(folder.file_name()?.as_ref())?)));
+    let names = beside.iter().map(PathBuf::as_path).chain([path]).filter_map(Path::file_name);
+    let apart = names.filter_map(|name| Some(twin_folder.as_ref()?.join(name)));
+    Role::Input(apart.chain(beside.iter().cloned()).collect())
 }
 
-/// An input whose answer has one of these names: beside it, or in `out/` if it is in `in/`.
-fn input(beside: Vec<PathBuf>) -> Role {
-    let in_twin_folder = |name: &PathBuf| {
-        let folder = name.parent()?;
-        let twin = [("in", "out"), ("input", "output"), ("inputs", "outputs")]
-            .into_iter()
-            .find(|(from, _)| folder.ends_with(from))?;
-        Some(folder.with_file_name(twin.1).join(name.file_name()?))
-    };
-    Role::Input(beside.iter().cloned().chain(beside.iter().filter_map(in_twin_folder)).collect())
+/// `path` with each word that marks an input turned into its twin, if it has any.
+fn twin(path: &Path) -> Option<PathBuf> {
+    let name = path.to_str()?;
+    let words = name.as_bytes().chunk_by(|a, b| a.is_ascii_alphabetic() == b.is_ascii_alphabetic());
+    let turned: Vec<u8> = words
+        .flat_map(|word| {
+            match TWINS.iter().find(|twins| word.eq_ignore_ascii_case(twins.0.as_bytes())) {
+                // Keeps `Input` and `INPUT` apart.
+                Some((_, twin)) => {
+                    let is_upper = |at: usize| word[at.min(1)].is_ascii_uppercase();
+                    twin.bytes()
+                        .enumerate()
+                        .map(|(at, c)| if is_upper(at) { c.to_ascii_uppercase() } else { c })
+                        .collect()
+                }
+                None => word.to_vec(),
+            }
+        })
+        .collect();
+    String::from_utf8(turned).ok().filter(|turned| turned != name).map(PathBuf::from)
 }
 
 fn is_kattis(path: &Path) -> bool {

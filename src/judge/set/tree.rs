@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use walkdir::WalkDir;
 use zip::ZipArchive;
+use zip::result::ZipError;
 
 use crate::judge::{Error, Result};
 
@@ -34,7 +35,19 @@ impl Tree {
         let mut files = HashMap::new();
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
         for entry in walk.filter_entry(|entry| !is_stray(entry.file_name().as_ref())) {
-            let entry = entry.map_err(|error| Error::at(folder, error))?;
+            let entry = match entry {
+                // An editor's lock is a hidden link to nowhere.
+                Err(error)
+                    if error.depth() > 0
+                        && error
+                            .path()
+                            .and_then(Path::file_name)
+                            .is_some_and(|name| is_stray(name.as_ref())) =>
+                {
+                    continue;
+                }
+                entry => entry.map_err(|error| Error::at(folder, error))?,
+            };
             if let (true, Ok(inside)) =
                 (entry.file_type().is_file(), entry.path().strip_prefix(folder))
             {
@@ -52,7 +65,12 @@ impl Tree {
             }
             inner => Arc::new(Mutex::new(Cursor::new(inner.read()?))),
         };
-        let not_zip = |error| Error::at(path, format_args!("expected a folder or a zip: {error}"));
+        let not_zip = |error| match error {
+            ZipError::InvalidArchive(_) => {
+                Error::at(path, "expected a folder or a zip, found another file or a damaged zip")
+            }
+            error => Error::at(path, error),
+        };
         let mut archive = ZipArchive::new(Shared { source, at: 0 }).map_err(not_zip)?;
         let (mut files, mut unpacked) = (HashMap::new(), 0_u64);
         for index in 0..archive.len() {
@@ -123,18 +141,20 @@ pub fn normalise(path: &Path) -> PathBuf {
     path.components().filter(|part| matches!(part, Component::Normal(_))).collect()
 }
 
-/// Hidden files, what macOS adds to a zip, and the cases that Kattis keeps invalid on purpose.
+/// Hidden files, what macOS adds to a zip, and the folders where Kattis and Polygon keep files that
+/// are wrong on purpose.
 fn is_stray(path: &Path) -> bool {
-    path.iter().map(|part| part.as_encoded_bytes()).any(|part| {
-        part.starts_with(b".")
-            || [
-                &b"__MACOSX"[..],
-                b"invalid_input",
-                b"invalid_inputs",
-                b"invalid_answer",
-                b"invalid_output",
-            ]
-            .contains(&part)
+    const NAMES: [&str; 7] = [
+        "__MACOSX",
+        "invalid_input",
+        "invalid_inputs",
+        "invalid_answer",
+        "invalid_output",
+        "validator-tests",
+        "checker-tests",
+    ];
+    path.iter().any(|part| {
+        part.as_encoded_bytes().starts_with(b".") || NAMES.iter().any(|&name| part == name)
     })
 }
 

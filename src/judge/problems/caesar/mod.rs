@@ -7,7 +7,7 @@ use vici::caesar::{Cases, Shift};
 use vici::internal::workload::Random;
 use vici::{Input, Options};
 
-use super::{lower, parts_to_drop, without};
+use super::{LARGE_PARTS, lower, parts_to_drop, without};
 use crate::explain::Look;
 use crate::judge::problem::{Candidates, Problem};
 use crate::judge::strict::{Strict, Violation};
@@ -118,7 +118,9 @@ impl Problem for Caesar {
         };
         let single = b"azAZ ".map(|letter| (1, vec![letter]));
         let (for_parts, for_shifts, for_letters) = (text.to_vec(), text.to_vec(), text.to_vec());
-        let shorter = parts_to_drop(text.len()).map(move |part| (n, without(&for_parts, &part)));
+        let shorter = move |part| (n, without(&for_parts, &part));
+        let much_shorter = parts_to_drop(text.len()).take(LARGE_PARTS).map(shorter.clone());
+        let a_little_shorter = parts_to_drop(text.len()).skip(LARGE_PARTS).map(shorter);
         let nearer = lower(n, 1).map(move |n| (n, for_shifts.clone()));
         let plainer =
             std::iter::once(0..text.len()).chain(parts_to_drop(text.len())).map(move |part| {
@@ -130,7 +132,12 @@ impl Problem for Caesar {
             (text.len(), n, text.iter().filter(|&&byte| byte != b'a').count())
         };
         let now = weight(n, text);
-        let all = single.into_iter().chain(shorter).chain(nearer).chain(plainer);
+        let all = single
+            .into_iter()
+            .chain(much_shorter)
+            .chain(nearer)
+            .chain(plainer)
+            .chain(a_little_shorter);
         Box::new(
             all.filter(move |(n, text)| weight(*n, text) < now).map(|(n, text)| case(n, &text)),
         )

@@ -1,8 +1,10 @@
 //! Fights on a knife's edge.
 //!
 //! A verdict has only three values, so a random fight hides most mistakes. In these, each side ends
-//! at exactly 1, 0 or -1, and the actions that should do nothing carry heavy damage. One point too
-//! many or too few, anywhere, changes the verdict of one of them.
+//! at exactly 1, 0 or -1, and the actions that should do nothing carry damage too. One point too many
+//! or too few, anywhere, changes the verdict of one of them.
+
+use std::ops::RangeInclusive;
 
 use vici::conquest::Action::{self, Attack, Dodge};
 use vici::conquest::{Effect, Fight, Side};
@@ -21,6 +23,8 @@ struct Plan {
     blow: Action,
     /// The health that the blow leaves its victim.
     left: i64,
+    /// The damage of the actions that do nothing.
+    decoys: RangeInclusive<u64>,
     /// The kinds of the first four and the last four actions, a bit each, where the blow leaves a
     /// choice. Programs have special cases there, so these are not left to the seed.
     ends: usize,
@@ -33,13 +37,16 @@ pub fn fights(seed: u64) -> Vec<Fight> {
         for left in [1, 0, -1] {
             let (short, middle) = (random.range(3..=6) as usize, random.range(300..=700) as usize);
             let longest = MOST as usize - usize::from(left < 0);
-            for (rounds, round, health) in [
-                (short, 0, random.range(2..=MOST - 1)),
-                (middle + 40, middle, random.range(900..=MOST - 1)),
-                (longest, longest - 1, MOST - u64::from(left < 0)),
+            let (small, large) = (random.range(2..=MOST - 1), MOST - u64::from(left < 0));
+            // In the middle, decoys look like the actions that count, and a blow may go far past 0.
+            let overkill = if left < 0 { -(random.range(500..=900) as i64) } else { left };
+            for (rounds, round, health, left, decoys) in [
+                (short, 0, small, left, small..=MOST),
+                (middle + 40, middle, middle as u64, overkill, 1..=3),
+                (longest, longest - 1, large, left, large..=MOST),
             ] {
-                let ends = plans.len() * 23;
-                plans.push(Plan { rounds, health, turn: 2 * round + side, blow, left, ends });
+                let (turn, ends) = (2 * round + side, plans.len() * 23);
+                plans.push(Plan { rounds, health, turn, blow, left, decoys, ends });
             }
         }
     }
@@ -100,7 +107,7 @@ fn build(plan: &Plan, random: &mut Random) -> Option<Fight> {
         let damage = match victim {
             // Some are 0, for the programs that overlook such an action.
             None if random.range(0..=3) == 0 => 0,
-            None => random.range(plan.health..=MOST),
+            None => random.range(plan.decoys.clone()),
             // A program that plays on past the end sees the winner fall.
             Some(_) if plan.left <= 0 && victim != struck => MOST,
             Some(_) => 0,

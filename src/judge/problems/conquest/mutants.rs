@@ -35,6 +35,8 @@ enum Mistake {
     LooksBack(isize),
     LooksAhead(isize),
     OverlooksZeros,
+    /// The neighbours are those of the side's first equal action, as Python's `index` finds it.
+    LooksUpByValue,
     ReadsRounds(usize),
     WrapsAt(u64),
 }
@@ -60,6 +62,7 @@ enum Test {
     Zero,
     Negative,
     One,
+    ZeroOrMinusOne,
 }
 
 /// When the mistake is made. `None` is any.
@@ -122,6 +125,11 @@ fn play(fight: &Fight, (mistake, when): (Mistake, When)) -> Verdict {
         match made {
             Mistake::LooksBack(by) => turn.before = around(index, by - 1),
             Mistake::LooksAhead(by) => turn.after = around(index, by + 1),
+            Mistake::LooksUpByValue => {
+                let first =
+                    (side..=index).step_by(2).find(|&other| at(other) == Some(action)).unwrap();
+                (turn.before, turn.after) = (first.checked_sub(1).and_then(at), at(first + 1));
+            }
             Mistake::OverlooksZeros => {
                 [turn.before, turn.after] =
                     [turn.before, turn.after].map(|a| a.filter(|a| a.damage() > 0))
@@ -154,6 +162,7 @@ fn play(fight: &Fight, (mistake, when): (Mistake, When)) -> Verdict {
             Mistake::DiesWhen(Test::Never) => (0, |_| false),
             Mistake::DiesWhen(Test::Zero) => (0, |left| left == 0),
             Mistake::DiesWhen(Test::Negative) => (0, |left| left < 0),
+            Mistake::DiesWhen(Test::ZeroOrMinusOne) => (0, |left| left == 0 || left == -1),
             Mistake::DiesWhen(Test::One) => (0, |left| left <= 1),
             Mistake::ChecksLate { every_round, first }
                 if side == 1 && (every_round || round == rounds - 1) =>
@@ -192,6 +201,11 @@ fn mutants() -> Vec<(Mistake, When)> {
     for (side, attacks) in
         [None, Some(0), Some(1)].into_iter().flat_map(|side| either.map(|attacks| (side, attacks)))
     {
+        let anywhere = When { side, attacks, ..When::default() };
+        mutants.extend(
+            [Mistake::LooksUpByValue, Mistake::DiesWhen(Test::ZeroOrMinusOne)]
+                .map(|mistake| (mistake, anywhere)),
+        );
         for (lands, first_round) in
             either.into_iter().flat_map(|lands| either.map(|first| (lands, first)))
         {
@@ -246,8 +260,8 @@ fn the_strong_set_catches_every_mutant() {
             || fails(&witnesses, mutant)
     };
     let wrong: Vec<_> = mutants().into_iter().filter(is_wrong).collect();
-    assert!(wrong.len() > 900, "only {} mutants are wrong", wrong.len());
-    for seed in 0..20 {
+    assert!(wrong.len() > 1000, "only {} mutants are wrong", wrong.len());
+    for seed in 0..200 {
         let set =
             answered(Conquest.strong_set(seed).iter().flat_map(|case| fights(case)).collect());
         assert!(!fails(&set, (Mistake::None, When::default())));

@@ -1,12 +1,13 @@
 //! The fights to try in place of one that a program gets wrong.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use vici::conquest::Action::{self, Attack, Dodge};
 use vici::conquest::{Fight, MAX_VALUE};
 
 use super::{MOST, from_turns, with_damage};
-use crate::judge::problems::{lower, parts_to_drop, without};
+use crate::judge::problems::{LARGE_PARTS, lower, parts_to_drop, without};
 
 /// A health, and actions in the order of play.
 type Sketch = (u64, Vec<Action>);
@@ -20,11 +21,14 @@ pub fn than(fight: Fight) -> impl Iterator<Item = Fight> + Send {
     // A fight on a knife's edge stops failing when any round is dropped, so the smallest fights of
     // all come first: most mistakes show in one of them.
     let tiny = tiny(1, 2).chain(tiny(2, 1));
-    let shorter = parts_to_drop(rounds).flat_map({
+    let shorter = {
         let turns = Arc::clone(&turns);
-        move |part| refit(health, without(&turns, &(2 * part.start..2 * part.end)))
-    });
-    let sketches = tiny.chain(shorter).chain(smaller_numbers(health, turns));
+        move |part: Range<usize>| refit(health, without(&turns, &(2 * part.start..2 * part.end)))
+    };
+    let much_shorter = parts_to_drop(rounds).take(LARGE_PARTS).flat_map(shorter.clone());
+    let a_little_shorter = parts_to_drop(rounds).skip(LARGE_PARTS).flat_map(shorter);
+    let sketches =
+        tiny.chain(much_shorter).chain(smaller_numbers(health, turns)).chain(a_little_shorter);
     sketches
         .filter_map(|(health, turns)| from_turns(health, &turns))
         .filter(move |fight| weight(fight) < now)
@@ -64,7 +68,7 @@ fn refit(health: u64, turns: Vec<Action>) -> impl Iterator<Item = Sketch> + Send
 fn smaller_numbers(health: u64, turns: Arc<[Action]>) -> impl Iterator<Item = Sketch> + Send {
     let len = turns.len();
     let damages: Vec<u64> = turns.iter().map(|action| action.damage()).collect();
-    let changed = move |part: std::ops::Range<usize>, change: &dyn Fn(u64) -> u64| {
+    let changed = move |part: Range<usize>, change: &dyn Fn(u64) -> u64| {
         let mut turns = turns.to_vec();
         turns[part]
             .iter_mut()
