@@ -11,7 +11,9 @@ wait in OUTPUT.parts, so the same command resumes after a failure. OUTPUT appear
 import argparse
 import hashlib
 import json
+import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,18 +29,19 @@ class JobError(Exception):
     """The job cannot be done, for a reason that the user can act on."""
 
 
-def run_shard(command: list[str], part: Path) -> None:
-    """Runs on a worker. A part takes its name only once it is whole and on disk."""
+def run_shard(command: list[str], part: Path) -> list[str]:
+    """Runs on a worker, and returns vici's warnings. A part is named once it is whole on disk."""
     # An attempt whose worker was lost may still be running, so each has a name of its own.
     attempt = part.with_name(f"attempt-{uuid.uuid4().hex}{part.suffix}")
     result = subprocess.run(
         [*command, "-o", str(attempt)], stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
+    said = result.stderr.decode(errors="replace").splitlines()[:10]
     if result.returncode != 0:
         attempt.unlink(missing_ok=True)
-        said = result.stderr.decode(errors="replace").strip().splitlines()[:10]
         raise RuntimeError(f"exit status {result.returncode}: {' / '.join(said)}")
     publish(attempt, part)
+    return said
 
 
 def publish(written: Path, name: Path) -> None:
@@ -66,7 +69,11 @@ def connect(args: argparse.Namespace) -> Iterator[Client]:
         return
     with (
         LocalCluster(
-            n_workers=args.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=args.workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster) as client,
     ):
@@ -79,7 +86,7 @@ def run_missing(args: argparse.Namespace, command: list[str], parts: list[Path])
     show_progress(done, len(parts))
     if not missing:
         return
-    failures = {}
+    failures, warnings = {}, set()
     with connect(args) as client:
         futures = {
             client.submit(
@@ -94,15 +101,33 @@ def run_missing(args: argparse.Namespace, command: list[str], parts: list[Path])
         for future in as_completed(list(futures)):
             if future.status == "finished":
                 done += 1
+                warnings.update(future.result())
                 show_progress(done, len(parts))
             else:
-                failures[futures[future]] = "cancelled" if future.cancelled() else future.exception()
+                failures[futures[future]] = (
+                    "cancelled" if future.cancelled() else future.exception()
+                )
+    for warning in sorted(warnings):
+        print(warning, file=sys.stderr)
     if failures:
         first = min(failures)
         raise JobError(
             f"{len(failures)} of {len(parts)} shards failed, so no output was written. "
             f"Shard {first}: {failures[first]}"
         )
+
+
+def check_count(vici: str, batch: Path, verdicts: Path) -> None:
+    """Checks a leading case count, which no shard can."""
+    with batch.open("rb") as file:
+        start = file.read(1 << 16).decode(errors="replace").replace("\ufeff", "")
+    if not (count := re.match(r"\s*\+?([0-9]{1,99})[^\S\r\n]*([\r\n]|$)", start)):
+        return
+    # A shift of 0 reads the verdicts whether or not they are compressed.
+    with subprocess.Popen([vici, "caesar", "0", str(verdicts)], stdout=subprocess.PIPE) as reader:
+        found = sum(1 for _ in reader.stdout or [])
+    if found != int(count[1]):
+        raise JobError(f"{batch}: expected {count[1]} cases, as it announces, found {found}")
 
 
 def show_progress(done: int, total: int) -> None:
@@ -116,8 +141,8 @@ def run(args: argparse.Namespace, job: list[str]) -> None:
         raise JobError(f"{source} is not a file or a folder")
     if output.is_relative_to(source.resolve()) or (output.exists() and not output.is_file()):
         raise JobError(f"{output} must be a regular file, apart from the input")
-    if "--summary" in job:
-        raise JobError("summaries of shards do not join into one; count the verdicts afterwards")
+    if "--summary" in job or ("--json" in job and source.is_file()):
+        raise JobError("each shard counts its own cases, so this output would not join into one")
     vici = shutil.which(args.vici)
     if vici is None:
         raise JobError(f"cannot find {args.vici}; name it with --vici")
@@ -133,18 +158,21 @@ def run(args: argparse.Namespace, job: list[str]) -> None:
         shutil.rmtree(folder)
         raise JobError("the input changed during the run, so no output was written")
 
-    joined = folder / f"joined-{uuid.uuid4().hex}"
+    joined = folder / f"joined-{uuid.uuid4().hex}{output.suffix}"
     try:
         with joined.open("wb") as whole:
             for part in parts:
                 with part.open("rb") as piece:
                     shutil.copyfileobj(piece, whole, 1 << 20)
+        if job[0] == "conquest" and source.is_file():
+            check_count(command[0], source, joined)
         if output.exists():
             shutil.copymode(output, joined)
         publish(joined, output)
     finally:
         joined.unlink(missing_ok=True)
-    shutil.rmtree(folder, ignore_errors=True)
+    for stale in folder.parent.glob("[0-9a-f]" * len(key)):
+        shutil.rmtree(stale, ignore_errors=True)
     if not any(folder.parent.iterdir()):
         folder.parent.rmdir()
 

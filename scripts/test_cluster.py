@@ -76,6 +76,7 @@ def test_parts_of_another_job_or_input_are_not_used(work, change):
     shift = "2" if change == "job" else "1"
     assert drive("caesar", shift)[1] == list(range(1, 9))
     assert (work / "output").read_bytes() == vici("caesar", shift, "input")
+    assert not (work / "output.parts").exists()
 
 
 def test_an_input_that_changes_meanwhile_gives_no_output(work):
@@ -83,6 +84,18 @@ def test_an_input_that_changes_meanwhile_gives_no_output(work):
     result, _ = drive("caesar", "1")
     assert result.returncode == 2 and "the input changed" in result.stderr
     assert not (work / "output").exists()
+
+
+@pytest.mark.parametrize(("count", "status"), [(2, 0), (3, 2)])
+def test_a_leading_case_count_is_checked(work, count, status):
+    (work / "input").write_text(f"{count}\n" + "1 1\nA 1\nA 1\n" * 2)
+    assert drive("conquest")[0].returncode == status
+    assert (work / "output").exists() == (status == 0)
+
+
+def test_a_warning_of_the_shards_is_passed_on_once(work):
+    (work / "input").write_bytes("テスト".encode("shift_jis") * 100)
+    assert drive("caesar", "1")[0].stderr.count("--encoding bytes") == 1
 
 
 def test_a_scheduler_that_is_already_running(work):

@@ -24,8 +24,12 @@ pub enum Error {
     #[error("the file was truncated or changed while it was being read")]
     Changed,
     /// A [`Shard`](crate::Shard) was asked of an input that can only be read from its start.
-    #[error("cannot be split into shards: {0}")]
-    Unsplittable(&'static str),
+    #[error("cannot be split into shards: {reason}")]
+    #[non_exhaustive]
+    Unsplittable {
+        /// What sort of input it is.
+        reason: &'static str,
+    },
     /// One case of a stream does not fit in memory.
     #[error("not enough memory to hold the case at line {line}; a plain file needs none")]
     #[non_exhaustive]

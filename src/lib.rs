@@ -50,5 +50,7 @@ pub mod internal {
     pub use crate::bench::{baseline, suite, workload};
     pub use crate::caesar::shift::parse_places;
     pub use crate::escape::{escape, escape_path, harden_json, quote};
-    pub use crate::pipeline::{abandon_outputs, ordered, read_start, utf16::to_utf8};
+    pub use crate::pipeline::{
+        TEMPORARY_PREFIX, abandon_outputs, keep_as_private, ordered, read_start, utf16::to_utf8,
+    };
 }

@@ -8,7 +8,7 @@ use vici::{Input, Options, SimdLevel};
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&chunk_size, text)) = data.split_first() else { return };
     let mut expected = Vec::new();
-    let error = for_each_fight(Input::from_bytes(text), |fight| {
+    let error = for_each_fight::<vici::Error>(Input::from_bytes(text), |fight| {
         expected.extend(format!("{}\n", fight.decide().verdict).bytes());
         Ok(())
     });

@@ -9,7 +9,7 @@ use std::time::Instant;
 use vici::caesar::{Cases, Encoding, Shift, Text, looks_double_byte};
 use vici::{Input, Options, Shard};
 
-use super::destination::{Destination, PerFile, Sink};
+use super::destination::{Destination, PerFile, Sink, check_shard_of_folders};
 use super::engine::Engine;
 use super::files::{Files, Job, Run};
 use super::inputs::{Entry, Inputs, Wanted};
@@ -145,6 +145,13 @@ pub fn run(args: &Args) -> Result {
 fn run_on_files(args: &Args, job: &impl Job, mut inputs: Inputs) -> Result {
     let per_file =
         args.out_dir.clone().map(PerFile::Folder).or(args.in_place.then_some(PerFile::InPlace));
+    if args.shard.is_some() {
+        check_shard_of_folders(
+            &args.paths,
+            args.output.as_ref().or(args.out_dir.as_ref()),
+            args.in_place,
+        )?;
+    }
     if let Some(per_file) = &per_file {
         per_file.plan(&mut inputs.entries)?;
         if inputs.take_share(args.shard).is_some() {

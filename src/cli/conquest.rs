@@ -13,7 +13,7 @@ use super::destination::{Destination, Sink};
 use super::engine::Engine;
 use super::files::{Files, Job, Run};
 use super::inputs::{Inputs, Wanted};
-use super::status::{Result, Status};
+use super::status::{Failure, Result, Status};
 use crate::explain::{self, Look};
 
 /// Decide fights of "Charlie's Crazy Conquest": VICTORY, DEFEAT or TIE
@@ -82,14 +82,19 @@ pub fn run(args: &Args) -> Result {
         shard,
         args.summary || !sink.is_terminal,
     );
-    let status = files.run(Destination::One(&mut sink))?;
+    let status = files.run(Destination::One(&mut sink));
 
-    let (summary, passed_errors) = job.totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Totals { summary, passed_errors, miscounted } =
+        job.totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let status = match status {
+        Err(Failure::ClosedPipe) if passed_errors => return Ok(Status::Error),
+        status => status?,
+    };
     if args.summary && (status == Status::Done || inputs.is_list) {
         sink.write(summary_text(args, &summary).as_bytes())?;
     }
-    // With `ERROR` in each bad case's place, the output is whole.
-    if status == Status::Done {
+    // With `ERROR` in each bad case's place the output is whole, but a wrong count leaves no mark.
+    if status == Status::Done && !miscounted {
         sink.finish()?;
     }
     args.engine.print_stats(started, summary.bytes, summary.cases);
@@ -116,8 +121,16 @@ struct Decide<'a> {
     names_files: bool,
     /// How to explain, if that is wanted.
     look: Option<Look>,
-    /// The sum over the files, and whether `--keep-going` passed over anything.
-    totals: Mutex<(Summary, bool)>,
+    totals: Mutex<Totals>,
+}
+
+#[derive(Default)]
+struct Totals {
+    /// Of the files that were read to their end.
+    summary: Summary,
+    /// What `--keep-going` has passed over: any fault, and a wrong case count.
+    passed_errors: bool,
+    miscounted: bool,
 }
 
 impl Job for Decide<'_> {
@@ -133,18 +146,17 @@ impl Job for Decide<'_> {
         if self.names_files {
             batch = batch.name(&run.entry.path);
         }
-        let mut passed_errors = false;
+        let totals = || self.totals.lock().unwrap_or_else(PoisonError::into_inner);
         let summary = if self.args.keep_going {
             batch.run_past_errors(run.input, run.output, run.options, |error| {
-                passed_errors = true;
+                totals().passed_errors = true;
+                totals().miscounted |= error.case().is_none();
                 (run.say)(format!("{}: {error}", run.entry.name()));
             })
         } else {
             batch.run(run.input, run.output, run.options)
         }?;
-        let mut totals = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
-        totals.0 += summary;
-        totals.1 |= passed_errors;
+        totals().summary += summary;
         Ok(())
     }
 }

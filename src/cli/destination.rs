@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use vici::internal::escape_path;
+use vici::internal::{escape_path, keep_as_private};
 use vici::{Output, Shard};
 
 use super::identity::{FileId, hard_links};
@@ -40,7 +40,10 @@ pub struct Sink {
 
 impl Sink {
     pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
-        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+        let is_stdout = |path: &Path| {
+            ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
+        };
+        let Some(path) = path.filter(|path| !is_stdout(path)) else {
             let name = String::from("standard output");
             let output = Output::stdout().map_err(|error| Failure::of(&name, error))?;
             let (is_terminal, redirected_to) = (io::stdout().is_terminal(), FileId::of_stdout());
@@ -49,7 +52,7 @@ impl Sink {
         let id = FileId::of(path);
         let replaces_input = id.is_some() && inputs.iter().any(|input| input.id() == id);
         let output = open_file(path, replaces_input, &mut |warning| say(warning))?;
-        // A device such as /dev/tty or /dev/stdout may well be the terminal.
+        // A device such as /dev/tty may well be the terminal.
         let is_terminal = id.is_none() && path.exists() && path != Path::new("/dev/null");
         Ok(Self {
             output,
@@ -100,7 +103,6 @@ impl PerFile {
                 "--in-place and --out-dir need named files, not standard input",
             ));
         }
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let Self::Folder(folder) = self else {
             // A file that is named twice, or through a link too, is still shifted once.
             let mut seen = HashSet::new();
@@ -140,7 +142,9 @@ impl PerFile {
         fs::create_dir_all(parent)
             .map_err(|error| Failure::of(&escape_path(parent), vici::Error::Write(error)))?;
         let is_input = FileId::of(&target).is_some_and(|id| entry.id() == Some(id));
-        Ok((open_file(&target, is_input, warn)?, escape_path(&target)))
+        let (output, name) = (open_file(&target, is_input, warn)?, escape_path(&target));
+        keep_as_private(&output, &entry.path).map_err(|error| Failure::of(&name, error))?;
+        Ok((output, name))
     }
 }
 
@@ -153,4 +157,48 @@ fn open_file(path: &Path, is_input: bool, warn: &mut dyn FnMut(String)) -> Resul
         ));
     }
     output.map_err(|error| Failure::of(&escape_path(path), error))
+}
+
+/// Refuses a shard that would write into a folder it reads. Shards share out a folder by counting
+/// its files, so each would change what the others count.
+pub fn check_shard_of_folders(
+    paths: &[PathBuf],
+    writes_to: Option<&PathBuf>,
+    in_place: bool,
+) -> Result<()> {
+    let is_written = |folder: &Path| {
+        in_place || writes_to.is_some_and(|target| real(target).starts_with(real(folder)))
+    };
+    match paths.iter().find(|path| path.is_dir() && is_written(path)) {
+        Some(folder) => Err(Failure::new(format!(
+            "{}: a shard cannot write into a folder that shards are reading",
+            escape_path(folder)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The place that `path` leads to, or will once its folders are made.
+fn real(path: &Path) -> PathBuf {
+    // Few enough that a loop of links, which doubles the work at each step, ends soon.
+    const MOST_LINKS: usize = 8;
+    fn resolve(path: &Path, links: usize) -> PathBuf {
+        if let Ok(real) = path.canonicalize() {
+            return real;
+        }
+        let Some((folder, last)) = path.parent().zip(path.components().next_back()) else {
+            return path.to_owned();
+        };
+        let mut place =
+            resolve(if folder == Path::new("") { Path::new(".") } else { folder }, links);
+        if last == Component::ParentDir {
+            place.pop();
+            return place;
+        }
+        match fs::read_link(place.join(last)) {
+            Ok(link) if links > 0 => resolve(&place.join(link), links - 1),
+            _ => place.join(last),
+        }
+    }
+    resolve(path, MOST_LINKS)
 }

@@ -18,7 +18,7 @@ const SMALL_FILE: u64 = 256 << 10;
 const WORTH_THREADS: usize = 16;
 /// How many files a worker takes at once, at most.
 const GROUP: usize = 32;
-/// A worker holds this much output at most, and leaves the rest of its files to be done in turn.
+/// A worker that holds this much output and messages leaves the rest of its files to be done in turn.
 const HELD_OUTPUT: usize = 4 << 20;
 
 /// Says something on stderr, in turn.
@@ -113,10 +113,11 @@ impl<'a, J: Job> Files<'a, J> {
         stdout: Option<&FileId>,
     ) {
         group.output.clear();
+        let mut said_len = 0;
         for entry in group.entries {
             let is_worth_a_look = self.entries.len() > 1
                 && entry.kind == Kind::File
-                && group.output.len() < HELD_OUTPUT;
+                && group.output.len() + said_len < HELD_OUTPUT;
             let input = is_worth_a_look.then(|| self.open(entry, per_file, stdout).ok()).flatten();
             let finished = input
                 .filter(|input| input.size().is_some_and(|size| size <= SMALL_FILE))
@@ -136,6 +137,7 @@ impl<'a, J: Job> Files<'a, J> {
                             self.job.run(run).map_err(|error| Failure::of(&entry.name(), error))
                         }
                     };
+                    said_len += said.iter().map(String::len).sum::<usize>();
                     Finished { said, result }
                 });
             group.results.push((group.output.len(), finished));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use vici::internal::escape_path;
+use vici::internal::{TEMPORARY_PREFIX, escape_path};
 use vici::{Input, Shard};
 use walkdir::WalkDir;
 
@@ -158,7 +158,8 @@ impl Wanted {
         let ends_with =
             |end: &&[u8]| name[name.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end);
         match self {
-            Self::All => true,
+            // Another run's unfinished output is no input.
+            Self::All => !name.starts_with(TEMPORARY_PREFIX.as_bytes()),
             // macOS leaves a `._X.in` of its own beside each file that it copies.
             Self::Cases => {
                 [&b".in"[..], b".in.gz", b".in.zst"].iter().any(ends_with)

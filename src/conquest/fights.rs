@@ -13,19 +13,32 @@ use crate::{Error, Input, Options, Result};
 /// ```
 /// use vici::{Input, conquest::for_each_fight};
 ///
-/// let mut turns = Vec::new();
-/// for_each_fight(Input::from_bytes(b"1 5\nA 5\nA 9\n"), |fight| Ok(turns.extend(fight.turns())))?;
-/// assert_eq!(turns.len(), 1);
+/// let mut turns = 0;
+/// for_each_fight(Input::from_bytes(b"1 5\nA 5\nA 9\n"), |fight| {
+///     turns += fight.turns().count();
+///     Ok::<_, vici::Error>(())
+/// })?;
+/// assert_eq!(turns, 1);
 /// # Ok::<(), vici::Error>(())
 /// ```
 ///
 /// # Errors
 ///
 /// The first error of the input, or of `visit`.
-pub fn for_each_fight(
+pub fn for_each_fight<E: From<Error> + Send>(
     input: Input<'_>,
-    mut visit: impl FnMut(&Fight) -> Result<()> + Send,
-) -> Result<()> {
+    mut visit: impl FnMut(&Fight) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    // The pipeline carries only its own errors, so any of them serves to stop it.
+    let mut stopped_by = None;
+    let result = read(input, &mut |fight| {
+        stopped_by = visit(fight).err();
+        if stopped_by.is_some() { Err(Error::Changed) } else { Ok(()) }
+    });
+    stopped_by.map_or_else(|| result.map_err(E::from), Err)
+}
+
+fn read(input: Input<'_>, visit: &mut (dyn FnMut(&Fight) -> Result<()> + Send)) -> Result<()> {
     let options = Options::new().threads(1).mmap(false);
     let source = Source::new(input.decode_utf16(None)?, &options, |_, range| Ok(range))?;
     let mut sequence = Sequence::new(true);

@@ -16,7 +16,7 @@ type Answers = (String, Option<String>);
 
 fn by_the_rules(text: &[u8], format: Format) -> Answers {
     let (mut output, mut case) = (String::new(), 0);
-    let result = for_each_fight(Input::from_bytes(text), |fight| {
+    let result = for_each_fight::<crate::Error>(Input::from_bytes(text), |fight| {
         let Outcome { verdict, round, player_health, enemy_health } = fight.decide();
         case += 1;
         match format {
@@ -251,11 +251,17 @@ fn the_workloads_follow_the_rules_from_a_file_mapped_or_read() {
 
 #[test]
 fn the_giant_ends_in_its_last_third() {
-    for_each_fight(Input::from_bytes(&Workload::Giant.to_vec(200_000, 0).unwrap()), |fight| {
-        let (outcome, rounds) = (fight.decide(), fight.player().len() as u64);
-        assert!(outcome.verdict != Verdict::Tie && outcome.round > rounds * 2 / 3, "{outcome:?}");
-        Ok(())
-    })
+    for_each_fight::<crate::Error>(
+        Input::from_bytes(&Workload::Giant.to_vec(200_000, 0).unwrap()),
+        |fight| {
+            let (outcome, rounds) = (fight.decide(), fight.player().len() as u64);
+            assert!(
+                outcome.verdict != Verdict::Tie && outcome.round > rounds * 2 / 3,
+                "{outcome:?}"
+            );
+            Ok(())
+        },
+    )
     .unwrap();
 }
 

@@ -79,7 +79,9 @@ impl<'a> Source<'a> {
                 Body::Stored(store, range)
             }
             (Access::Sequential(stream), None) => Body::Streamed(Mutex::new(stream)),
-            (Access::Sequential(stream), Some(_)) => return Err(Error::Unsplittable(stream.kind)),
+            (Access::Sequential(stream), Some(_)) => {
+                return Err(Error::Unsplittable { reason: stream.kind });
+            }
         };
         Ok(Self { body, watch: input.watch, options: options.clone() })
     }

@@ -39,48 +39,67 @@ fn no_zstd() -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, "this build of vici lacks the zstd feature")
 }
 
-/// A writer that compresses, or does not.
-pub(super) enum Encoder<W: Write> {
-    Plain(W),
-    Gzip(Box<flate2::write::GzEncoder<W>>),
-    #[cfg(feature = "zstd")]
-    Zstd(zstd::Encoder<'static, W>),
+/// Compresses into memory, so that one that is dropped does not round off a partial output.
+pub(super) struct Compressor {
+    encoder: Encoder,
+    /// What an encoder emits depends on how its input is split, and our output may not. So it gets
+    /// whole blocks, and this is the start of the next.
+    block: Vec<u8>,
 }
 
-impl<W: Write> Encoder<W> {
-    pub(super) fn new(writer: W, compression: Option<Compression>) -> io::Result<Self> {
-        match compression {
-            None => Ok(Self::Plain(writer)),
-            Some(Compression::Gzip) => {
-                let level = flate2::Compression::default();
-                Ok(Self::Gzip(Box::new(flate2::write::GzEncoder::new(writer, level))))
-            }
+enum Encoder {
+    Gzip(Box<flate2::write::GzEncoder<Vec<u8>>>),
+    #[cfg(feature = "zstd")]
+    Zstd(zstd::Encoder<'static, Vec<u8>>),
+}
+
+impl Compressor {
+    const BLOCK: usize = 128 << 10;
+
+    pub(super) fn new(compression: Compression) -> io::Result<Self> {
+        let encoder = match compression {
+            Compression::Gzip => Encoder::Gzip(Box::new(flate2::write::GzEncoder::new(
+                Vec::new(),
+                flate2::Compression::default(),
+            ))),
             #[cfg(feature = "zstd")]
-            Some(Compression::Zstd) => {
-                let mut encoder = zstd::Encoder::new(writer, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+            Compression::Zstd => {
+                let mut encoder = zstd::Encoder::new(Vec::new(), zstd::DEFAULT_COMPRESSION_LEVEL)?;
                 encoder.include_checksum(true)?;
-                Ok(Self::Zstd(encoder))
+                Encoder::Zstd(encoder)
             }
             #[cfg(not(feature = "zstd"))]
-            Some(Compression::Zstd) => Err(no_zstd()),
-        }
+            Compression::Zstd => return Err(no_zstd()),
+        };
+        Ok(Self { encoder, block: Vec::new() })
     }
 
-    pub(super) fn writer(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(writer) => writer,
-            Self::Gzip(encoder) => encoder,
-            #[cfg(feature = "zstd")]
-            Self::Zstd(encoder) => encoder,
+    /// Takes some of `bytes`, and says how many.
+    pub(super) fn write(&mut self, bytes: &[u8], to: &mut impl Write) -> io::Result<usize> {
+        if self.block.len() == Self::BLOCK {
+            self.pass_block(to)?;
         }
+        let len = bytes.len().min(Self::BLOCK - self.block.len());
+        self.block.extend_from_slice(&bytes[..len]);
+        Ok(len)
     }
 
-    pub(super) fn finish(self) -> io::Result<W> {
-        match self {
-            Self::Plain(writer) => Ok(writer),
-            Self::Gzip(encoder) => encoder.finish(),
+    pub(super) fn finish(mut self, to: &mut impl Write) -> io::Result<()> {
+        self.pass_block(to)?;
+        to.write_all(&match self.encoder {
+            Encoder::Gzip(encoder) => encoder.finish()?,
             #[cfg(feature = "zstd")]
-            Self::Zstd(encoder) => encoder.finish(),
-        }
+            Encoder::Zstd(encoder) => encoder.finish()?,
+        })
+    }
+
+    fn pass_block(&mut self, to: &mut impl Write) -> io::Result<()> {
+        let compressed = match &mut self.encoder {
+            Encoder::Gzip(encoder) => encoder.write_all(&self.block).map(|()| encoder.get_mut())?,
+            #[cfg(feature = "zstd")]
+            Encoder::Zstd(encoder) => encoder.write_all(&self.block).map(|()| encoder.get_mut())?,
+        };
+        self.block.clear();
+        to.write_all(compressed).map(|()| compressed.clear())
     }
 }

@@ -20,9 +20,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use chunks::{Chunk, Cut, Source};
 pub use input::{Input, read_start};
 pub use options::Options;
-pub use output::Output;
+pub use output::{Output, keep_as_private};
 pub use shard::Shard;
-pub use staged::abandon_outputs;
+pub use staged::{TEMPORARY_PREFIX, abandon_outputs};
 pub(crate) use store::Store;
 
 use crate::{Error, Result};

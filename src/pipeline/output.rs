@@ -5,13 +5,13 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::compression::{Compression, Encoder};
+use super::compression::{Compression, Compressor};
 use super::os;
 use super::staged::{Care, Staged};
 use crate::{Error, Result};
 
-/// Compressors get their input in blocks of this size, wherever the job cut its chunks.
-const COMPRESSOR_BLOCK: usize = 128 << 10;
+/// Disk space is reserved in steps, because a run that is cut short leaves the rest of one taken.
+const RESERVE_STEP: u64 = 16 << 20;
 
 /// A file that appears whole or not at all, or standard output.
 ///
@@ -33,9 +33,8 @@ const COMPRESSOR_BLOCK: usize = 128 << 10;
 /// ```
 #[must_use = "a file appears only when its output is finished"]
 pub struct Output {
-    encoder: Encoder<Patient>,
-    /// The part of a block that a compressor has not been given yet.
-    block: Vec<u8>,
+    writer: Writer,
+    compressor: Option<Compressor>,
     staged: Option<Staged>,
 }
 
@@ -48,7 +47,7 @@ impl Output {
     pub fn stdout() -> Result<Self> {
         let file = os::duplicate(&io::stdout()).map_err(Error::Write)?;
         os::enlarge_pipe(&file);
-        Ok(Self { encoder: Encoder::Plain(Patient(file)), block: Vec::new(), staged: None })
+        Ok(Self { writer: Writer::new(file), compressor: None, staged: None })
     }
 
     /// A new file, or the successor of an old one, whose mode it keeps.
@@ -102,14 +101,14 @@ impl Output {
                 (file, None)
             }
         };
-        let encoder = Encoder::new(Patient(file), Compression::of(path))?;
-        Ok(Self { encoder, block: Vec::new(), staged })
+        let compressor = Compression::of(path).map(Compressor::new).transpose()?;
+        Ok(Self { writer: Writer::new(file), compressor, staged })
     }
 
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
     pub fn reserve(&mut self, bytes: u64) {
-        if let Encoder::Plain(Patient(file)) = &self.encoder {
-            os::reserve(file, bytes);
+        if self.compressor.is_none() {
+            self.writer.expected = bytes;
         }
     }
 
@@ -120,9 +119,8 @@ impl Output {
     /// [`Error::Write`]. The old file is then still in place.
     pub fn finish(mut self) -> Result<()> {
         let finish = || {
-            self.encoder.writer().write_all(&self.block)?;
-            let Patient(file) = self.encoder.finish()?;
-            self.staged.map_or(Ok(()), |staged| staged.publish(&file))
+            self.compressor.map_or(Ok(()), |compressor| compressor.finish(&mut self.writer))?;
+            self.staged.map_or(Ok(()), |staged| staged.publish(&self.writer.file))
         };
         finish().map_err(Error::Write)
     }
@@ -130,17 +128,10 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if let Encoder::Plain(file) = &mut self.encoder {
-            return file.write(bytes);
+        match &mut self.compressor {
+            Some(compressor) => compressor.write(bytes, &mut self.writer),
+            None => self.writer.write(bytes),
         }
-        // What a compressor emits depends on how its input is split, and our output may not.
-        if self.block.len() == COMPRESSOR_BLOCK {
-            self.encoder.writer().write_all(&self.block)?;
-            self.block.clear();
-        }
-        let len = bytes.len().min(COMPRESSOR_BLOCK - self.block.len());
-        self.block.extend_from_slice(&bytes[..len]);
-        Ok(len)
     }
 
     /// Does nothing: plain output has no buffer, and compressed output is complete at `finish`.
@@ -155,17 +146,50 @@ impl fmt::Debug for Output {
     }
 }
 
-/// A file that is waited for if it is non-blocking.
-struct Patient(File);
+/// Takes from a new file the rights that group and others lack on `source`, which it is made from.
+///
+/// # Errors
+///
+/// [`Error::Write`].
+pub fn keep_as_private(output: &Output, source: &Path) -> Result<()> {
+    match (&output.staged, fs::metadata(source)) {
+        (Some(staged), Ok(source)) if staged.is_new() => {
+            os::limit_access(&output.writer.file, &source).map_err(Error::Write)
+        }
+        _ => Ok(()),
+    }
+}
 
-impl Write for Patient {
+/// Writes to a file with its space reserved ahead, and waits for one that is non-blocking.
+struct Writer {
+    file: File,
+    /// The bytes still to come, beyond those that are `reserved`.
+    expected: u64,
+    reserved: u64,
+}
+
+impl Writer {
+    fn new(file: File) -> Self {
+        Self { file, expected: 0, reserved: 0 }
+    }
+}
+
+impl Write for Writer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.reserved < bytes.len() as u64 && self.expected > 0 {
+            let step = self.expected.min(RESERVE_STEP);
+            (self.expected, self.reserved) = (self.expected - step, self.reserved + step);
+            os::reserve(&self.file, self.reserved);
+        }
         loop {
-            match self.0.write(bytes) {
+            match self.file.write(bytes) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    os::wait_writable(&self.0)?
+                    os::wait_writable(&self.file)?
                 }
-                result => return result,
+                result => {
+                    return result
+                        .inspect(|&len| self.reserved = self.reserved.saturating_sub(len as u64));
+                }
             }
         }
     }

@@ -11,6 +11,9 @@ use std::sync::Mutex;
 
 use super::{lock, os};
 
+/// What every temporary name starts with.
+pub const TEMPORARY_PREFIX: &str = ".vici-";
+
 /// The temporary names that exist right now.
 static NAMES: Mutex<Vec<os::RawPath>> = Mutex::new(Vec::new());
 
@@ -62,6 +65,10 @@ impl Staged {
         Ok((file, staged))
     }
 
+    pub(super) fn is_new(&self) -> bool {
+        self.old.is_none()
+    }
+
     fn create_named(&mut self) -> io::Result<File> {
         let private = self.old.is_some();
         self.take_temporary_name(|path| os::create_named(path, private))
@@ -77,7 +84,8 @@ impl Staged {
         create: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<T> {
         with_names(|names| {
-            let made = tempfile::Builder::new().prefix(".vici-").make_in(self.folder(), create)?;
+            let made =
+                tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(self.folder(), create)?;
             let (created, path) = made.keep()?;
             names.push(os::RawPath::new(&path));
             self.temporary = Some(path);

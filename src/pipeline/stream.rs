@@ -158,7 +158,8 @@ impl<'a> Stream<'a> {
                     return Ok(len);
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::Read(error)),
+                // A store beneath a decoder has passed its own error through.
+                Err(error) => return Err(error.downcast().unwrap_or_else(Error::Read)),
             }
         }
     }

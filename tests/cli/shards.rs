@@ -53,5 +53,11 @@ fn what_cannot_be_split_is_refused_with_the_reason() {
     dir.fails("vici caesar 1 f --shard 0/2", "K from 1 to N");
     dir.fails("vici caesar 1 f --shard 1/2 -i", "an output of its own");
     dir.fails("vici caesar 1 f --shard 1/2 -o f", "cannot replace an input");
+    for output in ["-i", "-o new/../part", "--out-dir out"] {
+        dir.fails(
+            &format!("vici caesar 1 . --shard 1/2 {output}"),
+            "a folder that shards are reading",
+        );
+    }
     assert_eq!(dir.read("f"), TIE);
 }

@@ -100,6 +100,8 @@ fn out_dir_mirrors_the_tree_and_refuses_collisions() {
     assert_eq!(dir.ok("vici caesar 1 a/ z --out-dir out && cat out/x out/deep/y out/z"), "bce");
     dir.fails("vici caesar 1 a b --out-dir new", "a/x and b/x would both be written to new/x");
     dir.fails("vici caesar 1 a/deep/y a/x b/x --out-dir b", "would replace another input");
+    dir.fails("vici caesar 1 a/x b/x --out-dir new/../b", "would replace another input");
+    dir.fails("mkdir -p m/deep && ln -s deep/y m/x && mkdir n && cp z n/x && mkdir n/deep && cp z n/deep/y && vici caesar 1 n --out-dir m", "would both be written");
     assert!(!dir.path("new").exists() && !dir.path("b/y").exists());
 }
 
@@ -109,7 +111,7 @@ fn a_device_or_fifo_is_written_through() {
     assert_eq!(dir.ok("mkfifo fifo; vici caesar 1 in -o fifo & cat fifo; wait $!"), "bcd");
     assert!(fs::metadata(dir.path("fifo")).unwrap().file_type().is_fifo());
     assert_eq!(
-        dir.ok("echo first >log && vici caesar 1 in -o /dev/stdout >>log && cat log"),
+        dir.ok("echo first >log && vici caesar 1 in -o /dev/fd/3 3>>log && cat log"),
         "first\nbcd"
     );
 }
@@ -127,6 +129,7 @@ fn appending_to_the_input_is_refused() {
     let dir = Scratch::with(&[("f", "abc")]);
     dir.fails("vici caesar 1 f >>f", "f: the input file is also the output");
     dir.fails("vici caesar 1 <f >>f", "also the output");
+    dir.fails("vici caesar 1 f -o /dev/stdout >>f", "also the output");
     dir.fails("vici caesar 1 . >>f", "also the output");
     assert_eq!(dir.read("f"), "abc");
 }
@@ -164,4 +167,32 @@ fn a_closed_pipe_ends_the_run_silently() {
     ] {
         assert_eq!(dir.ok(&format!("vici {command} | head -c 1")).len(), 1);
     }
+}
+
+#[test]
+fn a_closed_pipe_does_not_hide_a_bad_case() {
+    let dir = Scratch::new();
+    dir.ok("(echo bad; vici gen conquest --shape tiny --size 20M) >in");
+    assert_eq!(dir.fails("vici conquest in --keep-going | head -n 1", "line 1"), "ERROR\n");
+}
+
+#[test]
+fn a_wrong_count_keeps_the_old_output_even_with_keep_going() {
+    let dir = Scratch::with(&[("out", "old"), ("in", &format!("3\n{TIE}"))]);
+    dir.fails("vici conquest in --keep-going -o out", "expected 3 cases");
+    assert_eq!(dir.read("out"), "old");
+}
+
+#[test]
+fn a_mirror_is_as_private_as_its_input() {
+    let dir = Scratch::with(&[("in", "a")]);
+    dir.ok("umask 022; chmod 440 in && vici caesar 1 in --out-dir out");
+    assert_eq!(fs::metadata(dir.path("out/in")).unwrap().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_failed_run_does_not_round_off_a_compressed_stream() {
+    let dir = Scratch::with(&[("bad", &format!("{TIE}x\n"))]);
+    dir.run("mkfifo fifo.gz; vici conquest bad -o fifo.gz & cat fifo.gz >copy.gz; wait");
+    dir.fails("vici caesar 0 copy.gz", "cannot read");
 }

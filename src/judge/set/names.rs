@@ -22,7 +22,7 @@ pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
     let prefers_ans =
         tree.files.keys().any(|path| path.extension().is_some_and(|end| end == "ans"));
     let folders: HashSet<_> = tree.files.keys().filter_map(|path| path.parent()).collect();
-    let mut used = HashSet::new();
+    let (mut inputs, mut answers, mut unanswered) = (HashSet::new(), HashSet::new(), Vec::new());
     for (path, input) in &tree.files {
         let case = |answer| Case { path: prefix.join(path), input: input.clone(), answer };
         let names = match role(path, prefers_ans || is_kattis(path)) {
@@ -33,24 +33,29 @@ pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
                 None => continue,
             },
         };
-        used.insert(path);
+        inputs.insert(path);
         let found: Vec<_> =
             names.iter().filter_map(|name| tree.files.get_key_value(name)).collect();
         if found.is_empty() {
             let place = names
                 .iter()
                 .find(|name| name.parent().is_some_and(|folder| folders.contains(folder)));
-            set.cases.push(case(Answer::Missing(
-                tree.folder.as_ref().zip(place).map(|(root, name)| root.join(name)),
-            )));
+            let place = tree.folder.as_ref().zip(place).map(|(root, name)| root.join(name));
+            unanswered.push((path, case(Answer::Missing(place))));
         }
         // An input with two answers is two cases, so that neither goes unchecked.
         for (name, answer) in found {
-            used.insert(name);
+            answers.insert(name);
             set.cases.push(case(Answer::Stored(answer.clone())));
         }
     }
-    for (path, file) in tree.files.iter().filter(|&(path, _)| !used.contains(path)) {
+    // `out/01` is named like an input, but it is the answer to `in/01`.
+    set.cases.extend(
+        unanswered.into_iter().filter(|(path, _)| !answers.contains(path)).map(|(_, case)| case),
+    );
+    for (path, file) in
+        tree.files.iter().filter(|&(path, _)| !inputs.contains(path) && !answers.contains(path))
+    {
         match role(path, false) {
             _ if is_program(path, file) => {}
             Role::Answer => set.flaw(&prefix.join(path), LONE_ANSWER),

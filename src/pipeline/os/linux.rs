@@ -34,10 +34,7 @@ pub(crate) fn reserve(mut file: &File, len: u64) {
     }
     let (Ok(metadata), Ok(offset)) = (file.metadata(), file.stream_position()) else { return };
     let appends = fs::fcntl_getfl(file).is_ok_and(|flags| flags.contains(OFlags::APPEND));
-    // A reservation that fails halfway would keep the disk full.
-    let fits =
-        fs::fstatvfs(file).is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) > len);
-    if metadata.is_file() && fits {
+    if metadata.is_file() {
         let start = if appends { metadata.len() } else { offset };
         let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, start, len);
     }
@@ -46,6 +43,8 @@ pub(crate) fn reserve(mut file: &File, len: u64) {
 /// Copies the extended attributes, access lists among them, as far as we may.
 pub(crate) fn copy_attributes(from: &Path, to: &File) {
     const MOST: usize = 64 << 10;
+    // An access list that the new file took from its folder would give rights that the old one did not.
+    let _ = fs::fremovexattr(to, "system.posix_acl_access");
     if !fs::listxattr(from, &mut [0_u8; 0]).is_ok_and(|len| len > 0) {
         return;
     }

@@ -1,12 +1,12 @@
 //! The calls that every Unix has.
 
 use std::ffi::CString;
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::Duration;
 use std::{io, ptr};
@@ -76,6 +76,15 @@ pub(crate) fn copy_owner(old: &Metadata, file: &File) -> io::Result<()> {
         fchown(file, Some(old.uid()), None)?;
     }
     Ok(())
+}
+
+/// Takes from `file` the rights that group and others lack on `source`.
+pub(crate) fn limit_access(file: &File, source: &Metadata) -> io::Result<()> {
+    let mode = file.metadata()?.mode();
+    match mode & (source.mode() | !0o077) {
+        limited if limited == mode => Ok(()),
+        limited => file.set_permissions(Permissions::from_mode(limited)),
+    }
 }
 
 /// Runs `action` with signals held back from this thread.

@@ -55,6 +55,10 @@ pub(crate) fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn limit_access(_: &File, _: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
 /// No signal interrupts a thread on Windows.
 pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
     action()

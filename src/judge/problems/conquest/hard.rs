@@ -57,7 +57,7 @@ pub fn fights(seed: u64) -> Vec<Fight> {
         // One round, at each limit.
         (1, vec![Attack(1), Attack(1)]),
         (1, vec![Attack(0), Attack(1)]),
-        (1, vec![Dodge(1), Dodge(1)]),
+        (1, vec![Dodge(MOST), Dodge(MOST)]),
         (1, vec![Dodge(0), Dodge(1)]),
         (1, vec![Dodge(MOST), Attack(MOST)]),
         (MOST, vec![Attack(MOST - 1), Dodge(1)]),
@@ -77,7 +77,7 @@ pub fn fights(seed: u64) -> Vec<Fight> {
         // Every round, at each limit.
         all(Attack(1), MOST),
         all(Dodge(1), MOST),
-        all(Attack(MOST), MOST),
+        all(Attack(MOST), 1),
         all(Attack(0), 1),
     ];
     fixed.iter().filter_map(|(health, turns)| from_turns(*health, turns)).chain(plans).collect()

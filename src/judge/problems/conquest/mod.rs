@@ -86,7 +86,7 @@ impl Problem for Conquest {
 /// The fights before the first fault, if there is one.
 fn fights(input: &[u8]) -> Vec<Fight> {
     let mut fights = Vec::new();
-    let _ = for_each_fight(Input::from_bytes(input), |fight| {
+    let _ = for_each_fight::<vici::Error>(Input::from_bytes(input), |fight| {
         fights.push(fight.clone());
         Ok(())
     });

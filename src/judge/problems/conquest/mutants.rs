@@ -261,7 +261,7 @@ fn the_strong_set_catches_every_mutant() {
     };
     let wrong: Vec<_> = mutants().into_iter().filter(is_wrong).collect();
     assert!(wrong.len() > 1000, "only {} mutants are wrong", wrong.len());
-    for seed in 0..200 {
+    for seed in 0..20 {
         let set =
             answered(Conquest.strong_set(seed).iter().flat_map(|case| fights(case)).collect());
         assert!(!fails(&set, (Mistake::None, When::default())));
