@@ -10,7 +10,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use super::{Options, lock};
 
 /// How many tasks a thread may have between claim and commit.
-const TASKS_PER_THREAD: usize = 2;
+const TASKS_PER_THREAD: usize = 4;
 
 /// What a claim found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,10 +67,12 @@ pub fn run<T: Default + Send, E: Send>(
             parked: VecDeque::new(),
             first_ticket: 0,
             committing: false,
+            sleepers: 0,
             closed: false,
             error: None,
         }),
         wake: Condvar::new(),
+        worth_a_wake: threads * TASKS_PER_THREAD * 3 / 4,
     };
     pool.in_place_scope(|scope| {
         scope.spawn_broadcast(|_, _| shared.serve(None));
@@ -118,6 +120,9 @@ struct Shared<T, E, C, W, K> {
     queue: Mutex<Queue<T, E>>,
     /// Signals a spare task, or that the queue has closed.
     wake: Condvar,
+    /// A wake is paid for by the committing worker, whom a slow output makes the bottleneck. So
+    /// while it has more to commit, it lets this many spare tasks gather first.
+    worth_a_wake: usize,
 }
 
 struct Claimer<C> {
@@ -133,6 +138,8 @@ struct Queue<T, E> {
     first_ticket: usize,
     /// Some worker is committing, or a commit has failed and none may follow.
     committing: bool,
+    /// The workers that wait for a spare task, and have not been woken.
+    sleepers: usize,
     /// Nothing more is to be claimed.
     closed: bool,
     error: Option<E>,
@@ -163,9 +170,11 @@ where
 
     fn claim(&self) -> Option<(usize, Result<T, E>)> {
         let mut task = {
-            let queue =
-                self.wake.wait_while(lock(&self.queue), |q| q.spare.is_empty() && !q.closed);
-            let mut queue = queue.unwrap_or_else(PoisonError::into_inner);
+            let mut queue = lock(&self.queue);
+            while queue.spare.is_empty() && !queue.closed {
+                queue.sleepers += 1;
+                queue = self.wake.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            }
             if queue.closed {
                 return None;
             }
@@ -207,7 +216,12 @@ where
                     return;
                 }
             }
-            self.wake.notify_one();
+            let is_last = queue.parked.front().is_none_or(Option::is_none);
+            if (is_last || queue.spare.len() >= self.worth_a_wake)
+                && std::mem::take(&mut queue.sleepers) > 0
+            {
+                self.wake.notify_all();
+            }
         }
         queue.committing = false;
     }
