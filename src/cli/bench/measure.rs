@@ -12,7 +12,7 @@ const IN_MEMORY: usize = 256_000_000;
 /// A batch is as large as the plain solver can get through in this time, up to `LARGEST_BATCH`.
 const PLAIN_RUN: Duration = Duration::from_millis(100);
 const LARGEST_BATCH: f64 = 64e6;
-/// How long one contender is sampled for, once it has the fewest samples.
+/// The time for sampling, for each contender, once all have the fewest samples.
 const BUDGET: Duration = Duration::from_millis(150);
 const FEWEST_SAMPLES: usize = 3;
 /// A sample repeats the job until it is this long, so that the clock does not matter.
@@ -101,10 +101,13 @@ impl Bench {
 
     fn fill(&self, mut suite: Suite<'_>, mut table: Table) -> Result<Table> {
         suite.check()?;
-        let mut speeds = Vec::new();
-        for mut contender in suite.contenders {
-            speeds.push((time(table.bytes, || contender.run())?, contender.name));
-        }
+        let speeds = time_in_turn(table.bytes, suite.contenders.len(), |index| {
+            suite.contenders[index].run()
+        })?;
+        let speeds: Vec<_> = speeds
+            .into_iter()
+            .zip(suite.contenders.into_iter().map(|contender| contender.name))
+            .collect();
         let of = |wanted| {
             speeds.iter().find(|(_, name)| name == wanted).map_or(self.memory, |row| row.0).median
         };
@@ -133,19 +136,35 @@ impl Table {
 }
 
 fn time(bytes: usize, mut job: impl FnMut() -> Result<()>) -> Result<Speed> {
-    let (started, mut samples) = (Instant::now(), Vec::new());
-    while samples.len() < FEWEST_SAMPLES || started.elapsed() < BUDGET {
-        let (sample, mut runs) = (Instant::now(), 0.0);
-        while runs == 0.0 || sample.elapsed() < SAMPLE {
-            job()?;
-            runs += 1.0;
+    Ok(time_in_turn(bytes, 1, |_| job())?[0])
+}
+
+/// The speeds of `count` jobs. They take turns, so that a noisy spell falls on all of them.
+fn time_in_turn(
+    bytes: usize,
+    count: usize,
+    mut job: impl FnMut(usize) -> Result<()>,
+) -> Result<Vec<Speed>> {
+    let (started, mut rounds, mut samples) = (Instant::now(), 0, vec![Vec::new(); count]);
+    while rounds < FEWEST_SAMPLES || started.elapsed() < BUDGET * count as u32 {
+        for (index, samples) in samples.iter_mut().enumerate() {
+            let (sample, mut runs) = (Instant::now(), 0.0);
+            while runs == 0.0 || sample.elapsed() < SAMPLE {
+                job(index)?;
+                runs += 1.0;
+            }
+            samples.push(runs * bytes as f64 / sample.elapsed().as_secs_f64() / 1e9);
         }
-        samples.push(runs * bytes as f64 / sample.elapsed().as_secs_f64() / 1e9);
+        rounds += 1;
     }
+    Ok(samples.into_iter().map(summarise).collect())
+}
+
+fn summarise(mut samples: Vec<f64>) -> Speed {
     samples.sort_by(f64::total_cmp);
     let count = samples.len() as f64;
     let mean = samples.iter().sum::<f64>() / count;
     let variance =
         samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    Ok(Speed { median: samples[samples.len() / 2], spread: variance.sqrt() })
+    Speed { median: samples[samples.len() / 2], spread: variance.sqrt() }
 }
