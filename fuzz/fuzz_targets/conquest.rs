@@ -15,9 +15,14 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let error = error.err().map(|error| error.to_string());
 
     for level in SimdLevel::available() {
-        let options = Options::new().threads(1).simd(level).chunk_size(usize::from(chunk_size).pow(2));
+        let options =
+            Options::new().threads(1).simd(level).chunk_size(usize::from(chunk_size).pow(2));
         let mut verdicts = Vec::new();
         let result = Batch::new().run(Input::from_bytes(text), &mut verdicts, &options);
-        assert_eq!((&verdicts, &result.err().map(|error| error.to_string())), (&expected, &error), "{level}");
+        assert_eq!(
+            (&verdicts, &result.err().map(|error| error.to_string())),
+            (&expected, &error),
+            "{level}"
+        );
     }
 });
