@@ -142,7 +142,10 @@ impl Cases {
                         answers.len += 1;
                     }
                 }
-                Err(cause) => return answers.fault = Some(cause),
+                Err(cause) => {
+                    answers.fault = Some(cause);
+                    return;
+                }
             }
             answers.lines += 1;
         }

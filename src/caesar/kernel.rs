@@ -27,12 +27,12 @@ pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8],
 }
 
 pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
-    let (blocks, rest) = match level.vectors {
-        None => (&mut [][..], bytes),
-        Some(_) => bytes.as_chunks_mut::<BLOCK>(),
-    };
+    let mut rest = bytes;
     if let Some(level) = level.vectors {
+        let blocks;
+        (blocks, rest) = rest.as_chunks_mut::<BLOCK>();
         dispatch!(level, simd => for block in blocks {
+            prefetch_ahead(block);
             shift_lanes(shift, u8x64::load_array_ref(simd, block)).store_array(block);
         });
     }

@@ -119,29 +119,33 @@ impl<'a, J: Job> Files<'a, J> {
                 && entry.kind == Kind::File
                 && group.output.len() + said_len < HELD_OUTPUT;
             let input = is_worth_a_look.then(|| self.open(entry, per_file, stdout).ok()).flatten();
-            let finished = input
-                .filter(|input| input.size().is_some_and(|size| size <= SMALL_FILE))
-                .map(|input| {
-                    let mut said = Vec::new();
-                    let say = &mut |message| said.push(message);
-                    let result = match per_file {
-                        Some(per_file) => self.run_to_file(entry, input, per_file, say),
-                        None => {
-                            let run = Run {
-                                entry,
-                                input,
-                                output: &mut group.output,
-                                options: &self.options,
-                                say,
-                            };
-                            self.job.run(run).map_err(|error| Failure::of(&entry.name(), error))
-                        }
-                    };
-                    said_len += said.iter().map(String::len).sum::<usize>();
-                    Finished { said, result }
-                });
+            let small = input.filter(|input| input.size().is_some_and(|size| size <= SMALL_FILE));
+            let finished =
+                small.map(|input| self.run_ahead(entry, input, per_file, &mut group.output));
+            said_len +=
+                finished.iter().flat_map(|finished| &finished.said).map(String::len).sum::<usize>();
             group.results.push((group.output.len(), finished));
         }
+    }
+
+    /// Runs a file before its turn, so what it says, and what it writes to a shared output, is held.
+    fn run_ahead(
+        &self,
+        entry: &Entry,
+        input: Input<'static>,
+        per_file: Option<&PerFile>,
+        output: &mut Vec<u8>,
+    ) -> Finished {
+        let mut said = Vec::new();
+        let say = &mut |message| said.push(message);
+        let result = match per_file {
+            Some(per_file) => self.run_to_file(entry, input, per_file, say),
+            None => {
+                let run = Run { entry, input, output, options: &self.options, say };
+                self.job.run(run).map_err(|error| Failure::of(&entry.name(), error))
+            }
+        };
+        Finished { said, result }
     }
 
     /// Passes on what a worker did with its group, and does the rest.

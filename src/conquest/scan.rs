@@ -71,7 +71,8 @@ impl Scanner<'_> {
     fn take_lines(&mut self, end: usize) {
         while self.at < end.min(self.text.len()) {
             let Some((line, rest)) = line::parse_first(&self.text[self.at..]) else {
-                return self.scanned.stopped = true;
+                self.scanned.stopped = true;
+                return;
             };
             match line {
                 Line::Blank => {}
@@ -80,7 +81,10 @@ impl Scanner<'_> {
                     self.tokens.push_header(header);
                     self.scanned.last_header = Some(self.at);
                 }
-                Line::Count(_) => return self.scanned.stopped = true,
+                Line::Count(_) => {
+                    self.scanned.stopped = true;
+                    return;
+                }
             }
             self.scanned.lines += 1;
             self.at = self.text.len() - rest.len();

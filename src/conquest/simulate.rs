@@ -206,7 +206,7 @@ pub(super) fn decide<S: Simd>(simd: Option<S>, health: u64, rounds: Rounds<'_>) 
 /// case, and the caller must see that the case ends within the tokens.
 #[inline(always)]
 pub(super) fn short_verdict<S: Simd>(simd: S, words: &[u16; 32]) -> Option<(Verdict, usize)> {
-    /// By the number of rounds: in each half, a mask of that many lanes.
+    /// A window of this is a mask of the lanes that hold a round.
     const LIVE: [u16; 2 * SHORT] = [!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0, 0, 0];
     const VERDICTS: [Verdict; 3] = [Verdict::Defeat, Verdict::Victory, Verdict::Tie];
 

@@ -106,7 +106,9 @@ impl Scratch {
 
     /// Starts one command, with pipes on all three streams.
     pub fn start(&self, command: &str) -> Live {
-        let mut command = self.command(&format!("exec {command}"));
+        // vici leaves a signal ignored if it starts so, as it would under `nohup cargo test`.
+        let reset = if cfg!(target_os = "linux") { "env --default-signal" } else { "" };
+        let mut command = self.command(&format!("exec {reset} {command}"));
         Live(
             command
                 .stdin(Stdio::piped())
