@@ -186,7 +186,9 @@ fn real(path: &Path) -> PathBuf {
         if let Ok(real) = path.canonicalize() {
             return real;
         }
-        let Some((folder, last)) = path.parent().zip(path.components().next_back()) else {
+        // `.` has nothing above it to try. It gets here if the working folder has been removed.
+        let last = path.components().next_back().filter(|&last| last != Component::CurDir);
+        let Some((folder, last)) = path.parent().zip(last) else {
             return path.to_owned();
         };
         let mut place =

@@ -196,3 +196,11 @@ fn a_failed_run_does_not_round_off_a_compressed_stream() {
     dir.run("mkfifo fifo.gz; vici conquest bad -o fifo.gz & cat fifo.gz >copy.gz; wait");
     dir.fails("vici caesar 0 copy.gz", "cannot read");
 }
+
+#[test]
+fn a_removed_working_folder_is_an_error_like_any_other() {
+    for how in ["--in-place", "--out-dir out"] {
+        let script = format!("mkdir gone && cd gone && rmdir ../gone && vici caesar 1 f {how}");
+        Scratch::new().fails(&script, "f: cannot read");
+    }
+}
