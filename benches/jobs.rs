@@ -2,10 +2,14 @@
 //!
 //! `cargo bench -- caesar/256KiB` runs one group.
 
+#[path = "../src/bin/vici/bench/suite.rs"]
+mod suite;
+
 use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use vici::internal::{suite::Suite, workload::Workload};
+use suite::Suite;
+use vici::workload::Workload;
 
 const SIZES: [(&str, usize); 4] =
     [("16KiB", 16 << 10), ("256KiB", 256 << 10), ("8MiB", 8 << 20), ("128MiB", 128 << 20)];

@@ -10,7 +10,7 @@ use std::{env, fs};
 use vici::Input;
 use vici::caesar::Shift;
 use vici::caesar::crack::{Crack, Language};
-use vici::internal::workload::Random;
+use vici::workload::Random;
 
 const TRIALS: u32 = 20_000;
 

@@ -9,5 +9,5 @@ fn main() -> io::Result<()> {
         Some(path) => fs::read_to_string(path)?,
         None => io::read_to_string(io::stdin())?,
     };
-    vici::internal::baseline::plain_solver(&input, io::stdout().lock())
+    vici::conquest::baseline::plain_solver(&input, io::stdout().lock())
 }

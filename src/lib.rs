@@ -25,15 +25,16 @@
 //! - `cli` (default): the `vici` command. Turn it off to keep its dependencies out of a program.
 //! - `zstd` (default): `.zst` files. It needs a C compiler.
 
-mod bench;
 pub mod caesar;
 pub mod conquest;
 mod error;
-mod escape;
-mod pipeline;
+pub mod escape;
+pub mod pipeline;
+pub mod signal;
 mod simd;
 #[cfg(test)]
 mod testing;
+pub mod workload;
 
 pub use error::{Error, InputError, Result};
 pub use pipeline::{Input, Options, Output, Shard};
@@ -42,15 +43,3 @@ pub use simd::SimdLevel;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
-
-/// What the `vici` command and the benches share with the library. It is not part of the public
-/// API, and may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::bench::{baseline, suite, workload};
-    pub use crate::caesar::shift::parse_places;
-    pub use crate::escape::{escape, escape_path, harden_json, quote};
-    pub use crate::pipeline::{
-        TEMPORARY_PREFIX, abandon_outputs, keep_as_private, ordered, read_start, utf16::to_utf8,
-    };
-}

@@ -6,8 +6,49 @@ use super::encoding::{Layout, Leads};
 use super::shift::{Ring, Shift};
 use crate::pipeline::utf16::ByteOrder;
 use crate::simd::{SimdLevel, prefetch_ahead};
+use crate::{Error, Result};
 
 const BLOCK: usize = 64;
+
+impl Shift {
+    /// Shifts `bytes` in place, on this thread, at the best SIMD level.
+    pub fn apply(self, bytes: &mut [u8]) {
+        shift_in_place(SimdLevel::best(), self, bytes);
+    }
+
+    /// Shifts `from` into `to`, on this thread, at the best SIMD level.
+    ///
+    /// ```
+    /// let mut shifted = [0; 2];
+    /// vici::caesar::Shift::new(1).apply_into(b"AB", &mut shifted)?;
+    /// assert_eq!(&shifted, b"BC");
+    /// # Ok::<(), vici::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Argument`] if the lengths differ.
+    pub fn apply_into(self, from: &[u8], to: &mut [u8]) -> Result<()> {
+        self.apply_into_at(SimdLevel::best(), from, to)
+    }
+
+    /// [`apply_into`](Self::apply_into) at a chosen level, to compare the levels.
+    ///
+    /// # Errors
+    ///
+    /// As for `apply_into`.
+    pub fn apply_into_at(self, level: SimdLevel, from: &[u8], to: &mut [u8]) -> Result<()> {
+        if from.len() != to.len() {
+            return Err(Error::Argument(format!(
+                "cannot shift {} bytes into {}",
+                from.len(),
+                to.len()
+            )));
+        }
+        shift(level, self, Layout::Bytes, from, to);
+        Ok(())
+    }
+}
 
 /// Shifts `from`, which starts with a whole character, into `to`, which is as long.
 pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8], to: &mut [u8]) {
@@ -144,4 +185,48 @@ fn trail_bytes(candidates: u64, open: &mut u64) -> u64 {
     let odd_runs = runs & runs.wrapping_add(even_starts);
     let leads = runs & (odd_runs ^ EVEN);
     leads << 1 | std::mem::replace(open, leads >> 63)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Looks `byte` up in whichever alphabet has it.
+    fn by_search(alphabets: &[(Vec<u8>, i64)], byte: u8) -> u8 {
+        let moved = alphabets.iter().find_map(|(alphabet, places)| {
+            let at = alphabet.iter().position(|&member| member == byte)? as i128;
+            Some(alphabet[(at + i128::from(*places)).rem_euclid(alphabet.len() as i128) as usize])
+        });
+        moved.unwrap_or(byte)
+    }
+
+    #[test]
+    fn every_byte_under_every_shift_at_every_level() {
+        let all: Vec<u8> = (0..=255).collect();
+        for n in (-100..=100).chain([i64::MIN, i64::MAX]) {
+            let letters = vec![((b'a'..=b'z').collect(), n), ((b'A'..=b'Z').collect(), n)];
+            let digits = [letters.clone(), vec![((b'0'..=b'9').collect(), n / 3)]].concat();
+            let printable = vec![((33..=126).collect(), n)];
+            for (shift, alphabets) in [
+                (Shift::new(n), letters),
+                (Shift::with_digits(n, n / 3), digits),
+                (Shift::printable(n), printable),
+            ] {
+                let expected: Vec<u8> =
+                    all.iter().map(|&byte| by_search(&alphabets, byte)).collect();
+                for level in SimdLevel::available() {
+                    let mut shifted = [0; 256];
+                    super::shift(level, shift, Layout::Bytes, &all, &mut shifted);
+                    assert_eq!(shifted[..], expected, "{shift:?} at {level}");
+                    shift_in_place(level, shift.inverse(), &mut shifted);
+                    assert_eq!(shifted[..], all, "undoing {shift:?} at {level}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn unequal_lengths_are_an_error() {
+        assert!(matches!(Shift::new(1).apply_into(b"ab", &mut [0; 3]), Err(Error::Argument(_))));
+    }
 }

@@ -3,21 +3,17 @@
 //! [`Shift`] works on slices. [`Text`] and [`Cases`] are the jobs, from an [`Input`](crate::Input)
 //! to a writer. [`crack`] finds a shift that is not known.
 
+pub mod baseline;
 mod cases;
 pub mod crack;
 mod encoding;
 mod kernel;
-pub(crate) mod shift;
+mod shift;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use cases::Cases;
 pub use encoding::{Encoding, looks_double_byte};
-pub use shift::Shift;
+pub use shift::{Shift, parse_places};
 pub use text::{Summary, Text};
-
-/// [`Shift::apply_into`] at a chosen level, for slices of equal length.
-pub(crate) fn shift_at(level: crate::SimdLevel, shift: Shift, from: &[u8], to: &mut [u8]) {
-    kernel::shift(level, shift, encoding::Layout::Bytes, from, to);
-}

@@ -1,8 +1,6 @@
 //! What a shift does to a byte. This is the reference for the SIMD kernel.
 
 use super::encoding::Layout;
-use super::kernel;
-use crate::{Error, Result, SimdLevel};
 
 /// A Caesar shift: which bytes move, and how far. Every other byte stays.
 ///
@@ -79,35 +77,6 @@ impl Shift {
         self.digits.rotate(self.alphabet.rotate(byte))
     }
 
-    /// Shifts `bytes` in place, on this thread, at the best SIMD level.
-    pub fn apply(self, bytes: &mut [u8]) {
-        kernel::shift_in_place(SimdLevel::best(), self, bytes);
-    }
-
-    /// Shifts `from` into `to`, on this thread, at the best SIMD level.
-    ///
-    /// ```
-    /// let mut shifted = [0; 2];
-    /// vici::caesar::Shift::new(1).apply_into(b"AB", &mut shifted)?;
-    /// assert_eq!(&shifted, b"BC");
-    /// # Ok::<(), vici::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Argument`] if the lengths differ.
-    pub fn apply_into(self, from: &[u8], to: &mut [u8]) -> Result<()> {
-        if from.len() != to.len() {
-            return Err(Error::Argument(format!(
-                "cannot shift {} bytes into {}",
-                from.len(),
-                to.len()
-            )));
-        }
-        kernel::shift(SimdLevel::best(), self, Layout::Bytes, from, to);
-        Ok(())
-    }
-
     /// Shifts `from`, which starts with a whole character, into `to`, one character at a time.
     pub(super) fn reference(self, layout: Layout, mut from: &[u8], mut to: &mut [u8]) {
         while !from.is_empty() {
@@ -121,51 +90,34 @@ impl Shift {
     }
 }
 
-/// Reads a shift: any signed or unsigned 64-bit integer, as one that moves every alphabet alike.
+/// Reads a shift: any signed or unsigned 64-bit integer. One past `i64::MAX` gives a smaller one that
+/// moves every alphabet as far.
+///
+/// ```
+/// assert_eq!(vici::caesar::parse_places(b"-3"), Some(-3));
+/// assert_eq!(vici::caesar::parse_places(b"1.5"), None);
+/// ```
 pub fn parse_places(text: &[u8]) -> Option<i64> {
     /// A multiple of the length of every alphabet.
     const PERIOD: u64 = 26 * 94 * 10;
-    let text = str::from_utf8(text).ok()?;
-    text.parse().or_else(|_| text.parse::<u64>().map(|places| (places % PERIOD) as i64)).ok()
+    // `str::parse` is not for bytes that may be a mapped file's: they could stop being UTF-8.
+    let size = |digits: &[u8]| {
+        let add = |size: u64, &digit: &u8| {
+            size.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
+        };
+        digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
+    };
+    match text {
+        [b'-', digits @ ..] => 0_i64.checked_sub_unsigned(size(digits)?),
+        [b'+', digits @ ..] | digits => {
+            size(digits).map(|size| i64::try_from(size).unwrap_or((size % PERIOD) as i64))
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// Looks `byte` up in whichever alphabet has it.
-    fn by_search(alphabets: &[(Vec<u8>, i64)], byte: u8) -> u8 {
-        let moved = alphabets.iter().find_map(|(alphabet, places)| {
-            let at = alphabet.iter().position(|&member| member == byte)? as i128;
-            Some(alphabet[(at + i128::from(*places)).rem_euclid(alphabet.len() as i128) as usize])
-        });
-        moved.unwrap_or(byte)
-    }
-
-    #[test]
-    fn every_byte_under_every_shift_at_every_level() {
-        let all: Vec<u8> = (0..=255).collect();
-        for n in (-100..=100).chain([i64::MIN, i64::MAX]) {
-            let letters = vec![((b'a'..=b'z').collect(), n), ((b'A'..=b'Z').collect(), n)];
-            let digits = [letters.clone(), vec![((b'0'..=b'9').collect(), n / 3)]].concat();
-            let printable = vec![((33..=126).collect(), n)];
-            for (shift, alphabets) in [
-                (Shift::new(n), letters),
-                (Shift::with_digits(n, n / 3), digits),
-                (Shift::printable(n), printable),
-            ] {
-                let expected: Vec<u8> =
-                    all.iter().map(|&byte| by_search(&alphabets, byte)).collect();
-                for level in SimdLevel::available() {
-                    let mut shifted = [0; 256];
-                    kernel::shift(level, shift, Layout::Bytes, &all, &mut shifted);
-                    assert_eq!(shifted[..], expected, "{shift:?} at {level}");
-                    kernel::shift_in_place(level, shift.inverse(), &mut shifted);
-                    assert_eq!(shifted[..], all, "undoing {shift:?} at {level}");
-                }
-            }
-        }
-    }
 
     #[test]
     fn a_shift_is_any_64_bit_integer() {
@@ -177,10 +129,5 @@ mod tests {
         );
         assert_eq!(parse_places(b"18446744073709551616"), None);
         assert_eq!(parse_places(b"1.5"), None);
-    }
-
-    #[test]
-    fn unequal_lengths_are_an_error() {
-        assert!(matches!(Shift::new(1).apply_into(b"ab", &mut [0; 3]), Err(Error::Argument(_))));
     }
 }

@@ -4,8 +4,8 @@ use proptest::prelude::*;
 
 use super::encoding::Layout;
 use super::*;
-use crate::bench::workload::Workload;
 use crate::testing::{file_input, seeded, way};
+use crate::workload::Workload;
 use crate::{Error, Input, Options, SimdLevel};
 
 const ENCODINGS: [Encoding; 5] =

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::Write;
 
-use super::chunk::Decided;
+use super::chunk::{Decided, Detail};
 use super::ledger::{Ledger, OnError};
 use super::line;
 use super::report::{Format, Report, Summary};
@@ -83,7 +83,7 @@ impl Batch {
         options: &Options,
         on_error: Option<OnError<'_>>,
     ) -> Result<Summary> {
-        let input = input.decode_utf16(None)?;
+        let input = input.decode_utf16()?;
         let source = Source::new(input, options, |store, range| {
             lines::align(store, range, line::is_header)
         })?;
@@ -94,7 +94,11 @@ impl Batch {
             lines::cut,
             |chunk, decided: &mut Decided| {
                 decided.scan(options.simd, chunk.bytes);
-                decided.decide(options.simd, chunk.bytes, self.format == Format::Json);
+                decided.decide(
+                    options.simd,
+                    chunk.bytes,
+                    if self.format == Format::Json { Detail::Outcomes } else { Detail::Verdicts },
+                );
             },
             |chunk, decided| ledger.commit(chunk, decided),
         )?;

@@ -12,17 +12,24 @@ use super::tokens::Tokens;
 use crate::SimdLevel;
 use crate::pipeline::lines;
 
+/// How much is wanted of each case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Detail {
+    Verdicts,
+    Outcomes,
+}
+
 /// The results of consecutive cases.
 #[derive(Debug, Default)]
 pub(super) struct Results {
     pub(super) verdicts: Vec<Verdict>,
-    /// One for each verdict, if details were asked for.
+    /// One for each verdict, under [`Detail::Outcomes`].
     pub(super) outcomes: Vec<Outcome>,
 }
 
 /// A chunk: the end of an earlier case, then whole cases, then the start of a later one.
 #[derive(Debug, Default)]
-pub(crate) struct Decided {
+pub(super) struct Decided {
     pub(super) tokens: Tokens,
     pub(super) scanned: Scanned,
     /// The number of actions before the first header.
@@ -45,19 +52,19 @@ pub(super) struct Tail {
 
 impl Decided {
     /// Replaces the tokens with those of `text`.
-    pub(crate) fn scan(&mut self, level: SimdLevel, text: &[u8]) {
+    pub(super) fn scan(&mut self, level: SimdLevel, text: &[u8]) {
         self.tokens.clear();
         self.scanned = scan(level, text, &mut self.tokens);
     }
 
     /// Decides the whole cases among the tokens of `text`, or marks the chunk as faulty.
-    pub(crate) fn decide(&mut self, level: SimdLevel, text: &[u8], details: bool) {
+    pub(super) fn decide(&mut self, level: SimdLevel, text: &[u8], detail: Detail) {
         self.results.verdicts.clear();
         self.results.outcomes.clear();
         self.tail = None;
         if !self.is_faulty() {
             self.scanned.stopped =
-                at_level!(level, simd => self.walk(simd, text, details)).is_none();
+                at_level!(level, simd => self.walk(simd, text, detail)).is_none();
         }
     }
 
@@ -66,13 +73,9 @@ impl Decided {
         self.scanned.stopped
     }
 
-    pub(crate) fn verdicts(&self) -> &[Verdict] {
-        &self.results.verdicts
-    }
-
     /// Goes from header to header. `None` if a case has too few or too many actions.
     #[inline(always)]
-    fn walk<S: Simd>(&mut self, simd: Option<S>, text: &[u8], details: bool) -> Option<()> {
+    fn walk<S: Simd>(&mut self, simd: Option<S>, text: &[u8], detail: Detail) -> Option<()> {
         let (tokens, results) = (&self.tokens, &mut self.results);
         let Some(last_header) = self.scanned.last_header else {
             self.head = tokens.len;
@@ -81,7 +84,7 @@ impl Decided {
         self.head = tokens.next_header(0..tokens.len);
         let mut at = self.head;
         loop {
-            if let Some(simd) = simd.filter(|_| !details) {
+            if let Some(simd) = simd.filter(|_| detail == Detail::Verdicts) {
                 while let Some(words) =
                     tokens.words[..tokens.len].get(at..).and_then(<[u16]>::first_chunk)
                     && let Some((verdict, len)) = simulate::short_verdict(simd, words)
@@ -110,7 +113,7 @@ impl Decided {
             let outcome =
                 simulate::decide(simd, header.health, Rounds::whole(tokens, first, rounds));
             results.verdicts.push(outcome.verdict);
-            if details {
+            if detail == Detail::Outcomes {
                 results.outcomes.push(outcome);
             }
         }

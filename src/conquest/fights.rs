@@ -40,7 +40,7 @@ pub fn for_each_fight<E: From<Error> + Send>(
 
 fn read(input: Input<'_>, visit: &mut (dyn FnMut(&Fight) -> Result<()> + Send)) -> Result<()> {
     let options = Options::new().threads(1).mmap(false);
-    let source = Source::new(input.decode_utf16(None)?, &options, |_, range| Ok(range))?;
+    let source = Source::new(input.decode_utf16()?, &options, |_, range| Ok(range))?;
     let mut sequence = Sequence::new(true);
     let (mut fight, mut header_line) = (Fight { health: 0, actions: Vec::new() }, 0);
     source.run(

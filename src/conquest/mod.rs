@@ -6,6 +6,7 @@
 //! A case is a header `N H` (rounds, then health), the player's `N` actions, and the enemy's `N`
 //! actions. An action is `A d` or `D d`.
 
+pub mod baseline;
 mod batch;
 mod chunk;
 mod fights;
@@ -17,12 +18,13 @@ mod rules;
 mod scan;
 mod sequence;
 mod simulate;
+#[cfg(feature = "stages")]
+pub mod stages;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
 pub use batch::Batch;
-pub(crate) use chunk::Decided;
 pub use fights::for_each_fight;
 pub use report::{Format, Summary};
 pub use rules::{Action, Effect, Fight, MAX_ROUNDS, MAX_VALUE, Outcome, Side, Turn, Verdict};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::AddAssign;
 
 use super::rules::{Outcome, Verdict};
-use crate::escape::{escape, json_string};
+use crate::escape::{self, json_string};
 use crate::pipeline::send;
 use crate::{InputError, Result};
 
@@ -74,12 +74,12 @@ impl<'a> Report<'a> {
         let prefix = match (format, name) {
             (Format::Json, None) => "{\"case\":".into(),
             (Format::Json, Some(name)) => {
-                let name =
-                    str::from_utf8(name).map_or_else(|_| json_string(&escape(name)), json_string);
+                let name = str::from_utf8(name)
+                    .map_or_else(|_| json_string(&escape::text(name)), json_string);
                 format!("{{\"file\":{name},\"case\":")
             }
             (_, None) => String::new(),
-            (_, Some(name)) => escape(name) + "\t",
+            (_, Some(name)) => escape::text(name) + "\t",
         };
         Self { output, format, prefix, buffer: Vec::new(), summary: Summary::default() }
     }

@@ -7,8 +7,8 @@ use proptest::sample::{Index, select};
 
 use super::Action::{Attack, Dodge};
 use super::*;
-use crate::bench::{baseline, workload::Workload};
 use crate::testing::{Way, file_input, seeded, way};
+use crate::workload::Workload;
 use crate::{Input, Options, SimdLevel};
 
 /// The output, and the error that ended it.

@@ -167,8 +167,17 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
+    /// The same text in UTF-8, if it starts with a UTF-16 BOM or an ASCII character in UTF-16.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`].
+    pub fn decode_utf16(self) -> Result<Self> {
+        self.decode_utf16_as(None)
+    }
+
     /// The same text in UTF-8, if it is in UTF-16: as `known` says, or else as its start shows.
-    pub(crate) fn decode_utf16(mut self, known: Option<ByteOrder>) -> Result<Self> {
+    pub(crate) fn decode_utf16_as(mut self, known: Option<ByteOrder>) -> Result<Self> {
         let head = self.peek(2)?;
         let order = known.or(ByteOrder::detect(&head));
         let Some(order) = order else { return Ok(self) };
@@ -185,24 +194,13 @@ impl<'a> Input<'a> {
         Self { access: Access::Sequential(Stream::new(reader, kind)), watch }
     }
 
-    /// The bytes of the input, from first to last.
-    fn into_reader(self) -> Reader<'a> {
+    /// The bytes that a job would see, from first to last.
+    pub fn into_reader(self) -> Box<dyn Read + Send + 'a> {
         match self.access {
             Access::Random(store) => Box::new(Counted(StoreReader::new(store), self.watch)),
             Access::Sequential(stream) => stream.into_reader(),
         }
     }
-}
-
-/// The first `most` bytes of `input`.
-///
-/// # Errors
-///
-/// [`Error::Read`].
-pub fn read_start(input: Input<'_>, most: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    input.into_reader().take(most as u64).read_to_end(&mut bytes).map_err(Error::Read)?;
-    Ok(bytes)
 }
 
 impl fmt::Debug for Input<'_> {

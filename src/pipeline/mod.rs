@@ -5,11 +5,11 @@ mod compression;
 mod input;
 pub(crate) mod lines;
 mod options;
-pub mod ordered;
+pub(crate) mod ordered;
 pub(crate) mod os;
 mod output;
 mod shard;
-mod staged;
+pub(crate) mod staged;
 mod store;
 mod stream;
 pub(crate) mod utf16;
@@ -18,11 +18,11 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use chunks::{Chunk, Cut, Source};
-pub use input::{Input, read_start};
+pub use input::Input;
 pub use options::Options;
-pub use output::{Output, keep_as_private};
+pub use ordered::map_ordered;
+pub use output::Output;
 pub use shard::Shard;
-pub use staged::{TEMPORARY_PREFIX, abandon_outputs};
 pub(crate) use store::Store;
 
 use crate::{Error, Result};

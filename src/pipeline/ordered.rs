@@ -5,6 +5,7 @@
 //! overlap without dedicated threads. Tasks are recycled, which bounds memory by the thread count.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::{Options, lock};
@@ -81,28 +82,26 @@ pub fn run<T: Default + Send, E: Send>(
     lock(&shared.queue).error.take().map_or(Ok(()), Err)
 }
 
-/// [`run`] for items that are each worth a thread: `commit` gets each with its result, in order.
-///
-/// # Errors
-///
-/// The first error of `commit`.
-pub fn map<I: Send, R: Send, E: Send>(
+/// Runs `work` on `items` in parallel, and passes each result to `commit`, in order, until that breaks.
+pub fn map_ordered<I: Send, R: Send, B: Send>(
     options: &Options,
-    mut items: impl Iterator<Item = I> + Send,
-    work: impl Fn(&I) -> R + Sync,
-    mut commit: impl FnMut(I, R) -> Result<(), E> + Send,
-) -> Result<(), E> {
+    items: impl IntoIterator<Item = I, IntoIter: Send>,
+    work: impl Fn(I) -> R + Sync,
+    mut commit: impl FnMut(R) -> ControlFlow<B> + Send,
+) -> ControlFlow<B> {
+    let mut items = items.into_iter();
     run(
         options,
         |(item, _): &mut (Option<I>, Option<R>)| {
             *item = items.next();
             Ok(if item.is_some() { Claim::Large } else { Claim::End })
         },
-        |(item, result)| *result = item.as_ref().map(&work),
-        |(item, result)| {
-            item.take().zip(result.take()).map_or(Ok(()), |(item, result)| commit(item, result))
+        |(item, result)| *result = item.take().map(&work),
+        |(_, result)| {
+            result.take().and_then(|result| commit(result).break_value()).map_or(Ok(()), Err)
         },
     )
+    .map_or_else(ControlFlow::Break, ControlFlow::Continue)
 }
 
 /// The threads that join the caller. If the system refuses them, the job runs without.

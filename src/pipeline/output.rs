@@ -112,6 +112,20 @@ impl Output {
         }
     }
 
+    /// Takes from a new file the rights that group and others lack on `source`, which it is made from.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`].
+    pub fn keep_as_private_as(&self, source: &fs::Metadata) -> Result<()> {
+        match &self.staged {
+            Some(staged) if staged.is_new() => {
+                os::limit_access(&self.writer.file, source).map_err(Error::Write)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Completes the output, and gives a file its name.
     ///
     /// # Errors
@@ -143,20 +157,6 @@ impl Write for Output {
 impl fmt::Debug for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Output").finish_non_exhaustive()
-    }
-}
-
-/// Takes from a new file the rights that group and others lack on `source`, which it is made from.
-///
-/// # Errors
-///
-/// [`Error::Write`].
-pub fn keep_as_private(output: &Output, source: &Path) -> Result<()> {
-    match (&output.staged, fs::metadata(source)) {
-        (Some(staged), Ok(source)) if staged.is_new() => {
-            os::limit_access(&output.writer.file, &source).map_err(Error::Write)
-        }
-        _ => Ok(()),
     }
 }
 

@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use super::{lock, os};
 
 /// What every temporary name starts with.
-pub const TEMPORARY_PREFIX: &str = ".vici-";
+const TEMPORARY_PREFIX: &str = ".vici-";
 
 /// The temporary names that exist right now.
 static NAMES: Mutex<Vec<os::RawPath>> = Mutex::new(Vec::new());

@@ -42,12 +42,6 @@ impl ByteOrder {
     }
 }
 
-/// A whole text in UTF-8 if it was in UTF-16, and without a BOM.
-pub fn to_utf8(bytes: Vec<u8>) -> Vec<u8> {
-    let text = ByteOrder::detect(&bytes).map(|order| order.decode(&bytes)).unwrap_or(bytes);
-    text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text)
-}
-
 /// Reads UTF-16 as UTF-8. Half a character becomes U+FFFD.
 pub(crate) struct Decoder<R> {
     reader: R,

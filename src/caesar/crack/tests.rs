@@ -1,8 +1,8 @@
 use super::*;
 use crate::Options;
-use crate::bench::workload::{Random, Workload};
 use crate::caesar::{Shift, Text};
 use crate::testing::Way;
+use crate::workload::{Random, Workload};
 
 const PROSE: [(Language, &str); 4] = [
     (Language::English, "We crossed the river at dawn and waited for the others."),

@@ -1,0 +1,4 @@
+//! Measuring. Nothing here prints.
+
+pub mod measure;
+pub mod suite;

@@ -1,0 +1,73 @@
+//! The flags that say how a job runs, and the figures that `--stats` prints.
+
+use std::time::Instant;
+
+use vici::{Options, SimdLevel};
+
+use crate::exclude::Excludes;
+use crate::status::{Failure, Result, say};
+
+#[derive(clap::Args)]
+pub struct Threads {
+    /// Use N threads [default: one a core]
+    #[arg(short = 'j', long, value_name = "N", help_heading = "Speed")]
+    threads: Option<usize>,
+}
+
+impl Threads {
+    pub fn options(&self) -> Options {
+        Options::new().threads(self.threads.unwrap_or(0))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Exclude {
+    /// Leave out what matches GLOB in a folder, as a line of a gitignore file would; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+}
+
+impl Exclude {
+    pub fn patterns(&self) -> Result<Excludes> {
+        Excludes::new(&self.exclude).map_err(Failure::new)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Engine {
+    #[command(flatten)]
+    threads: Threads,
+
+    /// Use this instruction set: auto, scalar, portable, sse2, sse4.2, avx2, avx512 or neon
+    #[arg(long, value_name = "LEVEL", default_value = "auto", help_heading = "Speed")]
+    simd: SimdLevel,
+
+    /// Read files instead of mapping them
+    #[arg(long, help_heading = "Speed")]
+    no_mmap: bool,
+
+    /// Print bytes, cases, seconds, GB/s and the SIMD level on stderr
+    #[arg(long, help_heading = "Speed")]
+    stats: bool,
+}
+
+impl Engine {
+    pub fn options(&self) -> Options {
+        self.threads.options().simd(self.simd).mmap(!self.no_mmap)
+    }
+
+    pub fn print_stats(&self, started: Instant, bytes: u64, cases: u64) {
+        if self.stats {
+            say(format_args!(
+                "{bytes} bytes, {cases} cases, {}, SIMD {}",
+                pace(started, bytes),
+                self.simd
+            ));
+        }
+    }
+}
+
+pub fn pace(started: Instant, bytes: u64) -> String {
+    let seconds = started.elapsed().as_secs_f64();
+    format!("{seconds:.3} seconds, {:.2} GB/s", bytes as f64 / seconds.max(1e-9) / 1e9)
+}

@@ -1,0 +1,109 @@
+//! `vici gen`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use vici::workload::Workload;
+
+use super::engine::{Threads, pace};
+use crate::files::destination::Sink;
+use crate::report::progress::Progress;
+use crate::size::parse_size;
+use crate::status::{Failure, Result, Status, say};
+
+/// Generate text or cases; a seed gives the same bytes on any machine and thread count
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// What to generate
+    kind: Kind,
+
+    /// How much: bytes, or K, M, G, T (powers of 1000) or KiB, MiB, GiB, TiB. Cases are kept whole
+    #[arg(long, default_value = "1M", value_parser = parse_size)]
+    size: u64,
+
+    /// The shape of conquest cases [default: uniform]
+    #[arg(long)]
+    shape: Option<Shape>,
+
+    /// Picks one of the possible outputs
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+
+    /// Write to this file; .gz and .zst are compressed
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    threads: Threads,
+
+    /// Print bytes, seconds and GB/s on stderr
+    #[arg(long, help_heading = "Speed")]
+    stats: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  vici gen text --size 1GiB -o text.txt
+  vici gen conquest --shape tiny --size 500M --seed 7 -o tiny.in";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    /// Mixed-case prose
+    Text,
+    /// One "n text" case a line
+    Caesar,
+    /// A batch of fights
+    Conquest,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Shape {
+    /// N and H in 1..1000, d in 0..1000; fights end early
+    Uniform,
+    /// N and H in 500..1000, d in 0..3; most fights run to the end
+    Long,
+    /// N in 1..8, H in 1..30, d in 0..12
+    Tiny,
+    /// One fight, which ends in its last third
+    Giant,
+}
+
+pub fn run(args: &Args) -> Result {
+    let started = Instant::now();
+    let workload = match (args.kind, args.shape) {
+        (Kind::Text, None) => Workload::Text,
+        (Kind::Caesar, None) => Workload::CaesarCases,
+        (Kind::Text | Kind::Caesar, Some(_)) => {
+            return Err(Failure::new("--shape is for `vici gen conquest` only"));
+        }
+        (Kind::Conquest, None | Some(Shape::Uniform)) => Workload::Uniform,
+        (Kind::Conquest, Some(Shape::Long)) => Workload::Long,
+        (Kind::Conquest, Some(Shape::Tiny)) => Workload::Tiny,
+        (Kind::Conquest, Some(Shape::Giant)) => Workload::Giant,
+    };
+    let mut sink = Sink::open(args.output.as_ref(), &[])?;
+    let progress = Progress::with_total(|| Some(args.size), !sink.is_terminal);
+    let mut watched = Watched(&mut sink.output, &progress);
+    let written = workload.write(args.size, args.seed, &mut watched, &args.threads.options());
+    progress.finish();
+    let bytes = written.map_err(|error| Failure::of(&sink.name, error))?;
+    sink.finish()?;
+    if args.stats {
+        say(format_args!("{bytes} bytes, {}", pace(started, bytes)));
+    }
+    Ok(Status::Done)
+}
+
+struct Watched<'a, W>(W, &'a Progress);
+
+impl<W: Write> Write for Watched<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|&len| self.1.advance(len as u64))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

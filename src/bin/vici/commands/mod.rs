@@ -1,0 +1,77 @@
+//! The command line. One file a subcommand: arguments in, library calls, text out.
+
+mod bench;
+mod caesar;
+mod conquest;
+mod crack;
+mod engine;
+mod generate;
+mod judge;
+mod manual;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::status::{self, Failure, Status};
+
+/// Caesar-shifts huge files and decides millions of conquest fights at the speed of memory
+#[derive(Parser)]
+#[command(name = "vici", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  vici caesar 4 --text 'a B z'
+  vici gen conquest --size 100M | vici conquest --summary
+
+Exit status: 0 when done, 1 when a check found a fault,
+2 for bad usage, bad input or an I/O error.";
+
+#[derive(Subcommand)]
+enum Command {
+    Caesar(caesar::Args),
+    Crack(crack::Args),
+    Conquest(conquest::Args),
+    Judge(judge::Args),
+    Gen(generate::Args),
+    Bench(bench::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
+}
+
+pub fn run() -> Status {
+    let result = match Cli::try_parse().map(|cli| cli.command) {
+        Ok(Command::Caesar(args)) => caesar::run(&args),
+        Ok(Command::Crack(args)) => crack::run(&args),
+        Ok(Command::Conquest(args)) => conquest::run(&args),
+        Ok(Command::Judge(args)) => judge::run(&args),
+        Ok(Command::Gen(args)) => generate::run(&args),
+        Ok(Command::Bench(args)) => bench::run(&args),
+        Ok(Command::Completions(args)) => manual::completions(&args, Cli::command()),
+        Ok(Command::Man(args)) => manual::man(&args, Cli::command()),
+        Err(error) => Ok(status::report_usage(&error)),
+    };
+    result.unwrap_or_else(Failure::report)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_help_has_an_example() {
+        fn check(command: &clap::Command) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(
+                help.starts_with("Example") && help.contains("vici "),
+                "{}",
+                command.get_name()
+            );
+            command.get_subcommands().for_each(check);
+        }
+        Cli::command().debug_assert();
+        check(&Cli::command());
+    }
+}

@@ -1,0 +1,5 @@
+//! Tables, JSON, CSV and charts, made from result types.
+
+pub mod explain;
+pub mod judge;
+pub mod progress;

@@ -1,0 +1,78 @@
+//! The shifts that vici is measured against: what a good programmer writes first.
+//!
+//! Each moves the letters of `from` forward by `places`, into as much of `to` as both have.
+//!
+//! ```
+//! let mut shifted = [0; 5];
+//! vici::caesar::baseline::table(4, b"a B z", &mut shifted);
+//! assert_eq!(&shifted, b"e F d");
+//! ```
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+
+use crate::simd::prefetch_ahead;
+
+const LOWER: &[u8; 26] = b"abcdefghijklmnopqrstuvwxyz";
+const UPPER: &[u8; 26] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+/// Shifts by character-code arithmetic. The compiler vectorises this loop.
+#[inline(never)]
+pub fn arithmetic(places: u8, from: &[u8], to: &mut [u8]) {
+    let places = places % 26;
+    for (to, &byte) in to.iter_mut().zip(from) {
+        *to = match byte {
+            b'a'..=b'z' => (byte - b'a' + places) % 26 + b'a',
+            b'A'..=b'Z' => (byte - b'A' + places) % 26 + b'A',
+            _ => byte,
+        };
+    }
+}
+
+/// Shifts by searching the alphabet for each letter.
+#[inline(never)]
+pub fn search(places: u8, from: &[u8], to: &mut [u8]) {
+    for (to, &byte) in to.iter_mut().zip(from) {
+        let alphabet = if byte.is_ascii_uppercase() { UPPER } else { LOWER };
+        let found = alphabet.iter().position(|&letter| letter == byte);
+        *to = found.map_or(byte, |at| alphabet[(at + usize::from(places)) % 26]);
+    }
+}
+
+/// Shifts by a lookup in the alphabet written twice, which needs no remainder.
+#[inline(never)]
+pub fn doubled(places: u8, from: &[u8], to: &mut [u8]) {
+    let (lower, upper, places) = ([*LOWER; 2], [*UPPER; 2], places % 26);
+    for (to, &byte) in to.iter_mut().zip(from) {
+        *to = match byte {
+            b'a'..=b'z' => lower.as_flattened()[usize::from(byte - b'a' + places)],
+            b'A'..=b'Z' => upper.as_flattened()[usize::from(byte - b'A' + places)],
+            _ => byte,
+        };
+    }
+}
+
+/// Shifts through a table of all 256 bytes, as `tr` does.
+#[inline(never)]
+pub fn table(places: u8, from: &[u8], to: &mut [u8]) {
+    let mut table = [0; 256];
+    arithmetic(places, &std::array::from_fn::<u8, 256, _>(|byte| byte as u8), &mut table);
+    for (to, &byte) in to.iter_mut().zip(from) {
+        *to = table[usize::from(byte)];
+    }
+}
+
+/// Reads every byte with the widest vectors, and writes none: the limit that memory sets any job.
+/// Returns the bits that are set in some byte.
+#[inline(never)]
+pub fn read_only(bytes: &[u8]) -> u8 {
+    let (blocks, rest) = bytes.as_chunks();
+    let lanes = dispatch!(Level::new(), simd => {
+        let mut all = u8x64::splat(simd, 0);
+        for block in blocks {
+            prefetch_ahead(block);
+            all |= u8x64::load_array_ref(simd, block);
+        }
+        all.to_array()
+    });
+    lanes.iter().chain(rest).fold(0, |all, byte| all | byte)
+}

@@ -1,0 +1,204 @@
+//! Seeded inputs to benchmark with. A seed gives the same bytes on any machine, on any number of
+//! threads, and in every release.
+//!
+//! ```
+//! use vici::{Input, Options, conquest::Batch, workload::Workload};
+//!
+//! let batch = Workload::Tiny.to_vec(100_000, 7)?;
+//! let summary = Batch::new().run(Input::from_bytes(&batch), std::io::sink(), &Options::new())?;
+//! assert!(summary.cases > 2000);
+//! # Ok::<(), vici::Error>(())
+//! ```
+
+mod random;
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+
+pub use random::Random;
+
+use crate::conquest::MAX_ROUNDS;
+use crate::pipeline::ordered::{self, Claim};
+use crate::pipeline::send;
+use crate::{Error, Options, Result};
+
+/// Each block has a generator of its own, so that threads do not change the bytes.
+const BLOCK: u64 = 1 << 20;
+/// The mean length of an action line with a damage from 0 to 1000, in thousandths of a byte.
+const GIANT_LINE: u64 = 5892;
+const GIANT_BLOCK_ACTIONS: u64 = 1 << 17;
+
+const WORDS: &str = "the of and to a in that it was he with for as his on by at they from not but had \
+    this were which their all when there army river camp night road bridge legion winter city \
+    general letter enemy morning hill forest gate ship harbour grain message council province \
+    marched crossed built waited ordered wrote gathered followed returned promised seized judged \
+    quickly quietly never already beyond across before against between under next six dozen \
+    great small long old young narrow frozen heavy lazy exact loyal anxious just very many every";
+
+/// A kind of generated input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Workload {
+    /// Mixed-case prose.
+    Text,
+    /// Caesar cases within the judge's limits, with lengths spread evenly over the powers of two.
+    CaesarCases,
+    /// Fights with N and H in 1..1000 and d in 0..1000. They end early.
+    Uniform,
+    /// Fights with N and H in 500..1000 and d in 0..3. Most run to the end.
+    Long,
+    /// Fights with N in 1..8, H in 1..30 and d in 0..12.
+    Tiny,
+    /// One fight with d in 0..1000, which ends in its last third.
+    Giant,
+}
+
+impl Workload {
+    /// Writes the workload, and returns its length. Text has exactly `size` bytes. Cases are whole,
+    /// so they come to about `size`.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails, or a giant fight would have too many rounds.
+    pub fn write(
+        self,
+        size: u64,
+        seed: u64,
+        mut output: impl Write + Send,
+        options: &Options,
+    ) -> Result<u64> {
+        // A giant fight is shared out by actions, and everything else by bytes.
+        let (total, step) = match self {
+            Self::Giant if size > 0 => (2 * giant_rounds(size)?, GIANT_BLOCK_ACTIONS),
+            _ => (size, BLOCK),
+        };
+        let mut starts = (0..total).step_by(step as usize);
+        let mut written = 0;
+        ordered::run(
+            options,
+            |(start, _): &mut (u64, Vec<u8>)| {
+                let next = starts.next().inspect(|&next| *start = next);
+                Ok(next.map_or(Claim::End, |_| Claim::task(total > step)))
+            },
+            |(start, block)| {
+                block.clear();
+                if self == Self::Giant && *start == 0 {
+                    // A side loses 250 a round on average, so it lasts for five sixths of them.
+                    push_pair(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
+                }
+                self.fill(block, step.min(total - *start) as usize, &mut Random::new(seed, *start));
+            },
+            |(_, block)| send(&mut output, block).map(|()| written += block.len() as u64),
+        )?;
+        Ok(written)
+    }
+
+    /// The workload in memory.
+    ///
+    /// # Errors
+    ///
+    /// As for [`write`](Self::write), or if there is not that much memory.
+    pub fn to_vec(self, size: usize, seed: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let room = bytes.try_reserve(size.saturating_add(size / 64));
+        room.map_err(|error| Error::Write(error.into()))?;
+        self.write(size as u64, seed, &mut bytes, &Options::new())?;
+        Ok(bytes)
+    }
+
+    fn fill(self, block: &mut Vec<u8>, amount: usize, random: &mut Random) {
+        match self {
+            Self::Text => prose(block, amount, random),
+            Self::CaesarCases => whole_cases(block, amount, |block| caesar_case(block, random)),
+            Self::Uniform => {
+                whole_cases(block, amount, |block| fight(block, 1..=1000, 1..=1000, 1000, random))
+            }
+            Self::Long => {
+                whole_cases(block, amount, |block| fight(block, 500..=1000, 500..=1000, 3, random))
+            }
+            Self::Tiny => {
+                whole_cases(block, amount, |block| fight(block, 1..=8, 1..=30, 12, random))
+            }
+            Self::Giant => actions(block, amount as u64, 1000, random),
+        }
+    }
+}
+
+fn giant_rounds(size: u64) -> Result<u64> {
+    match (size.saturating_mul(1000) / GIANT_LINE / 2).max(1) {
+        rounds @ ..=MAX_ROUNDS => Ok(rounds),
+        _ => Err(Error::Argument("a fight has at most 10^8 rounds, which is about 1178M".into())),
+    }
+}
+
+/// Adds cases until the block is as near to `len` as it gets, with at least one.
+fn whole_cases(block: &mut Vec<u8>, len: usize, mut add_case: impl FnMut(&mut Vec<u8>)) {
+    let mut before = 0;
+    while block.len() < len {
+        before = block.len();
+        add_case(block);
+    }
+    if before > 0 && len - before < block.len() - len {
+        block.truncate(before);
+    }
+}
+
+fn prose(block: &mut Vec<u8>, len: usize, random: &mut Random) {
+    let words: Vec<&str> = WORDS.split(' ').collect();
+    let (mut line_start, mut capital) = (0, true);
+    while block.len() < len {
+        // The smaller of two draws favours the common words, which come first.
+        let mut draw = || random.range(0..=words.len() as u64 - 1) as usize;
+        let start = block.len();
+        block.extend_from_slice(words[draw().min(draw())].as_bytes());
+        let roll = random.range(0..=31);
+        if capital || roll == 0 {
+            block[start].make_ascii_uppercase();
+        }
+        capital = roll >= 29;
+        block.extend(if capital { Some(b'.') } else { (roll >= 27).then_some(b',') });
+        let wraps = block.len() - line_start > 70;
+        block.push(if wraps { b'\n' } else { b' ' });
+        line_start = if wraps { block.len() } else { line_start };
+    }
+    block.truncate(len - 1);
+    block.push(b'\n');
+}
+
+fn caesar_case(block: &mut Vec<u8>, random: &mut Random) {
+    const SYMBOLS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ            ";
+    push_number(block, random.range(1..=25), b' ');
+    let longest = (1 << random.range(1..=13)).min(8000);
+    block.extend((0..random.range(1..=longest)).map(|_| SYMBOLS[random.range(0..=63) as usize]));
+    block.push(b'\n');
+}
+
+fn fight(
+    block: &mut Vec<u8>,
+    rounds: RangeInclusive<u64>,
+    health: RangeInclusive<u64>,
+    most_damage: u64,
+    random: &mut Random,
+) {
+    let rounds = random.range(rounds);
+    push_pair(block, rounds, random.range(health));
+    actions(block, 2 * rounds, most_damage, random);
+}
+
+fn actions(block: &mut Vec<u8>, count: u64, most_damage: u64, random: &mut Random) {
+    for _ in 0..count {
+        let draw = random.range(0..=2 * most_damage + 1);
+        block.extend_from_slice([b"A ", b"D "][(draw % 2) as usize]);
+        push_number(block, draw / 2, b'\n');
+    }
+}
+
+fn push_pair(block: &mut Vec<u8>, rounds: u64, health: u64) {
+    push_number(block, rounds, b' ');
+    push_number(block, health, b'\n');
+}
+
+fn push_number(block: &mut Vec<u8>, number: u64, end: u8) {
+    block.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    block.push(end);
+}
