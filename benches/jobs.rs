@@ -13,11 +13,15 @@ use vici::workload::Workload;
 
 const SIZES: [(&str, usize); 4] =
     [("16KiB", 16 << 10), ("256KiB", 256 << 10), ("8MiB", 8 << 20), ("128MiB", 128 << 20)];
-const SHAPES: [(&str, Workload); 4] = [
+const CASES: [(&str, Workload); 2] =
+    [("long", Workload::CaesarCases), ("short", Workload::ShortCaesarCases)];
+const SHAPES: [(&str, Workload); 6] = [
     ("uniform", Workload::Uniform),
     ("long", Workload::Long),
     ("tiny", Workload::Tiny),
     ("giant", Workload::Giant),
+    ("untidy", Workload::Untidy),
+    ("wide", Workload::Wide),
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -29,6 +33,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (size_name, size) in SIZES {
         let text = Workload::Text.to_vec(size, 0)?;
         measure(&mut criterion, &format!("caesar/{size_name}"), text.len(), Suite::caesar(&text))?;
+        for (shape_name, shape) in CASES {
+            let cases = String::from_utf8(shape.to_vec(size, 0)?)?;
+            let group = format!("cases/{shape_name}/{size_name}");
+            measure(&mut criterion, &group, cases.len(), Suite::caesar_cases(&cases)?)?;
+        }
         for (shape_name, shape) in SHAPES {
             let batch = String::from_utf8(shape.to_vec(size, 0)?)?;
             let group = format!("conquest/{shape_name}/{size_name}");

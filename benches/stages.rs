@@ -7,11 +7,13 @@ use vici::SimdLevel;
 use vici::conquest::{for_each_fight, stages::Stages};
 use vici::workload::Workload;
 
-const SHAPES: [(&str, Workload); 4] = [
+const SHAPES: [(&str, Workload); 6] = [
     ("uniform", Workload::Uniform),
     ("long", Workload::Long),
     ("tiny", Workload::Tiny),
     ("giant", Workload::Giant),
+    ("untidy", Workload::Untidy),
+    ("wide", Workload::Wide),
 ];
 
 fn main() -> vici::Result<()> {

@@ -1,12 +1,14 @@
 //! The shifts that vici is measured against: what a good programmer writes first.
 //!
-//! Each moves the letters of `from` forward by `places`, into as much of `to` as both have.
+//! Each shift moves the letters of `from` forward by `places`, into as much of `to` as both have.
 //!
 //! ```
 //! let mut shifted = [0; 5];
 //! vici::caesar::baseline::table(4, b"a B z", &mut shifted);
 //! assert_eq!(&shifted, b"e F d");
 //! ```
+
+use std::io::{self, BufWriter, Write};
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
@@ -59,6 +61,33 @@ pub fn table(places: u8, from: &[u8], to: &mut [u8]) {
     for (to, &byte) in to.iter_mut().zip(from) {
         *to = table[usize::from(byte)];
     }
+}
+
+/// Answers Caesar cases on one thread: split each line, parse, [`arithmetic`], buffered output.
+///
+/// ```
+/// let mut answers = Vec::new();
+/// vici::caesar::baseline::plain_cases("1 AB\n-22 a B z\n", &mut answers)?;
+/// assert_eq!(answers, b"BC\ne F d\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If a line is neither empty nor a case, or the output fails.
+pub fn plain_cases(input: &str, output: impl Write) -> io::Result<()> {
+    let malformed = || io::Error::from(io::ErrorKind::InvalidData);
+    let mut output = BufWriter::new(output);
+    let mut answer = Vec::new();
+    for line in input.lines().filter(|line| !line.is_empty()) {
+        let (places, text) = line.split_once(' ').ok_or_else(malformed)?;
+        let places: i64 = places.parse().map_err(|_| malformed())?;
+        answer.resize(text.len(), 0);
+        arithmetic(places.rem_euclid(26) as u8, text.as_bytes(), &mut answer);
+        answer.push(b'\n');
+        output.write_all(&answer)?;
+    }
+    output.flush()
 }
 
 /// Reads every byte with the widest vectors, and writes none: the limit that memory sets any job.

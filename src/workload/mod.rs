@@ -10,10 +10,11 @@
 //! # Ok::<(), vici::Error>(())
 //! ```
 
+mod fights;
 mod random;
+mod text;
 
 use std::io::Write;
-use std::ops::RangeInclusive;
 
 pub use random::Random;
 
@@ -27,13 +28,6 @@ const BLOCK: u64 = 1 << 20;
 /// The mean length of an action line with a damage from 0 to 1000, in thousandths of a byte.
 const GIANT_LINE: u64 = 5892;
 const GIANT_BLOCK_ACTIONS: u64 = 1 << 17;
-
-const WORDS: &str = "the of and to a in that it was he with for as his on by at they from not but had \
-    this were which their all when there army river camp night road bridge legion winter city \
-    general letter enemy morning hill forest gate ship harbour grain message council province \
-    marched crossed built waited ordered wrote gathered followed returned promised seized judged \
-    quickly quietly never already beyond across before against between under next six dozen \
-    great small long old young narrow frozen heavy lazy exact loyal anxious just very many every";
 
 /// A kind of generated input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +45,13 @@ pub enum Workload {
     Tiny,
     /// One fight with d in 0..1000, which ends in its last third.
     Giant,
+    /// Caesar cases of 1 to 8 words, with shifts from 1 to 25.
+    ShortCaesarCases,
+    /// Fights like [`Uniform`](Self::Uniform), with runs of spaces and tabs before, between and
+    /// after the fields that differ from line to line.
+    Untidy,
+    /// Fights with N in 1..1000, H in 1..10^12 and d of 7 to 10 digits. Most run to the end.
+    Wide,
 }
 
 impl Workload {
@@ -84,7 +85,7 @@ impl Workload {
                 block.clear();
                 if self == Self::Giant && *start == 0 {
                     // A side loses 250 a round on average, so it lasts for five sixths of them.
-                    push_pair(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
+                    fights::header(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
                 }
                 self.fill(block, step.min(total - *start) as usize, &mut Random::new(seed, *start));
             },
@@ -108,18 +109,18 @@ impl Workload {
 
     fn fill(self, block: &mut Vec<u8>, amount: usize, random: &mut Random) {
         match self {
-            Self::Text => prose(block, amount, random),
-            Self::CaesarCases => whole_cases(block, amount, |block| caesar_case(block, random)),
-            Self::Uniform => {
-                whole_cases(block, amount, |block| fight(block, 1..=1000, 1..=1000, 1000, random))
+            Self::Text => text::prose(block, amount, random),
+            Self::CaesarCases => whole_cases(block, amount, |block| text::case(block, random)),
+            Self::ShortCaesarCases => {
+                let words = text::words();
+                whole_cases(block, amount, |block| text::short_case(block, &words, random));
             }
-            Self::Long => {
-                whole_cases(block, amount, |block| fight(block, 500..=1000, 500..=1000, 3, random))
-            }
-            Self::Tiny => {
-                whole_cases(block, amount, |block| fight(block, 1..=8, 1..=30, 12, random))
-            }
-            Self::Giant => actions(block, amount as u64, 1000, random),
+            Self::Uniform => whole_cases(block, amount, |block| fights::uniform(block, random)),
+            Self::Long => whole_cases(block, amount, |block| fights::long(block, random)),
+            Self::Tiny => whole_cases(block, amount, |block| fights::tiny(block, random)),
+            Self::Giant => fights::actions(block, amount as u64, 1000, random),
+            Self::Untidy => whole_cases(block, amount, |block| fights::untidy(block, random)),
+            Self::Wide => whole_cases(block, amount, |block| fights::wide(block, random)),
         }
     }
 }
@@ -141,61 +142,6 @@ fn whole_cases(block: &mut Vec<u8>, len: usize, mut add_case: impl FnMut(&mut Ve
     if before > 0 && len - before < block.len() - len {
         block.truncate(before);
     }
-}
-
-fn prose(block: &mut Vec<u8>, len: usize, random: &mut Random) {
-    let words: Vec<&str> = WORDS.split(' ').collect();
-    let (mut line_start, mut capital) = (0, true);
-    while block.len() < len {
-        // The smaller of two draws favours the common words, which come first.
-        let mut draw = || random.range(0..=words.len() as u64 - 1) as usize;
-        let start = block.len();
-        block.extend_from_slice(words[draw().min(draw())].as_bytes());
-        let roll = random.range(0..=31);
-        if capital || roll == 0 {
-            block[start].make_ascii_uppercase();
-        }
-        capital = roll >= 29;
-        block.extend(if capital { Some(b'.') } else { (roll >= 27).then_some(b',') });
-        let wraps = block.len() - line_start > 70;
-        block.push(if wraps { b'\n' } else { b' ' });
-        line_start = if wraps { block.len() } else { line_start };
-    }
-    block.truncate(len - 1);
-    block.push(b'\n');
-}
-
-fn caesar_case(block: &mut Vec<u8>, random: &mut Random) {
-    const SYMBOLS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ            ";
-    push_number(block, random.range(1..=25), b' ');
-    let longest = (1 << random.range(1..=13)).min(8000);
-    block.extend((0..random.range(1..=longest)).map(|_| SYMBOLS[random.range(0..=63) as usize]));
-    block.push(b'\n');
-}
-
-fn fight(
-    block: &mut Vec<u8>,
-    rounds: RangeInclusive<u64>,
-    health: RangeInclusive<u64>,
-    most_damage: u64,
-    random: &mut Random,
-) {
-    let rounds = random.range(rounds);
-    push_pair(block, rounds, random.range(health));
-    actions(block, 2 * rounds, most_damage, random);
-}
-
-fn actions(block: &mut Vec<u8>, count: u64, most_damage: u64, random: &mut Random) {
-    for _ in 0..count {
-        let draw = random.range(0..=2 * most_damage + 1);
-        block.extend_from_slice([b"A ", b"D "][(draw % 2) as usize]);
-        push_number(block, draw / 2, b'\n');
-    }
-}
-
-fn push_pair(block: &mut Vec<u8>, rounds: u64, health: u64) {
-    push_number(block, rounds, b' ');
-    push_number(block, health, b'\n');
 }
 
 fn push_number(block: &mut Vec<u8>, number: u64, end: u8) {

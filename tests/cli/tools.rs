@@ -12,6 +12,9 @@ fn a_seed_gives_the_same_bytes_on_any_thread_count_and_in_every_release() {
         ("conquest --shape long", "4190841163 3000897"),
         ("conquest --shape tiny", "926169601 3000044"),
         ("conquest --shape giant", "2430720058 2999868"),
+        ("caesar --shape short", "548900704 2999998"),
+        ("conquest --shape untidy", "3070350741 3010349"),
+        ("conquest --shape wide", "525179474 2998876"),
     ] {
         let sum_with =
             |how| dir.ok(&format!("vici gen {what} --size 3M {how} | cksum")).trim().to_owned();
@@ -30,6 +33,19 @@ fn gen_keeps_to_the_limits() {
     );
     dir.fails("vici gen conquest --shape giant --size 2G", "at most 10^8 rounds");
     dir.fails("vici gen text --shape tiny", "--shape");
+    dir.fails("vici gen caesar --shape wide", "`vici gen conquest` only");
+    dir.fails("vici gen conquest --shape short", "`vici gen caesar` only");
+}
+
+#[test]
+fn each_shape_holds_what_it_says() {
+    let dir = Scratch::new();
+    let distinct = |what: &str, awk: &str| {
+        dir.ok(&format!("vici gen {what} --size 100K | awk '{awk}' | sort -nu | xargs"))
+    };
+    assert_eq!(distinct("caesar --shape short", "{ print NF - 1 }"), "1 2 3 4 5 6 7 8\n");
+    assert_eq!(distinct("conquest --shape wide", "/^[AD]/ { print length($2) }"), "7 8 9 10\n");
+    assert_eq!(distinct("conquest --shape untidy", "/^ .*\\t.* $/ { print NF }"), "2\n");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::io::{self, Write};
 
-use vici::caesar::{Shift, Text, baseline};
+use vici::caesar::{Cases, Shift, Text, baseline};
 use vici::conquest::{Batch, baseline::plain_solver, for_each_fight};
 use vici::{Error, Input, Options, Result, SimdLevel};
 
@@ -77,6 +77,26 @@ impl<'a> Suite<'a> {
         suite
     }
 
+    /// The ways to answer Caesar `cases`.
+    ///
+    /// # Errors
+    ///
+    /// If a line is not a case.
+    #[allow(dead_code, reason = "the criterion benches share this file")]
+    pub fn caesar_cases(cases: &'a str) -> Result<Self> {
+        let text = cases.as_bytes();
+        let mut suite = Self { contenders: Vec::new(), expected: Vec::new(), input: text };
+        let job = move |out: Out<'_>, options: &Options| {
+            Cases::new().run(Input::from_bytes(text), out, options).map(drop)
+        };
+        job(&mut suite.expected, &Options::new().simd(SimdLevel::SCALAR))?;
+
+        let plain = move |out: Out<'_>| baseline::plain_cases(cases, out).map_err(Error::Read);
+        suite.add("plain solver", Kind::Baseline, to_writer(plain));
+        suite.add_job(job);
+        Ok(suite)
+    }
+
     /// The ways to decide `batch`.
     ///
     /// # Errors
@@ -91,17 +111,9 @@ impl<'a> Suite<'a> {
 
         let plain = move |out: Out<'_>| plain_solver(batch, out).map_err(Error::Read);
         suite.add("plain solver", Kind::Baseline, to_writer(plain));
-        let job = move |out: Out<'_>, options: &Options| {
+        suite.add_job(move |out, options| {
             Batch::new().run(Input::from_bytes(text), out, options).map(drop)
-        };
-        for level in SimdLevel::available() {
-            suite.add(
-                level,
-                Kind::Level,
-                to_writer(move |out| job(out, &Options::new().threads(1).simd(level))),
-            );
-        }
-        suite.add_thread_counts(job);
+        });
         Ok(suite)
     }
 
@@ -132,6 +144,15 @@ impl<'a> Suite<'a> {
         run: impl FnMut(Option<&mut Vec<u8>>) -> Result<()> + 'a,
     ) {
         self.contenders.push(Contender { name: name.to_string(), kind, run: Box::new(run) });
+    }
+
+    /// Adds `job` at each SIMD level, and then on each thread count.
+    fn add_job(&mut self, job: impl Fn(Out<'_>, &Options) -> Result<()> + Copy + 'a) {
+        for level in SimdLevel::available() {
+            let run = to_writer(move |out| job(out, &Options::new().threads(1).simd(level)));
+            self.add(level, Kind::Level, run);
+        }
+        self.add_thread_counts(job);
     }
 
     /// Adds `job` on one thread, on each power of two, and on every core.

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, default_value = "1M", value_parser = parse_size)]
     size: u64,
 
-    /// The shape of conquest cases [default: uniform]
+    /// The shape of the cases [default for conquest: uniform]
     #[arg(long)]
     shape: Option<Shape>,
 
@@ -46,6 +46,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   vici gen text --size 1GiB -o text.txt
+  vici gen caesar --shape short --size 100M -o cases.txt
   vici gen conquest --shape tiny --size 500M --seed 7 -o tiny.in";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -68,6 +69,12 @@ enum Shape {
     Tiny,
     /// One fight, which ends in its last third
     Giant,
+    /// As uniform, with runs of spaces and tabs around the fields
+    Untidy,
+    /// N in 1..1000, H in 1..10^12, d of 7 to 10 digits; most fights run to the end
+    Wide,
+    /// For caesar: cases of 1 to 8 words
+    Short,
 }
 
 pub fn run(args: &Args) -> Result {
@@ -75,13 +82,19 @@ pub fn run(args: &Args) -> Result {
     let workload = match (args.kind, args.shape) {
         (Kind::Text, None) => Workload::Text,
         (Kind::Caesar, None) => Workload::CaesarCases,
+        (Kind::Caesar, Some(Shape::Short)) => Workload::ShortCaesarCases,
+        (Kind::Text | Kind::Conquest, Some(Shape::Short)) => {
+            return Err(Failure::new("--shape short is for `vici gen caesar` only"));
+        }
         (Kind::Text | Kind::Caesar, Some(_)) => {
-            return Err(Failure::new("--shape is for `vici gen conquest` only"));
+            return Err(Failure::new("this --shape is for `vici gen conquest` only"));
         }
         (Kind::Conquest, None | Some(Shape::Uniform)) => Workload::Uniform,
         (Kind::Conquest, Some(Shape::Long)) => Workload::Long,
         (Kind::Conquest, Some(Shape::Tiny)) => Workload::Tiny,
         (Kind::Conquest, Some(Shape::Giant)) => Workload::Giant,
+        (Kind::Conquest, Some(Shape::Untidy)) => Workload::Untidy,
+        (Kind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
     let mut sink = Sink::open(args.output.as_ref(), &[])?;
     let progress = Progress::with_total(|| Some(args.size), !sink.is_terminal);
