@@ -7,17 +7,13 @@ use std::path::Path;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use super::verify::write_new;
-use super::{Error, Problem, Result};
+use super::compare::Comparison;
+use super::{Error, Problem, Result, write_new};
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy)]
 pub enum Layout {
-    /// 01.in and 01.out
-    #[default]
     Plain,
-    /// init.yml and a zip
     Dmoj,
-    /// problem.yaml, data/sample and data/secret
     Kattis,
 }
 
@@ -49,7 +45,10 @@ pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> 
         Layout::Plain => {}
         Layout::Dmoj => files = dmoj(problem, &files).map_err(fail)?,
         Layout::Kattis => {
-            let spaces = if problem.spaces_matter() { " space_change_sensitive" } else { "" };
+            let spaces = match problem.comparison() {
+                Comparison::Lines => " space_change_sensitive",
+                Comparison::Tokens => "",
+            };
             let config =
                 format!("name: {}\nvalidator_flags: case_sensitive{spaces}\n", problem.name());
             files.push(("problem.yaml".into(), config.into()));
@@ -60,7 +59,10 @@ pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> 
 
 fn dmoj(problem: &dyn Problem, files: &Files) -> io::Result<Files> {
     let archive = format!("{}.zip", problem.name());
-    let checker = if problem.spaces_matter() { "identical" } else { "standard" };
+    let checker = match problem.comparison() {
+        Comparison::Lines => "identical",
+        Comparison::Tokens => "standard",
+    };
     let mut config = format!("archive: {archive}\nchecker: {checker}\ntest_cases:\n");
     for [(input, _), (answer, _)] in files.as_chunks().0 {
         let _ = writeln!(config, "- {{in: {input}, out: {answer}, points: 1}}");

@@ -1,10 +1,18 @@
 //! All that the judge needs to know of a problem.
 
+use vici::conquest::Fight;
+
+use super::compare::Comparison;
 use super::strict::Violation;
-use crate::report::explain::Look;
 
 /// Inputs, from the most promising on. They are made only as they are needed.
 pub type Candidates = Box<dyn Iterator<Item = Vec<u8>> + Send>;
+
+/// How a right output comes about, for a person.
+pub enum Explanation {
+    Text(String),
+    Fight(Fight),
+}
 
 pub trait Problem: Sync {
     /// What users call it.
@@ -13,11 +21,7 @@ pub trait Problem: Sync {
     /// The right output. The input may be in any form that vici reads.
     fn solve(&self, input: &[u8]) -> vici::Result<Vec<u8>>;
 
-    /// What is compared of an output: its tokens, or its lines.
-    fn parts<'a>(&self, output: &'a [u8]) -> Vec<&'a [u8]>;
-
-    /// Whether `parts` keeps spaces. Other judges must be told so.
-    fn spaces_matter(&self) -> bool;
+    fn comparison(&self) -> Comparison;
 
     /// Checks that `input` is one case, exactly as the original judge would give it.
     fn validate(&self, input: &[u8]) -> Result<(), Violation>;
@@ -31,8 +35,16 @@ pub trait Problem: Sync {
     /// Simpler inputs to try in place of `input`. Any chain of them comes to an end.
     fn simpler(&self, input: &[u8]) -> Candidates;
 
-    /// How the right output comes about, for a person.
-    fn explain(&self, input: &[u8], look: Look) -> String;
+    /// `None` unless `input` is one case.
+    fn explain(&self, input: &[u8]) -> Option<Explanation>;
+
+    /// The right output, or what is wrong with the input. An input with no case is wrong too.
+    fn answer(&self, input: &[u8]) -> Result<Vec<u8>, String> {
+        match self.solve(input) {
+            Ok(answer) if answer.is_empty() => Err("the input holds no case".into()),
+            result => result.map_err(|error| error.to_string()),
+        }
+    }
 
     /// The samples, then the hard cases.
     fn strong_set(&self, seed: u64) -> Vec<Vec<u8>> {
@@ -45,27 +57,6 @@ pub trait Problem: Sync {
 
     /// Where `actual` first departs from `expected`, if it does.
     fn difference(&self, expected: &[u8], actual: &[u8]) -> Option<String> {
-        let (expected, actual) = (self.parts(expected), self.parts(actual));
-        let at =
-            (0..expected.len().max(actual.len())).find(|&at| expected.get(at) != actual.get(at))?;
-        let (right, wrong) = (expected.get(at).copied(), actual.get(at).copied());
-        // Of a long line, show the part that differs.
-        let same = right
-            .into_iter()
-            .flatten()
-            .zip(wrong.into_iter().flatten())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let skip = if same > 30 { same - 10 } else { 0 };
-        let show = |part: Option<&[u8]>| {
-            part.map_or("nothing".into(), |part| vici::escape::quote(&part[skip..]))
-        };
-        let answer = if expected.len() > 1 || at > 0 {
-            format!("answer {}: ", at + 1)
-        } else {
-            String::new()
-        };
-        let column = if skip > 0 { format!("from column {}: ", skip + 1) } else { String::new() };
-        Some(format!("{answer}{column}expected {}, found {}", show(right), show(wrong)))
+        self.comparison().difference(expected, actual)
     }
 }

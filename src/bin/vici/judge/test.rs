@@ -1,22 +1,22 @@
 //! Judges a program on a set, and shrinks a case that it gets wrong.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use serde::{Serialize, Serializer};
 use vici::Options;
 use vici::pipeline::map_ordered;
 
-use super::run::{End, Program, Run};
-use super::set::{Answer, Case, read_text};
-use super::verify::solve;
-use super::{Error, Problem, Result};
+use super::run::{End, Memory, Program, Run};
+use super::set::{Answer, Case, Set, read_text};
+use super::{Error, Fault, Problem, Result};
 
 /// Shrinking stops after this long, with the best case so far.
 const SHRINK_TIME: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Accepted,
     WrongAnswer,
@@ -34,22 +34,74 @@ impl Verdict {
     }
 }
 
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
+        to.serialize_str(self.code())
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub ok: bool,
+    pub counts: BTreeMap<Verdict, usize>,
+    pub cases: Vec<Judged>,
+    pub set_faults: Vec<Fault>,
+    /// The cases that are worth shrinking, by their place in the set.
+    #[serde(skip)]
+    wrong: Vec<usize>,
+}
+
+#[derive(Serialize)]
 pub struct Judged {
+    pub name: String,
     pub verdict: Verdict,
+    pub seconds: f64,
+    #[serde(rename = "peak_memory_bytes")]
+    pub peak_memory: Option<Memory>,
     /// What went wrong, safe to show.
     pub detail: String,
-    pub run: Run,
-    /// Why vici would not have expected the stored answer.
-    pub doubt: Option<String>,
+}
+
+/// What a test has to say while it runs.
+pub enum Event<'a> {
+    Judged(&'a Judged),
+    Flaw(&'a Fault),
+    /// vici would not have expected the stored answer.
+    Doubt {
+        case: &'a str,
+        cause: &'a str,
+    },
+    /// The program was right when the case was run again.
+    NotRepeated {
+        case: &'a str,
+    },
 }
 
 /// A small input that the program gets wrong.
+#[derive(Serialize)]
 pub struct Counterexample {
-    pub input: Vec<u8>,
-    pub expected: Vec<u8>,
-    pub actual: Vec<u8>,
+    pub from: String,
     /// No simpler input was left to try.
-    pub is_minimal: bool,
+    pub minimal: bool,
+    #[serde(serialize_with = "as_text")]
+    pub input: Vec<u8>,
+    #[serde(serialize_with = "as_text")]
+    pub expected: Vec<u8>,
+    #[serde(serialize_with = "as_text")]
+    pub actual: Vec<u8>,
+}
+
+fn as_text<S: Serializer>(bytes: &[u8], to: S) -> std::result::Result<S::Ok, S::Error> {
+    to.serialize_str(&String::from_utf8_lossy(bytes))
+}
+
+enum Tried {
+    Judged {
+        judged: Judged,
+        doubt: Option<String>,
+    },
+    /// The case has neither an answer nor a readable input.
+    Unusable(String),
 }
 
 pub struct Test<'a> {
@@ -59,44 +111,81 @@ pub struct Test<'a> {
 }
 
 impl Test<'_> {
-    /// Runs the program on `cases` in parallel, and gives `report` each result in order. A case
-    /// with neither an answer nor a readable input gets the reason instead.
-    pub fn run<'c>(
-        &self,
-        cases: &'c [Case],
-        mut report: impl FnMut(&'c Case, std::result::Result<Judged, String>) + Send,
-    ) -> Result<()> {
-        let judge = |case: &Case| {
-            let input = case.input.read()?;
-            let (expected, doubt) = match (&case.answer, solve(self.problem, &input)) {
-                (Answer::Stored(answer), right) => {
-                    let stored = read_text(answer)?;
-                    let differs = |right: Vec<u8>| {
-                        Some(format!(
-                            "the stored answer is wrong: {}",
-                            self.problem.difference(&right, &stored)?
-                        ))
-                    };
-                    let doubt = right.map_or_else(Some, differs);
-                    (stored, doubt)
+    /// Runs the program on the cases in parallel, and shows `observe` each result in order.
+    pub fn run(&self, set: &Set, mut observe: impl FnMut(Event<'_>) + Send) -> Result<Report> {
+        let (mut cases, mut set_faults, mut wrong) = (Vec::new(), Vec::new(), Vec::new());
+        let work = |(at, case)| self.try_case(case).map(|tried| (at, case, tried));
+        let visit = map_ordered(&self.options, set.cases.iter().enumerate(), work, |tried| {
+            let (at, case, tried) = tried.map_or_else(ControlFlow::Break, ControlFlow::Continue)?;
+            let flaw = match tried {
+                Tried::Unusable(cause) => Some(cause),
+                Tried::Judged { judged, doubt } => {
+                    match &doubt {
+                        Some(cause) => observe(Event::Doubt { case: &judged.name, cause }),
+                        None if judged.verdict == Verdict::WrongAnswer => wrong.push(at),
+                        None => {}
+                    }
+                    observe(Event::Judged(&judged));
+                    cases.push(judged);
+                    matches!(case.answer, Answer::Missing(_))
+                        .then(|| "an input with no answer; vici's was used".into())
                 }
-                (_, Ok(right)) => (right, None),
-                (_, Err(cause)) => return Ok(Err(cause)),
             };
-            self.judge(&input, &expected).map(|judged| Ok(Judged { doubt, ..judged }))
-        };
-        let judge = |case| (case, judge(case));
-        let failed = map_ordered(&self.options, cases, judge, |(case, judged): (_, Result<_>)| {
-            judged
-                .map(|judged| report(case, judged))
-                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            let flaw = flaw.map(|detail| Fault { name: case.name(), detail });
+            set_faults.extend(flaw.inspect(|fault| observe(Event::Flaw(fault))));
+            ControlFlow::Continue(())
         });
-        failed.break_value().map_or(Ok(()), Err)
+        if let ControlFlow::Break(error) = visit {
+            return Err(error);
+        }
+        let flaws = set.flaws.iter().map(Fault::from);
+        set_faults.extend(flaws.inspect(|fault| observe(Event::Flaw(fault))));
+        let count = |verdict| cases.iter().filter(|case| case.verdict == verdict).count();
+        let ok = count(Verdict::Accepted) == cases.len() && set_faults.is_empty();
+        let counts = Verdict::ALL.map(|verdict| (verdict, count(verdict))).into();
+        Ok(Report { ok, counts, cases, set_faults, wrong })
+    }
+
+    fn try_case(&self, case: &Case) -> Result<Tried> {
+        let input = case.input.read()?;
+        let (expected, doubt) = match (&case.answer, self.problem.answer(&input)) {
+            (Answer::Stored(answer), right) => {
+                let stored = read_text(answer)?;
+                let differs = |right: Vec<u8>| {
+                    let difference = self.problem.difference(&right, &stored)?;
+                    Some(format!("the stored answer is wrong: {difference}"))
+                };
+                let doubt = right.map_or_else(Some, differs);
+                (stored, doubt)
+            }
+            (_, Ok(right)) => (right, None),
+            (_, Err(cause)) => return Ok(Tried::Unusable(cause)),
+        };
+        let (verdict, detail, Run { time, peak_memory, .. }) = self.judge(&input, &expected)?;
+        let seconds = time.as_secs_f64();
+        let judged = Judged { name: case.name(), verdict, seconds, peak_memory, detail };
+        Ok(Tried::Judged { judged, doubt })
+    }
+
+    /// Shrinks the first wrong answer of `report` that the program gives again.
+    pub fn counterexample(
+        &self,
+        set: &Set,
+        report: &Report,
+        mut observe: impl FnMut(Event<'_>),
+    ) -> Result<Option<Counterexample>> {
+        for case in report.wrong.iter().map(|&at| &set.cases[at]) {
+            match self.shrink(case.input.read()?)? {
+                Some(example) => return Ok(Some(Counterexample { from: case.name(), ..example })),
+                None => observe(Event::NotRepeated { case: &case.name() }),
+            }
+        }
+        Ok(None)
     }
 
     /// Shrinks `input` for as long as the program's answer differs from vici's. `None` if it does
     /// not differ to begin with.
-    pub fn shrink(&self, input: Vec<u8>) -> Result<Option<Counterexample>> {
+    fn shrink(&self, input: Vec<u8>) -> Result<Option<Counterexample>> {
         let started = Instant::now();
         let Some(mut best) = self.refute(input)? else { return Ok(None) };
         let mut passed = HashSet::new();
@@ -120,7 +209,7 @@ impl Test<'_> {
                 ControlFlow::Break(simpler) => best = simpler?,
                 ControlFlow::Continue(()) => {
                     return Ok(Some(Counterexample {
-                        is_minimal: started.elapsed() < SHRINK_TIME,
+                        minimal: started.elapsed() < SHRINK_TIME,
                         ..best
                     }));
                 }
@@ -129,17 +218,18 @@ impl Test<'_> {
     }
 
     fn refute(&self, input: Vec<u8>) -> Result<Option<Counterexample>> {
-        let Ok(expected) = solve(self.problem, &input) else { return Ok(None) };
-        let Judged { verdict, run, .. } = self.judge(&input, &expected)?;
+        let Ok(expected) = self.problem.answer(&input) else { return Ok(None) };
+        let (verdict, _, run) = self.judge(&input, &expected)?;
         Ok((verdict == Verdict::WrongAnswer).then_some(Counterexample {
             input,
             expected,
             actual: run.stdout,
-            is_minimal: false,
+            from: String::new(),
+            minimal: false,
         }))
     }
 
-    fn judge(&self, input: &[u8], expected: &[u8]) -> Result<Judged> {
+    fn judge(&self, input: &[u8], expected: &[u8]) -> Result<(Verdict, String, Run)> {
         let output_limit = (8 << 20).max(2 * expected.len());
         let run = self.program.run(input, output_limit);
         let run = run.map_err(|error| {
@@ -166,6 +256,6 @@ impl Test<'_> {
                 None => (Verdict::Accepted, String::new()),
             },
         };
-        Ok(Judged { verdict, detail, run, doubt: None })
+        Ok((verdict, detail, run))
     }
 }

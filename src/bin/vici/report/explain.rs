@@ -6,6 +6,8 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use vici::conquest::{Effect, Fight, Side, Turn, Verdict};
 
+use super::plural::counted;
+
 const BAR: usize = 10;
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
@@ -34,15 +36,8 @@ impl Look {
 
 pub fn write(out: &mut impl Write, title: &str, fight: &Fight, look: Look) -> io::Result<()> {
     let (rounds, health, outcome) = (fight.player().len(), fight.health(), fight.decide());
-    let plural = if rounds == 1 { "" } else { "s" };
-    writeln!(
-        out,
-        "{}",
-        look.paint(
-            Style::new().bold(),
-            &format!("{title}: {rounds} round{plural}, health {health}")
-        )
-    )?;
+    let heading = format!("{title}: {}, health {health}", counted(rounds, "round"));
+    writeln!(out, "{}", look.paint(Style::new().bold(), &heading))?;
 
     let most_damage = fight.turns().map(|turn| turn.action.damage()).max().unwrap_or(0);
     let round_width = rounds.to_string().len().max("round".len());

@@ -2,4 +2,5 @@
 
 pub mod explain;
 pub mod judge;
+pub mod plural;
 pub mod progress;

@@ -8,12 +8,11 @@ mod verify;
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use vici::escape;
 
-use crate::files::destination::Sink;
 use crate::judge::set::Set;
 use crate::judge::{self, Problem, problems};
-use crate::status::{Failure, Result, Status, say};
+use crate::report::judge::{Format, warn_of_unused_files};
+use crate::status::{Failure, Result, Status};
 
 /// Verify, validate and build test sets, and test programs on them
 #[derive(clap::Args)]
@@ -52,54 +51,30 @@ fn problem() -> impl TypedValueParser<Value = &'static dyn Problem> {
     })
 }
 
-/// Opens a set, and warns if part of it would go unchecked.
 fn open_set(path: &Path) -> Result<Set> {
-    let set = Set::open(path)?;
-    if let Some(first) = set.passed_over.first() {
-        let (name, files) = (escape::path(path), counted(set.passed_over.len(), "file"));
-        say(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
+    Ok(Set::open(path).inspect(warn_of_unused_files)?)
+}
+
+#[derive(clap::Args)]
+struct Json {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Json {
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { Format::Text }
     }
-    Ok(set)
+}
+
+/// How a check ends that found all to be `ok`, or did not.
+fn status(ok: bool) -> Status {
+    if ok { Status::Done } else { Status::Fault }
 }
 
 impl From<judge::Error> for Failure {
     fn from(error: judge::Error) -> Self {
         Self::new(error)
     }
-}
-
-/// Standard output for a check. If the reader leaves, the check goes on for the sake of its status.
-struct Printer {
-    sink: Sink,
-    result: Result<()>,
-}
-
-impl Printer {
-    fn new() -> Result<Self> {
-        Ok(Self { sink: Sink::open(None, &[])?, result: Ok(()) })
-    }
-
-    fn line(&mut self, line: impl std::fmt::Display) {
-        if self.result.is_ok() {
-            self.result = self.sink.write(format!("{line}\n").as_bytes());
-        }
-    }
-
-    fn json(&mut self, value: &serde_json::Value) {
-        self.line(escape::json(&value.to_string()));
-    }
-
-    fn finish(self, faults: usize) -> Result {
-        match self.result {
-            Ok(()) | Err(Failure::ClosedPipe) => {
-                Ok(if faults == 0 { Status::Done } else { Status::Fault })
-            }
-            Err(failure) => Err(failure),
-        }
-    }
-}
-
-/// Such as `1 case` or `2 cases`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

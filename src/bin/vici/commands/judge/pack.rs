@@ -23,15 +23,31 @@ pub struct Args {
 
     /// Which judge's files to write
     #[arg(long, value_enum, default_value_t)]
-    layout: Layout,
+    layout: LayoutName,
 
     /// Picks one of the possible sets
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 }
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum LayoutName {
+    /// 01.in and 01.out
+    #[default]
+    Plain,
+    /// init.yml and a zip
+    Dmoj,
+    /// problem.yaml, data/sample and data/secret
+    Kattis,
+}
+
 pub fn run(args: &Args) -> Result {
-    let cases = pack(args.problem, args.layout, args.seed, &args.dest)?;
+    let layout = match args.layout {
+        LayoutName::Plain => Layout::Plain,
+        LayoutName::Dmoj => Layout::Dmoj,
+        LayoutName::Kattis => Layout::Kattis,
+    };
+    let cases = pack(args.problem, layout, args.seed, &args.dest)?;
     say(format_args!("wrote {cases} cases to {}", escape::path(&args.dest)));
     Ok(Status::Done)
 }

@@ -1,14 +1,13 @@
 //! `vici judge validate`
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use vici::escape;
-
-use super::{Printer, counted, open_set};
+use super::{open_set, status};
 use crate::files::inputs::Entry;
 use crate::judge::Problem;
-use crate::judge::set::{LONE_ANSWER, Set};
+use crate::judge::set::Set;
+use crate::judge::validate::Validator;
+use crate::report::judge::{Format, Printer, validate as print};
 use crate::status::{Failure, Result, Status};
 
 /// Check that each input is one case, exactly as the original judge would give it
@@ -27,59 +26,20 @@ pub struct Args {
     paths: Vec<PathBuf>,
 }
 
-/// Far longer than any valid case, so a longer input has shown its first fault by then.
-const READ: usize = 1 << 20;
-
 pub fn run(args: &Args) -> Result {
-    let mut check = Check { problem: args.problem, printer: Printer::new()?, files: 0, faults: 0 };
-    let mut status = Status::Done;
-    for path in &args.paths {
-        let result =
-            if Set::is_at(path) { check.set(path) } else { check.file(&Entry::new(Some(path))) };
-        status = status.max(result.map_or_else(Failure::report, |()| Status::Done));
-    }
-    let Check { mut printer, files, faults, .. } = check;
-    printer.line(format_args!("{}, {}", counted(files, "input"), counted(faults, "fault")));
-    Ok(status.max(printer.finish(faults)?))
-}
-
-struct Check {
-    problem: &'static dyn Problem,
-    printer: Printer,
-    files: usize,
-    faults: usize,
-}
-
-impl Check {
-    fn set(&mut self, path: &Path) -> Result<()> {
-        let mut set = open_set(path)?;
-        for flaw in set.flaws.iter().filter(|flaw| flaw.cause != LONE_ANSWER) {
-            self.fault(format_args!("{}: {}", flaw.name, flaw.cause));
+    let mut out = Printer::new(Format::Text)?;
+    let mut validator = Validator::new(args.problem, |fault| out.fault(fault));
+    let mut check = |path: &PathBuf| {
+        if Set::is_at(path) {
+            return Ok(validator.set(&open_set(path)?)?);
         }
-        set.cases.dedup_by(|a, b| a.path == b.path);
-        for case in &set.cases {
-            self.input(&escape::path(case.input.path()), &case.input.read()?);
-        }
-        Ok(())
-    }
-
-    fn file(&mut self, entry: &Entry) -> Result<()> {
-        let mut input = Vec::new();
-        let read = entry.open()?.into_reader().take(READ as u64).read_to_end(&mut input);
-        read.map_err(|error| Failure::of(&entry.name(), vici::Error::Read(error)))?;
-        self.input(&entry.name(), &input);
-        Ok(())
-    }
-
-    fn input(&mut self, name: &str, input: &[u8]) {
-        self.files += 1;
-        if let Err(fault) = self.problem.validate(input) {
-            self.fault(format_args!("{name}:{}:{}: {}", fault.line, fault.column, fault.cause));
-        }
-    }
-
-    fn fault(&mut self, line: std::fmt::Arguments<'_>) {
-        self.faults += 1;
-        self.printer.line(line);
-    }
+        let entry = Entry::new(Some(path));
+        let read = validator.stream(&entry.name(), entry.open()?.into_reader());
+        read.map_err(|error| Failure::of(&entry.name(), vici::Error::Read(error)))
+    };
+    let failures = args.paths.iter().filter_map(|path| check(path).err());
+    let worst = failures.map(Failure::report).max().unwrap_or(Status::Done);
+    let report = validator.finish();
+    print::summary(&mut out, &report);
+    out.finish(worst.max(status(report.faults == 0)))
 }

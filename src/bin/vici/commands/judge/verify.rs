@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-use vici::escape;
-
-use super::{Printer, counted, open_set};
+use super::{Json, open_set, status};
 use crate::commands::engine::Threads;
 use crate::judge::Problem;
-use crate::judge::set::Answer;
-use crate::judge::verify::{Finding, verify};
-use crate::status::{Failure, Result};
+use crate::judge::verify::{Missing, verify};
+use crate::report::judge::{Printer, verify as print};
+use crate::status::Result;
 
 /// Compare every stored answer of a test set with vici's
 #[derive(clap::Args)]
@@ -30,9 +27,8 @@ pub struct Args {
     #[arg(long)]
     write: bool,
 
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    json: Json,
 
     #[command(flatten)]
     threads: Threads,
@@ -40,46 +36,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result {
     let set = open_set(&args.set)?;
-    if args.write && set.cases.iter().any(|case| matches!(case.answer, Answer::Missing(None))) {
-        let set = escape::path(&args.set);
-        return Err(Failure::new(format!(
-            "{set}: --write cannot add an answer to a zip, or one that init.yml does not name"
-        )));
-    }
-    let mut printer = Printer::new()?;
-    let (mut right, mut written, mut faults) = (0, Vec::new(), Vec::new());
-    let mut note = |name: String, kind: &str, detail: String| {
-        if !args.json {
-            printer.line(format_args!("{name}: {detail}"));
-        }
-        json!({ "name": name, "kind": kind, "detail": detail })
-    };
-    verify(args.problem, &set.cases, args.write, &args.threads.options(), |case, finding| {
-        match finding {
-            Finding::Right => right += 1,
-            Finding::Written(file) => {
-                written.push(note(case.name(), "written", format!("wrote {file}")))
-            }
-            Finding::Mismatch(detail) => faults.push(note(case.name(), "mismatch", detail)),
-            Finding::NoAnswer => {
-                faults.push(note(case.name(), "no_answer", "an input with no answer".into()))
-            }
-            Finding::BadInput(detail) => faults.push(note(case.name(), "bad_input", detail)),
-        }
+    let missing = if args.write { Missing::Write } else { Missing::Report };
+    let mut out = Printer::new(args.json.format())?;
+    let report = verify(args.problem, &set, missing, &args.threads.options(), |finding| {
+        print::finding(&mut out, finding);
     })?;
-    faults.extend(set.flaws.iter().map(|flaw| note(flaw.name.clone(), "set", flaw.cause.into())));
-
-    if args.json {
-        let (ok, cases) = (faults.is_empty(), set.cases.len());
-        printer.json(&json!({ "ok": ok, "cases": cases, "right": right, "written": written, "faults": faults }));
-    } else {
-        let written =
-            if args.write { format!(", {} written", written.len()) } else { String::new() };
-        printer.line(format_args!(
-            "{}: {right} right{written}, {}",
-            counted(set.cases.len(), "case"),
-            counted(faults.len(), "fault")
-        ));
-    }
-    printer.finish(faults.len())
+    print::summary(&mut out, &report, missing);
+    out.finish(status(report.ok))
 }

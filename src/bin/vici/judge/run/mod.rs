@@ -41,10 +41,12 @@ pub enum End {
     Flooded,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(transparent)]
 pub struct Memory {
     pub bytes: u64,
     /// A child starts out counted with its parent's peak, so a smaller program's own is not known.
+    #[serde(skip)]
     pub is_upper_bound: bool,
 }
 

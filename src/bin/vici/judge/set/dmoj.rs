@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::tree::{Tree, normalise};
 use super::yaml::Node;
-use super::{Answer, Case, Set, names, read_text};
+use super::{Answer, Case, Cause, Set, names, read_text};
 use crate::judge::{Error, Result};
 
 pub const CONFIG: &str = "init.yml";
@@ -77,7 +77,7 @@ fn add_problem(beside: &Tree, prefix: &Path, set: &mut Set) -> Result<()> {
     for (input, answer) in listed {
         let path = prefix.join(&input);
         let Some(input) = find(&input).cloned() else {
-            set.flaw(&path, "init.yml lists this input, and there is no such file");
+            set.flaw(&path, Cause::ListedInVain);
             continue;
         };
         let answer = match answer.as_deref().and_then(find) {

@@ -13,16 +13,14 @@ use tree::Tree;
 use vici::Input;
 use vici::escape;
 
-use super::{Error, Problem, Result};
+use super::{Error, Fault, Problem, Result};
 use crate::natural;
-
-/// The one flaw that says nothing of the inputs.
-pub const LONE_ANSWER: &str = "an answer with no input";
 
 #[derive(Default)]
 pub struct Set {
+    /// As the user gave it. Empty for a built-in set.
+    pub path: PathBuf,
     pub cases: Vec<Case>,
-    /// Answers with no input, files that a list names in vain, or the lack of any case.
     pub flaws: Vec<Flaw>,
     /// Files that look like test data, and are in no case.
     pub passed_over: Vec<String>,
@@ -45,7 +43,25 @@ pub enum Answer {
 
 pub struct Flaw {
     pub name: String,
-    pub cause: &'static str,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    #[error("an answer with no input")]
+    LoneAnswer,
+    #[error("init.yml lists this input, and there is no such file")]
+    ListedInVain,
+    #[error(
+        "no cases: expected X.in with X.out or X.ans, 01 with 01.a, input1.txt with output1.txt, or an init.yml"
+    )]
+    NoCases,
+}
+
+impl From<&Flaw> for Fault {
+    fn from(flaw: &Flaw) -> Self {
+        Self { name: flaw.name.clone(), detail: flaw.cause.to_string() }
+    }
 }
 
 impl Set {
@@ -58,14 +74,14 @@ impl Set {
             }
             _ => Tree::of_zip(&Location::Disk(path.to_owned()))?,
         };
-        let mut set = Self::default();
+        let mut set = Self { path: path.to_owned(), ..Self::default() };
         dmoj::take_listed(&mut tree, &mut set)?;
         names::pair(&tree, Path::new(""), &mut set);
         natural::sort(&mut set.cases, |case| case.path.as_os_str().as_encoded_bytes());
         natural::sort(&mut set.flaws, |flaw| flaw.name.as_bytes());
         natural::sort(&mut set.passed_over, |name| name.as_bytes());
         if set.cases.is_empty() {
-            set.flaw(path, "no cases: expected X.in with X.out or X.ans, 01 with 01.a, input1.txt with output1.txt, or an init.yml");
+            set.flaw(path, Cause::NoCases);
         }
         Ok(set)
     }
@@ -95,7 +111,7 @@ impl Set {
             .extend(names::resembles_test_data(path).then(|| escape::path(&prefix.join(path))));
     }
 
-    fn flaw(&mut self, path: &Path, cause: &'static str) {
+    fn flaw(&mut self, path: &Path, cause: Cause) {
         self.flaws.push(Flaw { name: escape::path(path), cause });
     }
 }

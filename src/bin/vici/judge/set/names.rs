@@ -4,10 +4,17 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::tree::{Location, Tree};
-use super::{Answer, Case, LONE_ANSWER, Set};
+use super::{Answer, Case, Cause, Set};
 
 /// The words that mark an input, each with the word that marks its answer.
 const TWINS: [(&str, &str); 3] = [("in", "out"), ("input", "output"), ("inputs", "outputs")];
+
+/// How the answer to `X.in` is named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Out,
+    Ans,
+}
 
 enum Role {
     /// With the names that its answer may have, the usual one first.
@@ -19,13 +26,13 @@ enum Role {
 /// Adds the cases of `tree` to `set`, with their names under `prefix`.
 pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
     // A missing answer is named and placed as the other answers of the set are.
-    let prefers_ans =
-        tree.files.keys().any(|path| path.extension().is_some_and(|end| end == "ans"));
+    let has_ans = tree.files.keys().any(|path| path.extension().is_some_and(|end| end == "ans"));
     let folders: HashSet<_> = tree.files.keys().filter_map(|path| path.parent()).collect();
     let (mut inputs, mut answers, mut unanswered) = (HashSet::new(), HashSet::new(), Vec::new());
     for (path, input) in &tree.files {
         let case = |answer| Case { path: prefix.join(path), input: input.clone(), answer };
-        let names = match role(path, prefers_ans || is_kattis(path)) {
+        let usual = if has_ans || is_kattis(path) { Ending::Ans } else { Ending::Out };
+        let names = match role(path, usual) {
             Role::Input(names) => names,
             // Any other name is an input only if its twin is there, as for `p.in.1` and `in/4.txt`.
             _ => match twin(path).filter(|twin| tree.files.contains_key(twin)) {
@@ -56,9 +63,9 @@ pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
     for (path, file) in
         tree.files.iter().filter(|&(path, _)| !inputs.contains(path) && !answers.contains(path))
     {
-        match role(path, false) {
+        match role(path, Ending::Out) {
             _ if is_program(path, file) => {}
-            Role::Answer => set.flaw(&prefix.join(path), LONE_ANSWER),
+            Role::Answer => set.flaw(&prefix.join(path), Cause::LoneAnswer),
             _ => set.pass_over(prefix, path),
         }
     }
@@ -72,12 +79,14 @@ pub fn resembles_test_data(path: &Path) -> bool {
     name.ends_with(".zip") || name.split(|c: char| !c.is_alphabetic() && c != '_').any(is_mark)
 }
 
-fn role(path: &Path, prefers_ans: bool) -> Role {
+fn role(path: &Path, usual: Ending) -> Role {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_number = !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_digit());
     let beside = match extension {
-        "in" if prefers_ans => vec![path.with_extension("ans"), path.with_extension("out")],
+        "in" if usual == Ending::Ans => {
+            vec![path.with_extension("ans"), path.with_extension("out")]
+        }
         "in" => vec![path.with_extension("out"), path.with_extension("ans")],
         "" if is_number => vec![path.with_extension("a")],
         "txt" if stem.starts_with("input") => {

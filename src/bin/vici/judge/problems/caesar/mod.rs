@@ -8,9 +8,9 @@ use vici::workload::Random;
 use vici::{Input, Options};
 
 use super::{LARGE_PARTS, lower, parts_to_drop, without};
-use crate::judge::problem::{Candidates, Problem};
+use crate::judge::compare::{Comparison, lines};
+use crate::judge::problem::{Candidates, Explanation, Problem};
 use crate::judge::strict::{Strict, Violation};
-use crate::report::explain::Look;
 
 const MOST_SHIFT: u64 = 25;
 const LONGEST: usize = 8000;
@@ -31,17 +31,8 @@ impl Problem for Caesar {
     }
 
     /// Lines, because a token checker would take `e  F d` for `e F d`.
-    fn parts<'a>(&self, output: &'a [u8]) -> Vec<&'a [u8]> {
-        let lines = output
-            .split(|&byte| byte == b'\n')
-            .map(|line| line.strip_suffix(b"\r").unwrap_or(line));
-        let mut lines: Vec<_> = lines.flat_map(|line| line.split(|&byte| byte == b'\r')).collect();
-        while lines.pop_if(|line| line.is_empty()).is_some() {}
-        lines
-    }
-
-    fn spaces_matter(&self) -> bool {
-        true
+    fn comparison(&self) -> Comparison {
+        Comparison::Lines
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {
@@ -112,8 +103,7 @@ impl Problem for Caesar {
     fn simpler(&self, input: &[u8]) -> Candidates {
         let Some((n, text)) = parse(input).filter(|_| self.validate(input).is_ok()) else {
             // Each line of a batch, if that is a valid case.
-            let lines: Vec<_> =
-                self.parts(input).into_iter().map(|line| [line, b"\n"].concat()).collect();
+            let lines: Vec<_> = lines(input).map(|line| [line, b"\n"].concat()).collect();
             return Box::new(lines.into_iter().filter(|line| Self.validate(line).is_ok()));
         };
         let single = b"azAZ ".map(|letter| (1, vec![letter]));
@@ -143,8 +133,8 @@ impl Problem for Caesar {
         )
     }
 
-    fn explain(&self, input: &[u8], _: Look) -> String {
-        let Some((n, text)) = parse(input) else { return String::new() };
+    fn explain(&self, input: &[u8]) -> Option<Explanation> {
+        let (n, text) = parse(input)?;
         let shift = Shift::new((n % 26) as i64);
         let moves = LETTERS.iter().filter(|letter| text.contains(letter)).map(|&letter| {
             let moved = shift.byte(letter);
@@ -156,7 +146,8 @@ impl Problem for Caesar {
             )
         });
         let spaces = text.contains(&b' ').then(|| "every space stays".into());
-        format!("With a shift of {n}: {}\n", moves.chain(spaces).collect::<Vec<_>>().join(", "))
+        let moves: Vec<_> = moves.chain(spaces).collect();
+        Some(Explanation::Text(format!("With a shift of {n}: {}\n", moves.join(", "))))
     }
 }
 

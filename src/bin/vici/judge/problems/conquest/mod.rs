@@ -8,9 +8,9 @@ mod simpler;
 use vici::conquest::{Action, Batch, Fight, for_each_fight};
 use vici::{Input, Options};
 
-use crate::judge::problem::{Candidates, Problem};
+use crate::judge::compare::Comparison;
+use crate::judge::problem::{Candidates, Explanation, Problem};
 use crate::judge::strict::{Strict, Violation};
-use crate::report::explain::{self, Look};
 
 /// The judge's limit on rounds, health and damage alike.
 const MOST: u64 = 1000;
@@ -29,12 +29,8 @@ impl Problem for Conquest {
             .map(|_| output)
     }
 
-    fn parts<'a>(&self, output: &'a [u8]) -> Vec<&'a [u8]> {
-        output.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()).collect()
-    }
-
-    fn spaces_matter(&self) -> bool {
-        false
+    fn comparison(&self) -> Comparison {
+        Comparison::Tokens
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {
@@ -73,13 +69,9 @@ impl Problem for Conquest {
         }
     }
 
-    fn explain(&self, input: &[u8], look: Look) -> String {
-        let mut text = Vec::new();
-        if let [fight] = &fights(input)[..] {
-            // Writing to memory cannot fail.
-            let _ = explain::write(&mut text, "By the rules", fight, look);
-        }
-        String::from_utf8_lossy(&text).into_owned()
+    fn explain(&self, input: &[u8]) -> Option<Explanation> {
+        let [fight] = fights(input).try_into().ok()?;
+        Some(Explanation::Fight(fight))
     }
 }
 
