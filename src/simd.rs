@@ -1,8 +1,8 @@
-//! The SIMD levels that this CPU has.
+//! The SIMD levels that this CPU has, and what the kernels of both jobs share.
 
 use std::{fmt, str::FromStr};
 
-use fearless_simd::Level;
+use fearless_simd::{Level, prelude::*, u8x64};
 
 use crate::Error;
 
@@ -113,6 +113,59 @@ pub(crate) fn prefetch_ahead(bytes: &[u8]) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Whether a look-up in a table of 16 bytes is one instruction. Elsewhere it is one for each lane.
+#[inline(always)]
+pub(crate) fn has_byte_shuffle<S: Simd>(simd: S) -> bool {
+    match simd.level() {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Sse2(_) => false,
+        level => !level.is_fallback(),
+    }
+}
+
+/// A bit for each of the first 64 `bytes` that is the last of its line: LF, or CR with no LF after it.
+#[inline(always)]
+pub(crate) fn line_ends<S: Simd>(simd: S, bytes: &[u8; 65]) -> u64 {
+    let (here, next) =
+        (u8x64::from_slice(simd, &bytes[..64]), u8x64::from_slice(simd, &bytes[1..]));
+    (here.simd_eq(b'\n') | here.simd_eq(b'\r') & !next.simd_eq(b'\n')).to_bitmask()
+}
+
+/// A step that a fast path leaves to slower code.
+///
+/// Both give the same results, so tests count these steps to tell that the fast path ran.
+#[derive(Clone, Copy)]
+pub(crate) enum Slow {
+    /// A line went to a scalar parser.
+    Line,
+    /// A Caesar case was shifted by a call of its own.
+    Shift,
+    /// A fight went to the general simulator.
+    Fight,
+    /// A round was played alone.
+    Round,
+}
+
+#[cfg(test)]
+thread_local!(static SLOW_STEPS: [std::cell::Cell<usize>; 4] = Default::default());
+
+impl Slow {
+    /// Counts one step in a test, and is nothing elsewhere.
+    #[inline(always)]
+    pub(crate) fn note(self) {
+        #[cfg(test)]
+        SLOW_STEPS.with(|steps| steps[self as usize].update(|count| count + 1));
+    }
+
+    /// The steps of this kind that `work` takes on this thread.
+    #[cfg(test)]
+    pub(crate) fn count(self, work: impl FnOnce()) -> usize {
+        SLOW_STEPS.with(|steps| steps[self as usize].set(0));
+        work();
+        SLOW_STEPS.with(|steps| steps[self as usize].get())
+    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,28 @@ use crate::pipeline::utf16::ByteOrder;
 use crate::simd::{SimdLevel, prefetch_ahead};
 use crate::{Error, Result};
 
-const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
+
+/// A shift as the bytes that the lanes use, so that changing it costs no more than loading them.
+#[derive(Clone, Copy)]
+pub(super) struct Steps {
+    alphabet: RingSteps,
+    digits: Option<RingSteps>,
+}
+
+/// Places in a ring count from -128, because x86 has only signed byte compares before AVX-512.
+#[derive(Clone, Copy)]
+struct RingSteps {
+    case_bit: u8,
+    /// What turns a byte into its place.
+    to_place: u8,
+    /// The first place that wraps, and the first outside the ring.
+    wraps: i8,
+    end: i8,
+    len: u8,
+    /// The distance for a byte that wraps.
+    back: u8,
+}
 
 impl Shift {
     /// Shifts `bytes` in place, on this thread, at the best SIMD level.
@@ -70,11 +91,12 @@ pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8],
 pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
     let mut rest = bytes;
     if let Some(level) = level.vectors {
+        let steps = Steps::new(shift);
         let blocks;
         (blocks, rest) = rest.as_chunks_mut::<BLOCK>();
         dispatch!(level, simd => for block in blocks {
             prefetch_ahead(block);
-            shift_lanes(shift, u8x64::load_array_ref(simd, block)).store_array(block);
+            steps.apply(u8x64::load_array_ref(simd, block)).store_array(block);
         });
     }
     rest.iter_mut().for_each(|byte| *byte = shift.byte(*byte));
@@ -82,13 +104,14 @@ pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
 
 #[inline(always)]
 fn shift_text<S: Simd>(simd: S, shift: Shift, layout: Layout, from: &[u8], to: &mut [u8]) {
+    let steps = Steps::new(shift);
     match layout {
         Layout::Bytes => map_blocks(
             simd,
             from,
             to,
             #[inline(always)]
-            |bytes| shift_lanes(shift, bytes),
+            |bytes| steps.apply(bytes),
         ),
         Layout::Utf16(order) => {
             let high_byte = u16::from_ne_bytes(match order {
@@ -102,7 +125,7 @@ fn shift_text<S: Simd>(simd: S, shift: Shift, layout: Layout, from: &[u8], to: &
                 #[inline(always)]
                 |bytes| {
                     let units: u16x32<S> = bytes.bitcast();
-                    let shifted: u16x32<S> = shift_lanes(shift, bytes).bitcast();
+                    let shifted: u16x32<S> = steps.apply(bytes).bitcast();
                     (units & high_byte).simd_eq(0).select(shifted, units).bitcast()
                 },
             );
@@ -119,7 +142,7 @@ fn shift_text<S: Simd>(simd: S, shift: Shift, layout: Layout, from: &[u8], to: &
                 #[inline(always)]
                 |bytes| {
                     let trails = trail_bytes(lead_candidates(leads, bytes), &mut open);
-                    mask8x64::from_bitmask(simd, trails).select(bytes, shift_lanes(shift, bytes))
+                    mask8x64::from_bitmask(simd, trails).select(bytes, steps.apply(bytes))
                 },
             );
         }
@@ -148,21 +171,46 @@ fn map_blocks<S: Simd>(
     }
 }
 
-#[inline(always)]
-fn shift_lanes<S: Simd>(shift: Shift, bytes: u8x64<S>) -> u8x64<S> {
-    let shifted = bytes + distance(shift.alphabet, bytes);
-    if shift.digits.by == 0 { shifted } else { shifted + distance(shift.digits, bytes) }
+impl Steps {
+    #[inline(always)]
+    pub(super) fn new(Shift { alphabet, digits }: Shift) -> Self {
+        Self {
+            alphabet: RingSteps::new(alphabet),
+            digits: (digits.by != 0).then(|| RingSteps::new(digits)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn apply<S: Simd>(&self, bytes: u8x64<S>) -> u8x64<S> {
+        let shifted = bytes + self.alphabet.distance(bytes);
+        match &self.digits {
+            Some(digits) => shifted + digits.distance(bytes),
+            None => shifted,
+        }
+    }
 }
 
-/// What to add to each byte: `by` in the ring, `by - len` where that wraps, and 0 outside.
-#[inline(always)]
-fn distance<S: Simd>(ring: Ring, bytes: u8x64<S>) -> u8x64<S> {
-    // Places count from -128, because x86 has only signed byte compares before AVX-512.
-    let place = ((bytes | ring.case_bit) - (ring.first ^ 0x80)).cast_signed();
-    let below = |limit: u8| (limit ^ 0x80).cast_signed();
-    let splat = |value: u8| u8x64::splat(bytes.simd, value);
-    let forward = place.simd_lt(below(ring.len - ring.by)).select(splat(ring.len), splat(0));
-    forward + place.simd_lt(below(ring.len)).select(splat(ring.by.wrapping_sub(ring.len)), splat(0))
+impl RingSteps {
+    #[inline(always)]
+    fn new(Ring { first, len, case_bit, by }: Ring) -> Self {
+        let place = |count: u8| (count ^ 0x80).cast_signed();
+        Self {
+            case_bit,
+            to_place: 0x80_u8.wrapping_sub(first),
+            wraps: place(len - by),
+            end: place(len),
+            len,
+            back: by.wrapping_sub(len),
+        }
+    }
+
+    /// What to add to each byte: `by` in the ring, `by - len` where that wraps, and 0 outside.
+    #[inline(always)]
+    fn distance<S: Simd>(&self, bytes: u8x64<S>) -> u8x64<S> {
+        let place = ((bytes | self.case_bit) + self.to_place).cast_signed();
+        let below = |limit: i8| place.simd_lt(limit).to_vector().cast_unsigned();
+        (below(self.wraps) & self.len) + (below(self.end) & self.back)
+    }
 }
 
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! A worker's part: scan a chunk, and decide the cases that lie wholly inside it.
 
+use std::iter;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -7,7 +8,7 @@ use fearless_simd::Simd;
 use super::line::Header;
 use super::rules::{MAX_ROUNDS, Outcome, Verdict};
 use super::scan::{Scanned, scan};
-use super::simulate::{self, Rounds, at_level};
+use super::simulate::{self, Heat, Rounds, at_level};
 use super::tokens::Tokens;
 use crate::SimdLevel;
 use crate::pipeline::lines;
@@ -25,6 +26,30 @@ pub(super) struct Results {
     pub(super) verdicts: Vec<Verdict>,
     /// One for each verdict, under [`Detail::Outcomes`].
     pub(super) outcomes: Vec<Outcome>,
+}
+
+impl Results {
+    #[inline(always)]
+    fn extend(&mut self, outcomes: impl Iterator<Item = Outcome> + Clone, detail: Detail) {
+        self.verdicts.extend(outcomes.clone().map(|outcome| outcome.verdict));
+        if detail == Detail::Outcomes {
+            self.outcomes.extend(outcomes);
+        }
+    }
+
+    /// Plays the fights that are waiting in `heat`, and empties it.
+    #[inline(always)]
+    fn settle<S: Simd>(&mut self, simd: Option<S>, heat: &mut Heat, detail: Detail) {
+        let Some(simd) = simd.filter(|_| !heat.is_empty()) else { return };
+        let first = self.verdicts.len();
+        self.extend(heat.play(simd).outcomes(), detail);
+        for (lane, outcome) in heat.clear() {
+            self.verdicts[first + lane] = outcome.verdict;
+            if detail == Detail::Outcomes {
+                self.outcomes[first + lane] = outcome;
+            }
+        }
+    }
 }
 
 /// A chunk: the end of an earlier case, then whole cases, then the start of a later one.
@@ -82,19 +107,17 @@ impl Decided {
             return Some(());
         };
         self.head = tokens.next_header(0..tokens.len);
-        let mut at = self.head;
+        let (mut at, mut heat) = (self.head, Heat::default());
         loop {
-            if let Some(simd) = simd.filter(|_| detail == Detail::Verdicts) {
-                while let Some(words) =
-                    tokens.words[..tokens.len].get(at..).and_then(<[u16]>::first_chunk)
-                    && let Some((verdict, len)) = simulate::short_verdict(simd, words)
-                {
-                    results.verdicts.push(verdict);
-                    at += len;
-                }
+            if let Some(simd) = simd {
+                at += heat.fill(simd, &tokens.words[at..tokens.len]);
+            }
+            if heat.is_full() {
+                results.settle(simd, &mut heat, detail);
+                continue;
             }
             if at == tokens.len {
-                return Some(());
+                break;
             }
             let header = tokens
                 .header(at)
@@ -106,16 +129,21 @@ impl Decided {
             }
             if at < first + 2 * rounds {
                 let (_, after) = lines::split_first(&text[last_header..]);
-                let (offset, lines) = (text.len() - after.len(), lines::count(after));
+                // The text may have changed since the scan counted its lines.
+                let lines = lines::count(after).min(self.scanned.lines);
+                let offset = text.len() - after.len();
                 self.tail = Some(Tail { header, actions: first..at, offset, lines });
-                return Some(());
+                break;
             }
             let outcome =
                 simulate::decide(simd, header.health, Rounds::whole(tokens, first, rounds));
-            results.verdicts.push(outcome.verdict);
-            if detail == Detail::Outcomes {
-                results.outcomes.push(outcome);
+            if heat.is_empty() {
+                results.extend(iter::once(outcome), detail);
+            } else {
+                heat.keep_place(outcome);
             }
         }
+        results.settle(simd, &mut heat, detail);
+        Some(())
     }
 }

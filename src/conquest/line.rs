@@ -82,7 +82,7 @@ fn next_number(text: &[u8]) -> Option<(u64, &[u8])> {
 fn number(text: &[u8]) -> Option<(u64, &[u8])> {
     let digits = text.strip_prefix(b"+").unwrap_or(text);
     let (mut value, mut rest) = (0, digits);
-    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+    while let [digit @ b'0'..=b'9', ref after @ ..] = *rest {
         (value, rest) = (value * 10 + u64::from(digit - b'0'), after);
         if value > MAX_VALUE {
             return None;

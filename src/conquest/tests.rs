@@ -62,7 +62,7 @@ fn assert_follows_the_rules(text: &[u8], way: Way) {
 /// Short and long fights, with values on both sides of every width, that end at any point.
 fn fight() -> impl Strategy<Value = Fight> {
     let rounds = prop_oneof![4 => 1..=9_usize, 1 => 10..140_usize];
-    let scale = select(&[3, 12, 99, 1000, 9999, 10_001, 17_000, MAX_VALUE][..]);
+    let scale = select(&[3, 12, 99, 1000, 9999, 10_001, 17_000, 1 << 33, 1 << 54, MAX_VALUE][..]);
     (rounds, scale).prop_flat_map(|(rounds, scale)| {
         let damage = prop_oneof![9 => 0..=scale, 1 => Just(scale.min(16_383))];
         let action = (any::<bool>(), damage)
@@ -86,6 +86,8 @@ fn batch() -> impl Strategy<Value = Vec<u8>> {
         ("A", "a"),
         (" ", " 0"),
         ("\n", "\u{a0}\n"),
+        ("\n", " \n\t"),
+        (" ", "                                                                      "),
     ];
     prop::collection::vec((fight(), select(forms.to_vec())), 0..14).prop_map(|fights| {
         fights
@@ -238,7 +240,8 @@ fn no_sum_wraps() {
 
 #[test]
 fn the_workloads_follow_the_rules_from_a_file_mapped_or_read() {
-    for workload in [Workload::Uniform, Workload::Long, Workload::Tiny, Workload::Giant] {
+    use Workload::{Giant, Long, Tiny, Uniform, Untidy, Wide};
+    for workload in [Uniform, Long, Tiny, Giant, Untidy, Wide] {
         let text = workload.to_vec(700_000, 3).unwrap();
         let expected = by_the_rules(&text, Format::Json);
         // At this chunk size the giant is read twice.

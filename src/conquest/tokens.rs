@@ -23,14 +23,14 @@ pub(super) struct Tokens {
     /// The tokens, and then at least [`SLACK`] words that mean nothing.
     pub(super) words: Vec<u16>,
     pub(super) len: usize,
-    /// The values of wide tokens, at the same index. It ends with the last of them.
+    /// The values of wide tokens, at the same index, up to the last of them at least. The rest of
+    /// it means nothing.
     wide: Vec<u64>,
 }
 
 impl Tokens {
     pub(super) fn clear(&mut self) {
         self.len = 0;
-        self.wide.clear();
     }
 
     /// Makes room for the tokens of a bounded piece of text.
@@ -45,7 +45,7 @@ impl Tokens {
         let len = self.len + more;
         self.words.try_reserve((len + SLACK).saturating_sub(self.words.len()))?;
         if wide {
-            self.wide.try_reserve(len - self.wide.len())?;
+            self.wide.try_reserve(len.saturating_sub(self.wide.len()))?;
         }
         self.reserve(more);
         Ok(())
@@ -66,10 +66,24 @@ impl Tokens {
     fn push(&mut self, tag: u16, value: u64) {
         self.words[self.len] = tag | value.min(WIDE.into()) as u16;
         if value >= WIDE.into() {
-            self.wide.resize(self.len, 0);
-            self.wide.push(value);
+            grown(&mut self.wide, self.len..self.len + 1)[0] = value;
         }
         self.len += 1;
+    }
+
+    /// The reserved words after the last token.
+    #[inline(always)]
+    pub(super) fn room(&mut self) -> &mut [u16] {
+        &mut self.words[self.len..]
+    }
+
+    /// The first of the reserved words, and as many places for their wide values.
+    #[inline(always)]
+    pub(super) fn wide_room(&mut self) -> (&mut [u16], &mut [u64]) {
+        // No more than this, so that a few wide values take little memory.
+        const MOST: usize = 1024;
+        let room = self.len..self.words.len().min(self.len + MOST);
+        (&mut self.words[room.clone()], grown(&mut self.wide, room))
     }
 
     /// Adds `range` of `other`.
@@ -78,14 +92,14 @@ impl Tokens {
         other: &Self,
         range: Range<usize>,
     ) -> Result<(), TryReserveError> {
+        let words = &other.words[range.clone()];
         let wide = other.wide.get(range.start..range.end.min(other.wide.len())).unwrap_or_default();
-        let any_wide = wide.iter().any(|&value| value > 0);
+        let any_wide = words[..wide.len()].iter().any(|word| word & VALUE == WIDE);
         self.try_reserve(range.len(), any_wide)?;
         if any_wide {
-            self.wide.resize(self.len, 0);
-            self.wide.extend_from_slice(wide);
+            grown(&mut self.wide, self.len..self.len + wide.len()).copy_from_slice(wide);
         }
-        self.words[self.len..][..range.len()].copy_from_slice(&other.words[range.clone()]);
+        self.words[self.len..][..range.len()].copy_from_slice(words);
         self.len += range.len();
         Ok(())
     }
@@ -93,15 +107,21 @@ impl Tokens {
     /// Keeps only the first `len` tokens.
     pub(super) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
-        self.wide.truncate(len);
     }
 
     #[inline(always)]
     pub(super) fn value(&self, index: usize) -> u64 {
         match self.words[index] & VALUE {
-            WIDE => self.wide[index],
+            // Text that changed during the scan can leave a wide token without its value.
+            WIDE => self.wide.get(index).copied().unwrap_or_default(),
             value => value.into(),
         }
+    }
+
+    /// The places for the wide values of `LEN` tokens, unless they end after the last such value.
+    #[inline(always)]
+    pub(super) fn wide_values<const LEN: usize>(&self, first: usize) -> Option<&[u64; LEN]> {
+        self.wide.get(first..)?.first_chunk()
     }
 
     #[inline(always)]
@@ -133,6 +153,15 @@ impl Tokens {
             .find(|&at| self.words[at] & HEADER != 0)
             .unwrap_or(range.end)
     }
+}
+
+/// `range` of `values`, which grows to have it.
+#[inline(always)]
+fn grown(values: &mut Vec<u64>, range: Range<usize>) -> &mut [u64] {
+    if values.len() < range.end {
+        values.resize(range.end, 0);
+    }
+    &mut values[range]
 }
 
 #[inline(always)]

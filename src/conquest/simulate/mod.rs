@@ -3,19 +3,24 @@
 //! The rules come down to one: of two consecutive turns, the side that took the first is hurt if
 //! both are attacks (by the second's damage) or both are dodges (by the first's), and nobody is hurt
 //! otherwise. The player's first attack always hits, and the enemy's last dodge always fails. So
-//! the losses of a round depend only on its neighbours, and rounds can be summed in lanes.
+//! the losses of a round depend only on its neighbours, and rounds can be summed in
+//! [`lanes`]. A short fight would leave most lanes idle, so those are played side by side, in a
+//! [`heat`].
+
+mod heat;
+mod lanes;
+#[cfg(test)]
+mod tests;
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{i16x32, prelude::*, u16x8, u16x16, u16x32, u32x16};
+use fearless_simd::Simd;
 
-use super::rules::{Outcome, Verdict};
-use super::tokens::{DODGE, HEADER, Tokens, VALUE, WIDE};
-
-/// The rounds in one vector.
-const BLOCK: usize = 32;
-/// The most rounds of a fight that [`short_verdict`] takes.
-const SHORT: usize = 8;
+use super::rules::Outcome;
+use super::tokens::Tokens;
+use crate::simd::Slow;
+pub(super) use heat::Heat;
+use lanes::BLOCK;
 
 /// Consecutive rounds of one fight.
 #[derive(Clone, Copy)]
@@ -52,6 +57,7 @@ impl<'t> Rounds<'t> {
     /// The player's loss after its turn in `round`, and then the enemy's after its own.
     #[inline(always)]
     fn losses(self, round: usize) -> [i64; 2] {
+        Slow::Round.note();
         let (player, enemy) = (self.player + round, self.enemy + round);
         // After the last round, the enemy's dodge fails and its attack brings no reply.
         let after_last =
@@ -61,16 +67,12 @@ impl<'t> Rounds<'t> {
         [self.loss(player, enemy), to_enemy]
     }
 
-    /// The sums of [`losses`](Self::losses) over one block, unless it holds a wide value.
+    /// The sums of [`losses`](Self::losses) over the block that starts with `round`, if the lanes
+    /// can give them.
     #[inline(always)]
-    fn block_losses<S: Simd>(self, simd: S, round: usize) -> Option<[i64; 2]> {
-        let words = &self.tokens.words;
-        let player = u16x32::from_slice(simd, &words[self.player + round..][..BLOCK]);
-        let next = u16x32::from_slice(simd, &words[self.player + round + 1..][..BLOCK]);
-        let enemy = u16x32::from_slice(simd, &words[self.enemy + round..][..BLOCK]);
-        let (to_player, to_enemy) = (lane_loss(player, enemy), lane_loss(enemy, next));
-        let narrow = to_player.max(to_enemy).simd_ne(WIDE).all_true();
-        narrow.then_some([sum(to_player), sum(to_enemy)])
+    fn block_losses<S: Simd>(self, simd: Option<S>, round: usize) -> Option<[i64; 2]> {
+        let simd = simd.filter(|_| round + BLOCK <= self.followed())?;
+        lanes::block_losses(simd, self.tokens, self.player + round, self.enemy + round)
     }
 
     /// The sums of [`losses`](Self::losses) over all rounds, up to `i64::MAX`.
@@ -79,34 +81,15 @@ impl<'t> Rounds<'t> {
         let add = |[a, b]: [i64; 2], [c, d]: [i64; 2]| [a.saturating_add(c), b.saturating_add(d)];
         let mut total = [0; 2];
         for start in (0..self.len).step_by(BLOCK) {
-            total = match simd {
-                Some(simd) if start + BLOCK <= self.followed() => self.block_losses(simd, start),
-                _ => None,
-            }
-            .map_or_else(
-                || {
-                    (start..self.len.min(start + BLOCK))
-                        .map(|round| self.losses(round))
-                        .fold(total, add)
-                },
-                |losses| add(total, losses),
-            );
+            total = match self.block_losses(simd, start) {
+                Some(losses) => add(total, losses),
+                None => (start..self.len.min(start + BLOCK))
+                    .map(|round| self.losses(round))
+                    .fold(total, add),
+            };
         }
         total
     }
-}
-
-/// [`Rounds::loss`] in each lane.
-#[inline(always)]
-fn lane_loss<S: Simd, V: SimdInt<S, Element = u16>>(first: V, second: V) -> V {
-    let damage = (first & DODGE).simd_eq(0).select(second, first) & VALUE;
-    ((first ^ second) & DODGE).simd_eq(0).select(damage, V::splat(first.token(), 0))
-}
-
-#[inline(always)]
-fn sum<S: Simd>(lanes: u16x32<S>) -> i64 {
-    let pairs: u32x16<S> = lanes.bitcast::<i16x32<S>>().pairwise_dot_product(1).bitcast();
-    pairs.reduce_sum().into()
 }
 
 /// A fight in progress. It has taken the player's attack, if any, that opens the next round.
@@ -148,9 +131,7 @@ impl Duel {
         rounds: Rounds<'_>,
     ) -> Result<(), Outcome> {
         for start in (0..rounds.len).step_by(BLOCK) {
-            if let Some(simd) = simd
-                && start + BLOCK <= rounds.followed()
-                && let Some(losses) = rounds.block_losses(simd, start)
+            if let Some(losses) = rounds.block_losses(simd, start)
                 && self.survives(BLOCK, losses)
             {
                 continue;
@@ -190,6 +171,7 @@ impl Duel {
 /// Plays a whole fight.
 #[inline(always)]
 pub(super) fn decide<S: Simd>(simd: Option<S>, health: u64, rounds: Rounds<'_>) -> Outcome {
+    Slow::Fight.note();
     let mut duel = match Duel::open(health, rounds) {
         Ok(duel) => duel,
         Err(outcome) => return outcome,
@@ -198,48 +180,6 @@ pub(super) fn decide<S: Simd>(simd: Option<S>, health: u64, rounds: Rounds<'_>) 
         Ok(()) => duel.tie(),
         Err(outcome) => outcome,
     }
-}
-
-/// The verdict and the length of the case that starts `words`, with no branch on its actions.
-///
-/// `None` unless it is a valid case of up to [`SHORT`] rounds with no wide value. It reads past the
-/// case, and the caller must see that the case ends within the tokens.
-#[inline(always)]
-pub(super) fn short_verdict<S: Simd>(simd: S, words: &[u16; 32]) -> Option<(Verdict, usize)> {
-    /// A window of this is a mask of the lanes that hold a round.
-    const LIVE: [u16; 2 * SHORT] = [!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0, 0, 0];
-    const VERDICTS: [Verdict; 3] = [Verdict::Defeat, Verdict::Victory, Verdict::Tie];
-
-    let (rounds, health) = (usize::from(words[0] & !DODGE ^ HEADER), words[1] & VALUE);
-    if !(1..=SHORT).contains(&rounds) || !(1..WIDE).contains(&health) {
-        return None;
-    }
-    let live = u16x8::from_slice(simd, &LIVE[SHORT - rounds..][..SHORT]);
-    let player = u16x8::from_slice(simd, &words[2..][..SHORT]);
-    let enemy = u16x8::from_slice(simd, &words[2 + rounds..][..SHORT]);
-    // A lane past the last round holds a dodge that costs nothing, and makes the one before it fail.
-    let (player, enemy) = (player & live | !live & DODGE, enemy & live | !live & DODGE);
-    let next = player.slide::<1>(DODGE);
-    let first = player.combine(enemy);
-    if (first & !DODGE).simd_ge(WIDE).any_true() {
-        return None;
-    }
-
-    // The low half has the player's losses so far, and the high half the enemy's.
-    let zero = u16x16::splat(simd, 0);
-    let mut lost = lane_loss(first, enemy.combine(next));
-    lost = lost.saturating_add(zero.slide_within_blocks::<7>(lost));
-    lost = lost.saturating_add(zero.slide_within_blocks::<6>(lost));
-    lost = lost.saturating_add(zero.slide_within_blocks::<4>(lost));
-
-    // With its dodge bit, a first action counts as negative.
-    let enemy_health = health.saturating_sub(words[2].cast_signed().max(0).cast_unsigned());
-    let fallen = lost.simd_ge(u16x8::splat(simd, health).combine(enemy_health)).to_bitmask();
-    let (player_fallen, enemy_fallen) = (fallen & 0xff, fallen >> SHORT);
-    // Losses only grow, so whoever fell in an earlier lane has the greater mask.
-    let enemy_first = (enemy_fallen > player_fallen) | (enemy_health == 0);
-    let verdict = usize::from(enemy_first) + 2 * usize::from(fallen == 0);
-    Some((VERDICTS[verdict.min(2)], 2 + 2 * rounds))
 }
 
 /// Evaluates `$body` with `$simd` as the `Option<impl Simd>` of a [`SimdLevel`](crate::SimdLevel).

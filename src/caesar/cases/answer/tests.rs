@@ -1,0 +1,162 @@
+//! Holds the bulk path to the scalar one, and shows that it really runs.
+
+use std::sync::Mutex;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::caesar::{Cases, Encoding, Shift, baseline};
+use crate::simd::{SimdLevel, Slow};
+use crate::testing::{seeded, way};
+use crate::workload::Workload;
+use crate::{Input, Options};
+
+/// What a number may mean: `-d`, `--digits` and `--alphabet`, and a mix that no flag gives.
+const MEANINGS: [fn(i64) -> Shift; 5] = [
+    Shift::new,
+    |places| Shift::new(places).inverse(),
+    |places| Shift::with_digits(places, 5),
+    Shift::printable,
+    |places| if places % 2 == 0 { Shift::printable(places) } else { Shift::with_digits(1, places) },
+];
+
+/// The output, and the count of cases or the error.
+fn answers(
+    meaning: fn(i64) -> Shift,
+    input: Input<'_>,
+    options: &Options,
+) -> (Vec<u8>, Result<u64, String>) {
+    let mut output = Vec::new();
+    let job = Cases::new().shift_with(meaning).encoding(Encoding::Bytes);
+    let result = job.run(input, &mut output, options);
+    (output, result.map(|summary| summary.cases).map_err(|error| error.to_string()))
+}
+
+fn one_thread(level: SimdLevel) -> Options {
+    Options::new().threads(1).simd(level)
+}
+
+/// Valid cases in every form, with texts on both sides of a block and of a stretch.
+fn cases() -> impl Strategy<Value = Vec<u8>> {
+    let prefix = prop_oneof![
+        12 => "-?[0-9]{1,2}[ \t]",
+        1 => "[ \u{feff}]?[-+]?[0-9]{1,12}[ \u{a0}]",
+    ];
+    let byte = prop_oneof![4 => b' '..=b'~', 1 => any::<u8>()]
+        .prop_map(|byte| if b"\r\n".contains(&byte) { b'z' } else { byte });
+    let text = prop_oneof![
+        20 => prop::collection::vec(byte.clone(), 0..12),
+        10 => prop::collection::vec(byte.clone(), 55..135),
+        1 => (prop::collection::vec(byte, 1..30), 100..300_usize).prop_map(|(text, n)| text.repeat(n)),
+    ];
+    let end = select(&["\n", "\n", "\r\n", "\r\n", "\r", "\r\r", "\n\n", "\n \t\r\n"][..]);
+    prop::collection::vec((prefix, text, end), 0..70).prop_map(|cases| {
+        let line = |(prefix, text, end): (String, Vec<u8>, &str)| {
+            [prefix.as_bytes(), &text, end.as_bytes()].concat()
+        };
+        cases.into_iter().flat_map(line).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn every_level_gives_the_scalar_answers_and_first_error(
+        mut text in cases(), meaning in select(&MEANINGS[..]), way in way(),
+        damage in prop::option::of((any::<Index>(), select(&["\nx", "\n7", "\n-", "\r1x ", "\n--1 "][..]))),
+    ) {
+        if let Some((at, piece)) = damage {
+            let at = at.index(text.len() + 1);
+            text.splice(at..at, piece.bytes());
+        }
+        let expected = answers(meaning, Input::from_bytes(&text), &one_thread(SimdLevel::SCALAR));
+        prop_assert!(damage.is_some() || expected.1.is_ok());
+        for options in way.options().chain(SimdLevel::available().into_iter().map(one_thread)) {
+            prop_assert!(answers(meaning, way.input(&text), &options) == expected, "{:?}", options);
+        }
+    }
+}
+
+#[test]
+fn every_start_of_a_line_is_read_as_the_parser_does() {
+    const SYMBOLS: &[u8] = b"/09:-+ \t\r\na";
+    for number in 0..SYMBOLS.len().pow(4) {
+        let symbol = |place| SYMBOLS[number / SYMBOLS.len().pow(place) % SYMBOLS.len()];
+        let text: Vec<u8> = (0..4).map(symbol).chain(b"1 Az\n".repeat(30)).collect();
+        let at = |level| answers(Shift::printable, Input::from_bytes(&text), &one_thread(level));
+        assert_eq!(at(SimdLevel::best()), at(SimdLevel::SCALAR), "{}", text.escape_ascii());
+    }
+}
+
+#[test]
+fn the_shortest_lines_fill_a_stretch() {
+    for text in ["\n".repeat(9000) + "1 a\n", "1 \n".repeat(3000)] {
+        let at =
+            |level| answers(Shift::new, Input::from_bytes(text.as_bytes()), &one_thread(level));
+        assert!(SimdLevel::available().into_iter().all(|level| at(level) == at(SimdLevel::SCALAR)));
+    }
+}
+
+fn generated(workload: Workload) -> String {
+    String::from_utf8(workload.to_vec(100_000, 1).unwrap()).unwrap()
+}
+
+#[test]
+fn the_workloads_have_the_plain_solvers_answers() {
+    for text in [Workload::CaesarCases, Workload::ShortCaesarCases].map(generated) {
+        let mut expected = Vec::new();
+        baseline::plain_cases(&text, &mut expected).unwrap();
+        let answered = answers(Shift::new, Input::from_bytes(text.as_bytes()), &Options::new());
+        assert!(answered == (expected, Ok(text.lines().count() as u64)));
+    }
+}
+
+#[test]
+fn the_fast_forms_stay_out_of_the_scalar_path() {
+    let short = generated(Workload::ShortCaesarCases);
+    let slow = |kind: Slow, meaning, level, text: &str| {
+        let input = Input::from_bytes(text.as_bytes());
+        kind.count(|| assert!(answers(meaning, input, &one_thread(level)).1.is_ok()))
+    };
+    // The last bytes of a chunk have no room for the excess.
+    let last_lines = 25;
+    for level in SimdLevel::available().into_iter().filter(|level| level.vectors.is_some()) {
+        for text in [
+            generated(Workload::CaesarCases),
+            short.clone(),
+            short.replace('\n', "\r\n"),
+            short.replace('\n', "\r"),
+            short.replace(' ', "\t"),
+            short.trim_end().replace('\n', "\n-"),
+        ] {
+            for meaning in MEANINGS {
+                assert!(slow(Slow::Line, meaning, level, &text) <= last_lines, "{level}");
+            }
+        }
+        // Any other shift needs the parser, and is still shifted in bulk.
+        let large = short.trim_end().replace('\n', "\n100");
+        assert_eq!(slow(Slow::Line, Shift::new, level, &large), short.lines().count() - 1);
+        assert!(slow(Slow::Shift, Shift::new, level, &large) <= last_lines, "{level}");
+    }
+}
+
+#[test]
+fn a_number_is_asked_about_only_if_a_case_has_it_and_a_small_one_only_once() {
+    static ASKED: Mutex<Vec<i64>> = Mutex::new(Vec::new());
+    let meaning = |places| {
+        ASKED.lock().unwrap().push(places);
+        Shift::new(places)
+    };
+    let text = "7 a\n-99 b\n+7 c\n00 d\n".repeat(500) + "100 e\nx\n" + &"5 f\n".repeat(50);
+    for level in SimdLevel::available() {
+        let options = Options::new().threads(3).chunk_size(1000).simd(level);
+        let valid = &text.as_bytes()[..text.find('x').unwrap()];
+        for (text, options) in [(valid, options), (text.as_bytes(), one_thread(level))] {
+            _ = answers(meaning, Input::from_bytes(text), &options);
+            let mut asked = std::mem::take(&mut *ASKED.lock().unwrap());
+            asked.sort_unstable();
+            assert_eq!(asked, [-99, 0, 7, 100], "{level}");
+        }
+    }
+}
