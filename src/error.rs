@@ -37,6 +37,19 @@ pub enum Error {
         /// The line of the case's header.
         line: u64,
     },
+    /// A [`Job`](crate::pipeline::Job) found no place to end a chunk within 16 MiB, or within two
+    /// chunks if that is more.
+    #[error("the line or record at byte {offset} is too long: it has no end within {len} bytes")]
+    #[non_exhaustive]
+    NoCut {
+        /// Where the chunk starts in the input.
+        offset: u64,
+        /// How much the job was shown.
+        len: u64,
+    },
+    /// An error of a [`Job`](crate::pipeline::Job)'s own. No built-in job gives one.
+    #[error(transparent)]
+    Job(Box<dyn std::error::Error + Send + Sync>),
     /// An argument is outside the range that the function documents.
     #[error("{0}")]
     Argument(String),

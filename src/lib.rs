@@ -18,12 +18,15 @@
 //! # Ok::<(), vici::Error>(())
 //! ```
 //!
+//! [`pipeline`] runs a job of your own in the same way, and [`workload`] makes inputs to measure with.
+//!
 //! The library never prints, exits or installs a signal handler.
 //!
 //! # Features
 //!
 //! - `cli` (default): the `vici` command. Turn it off to keep its dependencies out of a program.
 //! - `zstd` (default): `.zst` files. It needs a C compiler.
+//! - `xz` (default): `.xz` files. It needs one too.
 
 pub mod caesar;
 pub mod conquest;
@@ -37,7 +40,7 @@ mod testing;
 pub mod workload;
 
 pub use error::{Error, InputError, Result};
-pub use pipeline::{Input, Options, Output, Shard};
+pub use pipeline::{Compression, Input, Options, Output, Shard};
 pub use simd::SimdLevel;
 
 #[cfg(doctest)]

@@ -1,3 +1,5 @@
 //! What a program's own signal handlers may call. The library installs none.
 
-pub use crate::pipeline::staged::abandon_outputs;
+#[cfg(unix)]
+pub use crate::pipeline::input::recover_from_bus_error;
+pub use crate::pipeline::output::abandon_outputs;

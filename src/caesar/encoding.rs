@@ -1,6 +1,6 @@
 //! Which bytes of a text are ASCII characters, and which only look like them.
 
-use std::str::FromStr;
+use std::{fmt, str::FromStr};
 
 use crate::pipeline::utf16::ByteOrder;
 use crate::{Error, Input, Result};
@@ -33,12 +33,14 @@ pub enum Encoding {
     Gbk,
     /// Traditional Chinese Big5, or CP950.
     Big5,
+    /// UTF-16 in the order of its BOM, and low byte first if it has none.
+    Utf16,
 }
 
 impl FromStr for Encoding {
     type Err = Error;
 
-    /// Takes a name or a common alias. Case, `-` and `_` do not matter.
+    /// Takes a name, a common alias, or a label of the WHATWG Encoding Standard, in any case.
     fn from_str(name: &str) -> Result<Self> {
         Ok(match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
             "auto" => Self::Auto,
@@ -51,19 +53,58 @@ impl FromStr for Encoding {
             "shiftjis" | "sjis" | "cp932" => Self::ShiftJis,
             "gbk" | "cp936" | "gb2312" | "gb18030" => Self::Gbk,
             "big5" | "cp950" => Self::Big5,
-            _ => {
-                let names = "auto, bytes, utf-8, latin-1, utf-16le, utf-16be, cp949, shift-jis, gbk or big5";
-                return Err(Error::Argument(format!("expected {names}")));
-            }
+            "utf16" => Self::Utf16,
+            _ => Self::of_label(name).or_else(|| Self::of_label(&name.replace('_', "-"))).ok_or_else(|| {
+                let names = "auto, bytes, utf-8, latin-1, utf-16le, utf-16be, cp949, shift-jis, gbk, big5";
+                Error::Argument(format!("expected {names}, or another standard label but ISO-2022's"))
+            })?,
+        })
+    }
+}
+
+impl fmt::Display for Encoding {
+    /// A name that parses back.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Bytes => "bytes",
+            Self::Utf16 => "utf-16",
+            Self::Utf16Le => "utf-16le",
+            Self::Utf16Be => "utf-16be",
+            Self::Cp949 => "cp949",
+            Self::ShiftJis => "shift-jis",
+            Self::Gbk => "gbk",
+            Self::Big5 => "big5",
         })
     }
 }
 
 impl Encoding {
+    fn of_label(label: &str) -> Option<Self> {
+        use encoding_rs::{
+            BIG5, EUC_JP, EUC_KR, GB18030, GBK, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE,
+        };
+        let found = encoding_rs::Encoding::for_label(label.as_bytes())?;
+        let known = [
+            // In these two, no byte of another character is ASCII.
+            (UTF_8, Self::Bytes),
+            (EUC_JP, Self::Bytes),
+            (UTF_16LE, Self::Utf16),
+            (UTF_16BE, Self::Utf16Be),
+            (EUC_KR, Self::Cp949),
+            (SHIFT_JIS, Self::ShiftJis),
+            (GBK, Self::Gbk),
+            (GB18030, Self::Gbk),
+            (BIG5, Self::Big5),
+        ];
+        let listed = known.into_iter().find(|(encoding, _)| *encoding == found);
+        listed.map(|(_, ours)| ours).or(found.is_single_byte().then_some(Self::Bytes))
+    }
+
     /// The layout, unless it depends on the text.
     pub(super) fn layout(self) -> Option<Layout> {
         match self {
-            Self::Auto => None,
+            Self::Auto | Self::Utf16 => None,
             Self::Bytes => Some(Layout::Bytes),
             Self::Utf16Le => Some(Layout::Utf16(ByteOrder::Little)),
             Self::Utf16Be => Some(Layout::Utf16(ByteOrder::Big)),
@@ -81,7 +122,8 @@ impl Encoding {
         if let [0xfe | 0xff] = head[..] {
             head = input.peek(2)?;
         }
-        Ok(ByteOrder::from_bom(&head).map_or(Layout::Bytes, Layout::Utf16))
+        let without_bom = (self == Self::Utf16).then_some(ByteOrder::Little);
+        Ok(ByteOrder::from_bom(&head).or(without_bom).map_or(Layout::Bytes, Layout::Utf16))
     }
 }
 
@@ -174,6 +216,33 @@ fn pairs_up(leads: Leads, mut text: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn standard_labels_are_known_and_each_name_parses_back() {
+        for (label, encoding) in [
+            ("US-ASCII", Encoding::Bytes),
+            ("windows-1251", Encoding::Bytes),
+            ("koi8_r", Encoding::Bytes),
+            ("euc-jp", Encoding::Bytes),
+            ("utf-16", Encoding::Utf16),
+            ("ucs-2", Encoding::Utf16),
+            ("UTF_16LE", Encoding::Utf16Le),
+            ("unicodeFFFE", Encoding::Utf16Be),
+            ("windows-31j", Encoding::ShiftJis),
+            ("windows-949", Encoding::Cp949),
+            ("x-gbk", Encoding::Gbk),
+            ("big5-hkscs", Encoding::Big5),
+        ] {
+            assert_eq!(label.parse::<Encoding>().unwrap(), encoding, "{label}");
+            assert_eq!(encoding.to_string().parse::<Encoding>().unwrap(), encoding);
+        }
+        // Their characters are made of ASCII letters.
+        assert!(
+            ["iso-2022-jp", "hz-gb-2312", "utf-7", "utf-32"]
+                .iter()
+                .all(|label| label.parse::<Encoding>().is_err())
+        );
+    }
 
     #[test]
     fn double_byte_text_is_told_from_single_byte_text() {

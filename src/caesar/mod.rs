@@ -1,8 +1,9 @@
 //! The Caesar cipher: each ASCII letter moves some places forward, and every other byte stays.
 //!
-//! [`Shift`] works on slices. [`Text`] and [`Cases`] are the jobs, from an [`Input`](crate::Input)
+//! [`Shift`] works on slices, readers and writers. [`Text`] and [`Cases`] are the jobs, from an [`Input`](crate::Input)
 //! to a writer. [`crack`] finds a shift that is not known.
 
+mod adapters;
 pub mod baseline;
 mod cases;
 pub mod crack;
@@ -13,6 +14,7 @@ mod shift;
 mod tests;
 mod text;
 
+pub use adapters::{ShiftReader, ShiftWriter};
 pub use cases::Cases;
 pub use encoding::{Encoding, looks_double_byte};
 pub use shift::{Shift, parse_places};

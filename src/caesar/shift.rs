@@ -1,6 +1,9 @@
 //! What a shift does to a byte. This is the reference for the SIMD kernel.
 
+use std::str::FromStr;
+
 use super::encoding::Layout;
+use crate::{Error, Result};
 
 /// A Caesar shift: which bytes move, and how far. Every other byte stays.
 ///
@@ -87,6 +90,16 @@ impl Shift {
             }
             (from, to) = (&from[len..], &mut to[len..]);
         }
+    }
+}
+
+impl FromStr for Shift {
+    type Err = Error;
+
+    /// Takes the places that letters move, as [`parse_places`] does.
+    fn from_str(text: &str) -> Result<Self> {
+        let expected = || Error::Argument("expected a whole number of up to 64 bits".into());
+        parse_places(text.as_bytes()).map(Self::new).ok_or_else(expected)
     }
 }
 

@@ -1,11 +1,13 @@
 //! The job that shifts a whole text.
 
 use std::io::Write;
+use std::marker::PhantomData;
+use std::ops::{ControlFlow, Range};
 
 use super::encoding::{Encoding, Layout};
 use super::{Shift, kernel};
-use crate::pipeline::{Cut, Source, Store, scratch, send};
-use crate::{Input, Options, Result};
+use crate::pipeline::{self, Chunk, Cut, Job, Store, scratch, send};
+use crate::{Input, Options, Result, SimdLevel};
 
 /// The job that shifts a whole input. The output is exactly as long.
 ///
@@ -56,29 +58,58 @@ impl Text {
         mut output: impl Write + Send,
         options: &Options,
     ) -> Result<Summary> {
-        self.run_dyn(self.encoding.layout_of(&mut input)?, input, &mut output, options)
+        let layout = self.encoding.layout_of(&mut input)?;
+        let job = Shifting { shift: self.shift, layout, simd: options.simd, output: PhantomData };
+        let bytes = job.run(input, &mut output, options)?;
+        Ok(Summary { bytes, cases: 0 })
+    }
+}
+
+struct Shifting<'a> {
+    shift: Shift,
+    layout: Layout,
+    simd: SimdLevel,
+    output: PhantomData<&'a ()>,
+}
+
+impl<'a> Shifting<'a> {
+    #[expect(unsafe_code)]
+    fn run(
+        &self,
+        input: Input<'_>,
+        mut output: &'a mut (dyn Write + Send),
+        options: &Options,
+    ) -> Result<u64> {
+        // SAFETY: the kernel takes any bytes, and only its own copies leave the job.
+        unsafe { pipeline::run_mapped(self, &mut output, input, options) }
+    }
+}
+
+impl<'a> Job for Shifting<'a> {
+    type Product = Vec<u8>;
+    type State = &'a mut (dyn Write + Send);
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        Some(Cut::Between(self.layout.whole_len(bytes)))
     }
 
-    fn run_dyn(
+    fn work(&self, chunk: Chunk<'_>, shifted: &mut Vec<u8>) {
+        let to = scratch(shifted, chunk.bytes.len());
+        kernel::shift(self.simd, self.shift, self.layout, chunk.bytes, to);
+    }
+
+    fn commit(
         &self,
-        layout: Layout,
-        input: Input<'_>,
-        output: &mut (dyn Write + Send),
-        options: &Options,
-    ) -> Result<Summary> {
-        let source = Source::new(input, options, |store, range| {
-            Ok(next_character(store, layout, range.start)?
-                ..next_character(store, layout, range.end)?)
-        })?;
-        let bytes = source.run(
-            |bytes| Some(Cut::Between(layout.whole_len(bytes))),
-            |chunk, shifted: &mut Vec<u8>| {
-                let to = scratch(shifted, chunk.bytes.len());
-                kernel::shift(options.simd, self.shift, layout, chunk.bytes, to);
-            },
-            |chunk, shifted| send(output, scratch(shifted, chunk.bytes.len())),
-        )?;
-        Ok(Summary { bytes, cases: 0 })
+        chunk: Chunk<'_>,
+        shifted: &mut Vec<u8>,
+        output: &mut Self::State,
+    ) -> Result<ControlFlow<()>> {
+        send(output, scratch(shifted, chunk.bytes.len())).map(ControlFlow::Continue)
+    }
+
+    fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {
+        Ok(next_character(input, self.layout, share.start)?
+            ..next_character(input, self.layout, share.end)?)
     }
 }
 

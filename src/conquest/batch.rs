@@ -2,12 +2,14 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::ops::{ControlFlow, Range};
 
 use super::chunk::{Decided, Detail};
 use super::ledger::{Ledger, OnError};
 use super::line;
-use super::report::{Format, Report, Summary};
-use crate::pipeline::{Source, lines};
+use super::report::{Format, Report, Summary, Visited, Written};
+use super::rules::Outcome;
+use crate::pipeline::{Chunk, Cut, Job, Source, Store, lines};
 use crate::{Input, InputError, Options, Result};
 
 /// The job that decides every case of an input, and checks every line.
@@ -57,7 +59,7 @@ impl Batch {
         mut output: impl Write + Send,
         options: &Options,
     ) -> Result<Summary> {
-        self.run_dyn(input, &mut output, options, None)
+        decide(input, options, &mut self.written(&mut output), None)
     }
 
     /// Like [`run`](Self::run), but answers a bad case with `ERROR`, passes its fault to
@@ -73,35 +75,85 @@ impl Batch {
         options: &Options,
         mut on_error: impl FnMut(InputError) + Send,
     ) -> Result<Summary> {
-        self.run_dyn(input, &mut output, options, Some(&mut on_error))
+        decide(input, options, &mut self.written(&mut output), Some(&mut on_error))
     }
 
-    fn run_dyn(
-        &self,
+    /// Shows `visit` the [`Outcome`] of each case of `input`, in order and many at a time, until it
+    /// breaks. The summary counts the cases that it was shown.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use vici::{Input, Options, conquest::Batch};
+    ///
+    /// let (input, mut rounds) = (Input::from_bytes(b"2 10\nA 4\nA 6\nA 0\nA 0\n"), Vec::new());
+    /// Batch::outcomes(input, &Options::new(), |outcomes| {
+    ///     rounds.extend(outcomes.iter().map(|outcome| outcome.round));
+    ///     ControlFlow::Continue(())
+    /// })?;
+    /// assert_eq!(rounds, [2]);
+    /// # Ok::<(), vici::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run), once the outcomes before the fault have been shown.
+    pub fn outcomes(
         input: Input<'_>,
-        output: &mut (dyn Write + Send),
         options: &Options,
-        on_error: Option<OnError<'_>>,
+        mut visit: impl FnMut(&[Outcome]) -> ControlFlow<()> + Send,
     ) -> Result<Summary> {
-        let input = input.decode_utf16()?;
-        let source = Source::new(input, options, |store, range| {
-            lines::align(store, range, line::is_header)
-        })?;
-        let report = Report::new(output, self.format, self.name.as_deref());
-        let mut ledger =
-            Ledger::new(&source, options, report, on_error.map(|on_error| on_error as _));
-        let bytes = source.run(
-            lines::cut,
-            |chunk, decided: &mut Decided| {
-                decided.scan(options.simd, chunk.bytes);
-                decided.decide(
-                    options.simd,
-                    chunk.bytes,
-                    if self.format == Format::Json { Detail::Outcomes } else { Detail::Verdicts },
-                );
-            },
-            |chunk, decided| ledger.commit(chunk, decided),
-        )?;
-        Ok(Summary { bytes, ..ledger.finish()? })
+        decide(input, options, &mut Visited(&mut visit), None)
+    }
+
+    fn written<'a>(&self, output: &'a mut (dyn Write + Send)) -> Written<'a> {
+        Written::new(output, self.format, self.name.as_deref())
+    }
+}
+
+#[expect(unsafe_code)]
+fn decide(
+    input: Input<'_>,
+    options: &Options,
+    report: &mut dyn Report,
+    on_error: Option<OnError<'_>>,
+) -> Result<Summary> {
+    let job = Deciding { options, detail: report.detail() };
+    // SAFETY: the scanner and the parser take any bytes, and an error quotes a copy.
+    let source = unsafe { Source::new(&job, input.decode_utf16()?, options)?.mapped() };
+    let mut ledger =
+        Ledger::new(source.origin(), options, report, on_error.map(|on_error| on_error as _));
+    let bytes = source.run(&job, &mut ledger)?;
+    Ok(Summary { bytes, ..ledger.finish()? })
+}
+
+struct Deciding<'a> {
+    options: &'a Options,
+    detail: Detail,
+}
+
+impl<'a> Job for Deciding<'a> {
+    type Product = Decided;
+    type State = Ledger<'a>;
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        lines::cut_any_length(bytes)
+    }
+
+    fn work(&self, chunk: Chunk<'_>, decided: &mut Decided) {
+        decided.scan(self.options.simd, chunk.bytes);
+        decided.decide(self.options.simd, chunk.bytes, self.detail);
+    }
+
+    fn commit(
+        &self,
+        chunk: Chunk<'_>,
+        decided: &mut Decided,
+        ledger: &mut Ledger<'a>,
+    ) -> Result<ControlFlow<()>> {
+        ledger.commit(chunk, decided)
+    }
+
+    fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {
+        lines::align(input, share, line::is_header)
     }
 }

@@ -1,8 +1,13 @@
 //! Reads a batch as whole fights, a line at a time. This is the reference for the fast reader.
 
-use super::rules::Fight;
+use std::marker::PhantomData;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::str::FromStr;
+
+use super::line::{self, Line};
+use super::rules::{Action, Fight};
 use super::sequence::{Sequence, Step};
-use crate::pipeline::{Source, lines};
+use crate::pipeline::{self, Chunk, Cut, Job, lines};
 use crate::{Error, Input, Options, Result};
 
 /// Calls `visit` with each case of `input`, as soon as it is complete.
@@ -29,45 +34,109 @@ pub fn for_each_fight<E: From<Error> + Send>(
     input: Input<'_>,
     mut visit: impl FnMut(&Fight) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    // The pipeline carries only its own errors, so any of them serves to stop it.
-    let mut stopped_by = None;
-    let result = read(input, &mut |fight| {
-        stopped_by = visit(fight).err();
-        if stopped_by.is_some() { Err(Error::Changed) } else { Ok(()) }
-    });
-    stopped_by.map_or_else(|| result.map_err(E::from), Err)
+    let mut visit = |fight: &Fight| visit(fight).map_or_else(Break, Continue);
+    let mut reader = Reader {
+        sequence: Sequence::new(true),
+        fight: Fight { health: 0, actions: Vec::new() },
+        header_line: 0,
+        visit: &mut visit,
+        stopped_by: None,
+    };
+    let options = Options::new().threads(1);
+    pipeline::run(&LineByLine(PhantomData), &mut reader, input.decode_utf16()?, &options)?;
+    let Reader { sequence, stopped_by, .. } = reader;
+    let unfinished = || sequence.unfinished(true).or_else(|| sequence.miscount());
+    stopped_by.or_else(|| unfinished().map(|error| Error::from(error).into())).map_or(Ok(()), Err)
 }
 
-fn read(input: Input<'_>, visit: &mut (dyn FnMut(&Fight) -> Result<()> + Send)) -> Result<()> {
-    let options = Options::new().threads(1).mmap(false);
-    let source = Source::new(input.decode_utf16()?, &options, |_, range| Ok(range))?;
-    let mut sequence = Sequence::new(true);
-    let (mut fight, mut header_line) = (Fight { health: 0, actions: Vec::new() }, 0);
-    source.run(
-        lines::cut,
-        |_, ()| {},
-        |chunk, ()| {
-            lines::split(chunk.bytes).try_for_each(|(_, line)| match sequence.take(line) {
-                (Some(error), _) => Err(error.into()),
-                (None, Step::Nothing) => Ok(()),
-                (None, Step::Open(header)) => {
-                    (fight.health, header_line) = (header.health, sequence.lines);
-                    fight.actions.clear();
-                    Ok(())
+impl FromStr for Fight {
+    type Err = Error;
+
+    /// Takes one case, in any form that a batch may have.
+    ///
+    /// ```
+    /// let fight: vici::conquest::Fight = "1 5\nA 5\nD 0\n".parse()?;
+    /// assert_eq!(fight.decide().verdict, "VICTORY".parse()?);
+    /// # Ok::<(), vici::Error>(())
+    /// ```
+    fn from_str(text: &str) -> Result<Self> {
+        let mut only = None;
+        let found = |how_many| Error::Argument(format!("expected one case, found {how_many}"));
+        for_each_fight(Input::from_bytes(text.as_bytes()), |fight| {
+            only.replace(fight.clone()).map_or(Ok(()), |_| Err(found("more")))
+        })?;
+        only.ok_or_else(|| found("none"))
+    }
+}
+
+impl FromStr for Action {
+    type Err = Error;
+
+    /// Takes a line such as `A 50`, in any form that a batch may have.
+    fn from_str(text: &str) -> Result<Self> {
+        match line::parse_first(text.as_bytes()) {
+            Some((Line::Action(action), [])) => Ok(action),
+            _ => Err(Error::Argument(line::why_not_action(text.as_bytes()))),
+        }
+    }
+}
+
+/// The job that leaves everything to its commit.
+struct LineByLine<'a, B>(PhantomData<fn(&'a B)>);
+
+struct Reader<'a, B> {
+    sequence: Sequence,
+    /// The case whose actions are coming in.
+    fight: Fight,
+    header_line: u64,
+    visit: &'a mut (dyn FnMut(&Fight) -> ControlFlow<B> + Send),
+    stopped_by: Option<B>,
+}
+
+impl<'a, B: Send> Job for LineByLine<'a, B> {
+    type Product = ();
+    type State = Reader<'a, B>;
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        lines::cut_any_length(bytes)
+    }
+
+    fn work(&self, _: Chunk<'_>, (): &mut ()) {}
+
+    fn commit(
+        &self,
+        chunk: Chunk<'_>,
+        (): &mut (),
+        reader: &mut Self::State,
+    ) -> Result<ControlFlow<()>> {
+        for (_, line) in lines::split(chunk.bytes) {
+            if let Break(value) = reader.take(line)? {
+                reader.stopped_by = Some(value);
+                return Ok(Break(()));
+            }
+        }
+        Ok(Continue(()))
+    }
+}
+
+impl<B> Reader<'_, B> {
+    fn take(&mut self, line: &[u8]) -> Result<ControlFlow<B>> {
+        match self.sequence.take(line) {
+            (Some(error), _) => return Err(error.into()),
+            (None, Step::Nothing) => {}
+            (None, Step::Open(header)) => {
+                (self.fight.health, self.header_line) = (header.health, self.sequence.lines);
+                self.fight.actions.clear();
+            }
+            (None, Step::Action { action, is_last }) => {
+                let room = self.fight.actions.try_reserve(1);
+                room.map_err(|_| Error::OutOfMemory { line: self.header_line })?;
+                self.fight.actions.push(action);
+                if is_last {
+                    return Ok((self.visit)(&self.fight));
                 }
-                (None, Step::Action { action, is_last }) => {
-                    fight
-                        .actions
-                        .try_reserve(1)
-                        .map_err(|_| Error::OutOfMemory { line: header_line })?;
-                    fight.actions.push(action);
-                    if is_last { visit(&fight) } else { Ok(()) }
-                }
-            })
-        },
-    )?;
-    sequence
-        .unfinished(true)
-        .or_else(|| sequence.miscount())
-        .map_or(Ok(()), |error| Err(error.into()))
+            }
+        }
+        Ok(Continue(()))
+    }
 }

@@ -1,15 +1,16 @@
 //! The in-order part: joins the cases that span chunks, and reruns a faulty chunk line by line.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::chunk::Decided;
 use super::line::Header;
 use super::replay::Index;
 use super::report::{Report, Summary};
+use super::rules::{Outcome, Verdict};
 use super::sequence::{Sequence, State, Step};
 use super::simulate::{self, Rounds, at_level};
 use super::tokens::{Tokens, WIDE};
-use crate::pipeline::{Chunk, Source, Store, lines};
+use crate::pipeline::{Chunk, Origin, Store, lines};
 use crate::{Error, InputError, Options, Result};
 
 /// A case of more rounds than this many chunks have bytes is read again rather than held.
@@ -17,11 +18,14 @@ const HELD_CHUNKS: u64 = 4;
 
 pub(super) type OnError<'a> = &'a mut (dyn FnMut(InputError) + Send);
 
-pub(super) struct Ledger<'a, 'input> {
-    source: &'a Source<'input>,
+pub(super) struct Ledger<'a> {
+    origin: Origin<'a>,
     options: &'a Options,
     sequence: Sequence,
-    report: Report<'a>,
+    report: &'a mut dyn Report,
+    summary: Summary,
+    /// Once the report breaks, the rest of the batch no longer counts.
+    flow: ControlFlow<()>,
     /// Without it, the first bad case ends the job.
     on_error: Option<OnError<'a>>,
     /// The lines before the shard, once an error has needed them.
@@ -40,19 +44,21 @@ struct OpenCase<'a> {
     held: Tokens,
 }
 
-impl<'a, 'input> Ledger<'a, 'input> {
+impl<'a> Ledger<'a> {
     pub(super) fn new(
-        source: &'a Source<'input>,
+        origin: Origin<'a>,
         options: &'a Options,
-        report: Report<'a>,
+        report: &'a mut dyn Report,
         on_error: Option<OnError<'a>>,
     ) -> Self {
-        let sequence = Sequence::new(source.starts_input());
+        let sequence = Sequence::new(origin.start == 0);
         Self {
-            source,
+            origin,
             options,
             sequence,
             report,
+            summary: Summary::default(),
+            flow: ControlFlow::Continue(()),
             on_error,
             lines_before: None,
             open: OpenCase::default(),
@@ -60,13 +66,17 @@ impl<'a, 'input> Ledger<'a, 'input> {
     }
 
     /// Takes the next chunk, and writes every answer that it completes.
-    pub(super) fn commit(&mut self, chunk: Chunk<'_>, decided: &Decided) -> Result<()> {
+    pub(super) fn commit(
+        &mut self,
+        chunk: Chunk<'_>,
+        decided: &Decided,
+    ) -> Result<ControlFlow<()>> {
         let result = if !chunk.continues && self.fits(decided) {
             self.accept(chunk, decided)
         } else {
             self.rerun(chunk)
         };
-        self.report.flush().and(result)
+        self.report.flush().and(result).map(|()| self.flow)
     }
 
     pub(super) fn finish(mut self) -> Result<Summary> {
@@ -75,7 +85,7 @@ impl<'a, 'input> Ledger<'a, 'input> {
         let mut errors = self.sequence.unfinished(whole_input).into_iter().chain(miscount);
         errors.try_for_each(|error| self.fail(error))?;
         self.report.flush()?;
-        Ok(self.report.summary)
+        Ok(self.summary)
     }
 
     /// Whether the chunk is sound, and starts with just what the batch so far calls for.
@@ -95,7 +105,7 @@ impl<'a, 'input> Ledger<'a, 'input> {
         if !decided.results.verdicts.is_empty() {
             self.sequence.state = State::Between;
             self.sequence.cases += decided.results.verdicts.len() as u64;
-            self.report.answer(&decided.results.verdicts, &decided.results.outcomes)?;
+            self.answer(&decided.results.verdicts, &decided.results.outcomes)?;
         }
         let Some(tail) = &decided.tail else { return Ok(()) };
         let line = self.sequence.lines - tail.lines;
@@ -144,7 +154,7 @@ impl<'a, 'input> Ledger<'a, 'input> {
 
     fn begin(&mut self, header: Header, line: u64) {
         let too_large = header.rounds > HELD_CHUNKS * self.options.chunk_size as u64;
-        self.open.store = self.source.store().filter(|_| too_large);
+        self.open.store = self.origin.store.filter(|_| too_large);
         (self.open.header, self.open.line) = (header, line);
         self.open.index.clear();
         self.open.held.clear();
@@ -160,16 +170,32 @@ impl<'a, 'input> Ledger<'a, 'input> {
                 at_level!(self.options.simd, simd => simulate::decide(simd, header.health, rounds))
             }
         };
-        self.report.answer(&[outcome.verdict], &[outcome])
+        self.answer(&[outcome.verdict], &[outcome])
+    }
+
+    fn answer(&mut self, verdicts: &[Verdict], outcomes: &[Outcome]) -> Result<()> {
+        if self.flow.is_continue() {
+            self.flow = self.report.answer(self.summary.cases, verdicts, outcomes)?;
+            self.summary.count(verdicts);
+        }
+        Ok(())
     }
 
     fn fail(&mut self, mut error: InputError) -> Result<()> {
+        if self.flow.is_break() {
+            return Ok(());
+        }
         error.line += match self.lines_before {
             Some(lines) => lines,
-            None => *self.lines_before.insert(self.source.lines_before()?),
+            None => *self.lines_before.insert(self.origin.lines_before()?),
         };
         let Some(on_error) = &mut self.on_error else { return Err(error.into()) };
-        self.report.error(&error);
+        // An error that belongs to no case has no place among the answers.
+        if let Some(case) = error.case {
+            self.summary.cases += 1;
+            self.summary.errors += 1;
+            self.report.error(case, &error);
+        }
         // The message goes elsewhere, and should not overtake the answers before it.
         self.report.flush()?;
         on_error(error);

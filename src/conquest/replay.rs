@@ -4,7 +4,7 @@
 //! where each chunk's actions start. Here each worker reads both halves of a span of rounds and sums
 //! its losses, and only the span in which someone falls is played in detail.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::line::Header;
 use super::rules::Outcome;
@@ -70,7 +70,7 @@ impl Index {
         let ends = ends.map(|piece| piece.actions.end - 1).take_while(|&end| end < header.rounds);
         let mut ends = ends.chain([header.rounds]);
         let (mut next, mut duel) = (0, None);
-        let stopped = ordered::run(
+        let fall = ordered::run_until::<_, _, Error>(
             options,
             |span: &mut Span| {
                 let Some(end) = ends.next() else { return Ok(Claim::End) };
@@ -79,19 +79,11 @@ impl Index {
             },
             |span| span.error = self.load(store, header, options, span).err(),
             |span| {
-                span.error.take().map_or(Ok(()), |error| Err(Err(error)))?;
-                let rounds = span.as_rounds(header);
-                let duel = match &mut duel {
-                    Some(duel) => duel,
-                    none => none.insert(Duel::open(header.health, rounds).map_err(Ok)?),
-                };
-                if duel.survives(rounds.len, span.losses) {
-                    return Ok(());
-                }
-                at_level!(options.simd, simd => duel.play(simd, rounds)).map_err(Ok)
+                span.error.take().map_or(Ok(()), Err)?;
+                Ok(span.play(&mut duel, header, options))
             },
-        );
-        stopped.err().unwrap_or_else(|| duel.map(Duel::tie).ok_or(Error::Changed))
+        )?;
+        fall.break_value().or(duel.map(Duel::tie)).ok_or(Error::Changed)
     }
 
     fn load(
@@ -131,6 +123,24 @@ impl Index {
 }
 
 impl Span {
+    /// Plays these rounds of `duel`, which they open if it is `None`. A fall breaks.
+    fn play(
+        &self,
+        duel: &mut Option<Duel>,
+        header: Header,
+        options: &Options,
+    ) -> ControlFlow<Outcome> {
+        let rounds = self.as_rounds(header);
+        let duel = match duel {
+            Some(duel) => duel,
+            None => duel.insert(flow(Duel::open(header.health, rounds))?),
+        };
+        if duel.survives(rounds.len, self.losses) {
+            return ControlFlow::Continue(());
+        }
+        flow(at_level!(options.simd, simd => duel.play(simd, rounds)))
+    }
+
     fn as_rounds(&self, header: Header) -> Rounds<'_> {
         let [player, enemy] = self.starts;
         let len = (self.rounds.end - self.rounds.start) as usize;
@@ -142,4 +152,8 @@ impl Span {
             goes_on: self.rounds.end < header.rounds,
         }
     }
+}
+
+fn flow<T>(result: Result<T, Outcome>) -> ControlFlow<Outcome, T> {
+    result.map_or_else(ControlFlow::Break, ControlFlow::Continue)
 }

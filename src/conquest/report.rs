@@ -1,15 +1,17 @@
 //! Writes and counts the answers of a batch.
 
 use std::io::Write;
-use std::ops::AddAssign;
+use std::iter::Sum;
+use std::ops::{AddAssign, ControlFlow};
 
+use super::chunk::Detail;
 use super::rules::{Outcome, Verdict};
 use crate::escape::{self, json_string};
 use crate::pipeline::send;
 use crate::{InputError, Result};
 
 /// What is written for each case.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
     /// A line with the verdict, such as `DEFEAT`.
@@ -22,8 +24,8 @@ pub enum Format {
     Silent,
 }
 
-/// What a batch came to. Summaries add up with `+=`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What a batch came to. Summaries add up with `+=` and [`Iterator::sum`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Summary {
     /// The bytes taken in, after decompression and any conversion from UTF-16.
@@ -38,6 +40,28 @@ pub struct Summary {
     pub ties: u64,
     /// The bad cases that were passed over.
     pub errors: u64,
+}
+
+impl Summary {
+    pub(super) fn count(&mut self, verdicts: &[Verdict]) {
+        for verdicts in verdicts.chunks(GROUP) {
+            // A group's count fits in 16 bits, which makes for wide vectors.
+            let count =
+                |wanted| u64::from(verdicts.iter().map(|&v| u16::from(v == wanted)).sum::<u16>());
+            self.cases += verdicts.len() as u64;
+            self.victories += count(Verdict::Victory);
+            self.defeats += count(Verdict::Defeat);
+            self.ties += count(Verdict::Tie);
+        }
+    }
+}
+
+impl Sum for Summary {
+    fn sum<I: Iterator<Item = Self>>(summaries: I) -> Self {
+        let mut total = Self::default();
+        summaries.for_each(|summary| total += summary);
+        total
+    }
 }
 
 impl AddAssign for Summary {
@@ -56,16 +80,100 @@ const GROUP: usize = 1024;
 /// The buffer is written out at this size, even inside a chunk.
 const FULL: usize = 256 << 10;
 
-pub(super) struct Report<'a> {
+/// Where the answers of a batch go.
+pub(super) trait Report: Send {
+    fn detail(&self) -> Detail;
+
+    /// Takes the next cases, which come after `before` others. There are `outcomes` only if the
+    /// [`detail`](Self::detail) asks for them.
+    fn answer(
+        &mut self,
+        before: u64,
+        verdicts: &[Verdict],
+        outcomes: &[Outcome],
+    ) -> Result<ControlFlow<()>>;
+
+    /// Takes the bad case with this number.
+    fn error(&mut self, _case: u64, _error: &InputError) {}
+
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Answers as values.
+pub(super) struct Visited<'a>(pub(super) &'a mut (dyn FnMut(&[Outcome]) -> ControlFlow<()> + Send));
+
+impl Report for Visited<'_> {
+    fn detail(&self) -> Detail {
+        Detail::Outcomes
+    }
+
+    fn answer(&mut self, _: u64, _: &[Verdict], outcomes: &[Outcome]) -> Result<ControlFlow<()>> {
+        Ok((self.0)(outcomes))
+    }
+}
+
+/// Answers as text.
+pub(super) struct Written<'a> {
     output: &'a mut (dyn Write + Send),
     format: Format,
     /// What starts each line.
     prefix: String,
     buffer: Vec<u8>,
-    pub(super) summary: Summary,
 }
 
-impl<'a> Report<'a> {
+impl Report for Written<'_> {
+    fn detail(&self) -> Detail {
+        if self.format == Format::Json { Detail::Outcomes } else { Detail::Verdicts }
+    }
+
+    fn answer(
+        &mut self,
+        before: u64,
+        verdicts: &[Verdict],
+        outcomes: &[Outcome],
+    ) -> Result<ControlFlow<()>> {
+        for (verdicts, first) in verdicts.chunks(GROUP).zip((0..).step_by(GROUP)) {
+            match self.format {
+                Format::Verdicts if self.prefix.is_empty() => self.push_bare(verdicts),
+                Format::Verdicts => verdicts.iter().for_each(|verdict| self.push(verdict.as_str())),
+                Format::Json => {
+                    let outcomes = &outcomes[first..][..verdicts.len()];
+                    for (outcome, case) in outcomes.iter().zip(before + first as u64 + 1..) {
+                        self.push_json(case, outcome);
+                    }
+                }
+                Format::Silent => {}
+            }
+            if self.buffer.len() >= FULL {
+                self.flush()?;
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn error(&mut self, case: u64, error: &InputError) {
+        match self.format {
+            Format::Verdicts => self.push("ERROR"),
+            Format::Json => {
+                let (line, cause) = (error.line, json_string(&error.cause));
+                self.push(&format!(
+                    "{case},\"verdict\":\"ERROR\",\"line\":{line},\"error\":{cause}}}"
+                ));
+            }
+            Format::Silent => {}
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let sent = if self.buffer.is_empty() { Ok(()) } else { send(self.output, &self.buffer) };
+        self.buffer.clear();
+        sent
+    }
+}
+
+impl<'a> Written<'a> {
     pub(super) fn new(
         output: &'a mut (dyn Write + Send),
         format: Format,
@@ -81,58 +189,7 @@ impl<'a> Report<'a> {
             (_, None) => String::new(),
             (_, Some(name)) => escape::text(name) + "\t",
         };
-        Self { output, format, prefix, buffer: Vec::new(), summary: Summary::default() }
-    }
-
-    /// Reports the next cases. Only JSON needs their `outcomes`.
-    pub(super) fn answer(&mut self, verdicts: &[Verdict], outcomes: &[Outcome]) -> Result<()> {
-        for (group, verdicts) in verdicts.chunks(GROUP).enumerate() {
-            match self.format {
-                Format::Verdicts if self.prefix.is_empty() => self.push_bare(verdicts),
-                Format::Verdicts => verdicts.iter().for_each(|verdict| self.push(verdict.as_str())),
-                Format::Json => {
-                    let outcomes = &outcomes[group * GROUP..][..verdicts.len()];
-                    for (outcome, case) in outcomes.iter().zip(self.summary.cases + 1..) {
-                        self.push_json(case, outcome);
-                    }
-                }
-                Format::Silent => {}
-            }
-            // A group's count fits in 16 bits, which makes for wide vectors.
-            let count =
-                |wanted| u64::from(verdicts.iter().map(|&v| u16::from(v == wanted)).sum::<u16>());
-            self.summary.cases += verdicts.len() as u64;
-            self.summary.victories += count(Verdict::Victory);
-            self.summary.defeats += count(Verdict::Defeat);
-            self.summary.ties += count(Verdict::Tie);
-            if self.buffer.len() >= FULL {
-                self.flush()?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Reports `ERROR` in a bad case's place. An error that belongs to no case has no place.
-    pub(super) fn error(&mut self, error: &InputError) {
-        let Some(case) = error.case else { return };
-        self.summary.cases += 1;
-        self.summary.errors += 1;
-        match self.format {
-            Format::Verdicts => self.push("ERROR"),
-            Format::Json => {
-                let (line, cause) = (error.line, json_string(&error.cause));
-                self.push(&format!(
-                    "{case},\"verdict\":\"ERROR\",\"line\":{line},\"error\":{cause}}}"
-                ));
-            }
-            Format::Silent => {}
-        }
-    }
-
-    pub(super) fn flush(&mut self) -> Result<()> {
-        let sent = if self.buffer.is_empty() { Ok(()) } else { send(self.output, &self.buffer) };
-        self.buffer.clear();
-        sent
+        Self { output, format, prefix, buffer: Vec::new() }
     }
 
     fn push(&mut self, line: &str) {

@@ -1,6 +1,6 @@
 //! The rules, turn by turn. This is the reference for the fast simulator.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use crate::{Error, Result};
 
@@ -211,6 +211,28 @@ impl Verdict {
             Self::Defeat => "DEFEAT",
             Self::Tie => "TIE",
         }
+    }
+}
+
+impl FromStr for Verdict {
+    type Err = Error;
+
+    /// Takes `VICTORY`, `DEFEAT` or `TIE`, in any case.
+    fn from_str(text: &str) -> Result<Self> {
+        [Self::Victory, Self::Defeat, Self::Tie]
+            .into_iter()
+            .find(|verdict| text.eq_ignore_ascii_case(verdict.as_str()))
+            .ok_or_else(|| Error::Argument("expected VICTORY, DEFEAT or TIE".into()))
+    }
+}
+
+impl fmt::Display for Side {
+    /// `player` or `enemy`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Player => "player",
+            Self::Enemy => "enemy",
+        })
     }
 }
 

@@ -1,105 +1,126 @@
-//! Compression, chosen by a file's name.
+//! The compressed formats, and how each is recognised.
 
-use std::io::{self, BufReader, Write};
+use std::ops::RangeInclusive;
 use std::path::Path;
+use std::{fmt, io};
 
-use super::stream::Reader;
-
-#[derive(Clone, Copy)]
-pub(super) enum Compression {
+/// A compressed format.
+///
+/// ```
+/// use vici::Compression;
+///
+/// assert_eq!(Compression::of_name("log.gz"), Some(Compression::Gzip));
+/// assert_eq!(Compression::of_content(b"BZh is how a bzip2 file starts"), None);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Compression {
+    /// `.gz`
     Gzip,
+    /// `.zst`. It needs the `zstd` feature.
     Zstd,
+    /// `.xz`. It needs the `xz` feature.
+    Xz,
+    /// `.bz2`
+    Bzip2,
 }
+
+/// The values that each of a file's first bytes may have.
+type Magic = &'static [RangeInclusive<u8>];
+
+const fn is(byte: u8) -> RangeInclusive<u8> {
+    byte..=byte
+}
+
+#[rustfmt::skip]
+const MAGICS: [(Compression, Magic); 6] = [
+    // The method, then the flags, of which three are reserved.
+    (Compression::Gzip, &[is(0x1f), is(0x8b), is(8), 0..=0x1f]),
+    (Compression::Zstd, &[is(0x28), is(0xb5), is(0x2f), is(0xfd)]),
+    // A skippable frame, as pzstd writes first, with a length of under 16 MiB.
+    (Compression::Zstd, &[0x50..=0x5f, is(0x2a), is(0x4d), is(0x18), 0..=255, 0..=255, 0..=255, is(0)]),
+    (Compression::Xz, &[is(0xfd), is(b'7'), is(b'z'), is(b'X'), is(b'Z'), is(0), is(0)]),
+    // The level, then the start of a block's mark or of the end's.
+    (Compression::Bzip2, &[is(b'B'), is(b'Z'), is(b'h'), b'1'..=b'9', is(b'1'), is(b'A'), is(b'Y')]),
+    (Compression::Bzip2, &[is(b'B'), is(b'Z'), is(b'h'), b'1'..=b'9', is(0x17), is(0x72), is(0x45)]),
+];
 
 impl Compression {
-    pub(super) fn of(path: &Path) -> Option<Self> {
-        let extension = path.extension()?;
-        let known = [("gz", Self::Gzip), ("zst", Self::Zstd)];
-        known
-            .into_iter()
-            .find(|(name, _)| extension.eq_ignore_ascii_case(name))
-            .map(|(_, kind)| kind)
+    /// Two of the magic numbers can be typed. A real file has a control byte within this many too.
+    pub(super) const HEAD: usize = 64;
+    const ALL: [Self; 4] = [Self::Gzip, Self::Zstd, Self::Xz, Self::Bzip2];
+
+    /// The format that a name's extension stands for, in any case.
+    pub fn of_name(path: impl AsRef<Path>) -> Option<Self> {
+        let extension = path.as_ref().extension()?;
+        Self::ALL.into_iter().find(|format| extension.eq_ignore_ascii_case(format.extension()))
     }
 
-    /// Decodes every member or frame. Damage, a cut-off end and trailing junk are errors.
-    pub(super) fn decoder(self, reader: Reader<'_>) -> io::Result<Reader<'_>> {
-        let reader = BufReader::with_capacity(128 << 10, reader);
+    /// The format of a file that starts with `head`, of which 64 bytes are enough. Text that only
+    /// begins like a magic number has none.
+    pub fn of_content(head: &[u8]) -> Option<Self> {
+        let is_binary = |byte: &u8| matches!(byte, ..b'\t' | 0x0e..=0x19 | 0x1c..=0x1f);
+        let (format, _) =
+            MAGICS.iter().find(|(_, magic)| head.len() >= magic.len() && fits(magic, head))?;
+        head.iter().take(Self::HEAD).any(is_binary).then_some(*format)
+    }
+
+    /// Whether more bytes after `head` could still make it compressed.
+    pub(super) fn is_undecided(head: &[u8]) -> bool {
+        let could_be = MAGICS.iter().any(|(_, magic)| fits(magic, head));
+        could_be && head.len() < Self::HEAD && Self::of_content(head).is_none()
+    }
+
+    /// `gz`, `zst`, `xz` or `bz2`.
+    pub fn extension(self) -> &'static str {
         match self {
-            Self::Gzip => Ok(Box::new(flate2::bufread::MultiGzDecoder::new(reader))),
-            #[cfg(feature = "zstd")]
-            Self::Zstd => Ok(Box::new(zstd::Decoder::with_buffer(reader)?)),
-            #[cfg(not(feature = "zstd"))]
-            Self::Zstd => Err(no_zstd()),
+            Self::Gzip => "gz",
+            Self::Zstd => "zst",
+            Self::Xz => "xz",
+            Self::Bzip2 => "bz2",
         }
     }
-}
 
-#[cfg(not(feature = "zstd"))]
-fn no_zstd() -> io::Error {
-    io::Error::new(io::ErrorKind::Unsupported, "this build of vici lacks the zstd feature")
-}
-
-/// Compresses into memory, so that one that is dropped does not round off a partial output.
-pub(super) struct Compressor {
-    encoder: Encoder,
-    /// What an encoder emits depends on how its input is split, and our output may not. So it gets
-    /// whole blocks, and this is the start of the next.
-    block: Vec<u8>,
-}
-
-enum Encoder {
-    Gzip(Box<flate2::write::GzEncoder<Vec<u8>>>),
-    #[cfg(feature = "zstd")]
-    Zstd(zstd::Encoder<'static, Vec<u8>>),
-}
-
-impl Compressor {
-    const BLOCK: usize = 128 << 10;
-
-    pub(super) fn new(compression: Compression) -> io::Result<Self> {
-        let encoder = match compression {
-            Compression::Gzip => Encoder::Gzip(Box::new(flate2::write::GzEncoder::new(
-                Vec::new(),
-                flate2::Compression::default(),
-            ))),
-            #[cfg(feature = "zstd")]
-            Compression::Zstd => {
-                let mut encoder = zstd::Encoder::new(Vec::new(), zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                encoder.include_checksum(true)?;
-                Encoder::Zstd(encoder)
-            }
-            #[cfg(not(feature = "zstd"))]
-            Compression::Zstd => return Err(no_zstd()),
-        };
-        Ok(Self { encoder, block: Vec::new() })
-    }
-
-    /// Takes some of `bytes`, and says how many.
-    pub(super) fn write(&mut self, bytes: &[u8], to: &mut impl Write) -> io::Result<usize> {
-        if self.block.len() == Self::BLOCK {
-            self.pass_block(to)?;
+    /// The levels that an [`Output`](crate::Output) takes, from the fastest to the smallest.
+    pub fn levels(self) -> RangeInclusive<u32> {
+        match self {
+            Self::Gzip | Self::Xz => 0..=9,
+            Self::Zstd => 1..=19,
+            Self::Bzip2 => 1..=9,
         }
-        let len = bytes.len().min(Self::BLOCK - self.block.len());
-        self.block.extend_from_slice(&bytes[..len]);
-        Ok(len)
     }
 
-    pub(super) fn finish(mut self, to: &mut impl Write) -> io::Result<()> {
-        self.pass_block(to)?;
-        to.write_all(&match self.encoder {
-            Encoder::Gzip(encoder) => encoder.finish()?,
-            #[cfg(feature = "zstd")]
-            Encoder::Zstd(encoder) => encoder.finish()?,
+    /// The level of the format's own command.
+    pub(super) fn default_level(self) -> u32 {
+        match self {
+            Self::Gzip | Self::Xz => 6,
+            Self::Zstd => 3,
+            Self::Bzip2 => 9,
+        }
+    }
+
+    /// The error for a format whose feature is off.
+    pub(super) fn left_out(self) -> io::Error {
+        io::Error::new(
+            io::ErrorKind::Unsupported,
+            format!("this build of vici lacks the {self} feature"),
+        )
+    }
+}
+
+/// Whether `head` agrees with `magic` as far as both go.
+fn fits(magic: Magic, head: &[u8]) -> bool {
+    magic.iter().zip(head).all(|(allowed, byte)| allowed.contains(byte))
+}
+
+impl fmt::Display for Compression {
+    /// The name of the format's own command: `gzip`, `zstd`, `xz` or `bzip2`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gzip => "gzip",
+            Self::Zstd => "zstd",
+            Self::Xz => "xz",
+            Self::Bzip2 => "bzip2",
         })
-    }
-
-    fn pass_block(&mut self, to: &mut impl Write) -> io::Result<()> {
-        let compressed = match &mut self.encoder {
-            Encoder::Gzip(encoder) => encoder.write_all(&self.block).map(|()| encoder.get_mut())?,
-            #[cfg(feature = "zstd")]
-            Encoder::Zstd(encoder) => encoder.write_all(&self.block).map(|()| encoder.get_mut())?,
-        };
-        self.block.clear();
-        to.write_all(compressed).map(|()| compressed.clear())
     }
 }

@@ -12,15 +12,21 @@ pub(crate) const WHOLE_LINE: usize = 4096;
 /// How much of a store is read at a time when looking for a line.
 const SEARCH_WINDOW: u64 = 64 << 10;
 
-/// Cuts after the last whole line, or inside a line that is longer than [`WHOLE_LINE`].
-pub(crate) fn cut(bytes: &[u8]) -> Option<Cut> {
-    // A final CR may be the first half of a CRLF.
-    let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
-    match memrchr2(b'\n', b'\r', bytes) {
-        Some(end) => Some(Cut::Between(end + 1)),
-        // One byte is to spare, for a job that moves the cut back to a character's start.
-        None => (bytes.len() > WHOLE_LINE + 1).then_some(Cut::Inside(bytes.len())),
-    }
+/// Cuts after the last whole line. It is a [`Job::cut`](super::Job::cut).
+pub fn cut(bytes: &[u8]) -> Option<Cut> {
+    memrchr2(b'\n', b'\r', without_final_cr(bytes)).map(|end| Cut::Between(end + 1))
+}
+
+/// [`cut`], or else inside a line that is longer than [`WHOLE_LINE`].
+pub(crate) fn cut_any_length(bytes: &[u8]) -> Option<Cut> {
+    let len = without_final_cr(bytes).len();
+    // One byte is to spare, for a job that moves the cut back to a character's start.
+    cut(bytes).or((len > WHOLE_LINE + 1).then_some(Cut::Inside(len)))
+}
+
+/// A final CR may be the first half of a CRLF.
+fn without_final_cr(bytes: &[u8]) -> &[u8] {
+    bytes.strip_suffix(b"\r").unwrap_or(bytes)
 }
 
 /// The first line of `text` without its end, and the text after that end.
@@ -33,8 +39,8 @@ pub(crate) fn split_first(text: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// Each line of `text`, with its offset.
-pub(crate) fn split(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+/// Each line of `text` without its end, after its offset.
+pub fn split(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut rest = text;
     std::iter::from_fn(move || {
         let offset = text.len() - rest.len();
@@ -55,7 +61,7 @@ pub(crate) fn count(text: &[u8]) -> u64 {
 }
 
 /// The offset of the first line that starts in `range` and satisfies `wanted`.
-pub(crate) fn find(
+fn find(
     store: &Store<'_>,
     range: Range<u64>,
     wanted: impl Fn(&[u8]) -> bool,
@@ -77,12 +83,19 @@ pub(crate) fn find(
 }
 
 /// The units that start in `range`, where a unit runs from one `opens` line to the next.
-/// What comes before the first such line is a unit too.
-pub(crate) fn align(
+/// What comes before the first such line is a unit too. With `|_| true`, each line is a unit.
+///
+/// It is a [`Job::align`](super::Job::align). `opens` sees at least a line's first 4096 bytes.
+///
+/// # Errors
+///
+/// If `store` cannot be read.
+pub fn align(
     store: &Store<'_>,
     range: Range<u64>,
     opens: impl Fn(&[u8]) -> bool,
 ) -> Result<Range<u64>> {
+    let range = range.start..range.end.min(store.len());
     let start = match range.start {
         0 if !range.is_empty() => Some(0),
         _ => find(store, range.clone(), &opens)?,
@@ -112,7 +125,7 @@ fn window<'s>(
 ) -> Result<(&'s [u8], bool)> {
     let end = range.end.min(range.start + SEARCH_WINDOW);
     let text = store.read(range.start..end, buffer)?;
-    Ok(match cut(text).filter(|_| end < range.end) {
+    Ok(match cut_any_length(text).filter(|_| end < range.end) {
         Some(Cut::Between(len)) => (&text[..len], false),
         Some(Cut::Inside(len)) => (&text[..len], true),
         None => (text, false),
@@ -168,6 +181,6 @@ mod tests {
         assert_eq!(cut(b"a\r\nb\r"), Some(Cut::Between(3)));
         assert_eq!(cut(b"a\r"), None);
         let long = [&[b'x'; 5000][..], b"\r"].concat();
-        assert_eq!(cut(&long), Some(Cut::Inside(5000)));
+        assert_eq!(cut_any_length(&long), Some(Cut::Inside(5000)));
     }
 }

@@ -1,29 +1,73 @@
-//! Input, cut into chunks, transformed by workers, written in order. Knows neither problem.
+//! The engine, for jobs of your own.
+//!
+//! ```text
+//! Input ──> chunks ──> a Job's work, on every core ──> its commit, in order ──> Output
+//! ```
+//!
+//! A [`Job`] says where its input may be cut, what a worker makes of a chunk, and what is done with
+//! that in order. [`run`] gives it what the built-in jobs have: files, pipes and compressed input,
+//! shards, threads, and memory that does not grow with the input.
+//!
+//! ```
+//! use std::ops::ControlFlow;
+//! use vici::pipeline::{self, Chunk, Cut, Job, lines};
+//!
+//! struct LongestLine;
+//!
+//! impl Job for LongestLine {
+//!     type Product = usize;
+//!     type State = usize;
+//!
+//!     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+//!         lines::cut(bytes)
+//!     }
+//!
+//!     fn work(&self, chunk: Chunk<'_>, longest: &mut usize) {
+//!         *longest = lines::split(chunk.bytes).map(|(_, line)| line.len()).max().unwrap_or(0);
+//!     }
+//!
+//!     fn commit(&self, _: Chunk<'_>, here: &mut usize, all: &mut usize) -> vici::Result<ControlFlow<()>> {
+//!         *all = (*all).max(*here);
+//!         Ok(ControlFlow::Continue(()))
+//!     }
+//! }
+//!
+//! let (input, mut longest) = (vici::Input::from_bytes(b"veni\nvidi, vici\n"), 0);
+//! pipeline::run(&LongestLine, &mut longest, input, &vici::Options::new())?;
+//! assert_eq!(longest, 10);
+//! # Ok::<(), vici::Error>(())
+//! ```
+//!
+//! `examples/grep.rs` is a whole program, with shards and a safe output.
 
-mod chunks;
+mod chunk;
 mod compression;
-mod input;
-pub(crate) mod lines;
+mod crew;
+pub(crate) mod input;
+mod job;
+pub mod lines;
 mod options;
 pub(crate) mod ordered;
-pub(crate) mod os;
-mod output;
+mod os;
+pub(crate) mod output;
+mod pace;
 mod shard;
-pub(crate) mod staged;
-mod store;
-mod stream;
-pub(crate) mod utf16;
+mod source;
 
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use chunks::{Chunk, Cut, Source};
-pub use input::Input;
+pub use chunk::{Chunk, Cut};
+pub use compression::Compression;
+pub(crate) use input::utf16;
+pub use input::{Input, Store};
+pub use job::Job;
 pub use options::Options;
 pub use ordered::map_ordered;
 pub use output::Output;
 pub use shard::Shard;
-pub(crate) use store::Store;
+pub(crate) use source::{Origin, Source};
+pub use source::{run, run_mapped};
 
 use crate::{Error, Result};
 

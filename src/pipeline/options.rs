@@ -27,11 +27,14 @@ impl Options {
     /// Every core, the best SIMD level, and memory maps for large files.
     pub fn new() -> Self {
         // A chunk and what a worker makes of it fit in a second-level cache together.
-        let chunk_size = 256 << 10;
+        let chunk_size = std::env::var("X_CHUNK").map_or(256 << 10, |v| v.parse().unwrap());
         Self { threads: 0, simd: SimdLevel::best(), mmap: true, chunk_size, shard: None }
     }
 
     /// Uses at most this many threads, the caller's included, up to 1024. 0 means one a core.
+    ///
+    /// A job that runs inside another shares that one's threads. A zstd or xz [`Output`](crate::Output)
+    /// compresses on as many threads of its library's own, while the job's threads wait for them.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: threads.min(Self::MAX_THREADS), ..self }
     }
@@ -44,8 +47,8 @@ impl Options {
     /// Whether large files are mapped.
     ///
     /// On Unix, a file that another program truncates while it is mapped raises `SIGBUS`, and this
-    /// library installs no handler. Without maps the job returns
-    /// [`Error::Changed`](crate::Error::Changed).
+    /// library installs no handler. Without maps, or with a handler that calls on
+    /// [`signal`](crate::signal), the job returns [`Error::Changed`](crate::Error::Changed).
     pub fn mmap(self, mmap: bool) -> Self {
         Self { mmap, ..self }
     }

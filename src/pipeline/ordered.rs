@@ -5,9 +5,12 @@
 //! overlap without dedicated threads. Tasks are recycled, which bounds memory by the thread count.
 
 use std::collections::VecDeque;
-use std::ops::ControlFlow;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::convert::Infallible;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
 
+use super::crew::{self, OnDrop, Place};
 use super::{Options, lock};
 
 /// How many tasks a thread may have between claim and commit.
@@ -15,74 +18,42 @@ const TASKS_PER_THREAD: usize = 4;
 
 /// What a claim found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
-    /// A task, in a job that is not yet known to be worth a thread.
+pub(crate) enum Claim {
+    /// A task, in a job that is not worth a second thread for now.
     Small,
     /// A task, in a job that is worth threads.
     Large,
+    /// A task, in a job whose claims are its slow part and never wait for the outside world. One
+    /// thread goes on claiming, with its cache warm, and the others work and commit.
+    Ahead,
     /// No more tasks.
     End,
 }
 
 impl Claim {
     /// A task, in a job that is worth threads if `large`.
-    pub fn task(large: bool) -> Self {
+    pub(crate) fn task(large: bool) -> Self {
         if large { Self::Large } else { Self::Small }
     }
 }
 
-/// Fills tasks with `claim`, runs `work` on them in parallel, and passes them to `commit` in the
-/// order of their claims. No thread starts before the first [`Claim::Large`].
-///
-/// # Errors
-///
-/// The first error in task order. Every task before it has been committed, and none after it.
-pub fn run<T: Default + Send, E: Send>(
-    options: &Options,
-    mut claim: impl FnMut(&mut T) -> Result<Claim, E> + Send,
-    work: impl Fn(&mut T) + Sync,
-    mut commit: impl FnMut(&mut T) -> Result<(), E> + Send,
-) -> Result<(), E> {
-    let mut task = T::default();
-    let mut may_start_threads = true;
-    let pool = loop {
-        match claim(&mut task)? {
-            Claim::End => return Ok(()),
-            Claim::Large if may_start_threads => match helpers(options) {
-                Some(pool) => break pool,
-                None => may_start_threads = false,
-            },
-            Claim::Small | Claim::Large => {}
-        }
-        work(&mut task);
-        commit(&mut task)?;
-    };
-
-    let threads = pool.current_num_threads() + 1;
-    let shared = Shared {
-        claimer: Mutex::new(Claimer { claim, next_ticket: Some(1) }),
-        work,
-        commit: Mutex::new(commit),
-        queue: Mutex::new(Queue {
-            spare: (1..threads * TASKS_PER_THREAD).map(|_| T::default()).collect(),
-            parked: VecDeque::new(),
-            first_ticket: 0,
-            committing: false,
-            sleepers: 0,
-            closed: false,
-            error: None,
-        }),
-        wake: Condvar::new(),
-        worth_a_wake: threads * TASKS_PER_THREAD * 3 / 4,
-    };
-    pool.in_place_scope(|scope| {
-        scope.spawn_broadcast(|_, _| shared.serve(None));
-        shared.serve(Some(task));
-    });
-    lock(&shared.queue).error.take().map_or(Ok(()), Err)
-}
-
 /// Runs `work` on `items` in parallel, and passes each result to `commit`, in order, until that breaks.
+///
+/// This is a job's loop for things that are not bytes, such as the files of a list. At most four
+/// items a thread are between the iterator and `commit`. A job that `work` or `commit` starts shares
+/// these threads, so there are never more than [`Options::threads`] in all.
+///
+/// ```
+/// use std::ops::ControlFlow;
+///
+/// let first_large = vici::pipeline::map_ordered(
+///     &vici::Options::new(),
+///     1_u64..,
+///     |number| number * number,
+///     |square| if square > 50 { ControlFlow::Break(square) } else { ControlFlow::Continue(()) },
+/// );
+/// assert_eq!(first_large, ControlFlow::Break(64));
+/// ```
 pub fn map_ordered<I: Send, R: Send, B: Send>(
     options: &Options,
     items: impl IntoIterator<Item = I, IntoIter: Send>,
@@ -90,104 +61,187 @@ pub fn map_ordered<I: Send, R: Send, B: Send>(
     mut commit: impl FnMut(R) -> ControlFlow<B> + Send,
 ) -> ControlFlow<B> {
     let mut items = items.into_iter();
-    run(
+    let Ok(flow) = run_until::<_, _, Infallible>(
         options,
         |(item, _): &mut (Option<I>, Option<R>)| {
             *item = items.next();
-            Ok(if item.is_some() { Claim::Large } else { Claim::End })
+            Ok(item.as_ref().map_or(Claim::End, |_| Claim::task(items.size_hint().1 != Some(0))))
         },
         |(item, result)| *result = item.take().map(&work),
-        |(_, result)| {
-            result.take().and_then(|result| commit(result).break_value()).map_or(Ok(()), Err)
-        },
-    )
-    .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+        |(_, result)| Ok(result.take().map_or(Continue(()), &mut commit)),
+    );
+    flow
 }
 
-/// The threads that join the caller. If the system refuses them, the job runs without.
+/// [`run_until`], for a `commit` that never breaks.
+pub(crate) fn run<T: Default + Send, E: Send>(
+    options: &Options,
+    claim: impl FnMut(&mut T) -> Result<Claim, E> + Send,
+    work: impl Fn(&mut T) + Sync,
+    mut commit: impl FnMut(&mut T) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    run_until::<_, Infallible, _>(options, claim, work, |task| commit(task).map(Continue)).map(drop)
+}
+
+/// Fills tasks with `claim`, runs `work` on them in parallel, and passes them to `commit` in the
+/// order of their claims. No thread starts while the claims are [`Claim::Small`].
 ///
-/// Workers block on I/O and on each other, so they get a pool of their own, never the global one.
-fn helpers(options: &Options) -> Option<rayon::ThreadPool> {
-    let count = options.thread_count() - 1;
-    (count > 0).then(|| rayon::ThreadPoolBuilder::new().num_threads(count).build().ok())?
+/// It ends with the first error or break in task order. Every task before that has been committed,
+/// and none after it.
+pub(crate) fn run_until<T: Default + Send, B: Send, E: Send>(
+    options: &Options,
+    mut claim: impl FnMut(&mut T) -> Result<Claim, E> + Send,
+    work: impl Fn(&mut T) + Sync,
+    mut commit: impl FnMut(&mut T) -> Result<ControlFlow<B>, E> + Send,
+) -> Result<ControlFlow<B>, E> {
+    crew::enter(options.thread_count(), |place| {
+        let mut task = T::default();
+        let pace = loop {
+            match claim(&mut task)? {
+                Claim::End => return Ok(Continue(())),
+                pace @ (Claim::Large | Claim::Ahead) if place.threads > 1 => break pace,
+                _ => work(&mut task),
+            }
+            if let Break(value) = commit(&mut task)? {
+                return Ok(Break(value));
+            }
+        };
+        let shared = Shared {
+            place,
+            claimer: Mutex::new(Claimer { claim: &mut claim, next_ticket: Some(1) }),
+            work: &work,
+            commit: Mutex::new(&mut commit),
+            queue: Mutex::new(Queue::new(task, pace, place.threads * TASKS_PER_THREAD)),
+        };
+        place.share(&|| shared.serve());
+        lock(&shared.queue).ending.take().unwrap_or(Ok(Continue(())))
+    })
 }
 
-struct Shared<T, E, C, W, K> {
-    claimer: Mutex<Claimer<C>>,
-    work: W,
-    commit: Mutex<K>,
-    queue: Mutex<Queue<T, E>>,
-    /// Signals a spare task, or that the queue has closed.
-    wake: Condvar,
-    /// A wake is paid for by the committing worker, whom a slow output makes the bottleneck. So
-    /// while it has more to commit, it lets this many spare tasks gather first.
-    worth_a_wake: usize,
+type Ending<B, E> = Result<ControlFlow<B>, E>;
+type Commit<'a, T, B, E> = &'a mut (dyn FnMut(&mut T) -> Ending<B, E> + Send);
+/// A task's number in the order of claims, and the task, unless its claim failed.
+type Ticketed<T, E> = (usize, Result<T, E>);
+
+struct Shared<'a, T, B, E> {
+    place: &'a Arc<Place>,
+    claimer: Mutex<Claimer<'a, T, E>>,
+    work: &'a (dyn Fn(&mut T) + Sync),
+    commit: Mutex<Commit<'a, T, B, E>>,
+    queue: Mutex<Queue<T, B, E>>,
 }
 
-struct Claimer<C> {
-    claim: C,
+struct Claimer<'a, T, E> {
+    claim: &'a mut (dyn FnMut(&mut T) -> Result<Claim, E> + Send),
     /// `None` once the claims have ended or failed.
     next_ticket: Option<usize>,
 }
 
-struct Queue<T, E> {
+struct Queue<T, B, E> {
     spare: Vec<T>,
+    /// Tasks that are claimed, and wait for a worker.
+    claimed: VecDeque<Ticketed<T, E>>,
     /// Finished tasks, by ticket from `first_ticket`, with gaps for those still at work.
     parked: VecDeque<Option<Result<T, E>>>,
     first_ticket: usize,
-    /// Some worker is committing, or a commit has failed and none may follow.
+    /// What the last claim found. It is `End` too once the loop has been stopped.
+    pace: Claim,
+    /// One worker is claiming for all.
+    reading_ahead: bool,
+    /// Some worker is committing, or a commit has stopped the loop and none may follow.
     committing: bool,
-    /// The workers that wait for a spare task, and have not been woken.
-    sleepers: usize,
-    /// Nothing more is to be claimed.
-    closed: bool,
-    error: Option<E>,
+    /// The workers in the loop. The last of them leaves only when the pace is `End`.
+    workers: usize,
+    /// One more has been called for, and has not yet come.
+    called: bool,
+    ending: Option<Ending<B, E>>,
 }
 
-impl<T, E, C, W, K> Shared<T, E, C, W, K>
-where
-    C: FnMut(&mut T) -> Result<Claim, E>,
-    W: Fn(&mut T),
-    K: FnMut(&mut T) -> Result<(), E>,
-{
-    /// One worker's life. `first` is the task with ticket 0, which is already claimed.
-    fn serve(&self, first: Option<T>) {
-        // However this worker leaves, a panic included, the others must not wait for it.
-        let _close = OnDrop(|| {
-            lock(&self.queue).closed = true;
-            self.wake.notify_all();
-        });
-        let mut next = first.map(|task| (0, Ok(task))).or_else(|| self.claim());
-        while let Some((ticket, mut task)) = next {
-            if let Ok(task) = &mut task {
-                (self.work)(task);
-            }
-            self.deliver(ticket, task);
-            next = self.claim();
+impl<T: Default, B, E> Queue<T, B, E> {
+    fn new(first: T, pace: Claim, tasks: usize) -> Self {
+        Self {
+            spare: (1..tasks).map(|_| T::default()).collect(),
+            claimed: VecDeque::from([(0, Ok(first))]),
+            parked: VecDeque::new(),
+            first_ticket: 0,
+            pace,
+            reading_ahead: false,
+            committing: false,
+            workers: 0,
+            called: false,
+            ending: None,
         }
     }
 
-    fn claim(&self) -> Option<(usize, Result<T, E>)> {
-        let mut task = {
-            let mut queue = lock(&self.queue);
-            while queue.spare.is_empty() && !queue.closed {
-                queue.sleepers += 1;
-                queue = self.wake.wait(queue).unwrap_or_else(PoisonError::into_inner);
-            }
-            if queue.closed {
-                return None;
-            }
-            queue.spare.pop()?
+    fn take_spare(&mut self) -> Option<T> {
+        let is_wanted = match self.pace {
+            Claim::End => false,
+            Claim::Small => self.workers == 1,
+            Claim::Large | Claim::Ahead => !self.reading_ahead,
         };
-        let mut claimer = lock(&self.claimer);
-        let ticket = claimer.next_ticket.take()?;
-        match (claimer.claim)(&mut task) {
-            Ok(Claim::End) => None,
-            Ok(Claim::Small | Claim::Large) => {
-                claimer.next_ticket = Some(ticket.wrapping_add(1));
-                Some((ticket, Ok(task)))
+        is_wanted.then(|| self.spare.pop())?
+    }
+
+    fn stop(&mut self) {
+        (self.pace, self.committing) = (Claim::End, true);
+        self.claimed.clear();
+    }
+}
+
+impl<T: Default, B, E> Shared<'_, T, B, E> {
+    /// One worker's visit. It leaves when there is nothing for it to take, and may be called again.
+    fn serve(&self) {
+        let _stop_on_panic = OnDrop(|| {
+            if thread::panicking() {
+                lock(&self.queue).stop();
             }
-            Err(error) => Some((ticket, Err(error))),
+        });
+        let mut queue = lock(&self.queue);
+        (queue.workers, queue.called) = (queue.workers + 1, false);
+        loop {
+            if let Some((ticket, mut task)) = queue.claimed.pop_front() {
+                let has_more =
+                    !queue.claimed.is_empty() || !(queue.spare.is_empty() || queue.reading_ahead);
+                self.unlock_and_call(queue, has_more);
+                if let Ok(task) = &mut task {
+                    (self.work)(task);
+                }
+                self.deliver(ticket, task);
+                self.place.do_chores();
+                queue = lock(&self.queue);
+            } else if let Some(task) = queue.take_spare() {
+                drop(queue);
+                queue = self.claim(task);
+            } else {
+                queue.workers -= 1;
+                return;
+            }
+        }
+    }
+
+    /// Claims `task` or, when reading ahead, a few tasks.
+    fn claim(&self, mut task: T) -> MutexGuard<'_, Queue<T, B, E>> {
+        let mut claimer = lock(&self.claimer);
+        loop {
+            let Some(ticket) = claimer.next_ticket.take() else { return lock(&self.queue) };
+            let found = (claimer.claim)(&mut task);
+            let mut queue = lock(&self.queue);
+            if queue.pace == Claim::End {
+                return queue;
+            }
+            (queue.pace, queue.reading_ahead) = (*found.as_ref().unwrap_or(&Claim::End), false);
+            if !matches!(found, Ok(Claim::End)) {
+                queue.claimed.push_back((ticket, found.map(|_| task)));
+            }
+            claimer.next_ticket = (queue.pace != Claim::End).then_some(ticket.wrapping_add(1));
+            let goes_on = queue.pace == Claim::Ahead && queue.claimed.len() < 2 * TASKS_PER_THREAD;
+            match goes_on.then(|| queue.take_spare()).flatten() {
+                Some(spare) => (task, queue.reading_ahead) = (spare, true),
+                None => return queue,
+            }
+            // A call costs the claimer, who is the bottleneck, so it lets some tasks gather first.
+            let has_enough = queue.claimed.len() >= TASKS_PER_THREAD;
+            self.unlock_and_call(queue, has_enough);
         }
     }
 
@@ -204,39 +258,38 @@ where
         while let Some(task) = queue.parked.front_mut().and_then(Option::take) {
             queue.parked.pop_front();
             queue.first_ticket = queue.first_ticket.wrapping_add(1);
-            drop(queue);
-            let committed = task.and_then(|mut task| lock(&self.commit)(&mut task).map(|()| task));
+            // A slow output makes the committer the bottleneck, so it too lets tasks gather.
+            let has_enough = queue.spare.len() >= self.place.threads * TASKS_PER_THREAD * 3 / 4;
+            let is_worth_a_call = has_enough && !queue.reading_ahead;
+            self.unlock_and_call(queue, is_worth_a_call);
+            let committed = task.and_then(|mut task| Ok((lock(&self.commit)(&mut task)?, task)));
             queue = lock(&self.queue);
             match committed {
-                Ok(task) => queue.spare.push(task),
-                Err(error) => {
-                    queue.error = Some(error);
-                    queue.closed = true;
-                    return;
+                Ok((Continue(()), task)) => queue.spare.push(task),
+                stopped => {
+                    queue.ending = Some(stopped.map(|(flow, _)| flow));
+                    return queue.stop();
                 }
-            }
-            let is_last = queue.parked.front().is_none_or(Option::is_none);
-            if (is_last || queue.spare.len() >= self.worth_a_wake)
-                && std::mem::take(&mut queue.sleepers) > 0
-            {
-                self.wake.notify_all();
             }
         }
         queue.committing = false;
     }
-}
 
-struct OnDrop<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        (self.0)();
+    /// Calls for one more worker, if it `has_work` for one and there is room.
+    fn unlock_and_call(&self, mut queue: MutexGuard<'_, Queue<T, B, E>>, has_work: bool) {
+        let has_room = queue.workers < self.place.threads && !queue.called;
+        let calls = has_work && has_room && matches!(queue.pace, Claim::Large | Claim::Ahead);
+        queue.called |= calls;
+        drop(queue);
+        if calls {
+            self.place.call();
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::thread;
+    use std::collections::HashSet;
 
     use super::*;
 
@@ -251,7 +304,8 @@ mod tests {
                 match next {
                     501.. => Ok(Claim::End),
                     _ if next == bad_claim => Err(next),
-                    _ => Ok(Claim::task(next > 3)),
+                    ..=3 => Ok(Claim::Small),
+                    _ => Ok([Claim::Large, Claim::Ahead, Claim::Small][next as usize / 23 % 3]),
                 }
             },
             |task| (0..*task % 5).for_each(|_| thread::yield_now()),
@@ -268,7 +322,7 @@ mod tests {
 
     #[test]
     fn commits_in_order_up_to_the_first_error() {
-        for threads in [1, 2, 3, 8] {
+        for threads in [1, 2, 3, 8].repeat(20) {
             assert_eq!(committed(threads, 0, 0), ((1..=500).collect(), Ok(())));
             assert_eq!(committed(threads, 100, 0), ((1..100).collect(), Err(100)));
             assert_eq!(committed(threads, 100, 99), ((1..99).collect(), Err(99)));
@@ -287,7 +341,46 @@ mod tests {
     #[should_panic = "in the caller's writer"]
     fn a_panic_reaches_the_caller_and_hangs_no_worker() {
         let claim = |_: &mut ()| Ok::<_, ()>(Claim::Large);
-        let _ =
-            run(&Options::new().threads(4), claim, |_| {}, |_| panic!("in the caller's writer"));
+        let commit = |_: &mut ()| panic!("in the caller's writer");
+        let _ = run(&Options::new().threads(4), claim, |_| {}, commit);
+    }
+
+    fn for_each(threads: usize, count: usize, work: impl Fn(usize) + Sync) {
+        let options = Options::new().threads(threads);
+        assert!(map_ordered(&options, 0..count, work, ControlFlow::<()>::Continue).is_continue());
+    }
+
+    #[test]
+    fn loops_inside_a_loop_share_its_threads() {
+        let seen = Mutex::new(HashSet::new());
+        for_each(3, 40, |_| {
+            for_each(8, 40, |_| {
+                thread::yield_now();
+                lock(&seen).insert(thread::current().id());
+            });
+        });
+        assert!(lock(&seen).len() <= 3);
+    }
+
+    /// The barrier opens only if all three threads are in the inner loop at once.
+    #[test]
+    fn a_loop_inside_a_loop_gets_the_threads_that_are_idle() {
+        let all = std::sync::Barrier::new(3);
+        for_each(3, 20, |item| {
+            if item == 7 {
+                for_each(3, 3, |_| _ = all.wait());
+            }
+        });
+    }
+
+    #[test]
+    fn a_thread_that_waits_takes_no_work_from_outside_its_loop() {
+        let total = Mutex::new(0);
+        for_each(4, 300, |_| {
+            let mut total = lock(&total);
+            for_each(4, 20, |_| thread::yield_now());
+            *total += 1;
+        });
+        assert_eq!(*lock(&total), 300);
     }
 }

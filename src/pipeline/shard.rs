@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// assert_eq!(shard.range(100), 25..50);
 /// # Ok::<(), vici::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shard {
     index: u64,
     count: u64,

@@ -1,17 +1,4 @@
-//! What happens when a signal ends the run: nothing is left behind, and a bus error is explained.
-
-use std::sync::{Mutex, PoisonError};
-
-/// What to say if a page of a mapped file turns out to be gone. Only one file is mapped at a time.
-static BUS_ERROR: Mutex<String> = Mutex::new(String::new());
-
-/// Names the file that is about to be mapped.
-pub fn blame_bus_errors_on(name: &str) {
-    let message = format!(
-        "vici: {name}: the file was truncated, or its disk failed, while it was being read\n"
-    );
-    *BUS_ERROR.lock().unwrap_or_else(PoisonError::into_inner) = message;
-}
+//! What happens when a signal ends the run: nothing is left behind. A bus error ends only its file.
 
 #[cfg(not(unix))]
 pub fn install() {}
@@ -24,9 +11,7 @@ pub use unix::install;
 mod unix {
     use std::{mem, ptr};
 
-    use libc::c_int;
-
-    use super::{BUS_ERROR, PoisonError};
+    use libc::{c_int, c_void};
 
     const ENDING: [c_int; 9] = [
         libc::SIGHUP,
@@ -40,26 +25,33 @@ mod unix {
         libc::SIGABRT,
     ];
 
+    enum Handler {
+        Plain(extern "C" fn(c_int)),
+        Informed(extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void)),
+    }
+
     pub fn install() {
-        ENDING.into_iter().for_each(|signal| handle(signal, end));
-        handle(libc::SIGBUS, explain_bus_error);
+        ENDING.into_iter().for_each(|signal| handle(signal, Handler::Plain(end)));
+        handle(libc::SIGBUS, Handler::Informed(bus_error));
         // The write that passed a file size limit then fails, and is reported like a full disk.
-        handle(libc::SIGXFSZ, carry_on);
+        handle(libc::SIGXFSZ, Handler::Plain(carry_on));
         // If this stayed ignored, a judged program's exit status would be thrown away.
         // SAFETY: it installs no handler.
         unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     }
 
     /// A signal that the parent told us to ignore, as `nohup` does, stays ignored.
-    fn handle(signal: c_int, handler: extern "C" fn(c_int)) {
+    fn handle(signal: c_int, handler: Handler) {
         // SAFETY: all zeros is a valid `sigaction`, the pointers are to live locals, and each
         // handler in this module does only what is safe in one.
         unsafe {
             let mut action: libc::sigaction = mem::zeroed();
             libc::sigaction(signal, ptr::null(), &raw mut action);
             if action.sa_sigaction != libc::SIG_IGN {
-                action.sa_sigaction = handler as libc::sighandler_t;
-                action.sa_flags = libc::SA_RESTART;
+                (action.sa_sigaction, action.sa_flags) = match handler {
+                    Handler::Plain(handler) => (handler as libc::sighandler_t, libc::SA_RESTART),
+                    Handler::Informed(handler) => (handler as libc::sighandler_t, libc::SA_SIGINFO),
+                };
                 libc::sigfillset(&raw mut action.sa_mask);
                 libc::sigaction(signal, &raw const action, ptr::null_mut());
             }
@@ -81,15 +73,12 @@ mod unix {
         }
     }
 
-    /// The first worker to get here keeps both locks, so the message appears once. No thread touches
-    /// a map while it holds either.
-    extern "C" fn explain_bus_error(_: c_int) {
-        vici::signal::abandon_outputs();
-        let message = BUS_ERROR.lock().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: both calls are async-signal-safe, and the pointer and length are one string's.
-        unsafe {
-            libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
-            libc::_exit(2);
+    /// A page of a mapped file is gone. The job that reads it is to fail, and the run goes on.
+    extern "C" fn bus_error(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+        // SAFETY: under `SA_SIGINFO` the system passes a valid `info`.
+        let address = unsafe { (*info).si_addr() };
+        if !vici::signal::recover_from_bus_error(address.cast()) {
+            end(signal);
         }
     }
 }

@@ -4,14 +4,15 @@ mod answer;
 
 use std::fmt;
 use std::io::Write;
+use std::ops::{ControlFlow, Range};
 
 use answer::{Answerer, Answers};
 
 use super::encoding::{Encoding, Layout};
 use super::{Shift, Summary, kernel};
 use crate::pipeline::lines;
-use crate::pipeline::{Cut, Source, scratch, send};
-use crate::{Error, Input, InputError, Options, Result};
+use crate::pipeline::{Chunk, Cut, Job, Origin, Source, Store, scratch, send};
+use crate::{Error, Input, InputError, Options, Result, SimdLevel};
 
 /// The job that answers Caesar cases. A case is a line: the shift, one space, then the text.
 ///
@@ -64,52 +65,99 @@ impl Cases {
         self.run_dyn(input, &mut output, options)
     }
 
+    #[expect(unsafe_code)]
     fn run_dyn(
         &self,
-        input: Input<'_>,
+        mut input: Input<'_>,
         output: &mut (dyn Write + Send),
         options: &Options,
     ) -> Result<Summary> {
-        let (input, layout) = match self.encoding.layout() {
-            None => (input.decode_utf16()?, Layout::Bytes),
-            Some(Layout::Utf16(order)) => (input.decode_utf16_as(Some(order))?, Layout::Bytes),
-            Some(layout) => (input, layout),
+        let (input, layout) = match self.encoding {
+            Encoding::Auto => (input.decode_utf16()?, Layout::Bytes),
+            _ => match self.encoding.layout_of(&mut input)? {
+                Layout::Utf16(order) => (input.decode_utf16_as(Some(order))?, Layout::Bytes),
+                layout => (input, layout),
+            },
         };
-        let source =
-            Source::new(input, options, |store, range| lines::align(store, range, |_| true))?;
-        let (mut lines_done, mut cases, mut unfinished) = (0, 0, None);
-        let mut buffer = Vec::new();
         let answerer = Answerer::new(&*self.shift_for, layout, options.simd);
-        let bytes = source.run(
-            |bytes| match lines::cut(bytes)? {
-                Cut::Inside(len) => Some(Cut::Inside(layout.whole_len(&bytes[..len]))),
-                between => Some(between),
-            },
-            |chunk, answers| answerer.answer(chunk, answers),
-            |chunk, answers: &mut Answers| {
-                if let Some(shift) = unfinished {
-                    let (rest, _) = lines::split_first(chunk.bytes);
-                    let shifted = scratch(&mut buffer, rest.len() + 1);
-                    kernel::shift(options.simd, shift, layout, rest, &mut shifted[..rest.len()]);
-                    if rest.len() == chunk.bytes.len() {
-                        return send(output, &shifted[..rest.len()]);
-                    }
-                    shifted[rest.len()] = b'\n';
-                    send(output, shifted)?;
-                }
-                send(output, scratch(&mut answers.buffer, answers.len))?;
-                lines_done += answers.lines;
-                cases += answers.cases;
-                unfinished = answers.unfinished;
-                let Some(cause) = answers.fault.take() else { return Ok(()) };
-                let line = source.lines_before()? + lines_done + 1;
-                Err(Error::Input(InputError { line, case: Some(cases + 1), cause }))
-            },
-        )?;
-        if unfinished.is_some() {
-            send(output, b"\n")?;
+        let job = Answering { answerer, layout, simd: options.simd };
+        // SAFETY: lines are parsed as bytes, an error quotes a copy, and only copies leave the job.
+        let source = unsafe { Source::new(&job, input, options)?.mapped() };
+        let mut done = Done {
+            origin: source.origin(),
+            output,
+            lines: 0,
+            cases: 0,
+            unfinished: None,
+            buffer: Vec::new(),
+        };
+        let bytes = source.run(&job, &mut done)?;
+        if done.unfinished.is_some() {
+            send(done.output, b"\n")?;
         }
-        Ok(Summary { bytes, cases })
+        Ok(Summary { bytes, cases: done.cases })
+    }
+}
+
+struct Answering<'a> {
+    answerer: Answerer<'a>,
+    layout: Layout,
+    simd: SimdLevel,
+}
+
+/// What has been committed.
+struct Done<'a> {
+    origin: Origin<'a>,
+    output: &'a mut (dyn Write + Send),
+    lines: u64,
+    cases: u64,
+    /// The shift of the last line, if that has not ended.
+    unfinished: Option<Shift>,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Job for Answering<'a> {
+    type Product = Answers;
+    type State = Done<'a>;
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        match lines::cut_any_length(bytes)? {
+            Cut::Inside(len) => Some(Cut::Inside(self.layout.whole_len(&bytes[..len]))),
+            between => Some(between),
+        }
+    }
+
+    fn work(&self, chunk: Chunk<'_>, answers: &mut Answers) {
+        self.answerer.answer(chunk, answers);
+    }
+
+    fn commit(
+        &self,
+        chunk: Chunk<'_>,
+        answers: &mut Answers,
+        done: &mut Done<'a>,
+    ) -> Result<ControlFlow<()>> {
+        if let Some(shift) = done.unfinished {
+            let (rest, _) = lines::split_first(chunk.bytes);
+            let shifted = scratch(&mut done.buffer, rest.len() + 1);
+            kernel::shift(self.simd, shift, self.layout, rest, &mut shifted[..rest.len()]);
+            if rest.len() == chunk.bytes.len() {
+                return send(done.output, &shifted[..rest.len()]).map(ControlFlow::Continue);
+            }
+            shifted[rest.len()] = b'\n';
+            send(done.output, shifted)?;
+        }
+        send(done.output, scratch(&mut answers.buffer, answers.len))?;
+        done.lines += answers.lines;
+        done.cases += answers.cases;
+        done.unfinished = answers.unfinished;
+        let Some(cause) = answers.fault.take() else { return Ok(ControlFlow::Continue(())) };
+        let line = done.origin.lines_before()? + done.lines + 1;
+        Err(Error::Input(InputError { line, case: Some(done.cases + 1), cause }))
+    }
+
+    fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {
+        lines::align(input, share, |_| true)
     }
 }
 

@@ -17,6 +17,7 @@ mod ranking;
 mod tests;
 
 use std::borrow::Cow;
+use std::ops::ControlFlow;
 
 use crib::Crib;
 use evidence::Evidence;
@@ -25,7 +26,7 @@ pub use ranking::{Candidate, Ranking};
 
 use super::encoding::{Encoding, Layout};
 use super::text::next_character;
-use crate::pipeline::Store;
+use crate::pipeline::{Store, input::Seen};
 use crate::{Error, Input, Result};
 
 /// A large file is sampled in this many windows, evenly spread.
@@ -78,7 +79,7 @@ impl Crack {
     /// [`Error::NoLetters`], [`Error::CribNotFound`], [`Error::Argument`] for a crib with no letter,
     /// or if reading fails.
     pub fn rank(&self, mut input: Input<'_>) -> Result<Ranking> {
-        self.search(&mut input, false)
+        self.search(&mut input, Seen::Consumed)
     }
 
     /// Like [`rank`](Self::rank), but leaves `input` whole, to be decoded by a
@@ -88,10 +89,10 @@ impl Crack {
     ///
     /// As for `rank`.
     pub fn rank_and_keep(&self, input: &mut Input<'_>) -> Result<Ranking> {
-        self.search(input, true)
+        self.search(input, Seen::Kept)
     }
 
-    fn search(&self, input: &mut Input<'_>, keep: bool) -> Result<Ranking> {
+    fn search(&self, input: &mut Input<'_>, seen: Seen) -> Result<Ranking> {
         let mut crib = self.crib.as_deref().map(Crib::new).transpose()?;
         let layout = self.encoding.layout_of(input)?;
         let mut evidence = Evidence::new(self.language);
@@ -102,7 +103,7 @@ impl Crack {
         let sampled = Ranking::new(&evidence, None).is_some_and(|ranking| ranking.is_sure());
         if !sampled || crib.is_some() {
             let mut bytes = Vec::new();
-            input.look(keep, |piece| {
+            input.look(seen, |piece| {
                 bytes.extend_from_slice(piece);
                 let whole = layout.whole_len(&bytes);
                 let text = as_bytes(layout, &bytes[..whole]);
@@ -111,7 +112,11 @@ impl Crack {
                 }
                 crib.iter_mut().for_each(|crib| crib.read(&text));
                 bytes.drain(..whole);
-                self.is_settled(&evidence, crib.as_ref())
+                if self.is_settled(&evidence, crib.as_ref()) {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             })?;
             evidence.read(b" ");
         }
@@ -139,7 +144,7 @@ fn sample(store: &Store<'_>, layout: Layout, evidence: &mut Evidence) -> Result<
             evidence.read(&text[first..=last]);
         }
     }
-    Ok(())
+    store.check_unchanged()
 }
 
 /// `text` in a form where every ASCII byte is an ASCII character.

@@ -20,7 +20,8 @@ pub(crate) fn prefer_huge_pages(map: &memmap2::Mmap) {
 /// Lets a pipe hold several chunks, so that its two ends wake each other less often.
 pub(crate) fn enlarge_pipe(file: &File) {
     // The most that an unprivileged process may ask for by default.
-    const SIZE: usize = 1 << 20;
+    #[allow(non_snake_case)]
+    let SIZE: usize = std::env::var("X_PIPE").map_or(1 << 20, |v| v.parse().unwrap());
     if rustix::pipe::fcntl_getpipe_size(file).is_ok_and(|size| size < SIZE) {
         let _ = rustix::pipe::fcntl_setpipe_size(file, SIZE);
     }
@@ -34,7 +35,10 @@ pub(crate) fn reserve(mut file: &File, len: u64) {
     }
     let (Ok(metadata), Ok(offset)) = (file.metadata(), file.stream_position()) else { return };
     let appends = fs::fcntl_getfl(file).is_ok_and(|flags| flags.contains(OFlags::APPEND));
-    if metadata.is_file() {
+    // btrfs never compresses a file that has had space reserved.
+    let is_btrfs =
+        || fs::fstatfs(file).is_ok_and(|fs| fs.f_type as u32 == libc::BTRFS_SUPER_MAGIC as u32);
+    if metadata.is_file() && !is_btrfs() {
         let start = if appends { metadata.len() } else { offset };
         let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, start, len);
     }

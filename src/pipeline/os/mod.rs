@@ -7,32 +7,14 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::fs::File;
-
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;
-use memmap2::{Mmap, MmapOptions};
 #[cfg(not(target_os = "linux"))]
 pub(crate) use not_linux::*;
 #[cfg(unix)]
 pub(crate) use unix::*;
 #[cfg(windows)]
 pub(crate) use windows::*;
-
-/// Maps `len` bytes of `file` from `start` on, unless the file or the address space refuses.
-#[expect(unsafe_code)]
-pub(crate) fn map(file: &File, start: u64, len: u64) -> Option<Mmap> {
-    let len = usize::try_from(len).ok()?;
-    // SAFETY: no process can rule out that another writes to a file it has mapped. The map is
-    // read-only, every index into it is bounds-checked, and none of it is taken for UTF-8, so a
-    // write gives wrong output as it would with `read`. A truncation raises SIGBUS, which
-    // `Options::mmap` documents and lets callers avoid.
-    let map = unsafe { MmapOptions::new().offset(start).len(len).map(file) }.ok()?;
-    #[cfg(unix)]
-    let _ = map.advise(memmap2::Advice::Sequential);
-    prefer_huge_pages(&map);
-    Some(map)
-}
 
 /// Each Linux-only call is an optimisation or a nicety, and its fallback is to go without.
 #[cfg(not(target_os = "linux"))]

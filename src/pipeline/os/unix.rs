@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::fs::{File, Metadata, Permissions};
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, IntoRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
@@ -32,6 +32,30 @@ pub(crate) fn release(map: &Mmap, range: Range<usize>) {
         // SAFETY: the range is inside the map, which is a shared read-only map of a file. The next
         // access faults the same bytes in again, so no borrowed slice changes.
         let _ = unsafe { map.unchecked_advise_range(advice, range.start, end - range.start) };
+    }
+}
+
+/// Puts pages of zeros where `map` is, and says whether that worked. A signal handler may call it.
+#[expect(unsafe_code)]
+pub(crate) fn replace_with_zeros(map: &Mmap) -> bool {
+    let before = map.as_ptr().addr() % rustix::param::page_size();
+    let (start, flags) =
+        (map.as_ptr().wrapping_sub(before), libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON);
+    // SAFETY: these are the map's own pages, which stay readable and are unmapped with it. To those
+    // who borrow them it is as if another program had written zeros to the file.
+    let mapped = unsafe {
+        libc::mmap(start.cast_mut().cast(), before + map.len(), libc::PROT_READ, flags, -1, 0)
+    };
+    mapped != libc::MAP_FAILED
+}
+
+/// Closes `file`, and fails as that does. NFS and quotas report a lost write only now.
+#[expect(unsafe_code)]
+pub(crate) fn close(file: File) -> io::Result<()> {
+    // SAFETY: the descriptor was the file's own, and is not used again.
+    match unsafe { libc::close(file.into_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     }
 }
 

@@ -29,6 +29,11 @@ pub(crate) fn read_exact_at(file: &File, mut into: &mut [u8], mut offset: u64) -
 /// Windows trims the working set by itself.
 pub(crate) fn release(_: &Mmap, _: Range<usize>) {}
 
+/// Windows reports a failed write at the write.
+pub(crate) fn close(_: File) -> io::Result<()> {
+    Ok(())
+}
+
 /// The read itself does the waiting.
 pub(crate) fn wait_readable(_: &File, _: Duration) -> io::Result<bool> {
     Ok(true)

@@ -10,7 +10,6 @@ use super::destination::{Destination, PerFile};
 use super::identity::FileId;
 use super::inputs::{Entry, Kind};
 use crate::report::progress::Progress;
-use crate::signals;
 use crate::status::{Failure, Result, Status};
 
 /// A file of up to this size is one worker's job.
@@ -189,7 +188,6 @@ impl<'a, J: Job> Files<'a, J> {
 
     /// The inner error is the file's. The outer one is the sink's, and ends the run.
     fn run_in_turn(&self, entry: &Entry, destination: &mut Destination<'_>) -> Result<Result<()>> {
-        signals::blame_bus_errors_on(&entry.name());
         let say = &mut |message| self.progress.say(message);
         let sink = match destination {
             Destination::One(sink) => sink,

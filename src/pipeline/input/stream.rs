@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::{Cut, os};
+use crate::pipeline::{Cut, os};
 use crate::{Error, Result};
 
 /// The most that one step of a [look](super::Input::look) shows.
@@ -16,14 +17,14 @@ pub(super) type Reader<'a> = Box<dyn Read + Send + 'a>;
 
 /// What a job shares with the innermost reader of its input, beneath any decoder.
 #[derive(Default)]
-pub(super) struct Watch {
+pub(in crate::pipeline) struct Watch {
     /// The job has failed: stop waiting for more input.
-    pub(super) cancelled: AtomicBool,
+    pub(in crate::pipeline) cancelled: AtomicBool,
     pub(super) progress: OnceLock<Box<dyn Fn(u64) + Send + Sync>>,
 }
 
 impl Watch {
-    pub(super) fn advance(&self, bytes: u64) {
+    pub(in crate::pipeline) fn advance(&self, bytes: u64) {
         if let Some(progress) = self.progress.get() {
             progress(bytes);
         }
@@ -56,18 +57,36 @@ impl Read for Live {
     }
 }
 
-pub(super) struct Stream<'a> {
+/// What becomes of the part of a stream that a [look](super::Input::look) has shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Seen {
+    Consumed,
+    /// It can be read again: from memory at first, then from a temporary file.
+    Kept,
+}
+
+/// Where the bytes of a stream come from, beneath any decoder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::pipeline) enum Flow {
+    /// A file or memory: a read never waits for long.
+    Stored,
+    /// Another program, which may be waiting for our answer before it sends more.
+    Live,
+}
+
+pub(in crate::pipeline) struct Stream<'a> {
     reader: Reader<'a>,
     /// Bytes that were read but not yet handed out.
     held: Vec<u8>,
     ended: bool,
     /// Why this input has no shards.
-    pub(super) kind: &'static str,
+    pub(in crate::pipeline) kind: &'static str,
+    pub(in crate::pipeline) flow: Flow,
 }
 
 impl<'a> Stream<'a> {
-    pub(super) fn new(reader: Reader<'a>, kind: &'static str) -> Self {
-        Self { reader, held: Vec::new(), ended: false, kind }
+    pub(super) fn new(reader: Reader<'a>, kind: &'static str, flow: Flow) -> Self {
+        Self { reader, held: Vec::new(), ended: false, kind, flow }
     }
 
     pub(super) fn into_reader(self) -> Reader<'a> {
@@ -78,7 +97,7 @@ impl<'a> Stream<'a> {
     /// The next bytes, without consuming them: at least `least` unless the stream ends, and as many
     /// up to `most` as the reads bring.
     pub(super) fn peek(&mut self, least: usize, most: usize) -> Result<&[u8]> {
-        while self.held.len() < least && !self.ended {
+        while self.held.len() < least.min(most) && !self.ended {
             let mut more = vec![0; most - self.held.len()];
             let len = self.read(&mut more)?;
             self.held.extend_from_slice(&more[..len]);
@@ -86,15 +105,17 @@ impl<'a> Stream<'a> {
         Ok(&self.held)
     }
 
-    /// Shows `visit` what each read brings until it returns true or the stream ends.
-    ///
-    /// With `keep`, the bytes can be read again: from memory at first, then from a temporary file.
-    pub(super) fn look(&mut self, keep: bool, mut visit: impl FnMut(&[u8]) -> bool) -> Result<()> {
+    /// Shows `visit` what each read brings until it breaks or the stream ends.
+    pub(super) fn look(
+        &mut self,
+        seen: Seen,
+        mut visit: impl FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<()> {
         const KEPT_IN_MEMORY: usize = 16 << 20;
         let mut kept = tempfile::spooled_tempfile(KEPT_IN_MEMORY);
         let mut block = std::mem::take(&mut self.held);
         loop {
-            if keep {
+            if seen == Seen::Kept {
                 let held = |error| {
                     Error::Read(io::Error::other(format!(
                         "cannot hold the stream in a temporary file: {error}"
@@ -102,7 +123,7 @@ impl<'a> Stream<'a> {
                 };
                 kept.write_all(&block).map_err(held)?;
             }
-            if visit(&block) || self.ended {
+            if visit(&block).is_break() || self.ended {
                 break;
             }
             block.resize(LOOK, 0);
@@ -121,11 +142,11 @@ impl<'a> Stream<'a> {
 
     /// Puts the next chunk at the start of `buffer`, and says where it was cut. It takes what one
     /// read brings, and waits for more only if `cut` finds no place in that. Empty at the end.
-    pub(super) fn next_chunk(
+    pub(in crate::pipeline) fn next_chunk(
         &mut self,
         buffer: &mut Vec<u8>,
         size: usize,
-        cut: impl Fn(&[u8]) -> Option<Cut>,
+        cut: impl Fn(&[u8]) -> Result<Option<Cut>>,
     ) -> Result<Cut> {
         let mut len = self.held.len();
         if buffer.len() < size + len {
@@ -136,7 +157,9 @@ impl<'a> Stream<'a> {
             if self.ended {
                 break Cut::Between(len);
             }
-            if let Some(found) = cut(&buffer[..len]).filter(|found| found.len() > 0) {
+            if len > 0
+                && let Some(found) = cut(&buffer[..len])?
+            {
                 break found;
             }
             let end = if len < size { size } else { len + size };
@@ -158,9 +181,13 @@ impl<'a> Stream<'a> {
                     return Ok(len);
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                // A store beneath a decoder has passed its own error through.
-                Err(error) => return Err(error.downcast().unwrap_or_else(Error::Read)),
+                Err(error) => return Err(read_error(error)),
             }
         }
     }
+}
+
+/// A store beneath a reader passes its own error through, inside an I/O error.
+pub(super) fn read_error(error: io::Error) -> Error {
+    error.downcast().unwrap_or_else(Error::Read)
 }

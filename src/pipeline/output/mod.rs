@@ -1,13 +1,20 @@
 //! Where a job's bytes go.
 
+mod encode;
+mod gzip;
+mod staged;
+mod temporary;
+
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::compression::{Compression, Compressor};
-use super::os;
-use super::staged::{Care, Staged};
+use encode::Compressor;
+use staged::{Care, Staged};
+pub use temporary::abandon_outputs;
+
+use super::{Compression, os};
 use crate::{Error, Result};
 
 /// Disk space is reserved in steps, because a run that is cut short leaves the rest of one taken.
@@ -16,8 +23,8 @@ const RESERVE_STEP: u64 = 16 << 20;
 /// A file that appears whole or not at all, or standard output.
 ///
 /// Nothing reaches a file's name before [`finish`](Self::finish). If the output is dropped or the
-/// process is killed, the old file stays. A name that ends in `.gz` or `.zst` is compressed.
-/// Symbolic links are followed. A device or FIFO is written through, and never replaced.
+/// process is killed, the old file stays. A name that ends in `.gz`, `.zst`, `.xz` or `.bz2` is
+/// compressed, on the threads of the job that writes it. Symbolic links are followed. A device or FIFO is written through, and never replaced.
 ///
 /// ```
 /// use vici::{Input, Options, Output, caesar::{Shift, Text}};
@@ -74,7 +81,8 @@ impl Output {
     /// The successor of a file that may be the only copy.
     ///
     /// Beyond [`create`](Self::create), `finish` syncs the new file before it replaces the old, and
-    /// fails if the owner cannot be kept or the old file has been modified meanwhile.
+    /// fails if the owner cannot be kept or the old file has been modified or replaced meanwhile. So
+    /// call this before reading the old file.
     ///
     /// # Errors
     ///
@@ -101,8 +109,47 @@ impl Output {
                 (file, None)
             }
         };
-        let compressor = Compression::of(path).map(Compressor::new).transpose()?;
-        Ok(Self { writer: Writer::new(file), compressor, staged })
+        Ok(Self { writer: Writer::new(file), compressor: None, staged }
+            .compression(Compression::of_name(path)))
+    }
+
+    /// Writes this format, or plain bytes, whatever the name says. Call it before writing.
+    pub fn compression(self, format: Option<Compression>) -> Self {
+        Self {
+            compressor: format.map(|format| Compressor::new(format, format.default_level())),
+            ..self
+        }
+    }
+
+    /// Compresses at this level. Call it after [`compression`](Self::compression), and before writing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Argument`] if the output is plain, or `level` is none of its format's
+    /// [`levels`](Compression::levels).
+    pub fn level(self, level: u32) -> Result<Self> {
+        let Some(format) = self.compressor.as_ref().map(Compressor::format) else {
+            return Err(Error::Argument(
+                "a level is for compressed output, and this is plain".into(),
+            ));
+        };
+        let (least, most) = format.levels().into_inner();
+        if !format.levels().contains(&level) {
+            return Err(Error::Argument(format!("a {format} level is from {least} to {most}")));
+        }
+        Ok(Self { compressor: Some(Compressor::new(format, level)), ..self })
+    }
+
+    /// The file that is being written, to ask what it is. Until it is finished, a new file is not
+    /// the one that its name leads to.
+    pub fn file(&self) -> &File {
+        &self.writer.file
+    }
+
+    /// Whether `path` is named as an output's temporary file, which a walk of a folder should pass
+    /// over. One that a killed process left is removed when its target is next replaced.
+    pub fn is_temporary(path: impl AsRef<Path>) -> bool {
+        path.as_ref().file_name().is_some_and(temporary::is_temporary)
     }
 
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
@@ -134,7 +181,10 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         let finish = || {
             self.compressor.map_or(Ok(()), |compressor| compressor.finish(&mut self.writer))?;
-            self.staged.map_or(Ok(()), |staged| staged.publish(&self.writer.file))
+            match self.staged {
+                Some(staged) => staged.publish(self.writer.file),
+                None => os::close(self.writer.file),
+            }
         };
         finish().map_err(Error::Write)
     }

@@ -1,0 +1,207 @@
+//! The library, as another program meets it.
+
+use std::io::{self, Read, Write};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+use std::{fs, thread};
+
+use rayon::prelude::*;
+use vici::caesar::{Shift, Text};
+use vici::conquest::{Action, Batch, Fight, Verdict, for_each_fight};
+use vici::pipeline::{self, Chunk, Cut, Job, lines};
+use vici::workload::Workload;
+use vici::{Compression, Error, Input, Options, Output, Result, Shard};
+
+/// Hands each chunk of whole lines to a function, in order.
+struct EachChunk<F>(F);
+
+impl<F: Fn(Chunk<'_>) -> Result<ControlFlow<()>> + Sync> Job for EachChunk<F> {
+    type Product = ();
+    type State = ();
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        lines::cut(bytes)
+    }
+
+    fn work(&self, _: Chunk<'_>, (): &mut ()) {}
+
+    fn commit(&self, chunk: Chunk<'_>, (): &mut (), (): &mut ()) -> Result<ControlFlow<()>> {
+        self.0(chunk)
+    }
+}
+
+fn each_chunk(
+    input: Input<'_>,
+    options: &Options,
+    visit: impl Fn(Chunk<'_>) -> Result<ControlFlow<()>> + Sync,
+) -> Result<u64> {
+    pipeline::run(&EachChunk(visit), &mut (), input, options)
+}
+
+#[test]
+fn a_job_in_the_callers_pool_runs_none_of_its_work() {
+    let (done, finished) = mpsc::channel();
+    thread::spawn(move || {
+        let (text, total) = (vec![b'a'; 8 << 20], Mutex::new(0));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        pool.install(|| {
+            (0..400).into_par_iter().for_each(|_| {
+                let (mut total, options) = (total.lock().unwrap(), Options::new().threads(2));
+                let job = Text::new(Shift::new(1));
+                *total += job.run(Input::from_bytes(&text), io::sink(), &options).unwrap().bytes;
+            });
+        });
+        done.send(total.into_inner().unwrap())
+    });
+    assert_eq!(finished.recv_timeout(Duration::from_secs(300)), Ok(400 * (8 << 20)));
+}
+
+#[test]
+fn a_job_of_the_users_never_sees_its_bytes_change() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, b"a\n".repeat(1 << 20)).unwrap();
+    let result = each_chunk(Input::open(&file).unwrap(), &Options::new(), |chunk| {
+        file.reopen().unwrap().write_all(b"b").unwrap();
+        assert_eq!(chunk.bytes[0], b'a');
+        Ok(Break(()))
+    });
+    assert!(matches!(result, Err(Error::Changed)), "{result:?}");
+}
+
+#[test]
+fn a_job_of_the_users_can_stop_fail_and_refuse_shards() {
+    let (text, options) = (b"a\n".repeat(1000), Options::new().threads(3).chunk_size(10));
+    let input = || Input::from_bytes(&text);
+    let stop = |chunk: Chunk<'_>| Ok(if chunk.offset == 500 { Break(()) } else { Continue(()) });
+    assert_eq!(each_chunk(input(), &options, stop).unwrap(), 510);
+
+    let failed = each_chunk(input(), &options, |_| Err(Error::Job("my own".into())));
+    assert_eq!(failed.unwrap_err().to_string(), "my own");
+    let shard = options.shard(Shard::new(1, 2).unwrap());
+    assert!(matches!(each_chunk(input(), &shard, stop), Err(Error::Unsplittable { .. })));
+}
+
+#[test]
+fn a_line_with_no_end_does_not_fill_the_memory() {
+    let input = Input::from_reader(b"short\n".chain(io::repeat(b'a')));
+    let result = each_chunk(input, &Options::new(), |_| Ok(Continue(())));
+    assert!(matches!(result, Err(Error::NoCut { offset: 6, .. })), "{result:?}");
+}
+
+#[test]
+fn outcomes_in_bulk_are_those_of_the_rules() {
+    for workload in [Workload::Uniform, Workload::Long, Workload::Tiny, Workload::Giant] {
+        let (text, mut expected) = (workload.to_vec(400_000, 1).unwrap(), Vec::new());
+        for_each_fight::<Error>(Input::from_bytes(&text), |fight| {
+            expected.push(fight.decide());
+            Ok(())
+        })
+        .unwrap();
+        let (options, mut found) = (Options::new().threads(3).chunk_size(5000), Vec::new());
+        let summary = Batch::outcomes(Input::from_bytes(&text), &options, |outcomes| {
+            found.extend_from_slice(outcomes);
+            Continue(())
+        });
+        assert_eq!(summary.unwrap().cases, expected.len() as u64);
+        assert!(found == expected, "{workload:?}");
+    }
+}
+
+#[test]
+fn what_comes_after_a_break_is_neither_shown_nor_faulted() {
+    let (input, mut calls) = (Input::from_bytes(b"1 1\nA 1\nA 1\n1 1\nA 1\nA 1\nbad\n"), 0);
+    let summary = Batch::outcomes(input, &Options::new(), |_| {
+        calls += 1;
+        Break(())
+    });
+    assert_eq!((summary.unwrap().cases, calls), (1, 1));
+}
+
+#[test]
+fn values_parse_back_from_their_text() {
+    let fight = Fight::new(7, vec![Action::Attack(3)], vec![Action::Dodge(4)]).unwrap();
+    assert_eq!(fight.to_string().parse::<Fight>().unwrap(), fight);
+    assert_eq!("1 7\r\na\t3\r\nd 4".parse::<Fight>().unwrap(), fight);
+    for (text, cause) in
+        [("", "found none"), (&fight.to_string().repeat(2), "found more"), ("1 1\nA x", "line 2")]
+    {
+        assert!(text.parse::<Fight>().unwrap_err().to_string().contains(cause), "{text}");
+    }
+    assert_eq!("d 12".parse::<Action>().unwrap(), Action::Dodge(12));
+    assert!(["", "A", "A 1\nA 1", "1 1"].iter().all(|text| text.parse::<Action>().is_err()));
+    assert_eq!("tie".parse::<Verdict>().unwrap(), Verdict::Tie);
+    assert!("ERROR".parse::<Verdict>().is_err());
+    assert_eq!("-1".parse::<Shift>().unwrap(), Shift::new(25));
+}
+
+#[test]
+fn the_adapters_survive_short_reads_and_writes() {
+    struct Sips(Vec<u8>);
+    impl Write for Sips {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.write(&bytes[..bytes.len().min(999)])
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let (text, shift) = (Workload::Text.to_vec(200_000, 0).unwrap(), Shift::new(5));
+    let mut writer = shift.writer(Sips(Vec::new()));
+    writer.write_all(&text).unwrap();
+    let (shifted, mut back) = (writer.into_inner().0, Vec::new());
+    assert!(shifted.iter().copied().eq(text.iter().map(|&byte| shift.byte(byte))));
+    shift.inverse().reader(shifted[..77].chain(&shifted[77..])).read_to_end(&mut back).unwrap();
+    assert!(back == text);
+}
+
+#[test]
+fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), Workload::Text.to_vec(5 << 20, 0).unwrap());
+    let formats = [
+        (Compression::Gzip, true),
+        (Compression::Bzip2, true),
+        (Compression::Zstd, cfg!(feature = "zstd")),
+        (Compression::Xz, cfg!(feature = "xz")),
+    ];
+    for (format, _) in formats.into_iter().filter(|&(_, is_built)| is_built) {
+        let path = folder.path().join("out").with_extension(format.extension());
+        for len in [0, 1, 512 << 10, (512 << 10) + 1, text.len()] {
+            let written = [(1, 256 << 10), (4, 7777)].map(|(threads, chunk_size)| {
+                let options = Options::new().threads(threads).chunk_size(chunk_size);
+                let mut output = Output::create(&path).unwrap().level(1).unwrap();
+                Text::new(Shift::new(0))
+                    .run(Input::from_bytes(&text[..len]), &mut output, &options)
+                    .unwrap();
+                output.finish().unwrap();
+                fs::read(&path).unwrap()
+            });
+            assert!(written[0] == written[1], "{format}, {len} bytes");
+            let (input, mut read) =
+                (Input::from_bytes(&written[0]).decompress().unwrap(), Vec::new());
+            assert_eq!(input.compression(), Some(format));
+            // This reader stops after the first member.
+            let mut reader = match format {
+                Compression::Gzip => Box::new(flate2::read::GzDecoder::new(&written[0][..])),
+                _ => input.into_reader(),
+            };
+            reader.read_to_end(&mut read).unwrap();
+            assert!(read == text[..len], "{format}, {len} bytes");
+        }
+    }
+}
+
+#[test]
+fn of_two_writers_of_an_only_copy_the_later_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    fs::write(&path, "old").unwrap();
+    let modified = fs::metadata(&path).unwrap().modified().unwrap();
+    let [mut first, second] = [Output::replace(&path), Output::replace(&path)];
+    first.as_mut().unwrap().write_all(b"one").unwrap();
+    // The same length and the same time, as on a file system with a coarse clock.
+    first.as_ref().unwrap().file().set_modified(modified).unwrap();
+    first.unwrap().finish().unwrap();
+    assert!(second.and_then(Output::finish).is_err());
+    assert_eq!(fs::read(&path).unwrap(), b"one");
+}
