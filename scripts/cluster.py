@@ -22,6 +22,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import dask.config
 from distributed import Client, LocalCluster, as_completed
 
 
@@ -67,12 +68,18 @@ def connect(args: argparse.Namespace) -> Iterator[Client]:
         with Client(args.scheduler) as client:
             yield client
         return
+    # Dask serves HTTP even with no dashboard, and on the dashboard's port unless it is given another.
+    no_pages: dict[str, list[str]] = {
+        f"distributed.{node}.http.routes": [] for node in ("scheduler", "worker")
+    }
     with (
+        dask.config.set(no_pages),
         LocalCluster(
             n_workers=args.workers,
             threads_per_worker=1,
             host="127.0.0.1",
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster) as client,

@@ -1,12 +1,16 @@
 """Runs cluster.py on real clusters of two worker processes on loopback. VICI names the program."""
 
+import argparse
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import LocalCluster
+
+from cluster import connect
 
 VICI = os.path.abspath(os.environ.get("VICI", "target/release/vici"))
 DRIVER = Path(__file__).with_name("cluster.py")
@@ -105,3 +109,9 @@ def test_a_scheduler_that_is_already_running(work):
         result, _ = drive("caesar", "--cases", output="output.gz", options=options)
     assert result.returncode == 0, result.stderr
     assert vici("caesar", "0", "output.gz") == vici("caesar", "--cases", "input")
+
+
+def test_local_workers_open_no_dashboard_port():
+    with connect(argparse.Namespace(scheduler=None, workers=1)):
+        ends = [end.laddr for end in psutil.Process().net_connections() if end.status == "LISTEN"]
+    assert ends and all(end.ip == "127.0.0.1" and end.port != 8787 for end in ends)
