@@ -145,8 +145,8 @@ const _: fn(Action) -> u64 = Action::damage;
 const _: &str = Verdict::Tie.as_str();
 const _: fn(Outcome) -> (Verdict, u64, [i64; 2]) =
     |it| (it.verdict, it.round, [it.player_health, it.enemy_health]);
-const _: fn(Turn) -> (u64, Side, Action, Effect, [i64; 2]) =
-    |it| (it.round, it.side, it.action, it.effect, [it.player_health, it.enemy_health]);
+const _: fn(Turn) -> (u64, Side, Action, Effect) = |it| (it.round, it.side, it.action, it.effect);
+const _: fn(Turn) -> [i64; 2] = |it| [it.player_health, it.enemy_health];
 
 // These four may be matched without a wildcard, so they can gain no variant.
 const _: fn(Action) -> u64 = |(Action::Attack(damage) | Action::Dodge(damage))| damage;

@@ -71,6 +71,8 @@ pub use source::{run, run_mapped};
 
 use crate::{Error, Result};
 
+const CACHE_LINE: usize = 64;
+
 /// Locks `mutex` even if a holder panicked: that panic is already on its way to the caller.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -79,12 +81,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// `len` bytes of a reused buffer, from the start of a cache line. A buffer that is too short is
 /// replaced, and only then is its content lost.
 pub(crate) fn scratch(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
-    const LINE: usize = 64;
-    if buffer.len() < len + LINE {
+    if buffer.len() < len + CACHE_LINE {
         // A fresh zeroed allocation costs nothing until its pages are touched.
-        *buffer = vec![0; len.next_power_of_two() + LINE];
+        *buffer = vec![0; len.next_power_of_two() + CACHE_LINE];
     }
-    let start = buffer.as_ptr().addr().wrapping_neg() % LINE;
+    let start = buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
     &mut buffer[start..][..len]
 }
 

@@ -27,7 +27,7 @@ impl Options {
     /// Every core, the best SIMD level, and memory maps for large files.
     pub fn new() -> Self {
         // A chunk and what a worker makes of it fit in a second-level cache together.
-        let chunk_size = std::env::var("X_CHUNK").map_or(256 << 10, |v| v.parse().unwrap());
+        let chunk_size = 256 << 10;
         Self { threads: 0, simd: SimdLevel::best(), mmap: true, chunk_size, shard: None }
     }
 

@@ -30,14 +30,7 @@ impl Pace {
             let claim = match flow {
                 Flow::Stored if self.the_rest * 6 > self.reading => Claim::Ahead,
                 // The writer needs a core too, and does its part while this thread does the rest.
-                Flow::Live
-                    if self.the_rest
-                        > self.reading.mul_f64(
-                            std::env::var("X_LIVE").map_or(2.0, |v| v.parse().unwrap()),
-                        ) =>
-                {
-                    Claim::Large
-                }
+                Flow::Live if self.the_rest > self.reading * 2 => Claim::Large,
                 Flow::Stored | Flow::Live => Claim::Small,
             };
             *self = Self { claim: Some(claim), ..Self::default() };

@@ -89,6 +89,8 @@ impl Origin<'_> {
 #[derive(Default)]
 struct Task<T> {
     buffer: Vec<u8>,
+    /// Where a stream's chunk starts in the buffer.
+    in_buffer: usize,
     range: Range<u64>,
     continues: bool,
     product: T,
@@ -192,7 +194,8 @@ impl<'a> Source<'a> {
         match &self.body {
             Body::Streamed(stream) => {
                 let (started, (stream, pace)) = (Instant::now(), &mut *lock(stream));
-                let found = stream.next_chunk(&mut task.buffer, size, cut)?;
+                let found;
+                (task.in_buffer, found) = stream.next_chunk(&mut task.buffer, size, cut)?;
                 Ok((found, pace.next(stream.flow, started.elapsed(), mem::take(&mut task.spent))))
             }
             Body::Stored(store, range) => {
@@ -213,10 +216,12 @@ impl<'a> Source<'a> {
     }
 
     fn with_chunk<T, R>(&self, task: &mut Task<T>, step: impl FnOnce(Chunk<'_>, &mut T) -> R) -> R {
-        let Task { buffer, range, continues, product, spent } = task;
+        let Task { buffer, in_buffer, range, continues, product, spent } = task;
         let (bytes, started) = match self.store() {
             Some(store) => (store.reread(range.clone(), buffer), None),
-            None => (&buffer[..(range.end - range.start) as usize], Some(Instant::now())),
+            None => {
+                (&buffer[*in_buffer..][..(range.end - range.start) as usize], Some(Instant::now()))
+            }
         };
         let result = step(Chunk { bytes, offset: range.start, continues: *continues }, product);
         *spent += started.map_or(Duration::ZERO, |started| started.elapsed());

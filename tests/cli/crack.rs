@@ -51,3 +51,30 @@ fn doubt_is_stated_and_no_letters_is_an_error() {
     assert!(dir.run("echo b | vici crack --key").stderr.contains("not sure"));
     assert_eq!(dir.fails("echo 123 | vici crack", "standard input: no letters"), "");
 }
+
+#[test]
+fn a_string_is_cracked_as_a_file_is() {
+    let dir = Scratch::new();
+    let secret = "--text \"$(vici caesar 5 --text 'The die is cast, and we cross tonight')\"";
+    assert_eq!(dir.ok(&format!("vici crack {secret} --key")), "5\n");
+    assert_eq!(
+        dir.run(&format!("vici crack {secret}")).stdout,
+        "The die is cast, and we cross tonight\n"
+    );
+    dir.fails("vici crack --text 123", "no letters");
+}
+
+#[test]
+fn a_key_that_only_the_crib_supports_is_called_that() {
+    let dir = Scratch::new();
+    let said =
+        |text: &str| dir.run(&format!("vici crack --key --crib pico --text '{text}'")).stderr;
+    for flag in [
+        "picoCTF{furvvlqjwkhuxelfrq}",
+        "picoCTF{gvswwmrk_xli_vyfmgsr_ex_hear}",
+        "pico{ynkooejcpdanqxeykj}",
+    ] {
+        assert!(said(flag).contains("only the crib supports this key"), "{flag}");
+    }
+    assert_eq!(said("slfrFWI{furvvlqj_wkh_ulyhu_dw_gdzq}"), "");
+}

@@ -8,7 +8,7 @@ use walkdir::DirEntry;
 
 /// The lines of a gitignore file that stands in each folder that is walked.
 #[derive(Clone, Default)]
-pub struct Excludes(Option<Gitignore>);
+pub struct Excludes(Option<(Gitignore, Vec<String>)>);
 
 impl Excludes {
     /// The error names the pattern, and is safe to show.
@@ -21,12 +21,16 @@ impl Excludes {
         let added = globs.iter().try_for_each(|glob| builder.add_line(None, glob).map(drop));
         let built = added.and_then(|()| builder.build());
         let refuse = |error| format!("--exclude: {}", escape::text(format!("{error}").as_bytes()));
-        built.map(|patterns| Self(Some(patterns))).map_err(refuse)
+        built.map(|patterns| Self(Some((patterns, globs.into())))).map_err(refuse)
+    }
+
+    pub fn globs(&self) -> &[String] {
+        self.0.as_ref().map_or(&[], |(_, globs)| globs)
     }
 
     /// Whether a walk of `root` takes `entry`. What is below a folder that it leaves is left too.
     pub fn takes(&self, root: &Path, entry: &DirEntry) -> bool {
-        self.0.as_ref().is_none_or(|patterns| {
+        self.0.as_ref().is_none_or(|(patterns, _)| {
             let inside = entry.path().strip_prefix(root).unwrap_or(entry.path());
             entry.depth() == 0 || !patterns.matched(inside, entry.file_type().is_dir()).is_ignore()
         })

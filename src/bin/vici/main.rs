@@ -4,6 +4,7 @@ mod bench;
 mod commands;
 mod exclude;
 mod files;
+mod jobs;
 mod judge;
 mod natural;
 mod report;

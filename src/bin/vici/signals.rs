@@ -1,5 +1,15 @@
 //! What happens when a signal ends the run: nothing is left behind. A bus error ends only its file.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static IS_FINISHING: AtomicBool = AtomicBool::new(false);
+
+/// From now on no signal ends the run, which has only to exit. If it died of one after removing its
+/// journal, whoever saw that would run it again.
+pub fn finish_regardless() {
+    IS_FINISHING.store(true, Relaxed);
+}
+
 #[cfg(not(unix))]
 pub fn install() {}
 
@@ -12,6 +22,8 @@ mod unix {
     use std::{mem, ptr};
 
     use libc::{c_int, c_void};
+
+    use super::{IS_FINISHING, Relaxed};
 
     const ENDING: [c_int; 9] = [
         libc::SIGHUP,
@@ -62,7 +74,8 @@ mod unix {
 
     /// Cleans up, then dies of the signal, so that the parent sees why.
     extern "C" fn end(signal: c_int) {
-        if !crate::judge::run::kill_programs(signal) {
+        let may_wait = signal != libc::SIGBUS && IS_FINISHING.load(Relaxed);
+        if may_wait || !crate::judge::run::kill_programs(signal) {
             return;
         }
         vici::signal::abandon_outputs();

@@ -22,11 +22,13 @@ impl From<Status> for ExitCode {
 }
 
 /// Why a run, or one file of it, stopped.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     /// Nobody reads the output any more.
     ClosedPipe,
     Message(String),
+    /// The system refused for a reason that [may pass](may_pass).
+    Setback(String),
 }
 
 pub type Result<T = Status> = std::result::Result<T, Failure>;
@@ -42,25 +44,56 @@ impl Failure {
             vici::Error::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                 Self::ClosedPipe
             }
+            vici::Error::Read(ref cause) | vici::Error::Write(ref cause) if may_pass(cause) => {
+                Self::Setback(format!("{name}: {error}"))
+            }
             vici::Error::Argument(_) => Self::new(error),
             error => Self::new(format_args!("{name}: {error}")),
         }
     }
 
-    /// A failure of a job, blamed on whichever end failed.
-    pub fn of_job(input: &str, output: &str, error: vici::Error) -> Self {
-        Self::of(if matches!(error, vici::Error::Write(_)) { output } else { input }, error)
+    /// A failure of one file among those of a run, blamed on whichever end failed. The run has other
+    /// outputs, so a closed pipe is an error like any other.
+    pub fn of_file(input: &str, output: &str, error: vici::Error) -> Self {
+        match error {
+            vici::Error::Write(ref cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                Self::new(format_args!("{output}: {error}"))
+            }
+            vici::Error::Write(_) => Self::of(output, error),
+            _ => Self::of(input, error),
+        }
     }
 
     pub fn report(self) -> Status {
         match self {
             Self::ClosedPipe => Status::Done,
-            Self::Message(message) => {
+            Self::Message(message) | Self::Setback(message) => {
                 say(message);
                 Status::Error
             }
         }
     }
+}
+
+/// Whether the fault is the system's, such as a full disk, and not that of a file or its name.
+pub fn may_pass(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    #[cfg(unix)]
+    if error.raw_os_error() == Some(libc::ELOOP) {
+        return false;
+    }
+    let lasts = matches!(
+        error.kind(),
+        NotFound
+            | PermissionDenied
+            | ReadOnlyFilesystem
+            | IsADirectory
+            | NotADirectory
+            | InvalidFilename
+            | AlreadyExists
+            | ResourceBusy
+    );
+    error.kind() == WriteZero || (error.raw_os_error().is_some() && !lasts)
 }
 
 /// Writes a line to stderr. If that fails, there is nowhere left to say so.

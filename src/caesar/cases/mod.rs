@@ -40,7 +40,8 @@ impl Cases {
 
     /// Gives a case's number another meaning: `|n| Shift::new(n).inverse()` decodes.
     ///
-    /// A number past `i64::MAX` arrives as a smaller one that moves every alphabet as far.
+    /// A number past `i64::MAX` arrives as a smaller one that moves every alphabet as far. It is
+    /// called only for numbers that a case has, and once a run for each from -99 to 99.
     pub fn shift_with(self, shift_for: impl Fn(i64) -> Shift + Send + Sync + 'static) -> Self {
         Self { shift_for: Box::new(shift_for), ..self }
     }

@@ -19,6 +19,8 @@ const WITHOUT_CRIB: f64 = 20.0;
 pub struct Ranking {
     candidates: Vec<Candidate>,
     preview: Vec<u8>,
+    /// The best key's confidence if there were no crib, where there is one.
+    without_crib: Option<f64>,
 }
 
 /// One possible key.
@@ -64,7 +66,12 @@ impl Ranking {
         candidates
             .iter_mut()
             .for_each(|candidate| candidate.confidence = (candidate.confidence - total).exp2());
-        (!candidates.is_empty()).then(|| Self { candidates, preview: evidence.preview.clone() })
+        let best = candidates.first()?.key;
+        let unaided =
+            crib.and_then(|_| Self::new(evidence, None)).map(|ranking| ranking.candidates);
+        let without_crib =
+            unaided.and_then(|all| Some(all.iter().find(|it| it.key == best)?.confidence));
+        Some(Self { candidates, preview: evidence.preview.clone(), without_crib })
     }
 
     /// The likeliest key.
@@ -75,6 +82,12 @@ impl Ranking {
     /// Whether the best key has a confidence of 99.9% or more.
     pub fn is_sure(&self) -> bool {
         self.best().confidence >= SURE
+    }
+
+    /// Whether only the crib supports the best key: without it, that key is more likely wrong than
+    /// right. The crib may then lie in a part that was never shifted, such as a flag's prefix.
+    pub fn rests_on_crib(&self) -> bool {
+        self.without_crib.is_some_and(|confidence| confidence < 0.5)
     }
 
     /// All 26 keys, or those that give the crib.

@@ -22,7 +22,7 @@ pub(super) fn decoder(format: Compression, reader: Reader<'_>) -> io::Result<Rea
             /// A dictionary of 128 MiB, and the decoder itself.
             const MEMORY: u64 = 129 << 20;
             let stream = Stream::new_stream_decoder(MEMORY, CONCATENATED)?;
-            Box::new(liblzma::bufread::XzDecoder::new_stream(reader, stream))
+            Box::new(Limited(liblzma::bufread::XzDecoder::new_stream(reader, stream)))
         }
         #[allow(unreachable_patterns, reason = "which formats are left depends on the features")]
         _ => return Err(format.left_out()),
@@ -50,5 +50,23 @@ impl<R: BufRead> Read for Members<R> {
             }
         }
         Ok(0)
+    }
+}
+
+/// Words liblzma's refusal, which does not say what the limit is.
+#[cfg(feature = "xz")]
+struct Limited<R>(R);
+
+#[cfg(feature = "xz")]
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.0.read(into).map_err(|error| {
+            match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+                Some(liblzma::stream::Error::MemLimit) => io::Error::other(
+                    "its xz dictionary is over the limit of 128 MiB; pipe `xz -dc` in instead",
+                ),
+                _ => error,
+            }
+        })
     }
 }

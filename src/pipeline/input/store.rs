@@ -158,19 +158,19 @@ impl fmt::Debug for Store<'_> {
 pub(super) struct StoreReader<'a> {
     store: Store<'a>,
     at: u64,
+    buffer: Vec<u8>,
 }
 
 impl<'a> StoreReader<'a> {
     pub(super) fn new(store: Store<'a>) -> Self {
-        Self { store, at: 0 }
+        Self { store, at: 0, buffer: Vec::new() }
     }
 
     fn read_next(&mut self, into: &mut [u8]) -> Result<usize> {
-        let len = (self.store.len() - self.at).min(into.len() as u64) as usize;
-        match &self.store.0 {
-            Kind::Memory(bytes) => into[..len].copy_from_slice(&bytes[self.at as usize..][..len]),
-            Kind::File(file) => file.read_at(self.at, &mut into[..len])?,
-        }
+        // By way of an aligned buffer, which the system fills faster than it would `into`.
+        let bytes = self.store.read(self.at..self.at + into.len() as u64, &mut self.buffer)?;
+        let len = bytes.len();
+        into[..len].copy_from_slice(bytes);
         self.at += len as u64;
         if len > 0 && self.at == self.store.len() {
             self.store.check_unchanged()?;

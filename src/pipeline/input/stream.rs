@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crate::pipeline::{Cut, os};
+use crate::pipeline::{CACHE_LINE, Cut, os};
 use crate::{Error, Result};
 
 /// The most that one step of a [look](super::Input::look) shows.
@@ -140,37 +140,38 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    /// Puts the next chunk at the start of `buffer`, and says where it was cut. It takes what one
-    /// read brings, and waits for more only if `cut` finds no place in that. Empty at the end.
+    /// Puts the next chunk in `buffer`, and says where it starts and where it was cut. It takes what
+    /// one read brings, and waits for more only if `cut` finds no place in that. Empty at the end.
     pub(in crate::pipeline) fn next_chunk(
         &mut self,
         buffer: &mut Vec<u8>,
         size: usize,
         cut: impl Fn(&[u8]) -> Result<Option<Cut>>,
-    ) -> Result<Cut> {
+    ) -> Result<(usize, Cut)> {
         let mut len = self.held.len();
-        if buffer.len() < size + len {
-            *buffer = vec![0; 2 * size + len];
+        if buffer.len() < CACHE_LINE + len + size {
+            *buffer = vec![0; CACHE_LINE + len + 2 * size];
         }
-        buffer[..len].copy_from_slice(&self.held);
+        // The read starts a cache line. On some CPUs the system copies far slower to anywhere else.
+        let start = (buffer.as_ptr().addr() + len).wrapping_neg() % CACHE_LINE;
+        buffer[start..][..len].copy_from_slice(&self.held);
         let found = loop {
             if self.ended {
                 break Cut::Between(len);
             }
             if len > 0
-                && let Some(found) = cut(&buffer[..len])?
+                && let Some(found) = cut(&buffer[start..][..len])?
             {
                 break found;
             }
-            let end = if len < size { size } else { len + size };
-            if buffer.len() < end {
-                buffer.resize(end, 0);
+            if buffer.len() < start + len + size {
+                buffer.resize(start + len + size, 0);
             }
-            len += self.read(&mut buffer[len..end])?;
+            len += self.read(&mut buffer[start + len..][..size])?;
         };
         self.held.clear();
-        self.held.extend_from_slice(&buffer[found.len()..len]);
-        Ok(found)
+        self.held.extend_from_slice(&buffer[start..][found.len()..len]);
+        Ok((start, found))
     }
 
     fn read(&mut self, into: &mut [u8]) -> Result<usize> {

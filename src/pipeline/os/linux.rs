@@ -20,8 +20,7 @@ pub(crate) fn prefer_huge_pages(map: &memmap2::Mmap) {
 /// Lets a pipe hold several chunks, so that its two ends wake each other less often.
 pub(crate) fn enlarge_pipe(file: &File) {
     // The most that an unprivileged process may ask for by default.
-    #[allow(non_snake_case)]
-    let SIZE: usize = std::env::var("X_PIPE").map_or(1 << 20, |v| v.parse().unwrap());
+    const SIZE: usize = 1 << 20;
     if rustix::pipe::fcntl_getpipe_size(file).is_ok_and(|size| size < SIZE) {
         let _ = rustix::pipe::fcntl_setpipe_size(file, SIZE);
     }

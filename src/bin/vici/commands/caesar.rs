@@ -1,18 +1,19 @@
 //! `vici caesar`
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use vici::caesar::{Cases, Encoding, Shift, Text, looks_double_byte};
-use vici::{Input, Options, Shard};
+use vici::Shard;
+use vici::caesar::Encoding;
 
-use super::engine::{Engine, Exclude};
-use crate::files::destination::{Destination, PerFile, Sink, check_shard_of_folders};
-use crate::files::inputs::{Entry, Inputs, Wanted};
-use crate::files::run::{Files, Job, Run};
+use super::engine::{Engine, Exclude, Level};
+use crate::files::destination::Sink;
+use crate::files::inputs::Wanted;
+use crate::files::journal::Journal;
+use crate::files::plan::{Decoding, How, Plan, Request, Target};
+use crate::files::run;
+use crate::jobs::shift::{self, Cipher, Direction, Shifter};
 use crate::status::{Failure, Result, Status};
 
 /// Shift the letters of files, a string, or one case a line
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(value_parser = places, required_unless_present = "cases")]
     shift: Option<i64>,
 
-    /// Files and folders; .gz and .zst are read through [default: standard input]
+    /// Files and folders; compressed files are read through [default: standard input]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -42,17 +43,28 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["shift", "text", "per_file"])]
     cases: Option<PathBuf>,
 
-    /// Write to this file; .gz and .zst are compressed
+    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
     #[arg(short, long, value_name = "FILE", conflicts_with = "per_file")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    level: Level,
 
     /// Write each input to a file of the same name in this folder, mirroring folders
     #[arg(long, value_name = "DIR", group = "per_file")]
     out_dir: Option<PathBuf>,
 
-    /// Replace each input with its result
+    /// Replace each input with its result; the same command finishes a run that was cut short
     #[arg(short, long, group = "per_file")]
     in_place: bool,
+
+    /// Take and write bytes as they are: decompress no input, and compress no output
+    #[arg(long, conflicts_with = "level")]
+    raw: bool,
+
+    /// List each input and its output, with a tab between, and change nothing
+    #[arg(long, conflicts_with = "text")]
+    dry_run: bool,
 
     /// Which bytes move
     #[arg(long, value_enum, default_value_t)]
@@ -62,7 +74,7 @@ pub struct Args {
     #[arg(long, value_name = "K", value_parser = places)]
     digits: Option<i64>,
 
-    /// The input's encoding: auto, bytes, utf-16le, utf-16be, cp949, shift-jis, gbk or big5
+    /// The input's encoding: auto, bytes, or a label such as utf-16, cp949, shift-jis, gbk or big5
     /// [default: auto, which suits UTF-8, Latin-1 and UTF-16 with a BOM]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
@@ -103,131 +115,59 @@ fn places(text: &str) -> std::result::Result<i64, &'static str> {
 
 pub fn run(args: &Args) -> Result {
     let started = Instant::now();
-    if args.alphabet == Alphabet::Printable && args.digits.is_some() {
-        return Err(Failure::new(
-            "--digits cannot be used with --alphabet printable, which moves digits already",
-        ));
+    let decoding = match args {
+        Args { raw: true, .. } => Decoding::Raw,
+        Args { cases: Some(_), .. } => Decoding::All,
+        _ => Decoding::Named,
+    };
+    let job = Shifter::new(cipher(args)?, args.shift, args.encoding, decoding);
+    let target = match &args.out_dir {
+        Some(folder) => Target::Folder(folder.clone()),
+        None if args.in_place => Target::InPlace,
+        None => Target::Shared(args.output.clone()),
+    };
+    let how = How { target, decoding, level: args.level.level, options: args.engine.options() };
+    let (paths, wanted) = match &args.cases {
+        Some(file) => (vec![file.clone()], Wanted::Nothing),
+        None => (args.paths.clone(), Wanted::All),
+    };
+    let (text, excludes) = (args.text.clone(), args.exclude.patterns()?);
+    let mut plan = Plan::new(Request { paths, text, wanted, excludes, shard: args.shard, how })?;
+    if args.dry_run {
+        return print_rehearsal(plan.rehearse(&job.action())?);
     }
-    let (alphabet, digits, decode) = (args.alphabet, args.digits.unwrap_or(0), args.decode);
-    let shift_by = move |places| {
-        let shift = match alphabet {
-            Alphabet::Letters => Shift::with_digits(places, digits),
-            Alphabet::Printable => Shift::printable(places),
-        };
-        if decode { shift.inverse() } else { shift }
-    };
-    let encoding = args.encoding.unwrap_or_default();
-    let work = match args.shift {
-        Some(places) => Work::Text(Text::new(shift_by(places)).encoding(encoding)),
-        None => Work::Cases(Cases::new().shift_with(shift_by).encoding(encoding)),
-    };
-    let job = Shifter {
-        work,
-        encoding: args.encoding,
-        bytes: AtomicU64::new(0),
-        cases: AtomicU64::new(0),
-    };
-    let status = match (&args.text, &args.cases) {
-        (Some(string), _) => {
-            let (input, mut line) = (Input::from_bytes(string.as_encoded_bytes()), Vec::new());
-            job.shift(input, &mut line, &args.engine.options()).map_err(Failure::new)?;
-            line.push(b'\n');
-            Sink::print(args.output.as_ref(), &line).map(|()| Status::Done)
-        }
-        (None, Some(file)) => run_on_files(
-            args,
-            &job,
-            Inputs { entries: vec![Entry::new(Some(file))], is_list: false },
-        ),
-        (None, None) => run_on_files(
-            args,
-            &job,
-            Inputs::find(&args.paths, Wanted::All, &args.exclude.patterns()?),
-        ),
-    }?;
-    args.engine.print_stats(started, job.bytes.into_inner(), job.cases.into_inner());
+    let journal = plan.begin(&job.action())?;
+    let status = run::run(&plan, &job, journal.as_ref())?.finish()?;
+    drop(plan);
+    journal.map_or(Ok(()), Journal::end)?;
+    let (bytes, cases) = job.totals();
+    args.engine.print_stats(started, bytes, cases);
     Ok(status)
 }
 
-fn run_on_files(args: &Args, job: &impl Job, mut inputs: Inputs) -> Result {
-    let per_file =
-        args.out_dir.clone().map(PerFile::Folder).or(args.in_place.then_some(PerFile::InPlace));
-    if args.shard.is_some() {
-        check_shard_of_folders(
-            &args.paths,
-            args.output.as_ref().or(args.out_dir.as_ref()),
-            args.in_place,
-        )?;
-    }
-    if let Some(per_file) = &per_file {
-        per_file.plan(&mut inputs.entries)?;
-        if inputs.take_share(args.shard).is_some() {
+fn cipher(args: &Args) -> Result<Cipher> {
+    let alphabet = match (args.alphabet, args.digits) {
+        (Alphabet::Letters, digits) => shift::Alphabet::Letters { digits: digits.unwrap_or(0) },
+        (Alphabet::Printable, None) => shift::Alphabet::Printable,
+        (Alphabet::Printable, Some(_)) => {
             return Err(Failure::new(
-                "a shard of one file needs an output of its own, such as -o PART",
+                "--digits cannot be used with --alphabet printable, which moves digits already",
             ));
         }
-        return Files::new(job, &inputs.entries, args.engine.options(), None, true)
-            .run(Destination::Each(per_file));
-    }
-    let mut sink = Sink::open(args.output.as_ref(), &inputs.entries)?;
-    sink.check_shard(args.shard)?;
-    let shard = inputs.take_share(args.shard);
-    let files = Files::new(job, &inputs.entries, args.engine.options(), shard, !sink.is_terminal);
-    let status = files.run(Destination::One(&mut sink))?;
-    if status == Status::Done {
-        sink.finish()?;
-    }
-    Ok(status)
+    };
+    Ok(Cipher {
+        alphabet,
+        direction: if args.decode { Direction::Decode } else { Direction::Encode },
+    })
 }
 
-struct Shifter {
-    work: Work,
-    encoding: Option<Encoding>,
-    bytes: AtomicU64,
-    cases: AtomicU64,
-}
-
-enum Work {
-    Text(Text),
-    Cases(Cases),
-}
-
-impl Shifter {
-    fn shift(
-        &self,
-        input: Input<'_>,
-        output: impl Write + Send,
-        options: &Options,
-    ) -> vici::Result<()> {
-        let summary = match &self.work {
-            Work::Text(text) => text.run(input, output, options),
-            Work::Cases(cases) => cases.run(input, output, options),
-        }?;
-        self.bytes.fetch_add(summary.bytes, Relaxed);
-        self.cases.fetch_add(summary.cases, Relaxed);
-        Ok(())
+fn print_rehearsal(moves: Vec<Result<(String, String)>>) -> Result {
+    let (mut text, mut status) = (String::new(), Status::Done);
+    for each in moves {
+        match each {
+            Ok((input, output)) => text += &format!("{input}\t{output}\n"),
+            Err(failure) => status = failure.report(),
+        }
     }
-}
-
-impl Job for Shifter {
-    fn keeps_length(&self) -> bool {
-        matches!(self.work, Work::Text(_))
-    }
-
-    fn run(&self, mut run: Run<'_>) -> vici::Result<()> {
-        warn_of_encoding(self.encoding, &mut run)?;
-        self.shift(run.input, run.output, run.options)
-    }
-}
-
-/// Warns if no encoding was `given`, and the input looks as if it needs one.
-pub fn warn_of_encoding(given: Option<Encoding>, run: &mut Run<'_>) -> vici::Result<()> {
-    if given.is_none() && looks_double_byte(&mut run.input)? {
-        (run.say)(format!(
-            "{}: warning: this looks like CP949, Shift-JIS, GBK or Big5, where part of a character \
-             can pass for a letter; name it with --encoding, or give --encoding bytes",
-            run.entry.name()
-        ));
-    }
-    Ok(())
+    Sink::print(None, text.as_bytes()).map(|()| status)
 }

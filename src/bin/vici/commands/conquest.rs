@@ -1,19 +1,19 @@
 //! `vici conquest`
 
-use std::fmt::Write as _;
-use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use vici::conquest::{Batch, Format, Summary, for_each_fight};
-use vici::{Error, Shard};
+use vici::Shard;
+use vici::conquest::Format;
 
-use super::engine::{Engine, Exclude};
-use crate::files::destination::{Destination, Sink};
-use crate::files::inputs::{Inputs, Wanted};
-use crate::files::run::{Files, Job, Run};
-use crate::report::explain::{self, Look};
+use super::engine::{Engine, Exclude, Level};
+use crate::files::inputs::Wanted;
+use crate::files::plan::{Decoding, How, Plan, Request, Target};
+use crate::files::run::{self, Ran};
+use crate::jobs::decide::{Answer, BadCase, Decider, Fault, Totals};
+use crate::report::conquest::Counts;
+use crate::report::explain::Look;
+use crate::report::json_line;
 use crate::status::{Failure, Result, Status};
 
 /// Decide fights of "Charlie's Crazy Conquest": VICTORY, DEFEAT or TIE
@@ -31,9 +31,12 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Write to this file; .gz and .zst are compressed
+    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    level: Level,
 
     /// Print how many cases got each verdict, instead of the verdicts
     #[arg(long)]
@@ -71,110 +74,44 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     let started = Instant::now();
-    let mut inputs = Inputs::find(&args.paths, Wanted::Cases, &args.exclude.patterns()?);
-    let mut sink = Sink::open(args.output.as_ref(), &inputs.entries)?;
-    sink.check_shard(args.shard)?;
-    let shard = inputs.take_share(args.shard);
-    let look =
-        args.explain.then(|| if args.output.is_some() { Look::PLAIN } else { Look::of_stdout() });
-    let job = Decide { args, names_files: inputs.is_list, look, totals: Mutex::default() };
-    let files = Files::new(
-        &job,
-        &inputs.entries,
-        args.engine.options(),
-        shard,
-        args.summary || !sink.is_terminal,
-    );
-    let status = files.run(Destination::One(&mut sink));
-
-    let Totals { summary, passed_errors, miscounted } =
-        job.totals.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let status = match status {
-        Err(Failure::ClosedPipe) if passed_errors => return Ok(Status::Error),
-        status => status?,
+    let plan = Plan::new(Request {
+        paths: args.paths.clone(),
+        text: None,
+        wanted: Wanted::Cases,
+        excludes: args.exclude.patterns()?,
+        shard: args.shard,
+        how: How {
+            target: Target::Shared(args.output.clone()),
+            decoding: Decoding::All,
+            level: args.level.level,
+            options: args.engine.options(),
+        },
+    })?;
+    let job = Decider {
+        answer: match args {
+            Args { explain: true, output: Some(_), .. } => Answer::Explanation(Look::PLAIN),
+            Args { explain: true, .. } => Answer::Explanation(Look::of_stdout()),
+            Args { summary: true, .. } => Answer::Line(Format::Silent),
+            Args { json: true, .. } => Answer::Line(Format::Json),
+            _ => Answer::Line(Format::Verdicts),
+        },
+        bad_case: if args.keep_going { BadCase::IsPassedOver } else { BadCase::EndsItsFile },
+        names_files: plan.is_list,
+        totals: Default::default(),
     };
-    if args.summary && (status == Status::Done || inputs.is_list) {
-        sink.write(summary_text(args, &summary).as_bytes())?;
+    let ran = run::run(&plan, &job, None);
+    let Totals { summary, passed_over } = *job.totals();
+    let Ran { status, mut sink } = match ran {
+        Err(Failure::ClosedPipe) if passed_over.is_some() => return Ok(Status::Error),
+        ran => ran?,
+    };
+    if let Some(sink) =
+        sink.as_mut().filter(|_| args.summary && (status == Status::Done || plan.is_list))
+    {
+        let counts = Counts::new(summary, args.keep_going);
+        sink.write(if args.json { json_line(&counts)? } else { counts.to_text() }.as_bytes())?;
     }
-    // With `ERROR` in each bad case's place the output is whole, but a wrong count leaves no mark.
-    if status == Status::Done && !miscounted {
-        sink.finish()?;
-    }
+    Ran { status, sink: sink.filter(|_| passed_over != Some(Fault::Count)) }.finish()?;
     args.engine.print_stats(started, summary.bytes, summary.cases);
-    Ok(if passed_errors { Status::Error } else { status })
-}
-
-fn summary_text(args: &Args, summary: &Summary) -> String {
-    let Summary { cases, victories, defeats, ties, errors, .. } = *summary;
-    if args.json {
-        let counts = serde_json::json!({
-            "cases": cases, "victories": victories, "defeats": defeats, "ties": ties, "errors": errors,
-        });
-        return format!("{counts}\n");
-    }
-    let mut text = format!("VICTORY\t{victories}\nDEFEAT\t{defeats}\nTIE\t{ties}\n");
-    if args.keep_going {
-        let _ = writeln!(text, "ERROR\t{errors}");
-    }
-    text + &format!("TOTAL\t{cases}\n")
-}
-
-struct Decide<'a> {
-    args: &'a Args,
-    names_files: bool,
-    /// How to explain, if that is wanted.
-    look: Option<Look>,
-    totals: Mutex<Totals>,
-}
-
-#[derive(Default)]
-struct Totals {
-    /// Of the files that were read to their end.
-    summary: Summary,
-    /// What `--keep-going` has passed over: any fault, and a wrong case count.
-    passed_errors: bool,
-    miscounted: bool,
-}
-
-impl Job for Decide<'_> {
-    fn run(&self, run: Run<'_>) -> vici::Result<()> {
-        if let Some(look) = self.look {
-            return self.explain(run, look);
-        }
-        let mut batch = Batch::new().format(match self.args {
-            Args { summary: true, .. } => Format::Silent,
-            Args { json: true, .. } => Format::Json,
-            _ => Format::Verdicts,
-        });
-        if self.names_files {
-            batch = batch.name(&run.entry.path);
-        }
-        let totals = || self.totals.lock().unwrap_or_else(PoisonError::into_inner);
-        let summary = if self.args.keep_going {
-            batch.run_past_errors(run.input, run.output, run.options, |error| {
-                totals().passed_errors = true;
-                totals().miscounted |= error.case().is_none();
-                (run.say)(format!("{}: {error}", run.entry.name()));
-            })
-        } else {
-            batch.run(run.input, run.output, run.options)
-        }?;
-        totals().summary += summary;
-        Ok(())
-    }
-}
-
-impl Decide<'_> {
-    fn explain(&self, run: Run<'_>, look: Look) -> vici::Result<()> {
-        let file = if self.names_files { run.entry.name() + ", " } else { String::new() };
-        let (mut output, mut case) = (BufWriter::new(run.output), 0);
-        for_each_fight(run.input, |fight| {
-            case += 1;
-            let title = format!("{file}case {case}");
-            explain::write(&mut output, &title, fight, look)
-                .and_then(|()| writeln!(output))
-                .and_then(|()| output.flush())
-                .map_err(Error::Write)
-        })
-    }
+    Ok(if passed_over.is_some() { Status::Error } else { status })
 }

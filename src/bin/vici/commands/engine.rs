@@ -1,4 +1,4 @@
-//! The flags that say how a job runs, and the figures that `--stats` prints.
+//! The flags that several commands share, and the figures that `--stats` prints.
 
 use std::time::Instant;
 
@@ -31,6 +31,13 @@ impl Exclude {
     pub fn patterns(&self) -> Result<Excludes> {
         Excludes::new(&self.exclude).map_err(Failure::new)
     }
+}
+
+#[derive(clap::Args)]
+pub struct Level {
+    /// Compress at level N: gzip 0 to 9 [default: 6], zstd 1 to 19 [3], xz 0 to 9 [6], bzip2 1 to 9 [9]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=19))]
+    pub level: Option<u32>,
 }
 
 #[derive(clap::Args)]

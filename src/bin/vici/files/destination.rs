@@ -1,74 +1,82 @@
-//! Where results go, and the checks that keep an output from harming an input.
+//! The outputs that results go to: one for all, or one for each input.
 
-use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::{self, IsTerminal, Write};
-use std::path::{Component, Path, PathBuf};
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
-use vici::escape;
-use vici::{Output, Shard};
+use same_file::Handle;
+use vici::{Compression, Output, escape};
 
-use super::identity::{FileId, hard_links};
-use super::inputs::{Entry, Kind};
+use super::inputs::{Entry, regular_file};
 use crate::status::{Failure, Result, say};
-
-pub enum Destination<'a> {
-    One(&'a mut Sink),
-    Each(&'a PerFile),
-}
-
-impl Destination<'_> {
-    /// Writes results that were held back. Only a shared output has any.
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match self {
-            Self::One(sink) => sink.write(bytes),
-            Self::Each(_) => Ok(()),
-        }
-    }
-}
 
 /// One output that all the results go to: `-o`, or standard output.
 pub struct Sink {
     pub output: Output,
     pub name: String,
     pub is_terminal: bool,
-    /// It is one of the inputs, and will replace that.
-    replaces_input: bool,
-    /// The file that standard output is redirected to.
-    pub redirected_to: Option<FileId>,
+    /// The regular file that it writes straight into, as after `>>`.
+    pub written_through: Option<Handle>,
 }
 
 impl Sink {
+    /// It will replace whichever of `inputs` it names.
     pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
-        let is_stdout = |path: &Path| {
-            ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
-        };
         let Some(path) = path.filter(|path| !is_stdout(path)) else {
             let name = String::from("standard output");
             let output = Output::stdout().map_err(|error| Failure::of(&name, error))?;
-            let (is_terminal, redirected_to) = (io::stdout().is_terminal(), FileId::of_stdout());
-            return Ok(Self { output, name, is_terminal, replaces_input: false, redirected_to });
+            let written_through = handle(&output);
+            return Ok(Self {
+                is_terminal: output.file().is_terminal(),
+                output,
+                name,
+                written_through,
+            });
         };
-        let id = FileId::of(path);
-        let replaces_input = id.is_some() && inputs.iter().any(|input| input.id() == id);
-        let output = open_file(path, replaces_input, &mut |warning| say(warning))?;
-        // A device such as /dev/tty may well be the terminal.
-        let is_terminal = id.is_none() && path.exists() && path != Path::new("/dev/null");
-        Ok(Self {
-            output,
-            name: escape::path(path),
-            is_terminal,
-            replaces_input,
-            redirected_to: None,
-        })
+        Self::open_file(path, inputs, &mut say)
     }
 
-    /// Refuses to replace an input with a share of the results.
-    pub fn check_shard(&self, shard: Option<Shard>) -> Result<()> {
-        if self.replaces_input && shard.is_some() {
-            return Err(Failure::new(format!("{}: a shard cannot replace an input", self.name)));
+    pub fn open_file(path: &Path, inputs: &[Entry], warn: &mut dyn FnMut(String)) -> Result<Self> {
+        let (name, old) = (escape::path(path), regular_file(path));
+        // One folder can be mounted in two places, so a path alone does not always tell.
+        let is_same_file = || matches!((inputs, &old), ([input], Some(old)) if input.is(old));
+        let is_input = inputs.iter().any(|input| input.replaced.is_some()) || is_same_file();
+        let output = if is_input { Output::replace(path) } else { Output::create(path) };
+        let output = output.map_err(|error| Failure::of(&name, error))?;
+        // A name such as /dev/fd/3 stands for an open file, and is not replaced.
+        let written_through = old.filter(|old| handle(&output).as_ref() == Some(old));
+        if is_input && written_through.is_none() && hard_links(path) > 1 {
+            warn(format!(
+                "{name}: warning: this splits a hard link; the file's other names keep the old content"
+            ));
         }
-        Ok(())
+        Ok(Self { is_terminal: output.file().is_terminal(), output, name, written_through })
+    }
+
+    /// The file for `entry` in a mirror of its tree. It is no more readable than `entry`.
+    pub fn open_in(folder: &Path, entry: &Entry, warn: &mut dyn FnMut(String)) -> Result<Self> {
+        let target = entry.path_in(folder);
+        let parent = target.parent().unwrap_or(folder);
+        fs::create_dir_all(parent)
+            .map_err(|error| Failure::of(&escape::path(parent), vici::Error::Write(error)))?;
+        let sink = Self::open_file(&target, std::slice::from_ref(entry), warn)?;
+        let limited = fs::metadata(&entry.path)
+            .map_or(Ok(()), |source| sink.output.keep_as_private_as(&source));
+        limited.map_err(|error| Failure::of(&sink.name, error))?;
+        Ok(sink)
+    }
+
+    /// Writes this format, whatever the name says.
+    pub fn compression(self, format: Option<Compression>) -> Self {
+        Self { output: self.output.compression(format), ..self }
+    }
+
+    /// Compresses at this level, if one was given.
+    pub fn level(self, level: Option<u32>) -> Result<Self> {
+        let output = level.into_iter().try_fold(self.output, Output::level);
+        let output = output
+            .map_err(|error| Failure::new(format_args!("{}: --level: {error}", self.name)))?;
+        Ok(Self { output, ..self })
     }
 
     /// Writes all of a short result.
@@ -89,120 +97,22 @@ impl Sink {
     }
 }
 
-/// An output of its own for each input.
-pub enum PerFile {
-    InPlace,
-    Folder(PathBuf),
+pub fn is_stdout(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
 }
 
-impl PerFile {
-    /// Sees, before anything is written, that no result would land on another or on an input.
-    pub fn plan(&self, entries: &mut Vec<Entry>) -> Result<()> {
-        if entries.iter().any(|entry| entry.kind == Kind::Stdin) {
-            return Err(Failure::new(
-                "--in-place and --out-dir need named files, not standard input",
-            ));
-        }
-        let Self::Folder(folder) = self else {
-            // A file that is named twice, or through a link too, is still shifted once.
-            let mut seen = HashSet::new();
-            entries.retain(|entry| seen.insert(real(&entry.path)));
-            return Ok(());
-        };
-        let usable = || entries.iter().filter(|entry| !matches!(entry.kind, Kind::Unusable(_)));
-        let inputs: HashSet<_> = usable().map(|entry| real(&entry.path)).collect();
-        let mut taken = HashMap::new();
-        for entry in usable() {
-            let target = entry.path_in(folder);
-            let place = real(&target);
-            if inputs.contains(&place) && place != real(&entry.path) {
-                return Err(entry.failure(&format!(
-                    "its result would replace another input, {}",
-                    escape::path(&target)
-                )));
-            }
-            if let Some(other) = taken.insert(place, entry) {
-                let (first, second) = (other.name(), entry.name());
-                return Err(Failure::new(format!(
-                    "{first} and {second} would both be written to {}",
-                    escape::path(&target)
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// The output for `entry`, and its name.
-    pub fn open(&self, entry: &Entry, warn: &mut dyn FnMut(String)) -> Result<(Output, String)> {
-        let Self::Folder(folder) = self else {
-            return Ok((open_file(&entry.path, true, warn)?, entry.name()));
-        };
-        let target = entry.path_in(folder);
-        let parent = target.parent().unwrap_or(folder);
-        fs::create_dir_all(parent)
-            .map_err(|error| Failure::of(&escape::path(parent), vici::Error::Write(error)))?;
-        let is_input = FileId::of(&target).is_some_and(|id| entry.id() == Some(id));
-        let (output, name) = (open_file(&target, is_input, warn)?, escape::path(&target));
-        fs::metadata(&entry.path)
-            .map_or(Ok(()), |source| output.keep_as_private_as(&source))
-            .map_err(|error| Failure::of(&name, error))?;
-        Ok((output, name))
-    }
+/// The file that `output` writes to, if it is a regular one.
+fn handle(output: &Output) -> Option<Handle> {
+    let is_regular = output.file().metadata().is_ok_and(|file| file.is_file());
+    is_regular.then(|| output.file().try_clone().and_then(Handle::from_file).ok())?
 }
 
-fn open_file(path: &Path, is_input: bool, warn: &mut dyn FnMut(String)) -> Result<Output> {
-    let output = if is_input { Output::replace(path) } else { Output::create(path) };
-    if is_input && output.is_ok() && hard_links(path) > 1 {
-        warn(format!(
-            "{}: warning: this splits a hard link; the file's other names keep the old content",
-            escape::path(path)
-        ));
-    }
-    output.map_err(|error| Failure::of(&escape::path(path), error))
+#[cfg(unix)]
+fn hard_links(path: &Path) -> u64 {
+    fs::metadata(path).map_or(1, |file| std::os::unix::fs::MetadataExt::nlink(&file))
 }
 
-/// Refuses a shard that would write into a folder it reads. Shards share out a folder by counting
-/// its files, so each would change what the others count.
-pub fn check_shard_of_folders(
-    paths: &[PathBuf],
-    writes_to: Option<&PathBuf>,
-    in_place: bool,
-) -> Result<()> {
-    let is_written = |folder: &Path| {
-        in_place || writes_to.is_some_and(|target| real(target).starts_with(real(folder)))
-    };
-    match paths.iter().find(|path| path.is_dir() && is_written(path)) {
-        Some(folder) => Err(Failure::new(format!(
-            "{}: a shard cannot write into a folder that shards are reading",
-            escape::path(folder)
-        ))),
-        None => Ok(()),
-    }
-}
-
-/// The place that `path` leads to, or will once its folders are made.
-fn real(path: &Path) -> PathBuf {
-    // Few enough that a loop of links, which doubles the work at each step, ends soon.
-    const MOST_LINKS: usize = 8;
-    fn resolve(path: &Path, links: usize) -> PathBuf {
-        if let Ok(real) = path.canonicalize() {
-            return real;
-        }
-        // `.` has nothing above it to try. It gets here if the working folder has been removed.
-        let last = path.components().next_back().filter(|&last| last != Component::CurDir);
-        let Some((folder, last)) = path.parent().zip(last) else {
-            return path.to_owned();
-        };
-        let mut place =
-            resolve(if folder == Path::new("") { Path::new(".") } else { folder }, links);
-        if last == Component::ParentDir {
-            place.pop();
-            return place;
-        }
-        match fs::read_link(place.join(last)) {
-            Ok(link) if links > 0 => resolve(&place.join(link), links - 1),
-            _ => place.join(last),
-        }
-    }
-    resolve(path, MOST_LINKS)
+#[cfg(not(unix))]
+fn hard_links(_: &Path) -> u64 {
+    1
 }

@@ -1,20 +1,26 @@
 //! Turns the paths on the command line into a list of inputs.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use vici::escape;
-use vici::{Input, Shard};
-use walkdir::WalkDir;
+use same_file::Handle;
+use vici::{Compression, Input, Output, escape};
+use walkdir::{DirEntry, WalkDir};
 
-use super::identity::FileId;
+use super::journal;
 use crate::exclude::Excludes;
 use crate::natural;
 use crate::status::{Failure, Result};
 
+const VERSION_CONTROL: [&str; 8] =
+    [".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS"];
+
 pub struct Entry {
     pub path: PathBuf,
     pub kind: Kind,
+    /// The file's real place, if its result is to replace it.
+    pub replaced: Option<PathBuf>,
     /// How many of the path's last components lie below the argument that it came from.
     depth: usize,
 }
@@ -22,35 +28,42 @@ pub struct Entry {
 #[derive(PartialEq, Eq)]
 pub enum Kind {
     Stdin,
+    /// A string from the command line.
+    Text(Vec<u8>),
     File,
     /// A FIFO or device, or a name that opening will find fault with.
     Other,
-    /// A folder that gave no inputs, and why.
-    Unusable(String),
+    /// It is not to be read, and this is why.
+    Unusable(Failure),
 }
 
 /// Which files of a folder are inputs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Wanted {
+    /// None: the command takes one file.
+    #[default]
+    Nothing,
     All,
     /// `X.in`, compressed or not.
     Cases,
 }
 
+#[derive(Default)]
 pub struct Inputs {
     pub entries: Vec<Entry>,
-    /// Several paths or a folder were given, however many files that makes.
-    pub is_list: bool,
+    /// The folders that were named.
+    pub folders: Vec<PathBuf>,
+    /// The version-control folders that some entries lie in.
+    pub repositories: Vec<PathBuf>,
 }
 
 impl Inputs {
     /// No path, or `-`, is standard input. A folder stands for its files, in natural order.
     pub fn find(paths: &[PathBuf], wanted: Wanted, excludes: &Excludes) -> Self {
-        let mut inputs = Self { entries: Vec::new(), is_list: paths.len() > 1 };
+        let mut inputs = Self::default();
         for path in paths {
-            if path != Path::new("-") && path.is_dir() {
-                inputs.is_list = true;
-                inputs.entries.extend(walk(path, wanted, excludes));
+            if wanted != Wanted::Nothing && path != Path::new("-") && path.is_dir() {
+                inputs.walk(path, wanted, excludes);
             } else {
                 inputs.entries.push(Entry::new(Some(path)));
             }
@@ -61,15 +74,70 @@ impl Inputs {
         inputs
     }
 
-    /// Keeps a list's share of the files. A lone input is shared out by bytes, so its shard is
-    /// returned for the job.
-    pub fn take_share(&mut self, shard: Option<Shard>) -> Option<Shard> {
-        let Some(shard) = shard.filter(|_| self.is_list) else { return shard };
-        let share = shard.range(self.entries.len() as u64);
-        self.entries.truncate(share.end as usize);
-        self.entries.drain(..share.start as usize);
-        None
+    pub fn of_text(text: OsString) -> Self {
+        let entry = Entry {
+            path: "--text".into(),
+            kind: Kind::Text(text.into_encoded_bytes()),
+            replaced: None,
+            depth: 0,
+        };
+        Self { entries: vec![entry], ..Self::default() }
     }
+
+    /// Links to files are followed. Links to folders, FIFOs and devices are passed over.
+    fn walk(&mut self, folder: &Path, wanted: Wanted, excludes: &Excludes) {
+        let (mut entries, mut repositories) = (Vec::new(), Vec::new());
+        let entry = |path, kind, depth| Entry { path, kind, replaced: None, depth };
+        for found in
+            WalkDir::new(folder).into_iter().filter_entry(|found| excludes.takes(folder, found))
+        {
+            match found {
+                Ok(found) if found.file_type().is_dir() => {
+                    let is_repository =
+                        VERSION_CONTROL.iter().any(|&name| found.file_name() == name);
+                    repositories.extend(is_repository.then(|| (entries.len(), found.into_path())));
+                }
+                Ok(file) if wanted.takes(file.path()) && leads_to_file(&file) => {
+                    let depth = file.depth();
+                    entries.push(entry(file.into_path(), Kind::File, depth));
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    let (path, depth) = (error.path().unwrap_or(folder).to_owned(), error.depth());
+                    let cause =
+                        error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
+                    let failure = Failure::of(&escape::path(&path), vici::Error::Read(cause));
+                    entries.push(entry(path, Kind::Unusable(failure), depth));
+                }
+            }
+        }
+        repositories.retain(|(next, path)| {
+            entries.get(*next).is_some_and(|first| first.path.starts_with(path))
+        });
+        if entries.is_empty() && wanted == Wanted::Cases {
+            let mut empty = entry(folder.to_owned(), Kind::Other, 0);
+            empty.refuse("this folder has no .in files");
+            entries.push(empty);
+        }
+        let shared = folder.as_os_str().len();
+        natural::sort(&mut entries, |entry| {
+            entry.path.as_os_str().as_encoded_bytes().get(shared..).unwrap_or_default()
+        });
+        self.entries.extend(entries);
+        self.folders.push(folder.to_owned());
+        self.repositories.extend(repositories.into_iter().map(|(_, path)| path));
+    }
+}
+
+/// A link to nowhere counts, so that it is reported.
+fn leads_to_file(found: &DirEntry) -> bool {
+    let is_linked_file = || fs::metadata(found.path()).ok().is_none_or(|target| target.is_file());
+    found.file_type().is_file() || (found.path_is_symlink() && is_linked_file())
+}
+
+/// Whether `path` is a run's unfinished output or its journal, which are no inputs.
+pub fn is_vicis_own(path: &Path) -> bool {
+    Output::is_temporary(path) || journal::is_journal(path)
 }
 
 impl Entry {
@@ -80,28 +148,56 @@ impl Entry {
             () if path.is_file() => Kind::File,
             () => Kind::Other,
         };
-        Self { path, kind, depth: 1 }
+        Self { path, kind, replaced: None, depth: 1 }
     }
 
     pub fn name(&self) -> String {
         if self.kind == Kind::Stdin { "standard input".into() } else { escape::path(&self.path) }
     }
 
+    /// A named file is decompressed, and standard input is not.
     pub fn open(&self) -> Result<Input<'static>> {
         let input = match &self.kind {
             Kind::Stdin => Input::stdin(),
+            Kind::Text(text) => Ok(Input::from_reader(io::Cursor::new(text.clone()))),
             Kind::File | Kind::Other => Input::open(&self.path),
-            Kind::Unusable(why) => return Err(self.failure(why)),
+            Kind::Unusable(failure) => return Err(failure.clone()),
         };
-        input.map_err(|error| Failure::of(&self.name(), error))
+        input.map_err(|error| self.failed(error))
+    }
+
+    /// Fails as opening it would, as far as can be told without that.
+    pub fn check(&self) -> Result<()> {
+        match &self.kind {
+            Kind::Stdin | Kind::Text(_) => Ok(()),
+            Kind::File | Kind::Other => fs::metadata(&self.path)
+                .map(drop)
+                .map_err(|error| self.failed(vici::Error::Read(error))),
+            Kind::Unusable(failure) => Err(failure.clone()),
+        }
+    }
+
+    /// Has it fail when its turn comes.
+    pub fn refuse(&mut self, why: &str) {
+        self.kind = Kind::Unusable(self.failure(why));
     }
 
     pub fn failure(&self, why: &str) -> Failure {
         Failure::new(format_args!("{}: {why}", self.name()))
     }
 
-    pub fn id(&self) -> Option<FileId> {
-        if self.kind == Kind::Stdin { FileId::of_stdin() } else { FileId::of(&self.path) }
+    pub fn failed(&self, error: vici::Error) -> Failure {
+        Failure::of(&self.name(), error)
+    }
+
+    /// Whether this is the regular file that `other` has open.
+    pub fn is(&self, other: &Handle) -> bool {
+        match self.kind {
+            Kind::Stdin => Handle::stdin().ok(),
+            Kind::Text(_) => None,
+            _ => regular_file(&self.path),
+        }
+        .is_some_and(|own| own == *other)
     }
 
     /// The size on disk, if it is a file.
@@ -116,58 +212,25 @@ impl Entry {
     }
 }
 
-/// Links to files are followed. Links to folders, FIFOs and devices are passed over.
-fn walk(folder: &Path, wanted: Wanted, excludes: &Excludes) -> Vec<Entry> {
-    let mut entries = Vec::new();
-    for found in WalkDir::new(folder)
-        .min_depth(1)
-        .into_iter()
-        .filter_entry(|entry| excludes.takes(folder, entry))
-    {
-        match found {
-            Ok(file) if wanted.takes(file.path()) => {
-                let is_linked_file =
-                    || fs::metadata(file.path()).ok().is_none_or(|target| target.is_file());
-                if file.file_type().is_file() || (file.path_is_symlink() && is_linked_file()) {
-                    entries.push(Entry {
-                        depth: file.depth(),
-                        path: file.into_path(),
-                        kind: Kind::File,
-                    });
-                }
-            }
-            Ok(_) => {}
-            Err(error) => {
-                let why = error
-                    .io_error()
-                    .map_or_else(String::new, |error| format!("cannot read: {error}"));
-                let path = error.path().unwrap_or(folder).to_owned();
-                entries.push(Entry { path, kind: Kind::Unusable(why), depth: error.depth() });
-            }
-        }
-    }
-    if entries.is_empty() && matches!(wanted, Wanted::Cases) {
-        let kind = Kind::Unusable("this folder has no .in files".into());
-        entries.push(Entry { path: folder.to_owned(), kind, depth: 0 });
-    }
-    let shared = folder.as_os_str().len();
-    natural::sort(&mut entries, |entry| {
-        entry.path.as_os_str().as_encoded_bytes().get(shared..).unwrap_or_default()
-    });
-    entries
+/// Nothing else can be harmed by being both input and output, and opening a FIFO would wait.
+pub fn regular_file(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
 impl Wanted {
     fn takes(self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        let ends_with =
-            |end: &&[u8]| name[name.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end);
         match self {
-            // Another run's unfinished output is no input.
-            Self::All => !name.starts_with(b".vici-"),
-            // macOS leaves a `._X.in` of its own beside each file that it copies.
+            Self::Nothing => false,
+            Self::All => !is_vicis_own(path),
             Self::Cases => {
-                [&b".in"[..], b".in.gz", b".in.zst"].iter().any(ends_with)
+                let name = if Compression::of_name(path).is_some() {
+                    path.file_stem()
+                } else {
+                    path.file_name()
+                };
+                let name = name.unwrap_or_default().as_encoded_bytes();
+                // macOS leaves a `._X.in` of its own beside each file that it copies.
+                name.last_chunk().is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b".in"))
                     && !name.starts_with(b"._")
             }
         }

@@ -1,26 +1,32 @@
-//! Runs a job over a list of inputs. Small files go to workers whole; a large one gets every core.
+//! Runs a job over a list of inputs. Small and compressed files go to workers whole, and a large
+//! plain one gets every core when its turn comes.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use same_file::Handle;
 use vici::pipeline::map_ordered;
-use vici::{Input, Options, Output, Shard};
+use vici::{Compression, Error, Input, Options, Output};
 
-use super::destination::{Destination, PerFile};
-use super::identity::FileId;
+use super::destination::Sink;
+use super::held::{Held, HeldWriter, Turns, lock};
 use super::inputs::{Entry, Kind};
+use super::journal::Journal;
+use super::plan::{Decoding, How, Plan, Target};
+use super::stamp::Stamp;
 use crate::report::progress::Progress;
 use crate::status::{Failure, Result, Status};
 
-/// A file of up to this size is one worker's job.
+/// A plain file of up to this size is one worker's job.
 const SMALL_FILE: u64 = 256 << 10;
 /// How many files a worker takes at once, at most.
 const GROUP: usize = 32;
-/// A worker that holds this much output and messages leaves the rest of its files to be done in turn.
-const HELD_OUTPUT: usize = 4 << 20;
 
 /// Says something on stderr, in turn.
-type Say<'a> = &'a mut (dyn FnMut(String) + Send);
+pub type Say<'a> = &'a mut (dyn FnMut(String) + Send);
 
 /// One input's run, as a job sees it.
 pub struct Run<'a> {
@@ -31,212 +37,255 @@ pub struct Run<'a> {
     pub say: Say<'a>,
 }
 
+/// What a job writes for an input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writes {
+    /// As many bytes as it reads.
+    AsMuch,
+    Answers,
+    Nothing,
+}
+
 pub trait Job: Sync {
-    /// Whether the output is as long as the input.
-    fn keeps_length(&self) -> bool {
-        false
-    }
+    fn writes(&self) -> Writes;
 
     fn run(&self, run: Run<'_>) -> vici::Result<()>;
 }
 
-pub struct Files<'a, J> {
-    job: &'a J,
-    entries: &'a [Entry],
-    options: Options,
-    /// The share of a lone input.
-    shard: Option<Shard>,
-    progress: Progress,
+/// A run whose inputs have all been tried.
+pub struct Ran {
+    pub status: Status,
+    /// The shared output, which is not yet finished.
+    pub sink: Option<Sink>,
 }
 
-/// What a worker did with a group of files.
-#[derive(Default)]
-struct Group<'a> {
-    entries: &'a [Entry],
-    output: Vec<u8>,
-    /// For each entry: where its output ends, and how it went, unless it is left to be done in turn.
-    results: Vec<(usize, Option<Finished>)>,
-}
-
-struct Finished {
-    said: Vec<String>,
-    result: Result<()>,
-}
-
-impl<'a, J: Job> Files<'a, J> {
-    /// `screen_is_free` says that no results will appear on the terminal while the job runs.
-    pub fn new(
-        job: &'a J,
-        entries: &'a [Entry],
-        options: Options,
-        shard: Option<Shard>,
-        screen_is_free: bool,
-    ) -> Self {
-        let progress = Progress::new(entries, shard, screen_is_free);
-        Self { job, entries, options, shard, progress }
+impl Ran {
+    /// Gives a shared output its name, unless an input has failed.
+    pub fn finish(self) -> Result {
+        self.sink.filter(|_| self.status == Status::Done).map_or(Ok(()), Sink::finish)?;
+        Ok(self.status)
     }
+}
 
-    /// Runs the job on every input. A bad one is reported, and the rest still run.
-    ///
-    /// The caller finishes a sink. An error from here means that it can take no more.
-    pub fn run(self, mut destination: Destination<'_>) -> Result {
-        let (per_file, stdout) = match &destination {
-            Destination::One(sink) => (None, sink.redirected_to.clone()),
-            Destination::Each(per_file) => (Some(*per_file), None),
-        };
-        let group_len = (self.entries.len() / 64).clamp(1, GROUP);
-        let mut status = Status::Done;
-        let result = map_ordered(
-            &self.options,
-            self.entries.chunks(group_len),
-            |entries| {
-                let mut group = Group { entries, ..Group::default() };
-                self.run_small_files(&mut group, per_file, stdout.as_ref());
-                group
+/// Runs `job` on every input. A bad one is reported, and the rest still run. An error from here means
+/// that the shared output can take no more.
+pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran> {
+    let mut sink = match &plan.how.target {
+        Target::Shared(path) => Some(match Sink::open(path.as_ref(), &plan.entries)? {
+            sink if plan.how.decoding == Decoding::Raw => sink.compression(None),
+            sink => sink.level(plan.how.level)?,
+        }),
+        Target::Folder(_) | Target::InPlace => None,
+    };
+    let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
+    let shows_results =
+        job.writes() != Writes::Nothing && sink.as_ref().is_some_and(|sink| sink.is_terminal);
+    let total =
+        || plan.entries.iter().map(Entry::size).sum::<Option<u64>>().map(|all| share(plan, all));
+    let runner = Runner {
+        plan,
+        job,
+        journal,
+        progress: Progress::with_total(total, !shows_results && !plan.entries.iter().any(is_typed)),
+        written_through: sink.as_mut().and_then(|sink| sink.written_through.take()),
+        sink: sink.map(Mutex::new),
+        status: Mutex::new(Status::Done),
+        total_size: OnceLock::new(),
+    };
+    let stopped = runner.run_all();
+    runner.progress.finish();
+    let status = *lock(&runner.status);
+    let sink = runner.sink.map(|sink| sink.into_inner().unwrap_or_else(PoisonError::into_inner));
+    match (stopped, sink) {
+        (ControlFlow::Break(error), Some(sink)) => {
+            match Failure::of(&sink.name, Error::Write(error)) {
+                // A closed pipe does not undo the errors before it.
+                Failure::ClosedPipe if status != Status::Done => Ok(Ran { status, sink: None }),
+                failure => Err(failure),
+            }
+        }
+        (_, sink) => Ok(Ran { status, sink }),
+    }
+}
+
+/// How much of `size` bytes the run takes.
+fn share(plan: &Plan, size: u64) -> u64 {
+    plan.shard.map(|shard| shard.range(size)).map_or(size, |share| share.end - share.start)
+}
+
+struct Runner<'a> {
+    plan: &'a Plan,
+    job: &'a dyn Job,
+    journal: Option<&'a Journal>,
+    progress: Progress,
+    sink: Option<Mutex<Sink>>,
+    written_through: Option<Handle>,
+    status: Mutex<Status>,
+    total_size: OnceLock<u64>,
+}
+
+struct Opened {
+    input: Input<'static>,
+    /// Of a file that is to be replaced, from before it was read.
+    stamp: Option<Stamp>,
+}
+
+/// What a worker leaves of a group for its turn.
+struct Worked<'a> {
+    number: usize,
+    held: Held<'a>,
+    /// The files that it did not do, unless the shared output failed.
+    rest: io::Result<&'a [Entry]>,
+}
+
+impl Runner<'_> {
+    /// It breaks with the error of the shared output.
+    fn run_all(&self) -> ControlFlow<io::Error> {
+        let Plan { entries, how, .. } = self.plan;
+        let turns = Turns::new(self.sink.as_ref(), &self.progress, how.options.thread_count());
+        let group_len = AtomicUsize::new(1);
+        map_ordered(
+            &how.options,
+            Groups { rest: entries, len: &group_len }.enumerate(),
+            |(number, group)| {
+                let held = Mutex::new(Held::new(&turns, number));
+                let rest = self.run_ahead(group, &held, &group_len);
+                Worked {
+                    number,
+                    held: held.into_inner().unwrap_or_else(PoisonError::into_inner),
+                    rest,
+                }
             },
-            |mut group| {
-                self.commit(&mut group, &mut destination, &mut status)
-                    .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            |Worked { number, mut held, rest }| {
+                let done = rest.and_then(|rest| {
+                    held.release()?;
+                    rest.iter().try_for_each(|entry| self.run_in_turn(entry))
+                });
+                turns.pass(done.is_ok().then_some(number + 1));
+                done.map_or_else(ControlFlow::Break, ControlFlow::Continue)
             },
         )
-        .break_value()
-        .map_or(Ok(()), Err);
-        self.progress.finish();
-        match result {
-            // A closed pipe does not undo the errors before it.
-            Err(Failure::ClosedPipe) if status != Status::Done => Ok(status),
-            result => result.map(|()| status),
-        }
     }
 
-    fn run_small_files(
+    /// Does the files of `group` up to the first that has to wait for its turn, and returns the rest.
+    fn run_ahead<'e>(
         &self,
-        group: &mut Group<'_>,
-        per_file: Option<&PerFile>,
-        stdout: Option<&FileId>,
-    ) {
-        group.output.clear();
-        let mut said_len = 0;
-        for entry in group.entries {
-            let is_worth_a_look = self.entries.len() > 1
-                && entry.kind == Kind::File
-                && group.output.len() + said_len < HELD_OUTPUT;
-            let input = is_worth_a_look.then(|| self.open(entry, per_file, stdout).ok()).flatten();
-            let small = input.filter(|input| input.size().is_some_and(|size| size <= SMALL_FILE));
-            let finished =
-                small.map(|input| self.run_ahead(entry, input, per_file, &mut group.output));
-            said_len +=
-                finished.iter().flat_map(|finished| &finished.said).map(String::len).sum::<usize>();
-            group.results.push((group.output.len(), finished));
-        }
-    }
-
-    /// Runs a file before its turn, so what it says, and what it writes to a shared output, is held.
-    fn run_ahead(
-        &self,
-        entry: &Entry,
-        input: Input<'static>,
-        per_file: Option<&PerFile>,
-        output: &mut Vec<u8>,
-    ) -> Finished {
-        let mut said = Vec::new();
-        let say = &mut |message| said.push(message);
-        let result = match per_file {
-            Some(per_file) => self.run_to_file(entry, input, per_file, say),
-            None => {
-                let run = Run { entry, input, output, options: &self.options, say };
-                self.job.run(run).map_err(|error| Failure::of(&entry.name(), error))
-            }
-        };
-        Finished { said, result }
-    }
-
-    /// Passes on what a worker did with its group, and does the rest.
-    fn commit(
-        &self,
-        group: &mut Group<'_>,
-        destination: &mut Destination<'_>,
-        status: &mut Status,
-    ) -> Result<()> {
-        let mut written = 0;
-        for (entry, (end, finished)) in group.entries.iter().zip(group.results.drain(..)) {
-            if finished
-                .as_ref()
-                .is_some_and(|finished| finished.said.is_empty() && finished.result.is_ok())
-            {
-                continue;
-            }
-            destination.write(&group.output[std::mem::replace(&mut written, end)..end])?;
-            let result = match finished {
-                Some(Finished { said, result }) => {
-                    said.into_iter().for_each(|message| self.progress.say(message));
-                    result
-                }
-                None => self.run_in_turn(entry, destination)?,
+        group: &'e [Entry],
+        held: &Mutex<Held<'_>>,
+        group_len: &AtomicUsize,
+    ) -> io::Result<&'e [Entry]> {
+        let mut next_len = (2 * group.len()).min(self.plan.entries.len() / 64).clamp(1, GROUP);
+        let say = &mut |message| lock(held).say(message);
+        for (done, entry) in group.iter().enumerate() {
+            let is_worth_a_look = self.plan.entries.len() > 1 && entry.kind == Kind::File;
+            let opened = is_worth_a_look.then(|| self.open(entry).ok()).flatten();
+            let fits = |Opened { input, .. }: &Opened| {
+                input.compression().is_some() || input.size().is_some_and(|size| size <= SMALL_FILE)
             };
-            match result {
-                Ok(()) => {}
-                Err(Failure::ClosedPipe) => return Err(Failure::ClosedPipe),
-                Err(Failure::Message(message)) => {
-                    self.progress.say(message);
-                    *status = Status::Error;
-                }
+            let Some(opened) = opened.filter(fits) else { return Ok(&group[done..]) };
+            if opened.input.compression().is_some() && entry.size() > Some(SMALL_FILE / 16) {
+                // Such a file is work enough for one worker, and the next ones are likely the same.
+                next_len = 1;
+                group_len.store(1, Relaxed);
             }
+            let result = match self.sink {
+                Some(_) => sort_error(
+                    entry,
+                    self.run_job(entry, opened.input, &mut HeldWriter(held), say),
+                )?,
+                None => self.run_to_file(entry, opened, say),
+            };
+            self.conclude(result, say);
         }
-        destination.write(&group.output[written..])
+        group_len.store(next_len, Relaxed);
+        Ok(&[])
     }
 
-    /// The inner error is the file's. The outer one is the sink's, and ends the run.
-    fn run_in_turn(&self, entry: &Entry, destination: &mut Destination<'_>) -> Result<Result<()>> {
+    fn run_in_turn(&self, entry: &Entry) -> io::Result<()> {
         let say = &mut |message| self.progress.say(message);
-        let sink = match destination {
-            Destination::One(sink) => sink,
-            Destination::Each(per_file) => {
-                let input = self.open(entry, Some(per_file), None);
-                return Ok(input.and_then(|input| self.run_to_file(entry, input, per_file, say)));
+        let result = match (self.open(entry), &self.sink) {
+            (Err(failure), _) => Err(failure),
+            (Ok(Opened { input, .. }), Some(sink)) => {
+                sort_error(entry, self.run_to_output(entry, input, &mut lock(sink).output, say))?
             }
+            (Ok(opened), None) => self.run_to_file(entry, opened, say),
         };
-        let input = match self.open(entry, None, sink.redirected_to.as_ref()) {
-            Ok(input) => input,
-            Err(failure) => return Ok(Err(failure)),
-        };
-        match self.run_to_output(entry, input, &mut sink.output, say) {
-            Err(error @ vici::Error::Write(_)) => Err(Failure::of(&sink.name, error)),
-            result => Ok(result.map_err(|error| Failure::of(&entry.name(), error))),
+        self.conclude(result, say);
+        Ok(())
+    }
+
+    fn conclude(&self, result: Result<()>, say: Say<'_>) {
+        let Err(failure) = result else { return };
+        self.journal.inspect(|journal| journal.note_failure(&failure));
+        *lock(&self.status) = Status::Error;
+        if let Failure::Message(message) | Failure::Setback(message) = failure {
+            say(message);
         }
     }
 
-    fn open(
-        &self,
-        entry: &Entry,
-        per_file: Option<&PerFile>,
-        stdout: Option<&FileId>,
-    ) -> Result<Input<'static>> {
-        if stdout.is_some() && entry.id().as_ref() == stdout {
-            return Err(entry.failure(
-                "the input file is also the output; to replace it safely, name it with -o",
-            ));
+    fn open(&self, entry: &Entry) -> Result<Opened> {
+        let open = || {
+            let file = File::open(&entry.path).and_then(|file| {
+                let stamp = entry.replaced.as_ref().map(|_| file.metadata()).transpose()?;
+                let twin =
+                    self.written_through.as_ref().map(|_| Handle::from_file(file.try_clone()?));
+                Ok((file, stamp.as_ref().map(Stamp::of), twin.transpose()?))
+            });
+            let (file, stamp, twin) = file.map_err(Error::Read)?;
+            let is_output = twin.is_some() && twin == self.written_through;
+            Ok((Input::from_file(file)?, stamp, is_output))
+        };
+        let (input, stamp, is_output) = match entry.kind {
+            Kind::File | Kind::Other => open().map_err(|error| entry.failed(error))?,
+            _ => (
+                entry.open()?,
+                None,
+                self.written_through.as_ref().is_some_and(|file| entry.is(file)),
+            ),
+        };
+        if is_output {
+            return Err(also_the_output(entry));
         }
-        if matches!(per_file, Some(PerFile::InPlace))
-            && entry.kind == Kind::Other
-            && entry.path.exists()
-        {
-            return Err(entry.failure("only a regular file can be changed in place"));
-        }
-        entry.open().map(|input| self.progress.watch(input))
+        let input = self.progress.watch(input);
+        let input = match (self.plan.how.decoding, &entry.kind) {
+            (Decoding::Raw, _) | (_, Kind::Text(_)) | (Decoding::Named, Kind::Stdin) => Ok(input),
+            (Decoding::All | Decoding::Named, _) => input.decompress_named(&entry.path),
+        };
+        Ok(Opened { input: input.map_err(|error| entry.failed(error))?, stamp })
     }
 
+    /// Writes a file in the format that its input has.
     fn run_to_file(
         &self,
         entry: &Entry,
-        input: Input<'static>,
-        per_file: &PerFile,
+        Opened { input, stamp }: Opened,
         say: Say<'_>,
     ) -> Result<()> {
-        let (mut output, name) = per_file.open(entry, say)?;
-        let result =
-            self.run_to_output(entry, input, &mut output, say).and_then(|()| output.finish());
-        result.map_err(|error| Failure::of_job(&entry.name(), &name, error))
+        let How { target, level, .. } = &self.plan.how;
+        let sink = match target {
+            Target::Folder(folder) => Sink::open_in(folder, entry, say),
+            _ => Sink::open_file(&entry.path, std::slice::from_ref(entry), say),
+        }?;
+        if sink.written_through.as_ref().is_some_and(|file| entry.is(file)) {
+            return Err(also_the_output(entry));
+        }
+        // The output watches the old file only from now on.
+        if stamp.is_some() && stamp != Stamp::at(&entry.path) {
+            return Err(
+                entry.failure("another program changed the file meanwhile, so it was left alone")
+            );
+        }
+        let format = input.compression();
+        let Sink { mut output, name, .. } = sink.compression(format).level(format.and(*level))?;
+        let failed = |error| Failure::of_file(&entry.name(), &name, error);
+        self.run_to_output(entry, input, &mut output, say).map_err(failed)?;
+        match (self.journal, &entry.replaced, stamp) {
+            (Some(journal), Some(place), Some(old)) => {
+                let new = output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
+                journal.replace(place, [old, Stamp::of(&new)], || output.finish().map_err(failed))
+            }
+            _ => output.finish().map_err(failed),
+        }
     }
 
     fn run_to_output(
@@ -246,11 +295,62 @@ impl<'a, J: Job> Files<'a, J> {
         output: &mut Output,
         say: Say<'_>,
     ) -> vici::Result<()> {
-        if let Some(size) = input.size().filter(|_| self.job.keeps_length()) {
-            let share = self.shard.map_or(0..size, |shard| shard.range(size));
-            output.reserve(share.end - share.start);
+        if let (Some(size), Writes::AsMuch) = (input.size(), self.job.writes()) {
+            output.reserve(share(self.plan, size));
         }
-        let options = self.shard.into_iter().fold(self.options.clone(), Options::shard);
+        self.run_job(entry, input, output, say)
+    }
+
+    fn run_job(
+        &self,
+        entry: &Entry,
+        input: Input<'static>,
+        output: &mut (dyn Write + Send),
+        say: Say<'_>,
+    ) -> vici::Result<()> {
+        let mut options =
+            self.plan.shard.into_iter().fold(self.plan.how.options.clone(), Options::shard);
+        if let (None, Some(Compression::Zstd | Compression::Xz)) = (&self.sink, input.compression())
+        {
+            // These encoders bring threads of their own, so the files share out the count by size.
+            let total = self
+                .total_size
+                .get_or_init(|| self.plan.entries.iter().filter_map(Entry::size).sum());
+            let part = entry.size().map_or(1.0, |size| size as f64 / *total as f64);
+            let threads = (options.thread_count() as f64 * part).round().max(1.0);
+            options = options.threads(threads as usize);
+        }
         self.job.run(Run { entry, input, output, options: &options, say })
+    }
+}
+
+/// The outer error is the shared output's, and ends the run. The inner one is the file's.
+fn sort_error(entry: &Entry, result: vici::Result<()>) -> io::Result<Result<()>> {
+    match result {
+        Err(Error::Write(error)) => Err(error),
+        result => Ok(result.map_err(|error| entry.failed(error))),
+    }
+}
+
+fn also_the_output(entry: &Entry) -> Failure {
+    entry.failure("the input file is also the output; to replace it safely, name it with -o")
+}
+
+/// The entries, as many at a time as the workers last found fitting.
+struct Groups<'a> {
+    rest: &'a [Entry],
+    len: &'a AtomicUsize,
+}
+
+impl<'a> Iterator for Groups<'a> {
+    type Item = &'a [Entry];
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let len = self.len.load(Relaxed).min(self.rest.len());
+        self.rest.split_off(..len).filter(|group| !group.is_empty())
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (0, Some(self.rest.len()))
     }
 }

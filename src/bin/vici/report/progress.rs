@@ -4,9 +4,8 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use vici::{Input, Shard};
+use vici::Input;
 
-use crate::files::inputs::{Entry, Kind};
 use crate::status::say;
 
 const DELAY: Duration = Duration::from_millis(500);
@@ -17,17 +16,7 @@ const UNSIZED: &str = "{decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {elapsed
 pub struct Progress(Option<ProgressBar>);
 
 impl Progress {
-    /// A bar over these inputs, unless results or typed input share the terminal.
-    pub fn new(entries: &[Entry], shard: Option<Shard>, screen_is_free: bool) -> Self {
-        let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
-        let total = || {
-            let total = entries.iter().map(Entry::size).sum::<Option<u64>>()?;
-            let share = shard.map_or(0..total, |shard| shard.range(total));
-            Some(share.end - share.start)
-        };
-        Self::with_total(total, screen_is_free && !entries.iter().any(is_typed))
-    }
-
+    /// There is a bar only if no results and no typed input share the terminal.
     pub fn with_total(total: impl FnOnce() -> Option<u64>, screen_is_free: bool) -> Self {
         Self((screen_is_free && io::stderr().is_terminal()).then(|| {
             let total = total();

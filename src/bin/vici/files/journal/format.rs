@@ -1,0 +1,234 @@
+//! A journal's content: a line of JSON for its header, and then one for each event.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use crate::files::stamp::{Id, Stamp};
+
+/// What a journal of any version starts with. The version follows.
+pub const MAGIC: &str = r#"{"vici_journal":"#;
+const VERSION: u32 = 1;
+
+/// Names are escaped paths: from the journal's folder if they lie below it, and else from the root.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    vici_journal: u32,
+    /// The same in a run's journal and in its markers.
+    pub run: u64,
+    pub role: Role,
+    /// Which start of the system this was. Only a restart can lose an event.
+    pub boot: Option<String>,
+    /// The journal's own file, which tells whether the folder has been copied since.
+    pub own: Option<Id>,
+    pub files: Vec<(String, Option<Stamp>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// The shell line that finishes the run, and what makes a command the same one.
+    Journal { command: String, key: Key },
+    /// It only claims its files, for the journal at this path.
+    Marker { journal: OsString },
+}
+
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key {
+    pub action: String,
+    pub roots: Vec<String>,
+    pub selection: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// A later try found this file, and took it on.
+    Added(String, Option<Stamp>),
+    /// It is written before the `new` file takes the place of the `old`.
+    Replacing {
+        name: String,
+        old: Stamp,
+        new: Stamp,
+    },
+    Replaced(String),
+}
+
+impl Header {
+    pub fn new(run: u64, role: Role, files: Vec<(String, Option<Stamp>)>) -> Self {
+        Self { vici_journal: VERSION, run, role, boot: boot(), own: None, files }
+    }
+}
+
+fn boot() -> Option<String> {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok().map(|id| id.trim().into())
+}
+
+impl Event {
+    /// The line end comes first, so that a line which a full disk cut short spoils no other.
+    pub fn to_line(&self) -> serde_json::Result<Vec<u8>> {
+        let mut line = vec![b'\n'];
+        serde_json::to_writer(&mut line, self).map(|()| line)
+    }
+}
+
+/// What a file with a journal's name holds.
+pub enum Content {
+    Journal(Box<Record>),
+    /// Its header is not whole, so its run has touched nothing.
+    Unborn,
+    /// It is somebody's own file.
+    Foreign,
+    /// It is damaged, or from a later release.
+    Unreadable,
+}
+
+impl Content {
+    pub fn parse(bytes: &[u8]) -> Self {
+        if !starts_like_one(bytes) {
+            return Self::Foreign;
+        }
+        let mut lines = bytes.split(|&byte| byte == b'\n');
+        match serde_json::from_slice::<Header>(lines.next().unwrap_or_default()) {
+            Ok(header) if header.vici_journal == VERSION => Self::Journal(Box::new(Record::new(
+                header,
+                lines.filter_map(|line| serde_json::from_slice(line).ok()),
+            ))),
+            Err(error) if error.is_eof() && lines.next().is_none() => Self::Unborn,
+            _ => Self::Unreadable,
+        }
+    }
+}
+
+pub fn starts_like_one(bytes: &[u8]) -> bool {
+    bytes.iter().zip(MAGIC.bytes()).all(|(&byte, magic)| byte == magic)
+}
+
+/// Where a file stands when a run is taken up again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    ToDo,
+    Done,
+    /// Another program has put a file in its place, which may or may not be made from our result.
+    Unknown,
+}
+
+/// The last that a journal says of a file.
+#[derive(Clone, Copy)]
+enum Step {
+    Listed(Option<Stamp>),
+    Replacing { old: Stamp, new: Stamp },
+    Replaced(Option<Stamp>),
+}
+
+/// A journal with its events played through.
+pub struct Record {
+    pub header: Header,
+    steps: HashMap<String, Step>,
+    /// The files that the run has made, to know one that has been renamed since.
+    results: HashSet<Id>,
+    may_lack_events: bool,
+}
+
+impl Record {
+    fn new(mut header: Header, events: impl Iterator<Item = Event>) -> Self {
+        let listed = header.files.drain(..).map(|(name, stamp)| (name, Step::Listed(stamp)));
+        let (mut steps, mut results) = (listed.collect::<HashMap<_, _>>(), HashSet::new());
+        for event in events {
+            let (name, step) = match event {
+                Event::Added(name, stamp) => (name, Step::Listed(stamp)),
+                Event::Replacing { name, old, new } => {
+                    results.extend(new.id.filter(|id| id.born.is_some()));
+                    (name, Step::Replacing { old, new })
+                }
+                Event::Replaced(name) => match steps.get(&name) {
+                    Some(&Step::Replacing { new, .. }) => (name, Step::Replaced(Some(new))),
+                    _ => (name, Step::Replaced(None)),
+                },
+            };
+            steps.insert(name, step);
+        }
+        let may_lack_events = header.boot.is_none() || header.boot != boot();
+        Self { header, steps, results, may_lack_events }
+    }
+
+    pub fn lists(&self, name: &str) -> bool {
+        self.steps.contains_key(name)
+    }
+
+    /// The standing of the file that is `now` under this name. `own` is the journal's file today.
+    pub fn standing(&self, name: &str, now: Option<Stamp>, own: Option<Id>) -> Standing {
+        // Whoever opens a file that is gone will say so.
+        let Some(now) = now else { return Standing::ToDo };
+        let is_copy = own.is_none() || own != self.header.own;
+        let is = |then: Option<Stamp>| {
+            then.is_some_and(|then| then.is_same_file(now) || then.is_alike(now))
+        };
+        match self.steps.get(name).copied() {
+            Some(Step::Replacing { old, .. }) if old.is_same_file(now) => Standing::ToDo,
+            Some(Step::Listed(Some(old))) if old.is_same_file(now) => Standing::ToDo,
+            Some(Step::Replacing { new, .. }) if new.is_same_file(now) => Standing::Done,
+            _ if now.id.is_some_and(|id| self.results.contains(&id)) => Standing::Done,
+            Some(Step::Replaced(new)) if is_copy || is(new) => Standing::Done,
+            Some(Step::Replacing { old, new }) if old.is_alike(now) != new.is_alike(now) => {
+                if new.is_alike(now) { Standing::Done } else { Standing::ToDo }
+            }
+            Some(Step::Listed(old)) if !self.may_lack_events || is(old) => Standing::ToDo,
+            None => Standing::ToDo,
+            Some(_) => Standing::Unknown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Version 1, as it is on disk. The boot is no system's, and the last line was cut short.
+    const STORED: &str = r#"{"vici_journal":1,"run":7,"role":{"journal":{"command":"vici caesar 1 -i .","key":{"action":"a","roots":[""],"selection":[]}}},"boot":"gone","own":{"inode":9,"born":1},"files":[["done",null],["flying",null],["waiting",{"id":{"inode":3,"born":1},"len":5,"modified":1}]]}
+{"replacing":{"name":"done","old":{"id":{"inode":1,"born":1},"len":5,"modified":1},"new":{"id":{"inode":11,"born":2},"len":5,"modified":2}}}
+{"replaced":"done"}
+{"added":["late",null]}
+{"replacing":{"name":"flying","old":{"id":{"inode":2,"born":1},"len":5,"modified":1},"new":{"id":{"inode":12,"born":2},"len":5,"modified":2}}}
+{"replaced":"fly"#;
+
+    #[test]
+    fn a_stored_journal_tells_where_each_file_stands() {
+        let Content::Journal(record) = Content::parse(STORED.as_bytes()) else { panic!() };
+        let stamp = |inode, time| Stamp {
+            id: Some(Id { inode, born: Some(time) }),
+            len: 5,
+            modified: Some(time),
+        };
+        let (same, copied) = (stamp(9, 1).id, stamp(99, 9).id);
+        for (name, now, own, standing) in [
+            ("done", stamp(11, 2), same, Standing::Done),
+            ("done", stamp(50, 9), same, Standing::Unknown),
+            ("done", stamp(50, 9), copied, Standing::Done),
+            ("done.renamed", stamp(11, 2), same, Standing::Done),
+            ("reuses the inode", stamp(11, 9), same, Standing::ToDo),
+            ("flying", stamp(2, 1), same, Standing::ToDo),
+            ("flying", stamp(12, 2), same, Standing::Done),
+            ("flying", stamp(50, 1), copied, Standing::ToDo),
+            ("flying", stamp(50, 2), copied, Standing::Done),
+            ("flying", stamp(50, 9), same, Standing::Unknown),
+            ("waiting", stamp(3, 1), same, Standing::ToDo),
+            ("waiting", stamp(50, 9), same, Standing::Unknown),
+        ] {
+            assert_eq!(record.standing(name, Some(now), own), standing, "{name} {now:?}");
+        }
+        assert!(record.lists("late") && !record.lists("fly"));
+    }
+
+    #[test]
+    fn a_part_of_a_header_is_unborn_and_a_later_version_is_unreadable() {
+        let header = STORED.lines().next().unwrap();
+        for len in 0..header.len() {
+            assert!(matches!(Content::parse(&header.as_bytes()[..len]), Content::Unborn), "{len}");
+        }
+        let later = STORED.replacen(":1,", ":2,", 1);
+        assert!(matches!(Content::parse(later.as_bytes()), Content::Unreadable));
+        assert!(matches!(Content::parse(b"my diary"), Content::Foreign));
+    }
+}

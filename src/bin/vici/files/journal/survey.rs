@@ -1,0 +1,122 @@
+//! What the journals on disk mean for a run that is about to start.
+
+use std::path::{Path, PathBuf};
+
+use vici::escape;
+
+use super::format::{Content, Key, Record, Role, Standing};
+use super::shelf::{self, Found};
+use crate::files::stamp::Stamp;
+use crate::status::{Failure, Result};
+
+/// What a run is to do. Every path is a real place.
+pub struct Assignment<'a> {
+    /// What is done to a file. It is stored, so it must mean the same in every release.
+    pub action: &'a str,
+    /// The paths that were given, and what else picks the files from them.
+    pub roots: &'a [PathBuf],
+    pub selection: &'a [String],
+    pub files: Vec<&'a Path>,
+}
+
+pub struct Survey {
+    /// The journal and the markers of an earlier try of the same run.
+    pub earlier: Option<Found>,
+    pub markers: Vec<PathBuf>,
+    /// What runs left that were killed before they had begun.
+    pub litter: Vec<PathBuf>,
+}
+
+impl<'a> Assignment<'a> {
+    /// Fails if another run claims any of the files. The run with the number `own` is this one.
+    pub(super) fn survey(&self, own: Option<u64>) -> Result<Survey> {
+        let sorted = self.sorted();
+        let folders = sorted.iter().filter_map(|file| file.parent());
+        let (mut found, litter) = shelf::find(
+            folders.chain(self.roots.iter().filter(|root| root.is_dir()).map(PathBuf::as_path)),
+        )?;
+        let is_same = |found: &Found| matches!(&found.record.header.role, Role::Journal { key, .. } if *key == self.key(&found.home));
+        let earlier = own
+            .is_none()
+            .then(|| found.iter().position(is_same))
+            .flatten()
+            .map(|at| found.remove(at));
+        let run = own.or(earlier.as_ref().map(|earlier| earlier.record.header.run));
+        let (ours, others): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|found| Some(found.record.header.run) == run);
+        for other in &others {
+            let mut files = below(&sorted, &other.home).iter();
+            if let Some(file) = files.find(|file| other.record.lists(&name(&other.home, file))) {
+                return Err(refusal(file, other));
+            }
+        }
+        Ok(Survey {
+            earlier,
+            markers: ours.into_iter().map(|marker| marker.path).collect(),
+            litter,
+        })
+    }
+
+    pub(super) fn key(&self, home: &Path) -> Key {
+        let mut roots: Vec<_> = self.roots.iter().map(|root| name(home, root)).collect();
+        roots.sort();
+        roots.dedup();
+        Key { action: self.action.into(), roots, selection: self.selection.into() }
+    }
+
+    /// Where each file stands by `record`, which is the journal at `path` in `home`.
+    pub(super) fn standings(&self, home: &Path, path: &Path, record: &Record) -> Vec<Standing> {
+        let own = Stamp::at(path).and_then(|own| own.id);
+        self.files
+            .iter()
+            .map(|file| record.standing(&name(home, file), Stamp::at(file), own))
+            .collect()
+    }
+
+    /// The files, with those of a folder together.
+    pub(super) fn sorted(&self) -> Vec<&'a Path> {
+        let mut sorted = self.files.clone();
+        sorted.sort();
+        sorted
+    }
+}
+
+/// What a journal in `home` calls `file`.
+pub(super) fn name(home: &Path, file: &Path) -> String {
+    escape::path(file.strip_prefix(home).unwrap_or(file))
+}
+
+/// Those of the `sorted` files that lie below `home`.
+pub(super) fn below<'a, 'p>(sorted: &'a [&'p Path], home: &Path) -> &'a [&'p Path] {
+    let from = &sorted[sorted.partition_point(|&file| file < home)..];
+    &from[..from.partition_point(|file| file.starts_with(home))]
+}
+
+fn refusal(file: &Path, other: &Found) -> Failure {
+    let command_of = |record: &Record| match &record.header.role {
+        // Anyone may have written the journal.
+        Role::Journal { command, .. } => Some(escape::json(command)),
+        Role::Marker { .. } => None,
+    };
+    let (journal, command) = match &other.record.header.role {
+        Role::Journal { .. } => (other.path.as_path(), command_of(&other.record)),
+        Role::Marker { journal } => match shelf::read(journal.as_ref()) {
+            Ok(Content::Journal(record)) if record.header.run == other.record.header.run => {
+                (journal.as_ref(), command_of(&record))
+            }
+            _ => (other.path.as_path(), None),
+        },
+    };
+    let (file, give_up) = (escape::path(file), escape::path(journal));
+    Failure::new(match command {
+        Some(command) if shelf::is_live(journal) => {
+            format!("{file}: another in-place run is at work on it: {command}")
+        }
+        Some(command) => format!(
+            "{file}: an in-place run on it was cut short, and may have done only some of its files. Finish that first:\n  {command}\nor give it up by deleting {give_up}"
+        ),
+        None => format!(
+            "{file}: an in-place run on it was cut short, and its journal has gone; to go on, delete {give_up}"
+        ),
+    })
+}

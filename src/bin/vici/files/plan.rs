@@ -1,0 +1,276 @@
+//! What a run will read and write, with the checks that keep an output from harming an input.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use vici::{Options, Shard, escape};
+
+use super::destination::is_stdout;
+use super::inputs::{Entry, Inputs, Kind, Wanted, is_vicis_own, regular_file};
+use super::journal::{self, Assignment, Journal, Standing};
+use super::places::Places;
+use crate::exclude::Excludes;
+use crate::status::{Failure, Result, say};
+
+/// What a command's arguments ask of its files.
+#[derive(Default)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    /// The one input, in place of any path.
+    pub text: Option<OsString>,
+    pub wanted: Wanted,
+    pub excludes: Excludes,
+    pub shard: Option<Shard>,
+    pub how: How,
+}
+
+/// What holds for every file of a run.
+#[derive(Default)]
+pub struct How {
+    pub target: Target,
+    pub decoding: Decoding,
+    /// Of the outputs that are compressed.
+    pub level: Option<u32>,
+    pub options: Options,
+}
+
+pub enum Target {
+    /// This file, or else standard output, gets all the results.
+    Shared(Option<PathBuf>),
+    /// Each input gets a file in a mirror of its tree.
+    Folder(PathBuf),
+    InPlace,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::Shared(None)
+    }
+}
+
+/// Which compressed inputs are read through.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Decoding {
+    #[default]
+    All,
+    /// All but standard input.
+    Named,
+    /// None, and no output is compressed either.
+    Raw,
+}
+
+pub struct Plan {
+    pub entries: Vec<Entry>,
+    /// Several paths or a folder were given, however many files that makes.
+    pub is_list: bool,
+    /// The share of a lone input, which goes by bytes. A list's share has been taken already.
+    pub shard: Option<Shard>,
+    pub how: How,
+    /// The real places of the paths that were given.
+    roots: Vec<PathBuf>,
+    /// What else picks the files.
+    selection: Vec<String>,
+}
+
+impl Plan {
+    /// Sees, before anything is written, that no result would land on another or on an input.
+    pub fn new(request: Request) -> Result<Self> {
+        let Request { mut paths, text, wanted, excludes, shard, how } = request;
+        if matches!(how.target, Target::InPlace) && !paths.iter().all(|path| is_vicis_own(path)) {
+            // A list from `find` takes in what the run that it is to finish has left.
+            paths.retain(|path| !is_vicis_own(path));
+        }
+        let Inputs { entries, folders, repositories } = match text {
+            Some(text) => Inputs::of_text(text),
+            None => Inputs::find(&paths, wanted, &excludes),
+        };
+        let is_list = paths.len() > 1 || !folders.is_empty();
+        let selection =
+            excludes.globs().iter().cloned().chain(shard.map(|it| format!("shard {it}"))).collect();
+        let mut plan = Self { entries, is_list, shard, how, roots: Vec::new(), selection };
+        let places = &mut Places::default();
+        plan.check_shard(&folders, places)?;
+        match &plan.how.target {
+            Target::Shared(None) => {}
+            Target::Shared(Some(output)) => mark_replaced(&mut plan.entries, output, places),
+            _ if plan.entries.iter().any(|entry| entry.kind == Kind::Stdin) => {
+                return Err(Failure::new(
+                    "--in-place and --out-dir need named files, not standard input",
+                ));
+            }
+            Target::Folder(folder) => check_mirror(&mut plan.entries, folder, places)?,
+            Target::InPlace => keep_each_once(&mut plan.entries, places),
+        }
+        plan.take_share()?;
+        if let Target::Shared(_) = plan.how.target {
+            // One output is replaced in one step, so it needs no journal. It must respect others'.
+            journal::refuse_claimed(&plan.replaced())?;
+        }
+        if plan.needs_journal() {
+            plan.roots = paths.iter().map(|path| places.of(path)).collect();
+        }
+        for folder in repositories.iter().filter(|_| wanted == Wanted::All) {
+            let name = escape::path(folder.file_name().unwrap_or_default().as_ref());
+            say(format_args!(
+                "{}: warning: this version-control folder is taken too; --exclude {name} leaves it out",
+                escape::path(folder)
+            ));
+        }
+        Ok(plan)
+    }
+
+    /// Starts the journal of the files that the run replaces, or takes up that of the same run.
+    /// `action` says what is done to each file.
+    pub fn begin(&mut self, action: &str) -> Result<Option<Journal>> {
+        if !self.needs_journal() {
+            return Ok(None);
+        }
+        let (journal, standings) = Journal::begin(&self.assignment(action))?;
+        self.leave_out(standings);
+        Ok(journal)
+    }
+
+    /// Each input that a run would read and the output that it would write, with nothing changed.
+    pub fn rehearse(&mut self, action: &str) -> Result<Vec<Result<(String, String)>>> {
+        if self.needs_journal() {
+            let standings = journal::consult(&self.assignment(action))?;
+            self.leave_out(standings);
+        }
+        let output = |entry: &Entry| match &self.how.target {
+            Target::Shared(Some(file)) if !is_stdout(file) => escape::path(file),
+            Target::Shared(_) => "standard output".into(),
+            Target::Folder(folder) => escape::path(&entry.path_in(folder)),
+            Target::InPlace => entry.name(),
+        };
+        Ok(self
+            .entries
+            .iter()
+            .map(|entry| entry.check().map(|()| (entry.name(), output(entry))))
+            .collect())
+    }
+
+    fn needs_journal(&self) -> bool {
+        !matches!(self.how.target, Target::Shared(_))
+            && self.entries.iter().any(|entry| entry.replaced.is_some())
+    }
+
+    fn replaced(&self) -> Vec<&Path> {
+        self.entries.iter().filter_map(|entry| entry.replaced.as_deref()).collect()
+    }
+
+    fn assignment<'a>(&'a self, action: &'a str) -> Assignment<'a> {
+        Assignment {
+            action,
+            selection: &self.selection,
+            roots: &self.roots,
+            files: self.replaced(),
+        }
+    }
+
+    /// Takes what an earlier try of this run has done out of the plan.
+    fn leave_out(&mut self, standings: Option<Vec<Standing>>) {
+        let Some(standings) = standings else { return };
+        let done = standings.iter().filter(|&&standing| standing == Standing::Done).count();
+        say(format_args!(
+            "finishing a run that was cut short: it had done {done} of {} files",
+            standings.len()
+        ));
+        let mut standings = standings.into_iter();
+        self.entries.retain_mut(|entry| {
+            let standing = entry.replaced.as_ref().and_then(|_| standings.next());
+            if standing == Some(Standing::Unknown) {
+                let why = "it was replaced after the run began, and may be shifted already, so it was left alone";
+                entry.refuse(why);
+            }
+            standing != Some(Standing::Done)
+        });
+    }
+
+    /// Shards share out a folder by counting its files, so none may change what the others count.
+    fn check_shard(&self, folders: &[PathBuf], places: &mut Places) -> Result<()> {
+        let is_written = |folder: &&PathBuf| match &self.how.target {
+            Target::Shared(None) => false,
+            Target::Shared(Some(output)) | Target::Folder(output) => {
+                places.of(output).starts_with(places.of(folder))
+            }
+            Target::InPlace => true,
+        };
+        match self.shard.and_then(|_| folders.iter().find(is_written)) {
+            Some(folder) => Err(Failure::new(format_args!(
+                "{}: a shard cannot write into a folder that shards are reading",
+                escape::path(folder)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn take_share(&mut self) -> Result<()> {
+        let Some(shard) = self.shard else { return Ok(()) };
+        match &self.how.target {
+            Target::Shared(Some(output)) if !self.replaced().is_empty() => Err(Failure::new(
+                format_args!("{}: a shard cannot replace an input", escape::path(output)),
+            )),
+            _ if self.is_list => {
+                let share = shard.range(self.entries.len() as u64);
+                self.entries.truncate(share.end as usize);
+                self.entries.drain(..share.start as usize);
+                self.shard = None;
+                Ok(())
+            }
+            Target::Shared(_) => Ok(()),
+            Target::Folder(_) | Target::InPlace => {
+                Err(Failure::new("a shard of one file needs an output of its own, such as -o PART"))
+            }
+        }
+    }
+}
+
+fn mark_replaced(entries: &mut [Entry], output: &Path, places: &mut Places) {
+    let Some(old) = (!is_stdout(output)).then(|| regular_file(output)).flatten() else { return };
+    if let Some(entry) = entries.iter_mut().find(|entry| entry.is(&old)) {
+        entry.replaced = Some(places.of(output));
+    }
+}
+
+/// A file that is named twice, or through a link too, is still shifted once.
+fn keep_each_once(entries: &mut Vec<Entry>, places: &mut Places) {
+    let mut seen = HashSet::new();
+    entries.retain_mut(|entry| {
+        let place = places.of(&entry.path);
+        match entry.kind {
+            Kind::File => entry.replaced = Some(place.clone()),
+            Kind::Other if entry.path.exists() => {
+                entry.refuse("only a regular file can be changed in place");
+            }
+            _ => {}
+        }
+        seen.insert(place)
+    });
+}
+
+fn check_mirror(entries: &mut [Entry], folder: &Path, places: &mut Places) -> Result<()> {
+    let usable = entries.iter_mut().filter(|entry| !matches!(entry.kind, Kind::Unusable(_)));
+    let (sources, usable): (Vec<_>, Vec<_>) =
+        usable.map(|entry| (places.of(&entry.path), entry)).unzip();
+    let (inputs, mut taken) = (sources.iter().collect::<HashSet<_>>(), HashMap::<_, &Entry>::new());
+    for (source, entry) in sources.iter().zip(usable) {
+        let target = entry.path_in(folder);
+        let (place, name) = (places.of(&target), || escape::path(&target));
+        if place == *source {
+            entry.replaced = (entry.kind == Kind::File).then(|| place.clone());
+        } else if inputs.contains(&place) {
+            return Err(
+                entry.failure(&format!("its result would replace another input, {}", name()))
+            );
+        }
+        if let Some(other) = taken.insert(place, entry) {
+            let (first, second) = (other.name(), entry.name());
+            return Err(Failure::new(format!(
+                "{first} and {second} would both be written to {}",
+                name()
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! What each command does with one input.
+
+pub mod crack;
+pub mod decide;
+pub mod shift;

@@ -1,0 +1,175 @@
+//! Shifts a text, or answers its cases.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use vici::caesar::{Cases, Encoding, Shift, Text, looks_double_byte};
+use vici::{Compression, Input, Options};
+
+use crate::files::inputs::{Entry, Kind};
+use crate::files::plan::Decoding;
+use crate::files::run::{Job, Run, Writes};
+
+/// What a number of places means.
+#[derive(Clone, Copy)]
+pub struct Cipher {
+    pub alphabet: Alphabet,
+    pub direction: Direction,
+}
+
+#[derive(Clone, Copy)]
+pub enum Alphabet {
+    /// The digits move too, by this many places.
+    Letters {
+        digits: i64,
+    },
+    Printable,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Encode,
+    Decode,
+}
+
+impl Cipher {
+    fn shift(self, places: i64) -> Shift {
+        let shift = match self.alphabet {
+            Alphabet::Letters { digits } => Shift::with_digits(places, digits),
+            Alphabet::Printable => Shift::printable(places),
+        };
+        if self.direction == Direction::Decode { shift.inverse() } else { shift }
+    }
+}
+
+pub struct Shifter {
+    cipher: Cipher,
+    /// Without it, each line has its own.
+    places: Option<i64>,
+    encoding: Option<Encoding>,
+    decoding: Decoding,
+    has_warned_of_stdin: AtomicBool,
+    bytes: AtomicU64,
+    cases: AtomicU64,
+}
+
+impl Shifter {
+    pub fn new(
+        cipher: Cipher,
+        places: Option<i64>,
+        encoding: Option<Encoding>,
+        decoding: Decoding,
+    ) -> Self {
+        let (has_warned_of_stdin, bytes, cases) = Default::default();
+        Self { cipher, places, encoding, decoding, has_warned_of_stdin, bytes, cases }
+    }
+
+    fn shift(
+        &self,
+        input: Input<'_>,
+        output: impl Write + Send,
+        options: &Options,
+    ) -> vici::Result<()> {
+        let (cipher, encoding) = (self.cipher, self.encoding.unwrap_or_default());
+        let summary = match self.places {
+            Some(places) => {
+                Text::new(cipher.shift(places)).encoding(encoding).run(input, output, options)
+            }
+            None => Cases::new()
+                .shift_with(move |places| cipher.shift(places))
+                .encoding(encoding)
+                .run(input, output, options),
+        }?;
+        self.bytes.fetch_add(summary.bytes, Relaxed);
+        self.cases.fetch_add(summary.cases, Relaxed);
+        Ok(())
+    }
+
+    /// The bytes and the cases so far.
+    pub fn totals(&self) -> (u64, u64) {
+        (self.bytes.load(Relaxed), self.cases.load(Relaxed))
+    }
+
+    /// What becomes of a file, however that was asked for. A journal stores it.
+    pub fn action(&self) -> String {
+        let shifted = b"a0!".map(|byte| self.cipher.shift(self.places.unwrap_or(0)).byte(byte));
+        let raw = if self.decoding == Decoding::Raw { ", raw" } else { "" };
+        format!("a0! to {}, {}{raw}", shifted.escape_ascii(), self.encoding.unwrap_or_default())
+    }
+
+    /// Warns of an input that is no text, and is about to be shifted as one.
+    fn warn_of_content(&self, run: &mut Run<'_>) -> vici::Result<()> {
+        let warning = if run.entry.kind == Kind::Stdin && self.decoding == Decoding::Named {
+            let format = Compression::of_content(&run.input.peek(1)?);
+            format.filter(|_| !self.has_warned_of_stdin.swap(true, Relaxed)).map(|format| {
+                format!(
+                    "this looks like {format} data, and its bytes are shifted as they are; \
+                     name the file instead, or pipe it through `{format} -dc`, or give --raw"
+                )
+            })
+        } else if run.entry.replaced.is_some() {
+            archive_kind(&run.input.peek(512)?).map(|kind| {
+                let undo =
+                    if self.cipher.direction == Direction::Encode { "with" } else { "without" };
+                format!(
+                    "this is a {kind} archive, and its structure will not survive the shift; \
+                     to undo that, run the same command on it {undo} --decode"
+                )
+            })
+        } else {
+            None
+        };
+        warning
+            .into_iter()
+            .for_each(|warning| (run.say)(format!("{}: warning: {warning}", run.entry.name())));
+        Ok(())
+    }
+}
+
+impl Job for Shifter {
+    fn writes(&self) -> Writes {
+        if self.places.is_some() { Writes::AsMuch } else { Writes::Answers }
+    }
+
+    fn run(&self, mut run: Run<'_>) -> vici::Result<()> {
+        self.warn_of_content(&mut run)?;
+        warn_of_encoding(self.encoding, &mut run)?;
+        self.shift(run.input, &mut run.output, run.options)?;
+        end_text(run.entry, run.output)
+    }
+}
+
+/// The result of a string is printed with a newline.
+pub fn end_text(entry: &Entry, output: &mut dyn Write) -> vici::Result<()> {
+    let end = if matches!(entry.kind, Kind::Text(_)) { "\n" } else { "" };
+    output.write_all(end.as_bytes()).map_err(vici::Error::Write)
+}
+
+fn archive_kind(head: &[u8]) -> Option<&'static str> {
+    match (head, head.get(257..).unwrap_or_default()) {
+        ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..], _) => {
+            Some("zip")
+        }
+        (
+            _,
+            [b'u', b's', b't', b'a', b'r', 0, ..]
+            | [b'u', b's', b't', b'a', b'r', b' ', b' ', 0, ..],
+        ) => Some("tar"),
+        _ => None,
+    }
+}
+
+/// Warns if no encoding was `given`, and the input looks as if it needs one.
+pub fn warn_of_encoding(given: Option<Encoding>, run: &mut Run<'_>) -> vici::Result<()> {
+    if given.is_none()
+        && !matches!(run.entry.kind, Kind::Text(_))
+        && looks_double_byte(&mut run.input)?
+    {
+        (run.say)(format!(
+            "{}: warning: this looks like CP949, Shift-JIS, GBK or Big5, where part of a character \
+             can pass for a letter; name it with --encoding, or give --encoding bytes",
+            run.entry.name()
+        ));
+    }
+    Ok(())
+}

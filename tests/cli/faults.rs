@@ -1,0 +1,234 @@
+//! A kill or an error at each step of writing and replacing files.
+//!
+//! A seccomp filter stops vici at every system call that can change a file, and asks the test what is
+//! to come of it. So the build under test is the one that users run.
+
+#![cfg(target_os = "linux")]
+#![expect(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::mpsc;
+use std::{fs, io, mem, thread};
+
+use vici::workload::Random;
+
+use crate::support::{Scratch, VICI};
+
+#[rustfmt::skip]
+const STEPS: &[libc::c_long] = &[
+    libc::SYS_openat, libc::SYS_write, libc::SYS_fsync, libc::SYS_close, libc::SYS_linkat, libc::SYS_renameat2,
+    libc::SYS_unlinkat, libc::SYS_mkdirat, libc::SYS_fchmod, libc::SYS_flock,
+    #[cfg(target_arch = "x86_64")] libc::SYS_open,
+    #[cfg(target_arch = "x86_64")] libc::SYS_rename,
+    #[cfg(target_arch = "x86_64")] libc::SYS_unlink,
+    #[cfg(target_arch = "x86_64")] libc::SYS_mkdir,
+    #[cfg(target_arch = "x86_64")] libc::SYS_rmdir,
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))] libc::SYS_renameat,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    Signal(i32),
+    Error(i32),
+}
+
+/// Runs vici, and asks `fault` about each of its steps.
+fn supervise(
+    dir: &Scratch,
+    args: &str,
+    mut fault: impl FnMut(&libc::seccomp_notif) -> Option<Fault>,
+) -> Output {
+    let mut command = Command::new(VICI);
+    command.args(args.split(' ')).current_dir(dir.path("")).env_remove("LD_LIBRARY_PATH");
+    let (send, receive) = mpsc::channel();
+    // A filter holds for the thread that installs it, and for what that starts.
+    let child = thread::spawn(move || {
+        send.send(install_filter()).unwrap();
+        command.output().unwrap()
+    });
+    let (listener, vici) = (receive.recv().unwrap(), fs::canonicalize(VICI).unwrap());
+    while !child.is_finished() {
+        let mut ready = libc::pollfd { fd: listener.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: all zeros is a valid notification, and each pointer is to a live local.
+        unsafe {
+            let mut step: libc::seccomp_notif = mem::zeroed();
+            libc::poll(&raw mut ready, 1, 5);
+            if ready.revents & libc::POLLIN == 0
+                || libc::ioctl(ready.fd, libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut step) < 0
+            {
+                continue;
+            }
+            let is_vici =
+                fs::read_link(format!("/proc/{}/exe", step.pid)).is_ok_and(|exe| exe == vici);
+            let go_on = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
+            let (error, flags) = match is_vici.then(|| fault(&step)).flatten() {
+                Some(Fault::Error(number)) => (-number, 0),
+                Some(Fault::Signal(signal)) => {
+                    libc::kill(step.pid.cast_signed(), signal);
+                    // A kill falls before its step. A signal that is handled may fall after it too.
+                    if signal == libc::SIGKILL { (-libc::EINTR, 0) } else { (0, go_on) }
+                }
+                None => (0, go_on),
+            };
+            let answer = libc::seccomp_notif_resp { id: step.id, val: 0, error, flags };
+            libc::ioctl(ready.fd, libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const answer);
+        }
+    }
+    child.join().unwrap()
+}
+
+fn install_filter() -> OwnedFd {
+    let op = |code: u32, k: u32, jt: usize| libc::sock_filter {
+        code: code as u16,
+        jt: jt as u8,
+        jf: 0,
+        k,
+    };
+    let mut filter = vec![op(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0)];
+    for (at, &call) in STEPS.iter().enumerate() {
+        filter.push(op(libc::BPF_JMP | libc::BPF_JEQ, call as u32, STEPS.len() - at));
+    }
+    filter.extend(
+        [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
+            .map(|verdict| op(libc::BPF_RET, verdict, 0)),
+    );
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    // SAFETY: the program outlives the call, which returns a descriptor that nothing else owns.
+    unsafe {
+        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+        let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        let listener = libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program);
+        assert!(listener >= 0, "this needs Linux 5.5: {}", io::Error::last_os_error());
+        OwnedFd::from_raw_fd(listener as i32)
+    }
+}
+
+/// Runs vici with `fault` at the step with this number. `None` if it has no such step.
+fn run_with(dir: &Scratch, args: &str, fault: Fault, at: u64) -> Option<Output> {
+    let mut steps = 0;
+    let output = supervise(dir, args, |step| {
+        steps += 1;
+        // No system fails to close a folder, and Rust's library relies on that.
+        (steps == at + 1 && !closed_by(step).is_some_and(|file| file.is_dir())).then_some(fault)
+    });
+    (steps > at).then_some(output)
+}
+
+/// A name for the file that `step` closes, if it closes one.
+fn closed_by(step: &libc::seccomp_notif) -> Option<PathBuf> {
+    let closes = libc::c_long::from(step.data.nr) == libc::SYS_close;
+    closes.then(|| format!("/proc/{}/fd/{}", step.pid, step.data.args[0]).into())
+}
+
+type Files = BTreeMap<String, String>;
+
+fn files(dir: &Scratch) -> Files {
+    let all = walkdir::WalkDir::new(dir.path("")).min_depth(1).into_iter().map(Result::unwrap);
+    let name = |path: &Path| path.strip_prefix(dir.path("")).unwrap().display().to_string();
+    all.map(|file| (name(file.path()), fs::read_to_string(file.path()).unwrap_or_default()))
+        .collect()
+}
+
+/// Two folders, so that the second gets a marker.
+fn folders() -> Scratch {
+    Scratch::with(&[("a/1", "aaa"), ("a/deep/2", "aa"), ("b/3", "a")])
+}
+
+/// Every file is its old self or its new one, and the same command ends with the new ones alone.
+#[track_caller]
+fn assert_recovers(dir: &Scratch, args: &str, ended: &Output, [old, new]: [&Files; 2], what: &str) {
+    let now = files(dir);
+    for name in new.keys() {
+        assert!([old.get(name), new.get(name)].contains(&now.get(name)), "{what}: {now:?}");
+    }
+    if !ended.status.success() {
+        let again = dir.run(&format!("vici {args}"));
+        assert_eq!(again.code, Some(0), "{what}: {ended:?} {again:?}");
+    }
+    assert_eq!(&files(dir), new, "{what}: {ended:?}");
+}
+
+fn at_every_step(start: impl Fn() -> Scratch, args: &str, faults: &[Fault]) {
+    let clean = start();
+    let old = files(&clean);
+    clean.ok(&format!("vici {args}"));
+    let new = files(&clean);
+    assert_ne!(old, new);
+    for &fault in faults {
+        let mut failures = 0;
+        for step in 0.. {
+            let dir = start();
+            let Some(ended) = run_with(&dir, args, fault, step) else { break };
+            assert_ne!(ended.status.code(), Some(101), "{fault:?} at {step}: {ended:?}");
+            failures += usize::from(!ended.status.success());
+            assert_recovers(&dir, args, &ended, [&old, &new], &format!("{fault:?} at {step}"));
+        }
+        assert!(failures > 5, "{fault:?} ended only {failures} runs");
+    }
+}
+
+#[test]
+fn a_kill_at_any_step_leaves_each_file_to_be_shifted_once() {
+    at_every_step(
+        folders,
+        "caesar 1 -j1 -i a b",
+        &[Fault::Signal(libc::SIGKILL), Fault::Signal(libc::SIGTERM)],
+    );
+}
+
+#[test]
+fn an_error_at_any_step_leaves_each_file_to_be_shifted_once() {
+    at_every_step(folders, "caesar 1 -j1 -i a b", &[Fault::Error(libc::ENOSPC)]);
+}
+
+#[test]
+fn other_outputs_survive_a_fault_at_any_step_too() {
+    let start = || Scratch::with(&[("in/1", "aa"), ("in/2", "a"), ("out/1", "old")]);
+    for args in ["caesar 1 -j1 in -o out/1", "caesar 1 -j1 in --out-dir out"] {
+        at_every_step(start, args, &[Fault::Signal(libc::SIGKILL), Fault::Error(libc::EIO)]);
+    }
+}
+
+#[test]
+fn any_number_of_faults_on_any_threads_still_shift_each_file_once() {
+    let faults =
+        [Fault::Signal(libc::SIGKILL), Fault::Signal(libc::SIGKILL), Fault::Error(libc::ENOSPC)];
+    for seed in 0..12 {
+        let (dir, mut random) = (folders(), Random::new(seed, 0));
+        (0..12).for_each(|number| dir.write(format!("b/more/{number}"), "aaaa"));
+        let expected: Files =
+            files(&dir).into_iter().map(|(name, text)| (name, text.replace('a', "b"))).collect();
+        let args = format!("caesar 1 -j{} -i a b", random.range(1..=3));
+        // Each try may get further than the last, so that they come to an end.
+        for most in (150..).step_by(5) {
+            let (fault, step) = (faults[random.range(0..=2) as usize], random.range(0..=most));
+            if run_with(&dir, &args, fault, step).is_none_or(|ended| ended.status.success()) {
+                break;
+            }
+        }
+        assert_eq!(files(&dir), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn an_error_at_close_keeps_the_old_file() {
+    for args in ["caesar 1 -i f", "caesar 1 in -o f", "caesar 1 in -o new"] {
+        let dir = Scratch::with(&[("f", "old"), ("in", "abc")]);
+        let before = files(&dir);
+        let ended = supervise(&dir, args, |step| {
+            let file =
+                closed_by(step).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok());
+            let is_result = matches!(file.as_deref(), Some(b"pme" | b"bcd"));
+            is_result.then_some(Fault::Error(libc::EDQUOT))
+        });
+        let said = String::from_utf8_lossy(&ended.stderr);
+        assert!(
+            ended.status.code() == Some(2) && said.contains("cannot write: Disk quota"),
+            "{said}"
+        );
+        assert_eq!(files(&dir), before);
+    }
+}

@@ -1,0 +1,212 @@
+//! In-place runs that are cut short, that meet each other, or that are only rehearsed.
+
+use crate::support::Scratch;
+
+const ALL: &str = "ls -A . logs logs/deep";
+const CLEAN: &str = ".:\nlogs\n\nlogs:\n1\n2\ndeep\n\nlogs/deep:\n3\n";
+
+/// A folder where a full disk has let `command` do all but the second file.
+fn cut_short(command: &str) -> Scratch {
+    let dir =
+        Scratch::with(&[("logs/1", "a"), ("logs/2", &"a".repeat(100_000)), ("logs/deep/3", "a")]);
+    dir.fails(
+        &format!("ulimit -f 50; {command}"),
+        "some files are not done yet; this finishes the run",
+    );
+    assert_eq!(starts(&dir), "bab");
+    dir
+}
+
+fn starts(dir: &Scratch) -> String {
+    ["logs/1", "logs/2", "logs/deep/3"].map(|name| dir.read(name)[..1].to_owned()).concat()
+}
+
+#[track_caller]
+fn finishes(dir: &Scratch, command: &str) {
+    let ran = dir.run(command);
+    assert!(
+        ran.code == Some(0) && ran.stderr.contains("finishing a run that was cut short"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn the_same_command_finishes_however_it_is_spelled() {
+    for command in [
+        "vici caesar 1 -i logs",
+        "cd logs && vici caesar 27 . --in-place -j3",
+        "vici caesar -d 25 -i ./logs/",
+    ] {
+        let dir = cut_short("vici caesar 1 -i logs");
+        finishes(&dir, command);
+        assert_eq!((starts(&dir).as_str(), dir.ok(ALL).as_str()), ("bbb", CLEAN));
+    }
+}
+
+#[test]
+fn lists_of_files_and_a_mirror_onto_itself_are_finished_too() {
+    for command in ["vici caesar 1 -i $(find logs -type f)", "vici caesar 1 logs --out-dir logs"] {
+        let dir = cut_short(command);
+        finishes(&dir, command);
+        assert_eq!((starts(&dir).as_str(), dir.ok(ALL).as_str()), ("bbb", CLEAN));
+    }
+}
+
+#[test]
+fn any_other_run_on_those_files_is_refused_with_the_command_that_finishes() {
+    let dir = cut_short("vici caesar 1 -i logs --exclude 'it'\\''s'");
+    dir.ok("ln -s logs/deep/3 link");
+    for other in [
+        "2 -i logs",
+        "-d 1 -i logs",
+        "1 -i logs",
+        "1 -i .",
+        "1 -i logs/deep",
+        "1 -i link",
+        "1 logs/1 -o logs/1",
+    ] {
+        dir.fails(&format!("vici caesar {other}"), "was cut short");
+    }
+    assert_eq!(starts(&dir), "bab");
+    let refusal = dir.run("vici caesar 2 -i logs").stderr;
+    finishes(&dir, &format!("cd /; {}", refusal.lines().nth(1).unwrap()));
+    assert_eq!(starts(&dir), "bbb");
+}
+
+#[test]
+fn a_marker_refuses_for_its_journal() {
+    let dir = Scratch::with(&[("a/1", "a"), ("b/2", &"a".repeat(100_000))]);
+    dir.fails("ulimit -f 50; vici caesar 1 -i a b", "not done yet");
+    dir.fails("vici caesar 1 -i b", "vici caesar 1 -i a b\nor give it up by deleting");
+}
+
+#[test]
+fn other_files_of_the_folder_and_reading_are_not_held_up() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    assert_eq!(
+        dir.ok("printf a >logs/new && vici caesar 2 -i logs/new && vici caesar 0 logs --exclude 2"),
+        "bbc"
+    );
+    assert_eq!(dir.ok("ls -A logs"), ".vici-journal\n1\n2\ndeep\nnew\n");
+}
+
+#[test]
+fn a_folder_may_be_moved_or_copied_and_its_files_rotated_before_the_finish() {
+    for change in ["mv logs other", "cp -a logs other", "cp -R logs other"] {
+        let dir = cut_short("vici caesar 1 -i logs");
+        finishes(
+            &dir,
+            &format!("{change} && vici caesar 1 -i other && rm -rf logs && mv other logs"),
+        );
+        assert_eq!(starts(&dir), "bbb", "{change}");
+    }
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.ok("printf a >logs/late && printf x >logs/next && mv logs/next logs/1");
+    dir.fails("vici caesar 1 -i logs", "logs/1: it was replaced after the run began");
+    assert_eq!((starts(&dir).as_str(), dir.read("logs/late").as_str()), ("xbb", "b"));
+}
+
+#[test]
+fn a_run_that_ends_with_a_bad_file_leaves_no_journal() {
+    let dir = Scratch::with(&[("good", "a"), ("bad.gz", "a")]);
+    dir.fails("vici caesar 1 -i .", "the other files are done");
+    assert_eq!((dir.read("good").as_str(), dir.names().len()), ("b", 2));
+}
+
+#[test]
+fn a_journal_from_a_later_release_is_not_guessed_at() {
+    let dir = Scratch::with(&[("f", "a"), (".vici-journal", r#"{"vici_journal":2}"#)]);
+    dir.fails("vici caesar 1 -i f", "from a later vici");
+}
+
+#[test]
+fn runs_that_race_lose_no_update() {
+    let dir = Scratch::new();
+    for second in ["-i f", "f -o f"] {
+        for _ in 0..40 {
+            let race = format!(
+                "printf aaaa >f; vici caesar 1 -i f & vici caesar 2 {second}; two=$?; wait $!; echo $? $two $(cat f) $(ls -A)"
+            );
+            let said = dir.run(&race).stdout;
+            assert!(
+                ["0 0 dddd f\n", "0 2 bbbb f\n", "2 0 cccc f\n"].contains(&said.as_str()),
+                "{said}"
+            );
+        }
+    }
+}
+
+#[test]
+fn runs_on_different_files_of_one_folder_go_side_by_side() {
+    let dir = Scratch::new();
+    (0..60).for_each(|number| dir.write(number.to_string(), "a"));
+    dir.ok("ls | xargs -P 8 -n 2 vici caesar 1 -i");
+    assert_eq!((dir.ok("cat *"), dir.names().len()), ("b".repeat(60), 60));
+}
+
+#[test]
+fn files_that_are_only_named_like_vicis_own_are_taken() {
+    let dir = Scratch::with(&[(".vici-notes", "a"), (".vici-backup", "a"), (".vici-journal", "a")]);
+    assert_eq!(dir.ok("vici caesar 1 -i . && cat .vici-*"), "bbb");
+}
+
+#[test]
+fn exclude_follows_gitignore() {
+    let names = [
+        "d/a.log",
+        "d/keep.log",
+        "d/sub/b.log",
+        "d/sub/top",
+        "d/top",
+        "d/tmp/x",
+        "d/y/tmp",
+        "d/z.in",
+    ];
+    let dir = Scratch::with(&names.map(|name| (name, "")));
+    let globs = "--exclude '*.log' --exclude '!keep.log' --exclude /top --exclude tmp/";
+    let listed = dir.ok(&format!("vici caesar 1 d d/a.log {globs} --dry-run | cut -f1"));
+    assert_eq!(listed, "d/keep.log\nd/sub/top\nd/y/tmp\nd/z.in\nd/a.log\n");
+    dir.fails("vici conquest d --exclude '*.in'", "no .in files");
+    dir.fails("vici caesar 1 d --exclude '[a'", "--exclude");
+}
+
+#[test]
+fn a_dry_run_lists_and_changes_nothing() {
+    let dir = Scratch::with(&[("d/a", "a"), ("d/s/b", "a")]);
+    assert_eq!(dir.ok("vici caesar 1 d --out-dir out --dry-run"), "d/a\tout/a\nd/s/b\tout/s/b\n");
+    assert_eq!(dir.ok("vici caesar 1 d/a -o out --dry-run"), "d/a\tout\n");
+    assert_eq!(dir.fails("vici caesar 1 d/a gone -i --dry-run", "gone: cannot read"), "d/a\td/a\n");
+    assert_eq!(dir.ok("find . | sort; cat d/a"), ".\n./d\n./d/a\n./d/s\n./d/s/b\na");
+
+    let dir = cut_short("vici caesar 1 -i logs");
+    assert_eq!(dir.run("vici caesar 1 -i logs --dry-run").stdout, "logs/2\tlogs/2\n");
+    dir.fails("vici caesar 2 -i logs --dry-run", "was cut short");
+}
+
+#[test]
+fn a_version_control_folder_is_taken_with_a_warning() {
+    let dir = Scratch::with(&[("r/.git/HEAD", "ref"), ("r/f", "a")]);
+    assert_eq!(dir.ok("vici caesar 1 -i r --exclude .git && cat r/.git/HEAD"), "ref");
+    let ran = dir.run("vici caesar 1 -i r && cat r/.git/HEAD");
+    assert!(
+        ran.stdout == "sfg"
+            && ran.stderr.contains("r/.git: warning")
+            && ran.stderr.contains("--exclude .git"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn an_archive_is_warned_of_and_can_be_brought_back() {
+    let dir = Scratch::with(&[("f", "abc")]);
+    dir.ok("tar cf a.tar f && gzip -k a.tar && vici judge pack caesar set --layout dmoj 2>&1 && mv set/*.zip a.zip");
+    for (name, kind) in [("a.tar", "tar"), ("a.tar.gz", "tar"), ("a.zip", "zip")] {
+        let ran = dir.run(&format!("vici caesar 0 {name} >before && vici caesar 3 -i {name}"));
+        assert!(
+            ran.code == Some(0)
+                && ran.stderr.contains(&format!("{name}: warning: this is a {kind} archive")),
+            "{ran:?}"
+        );
+        dir.ok(&format!("vici caesar 3 -i {name} --decode && vici caesar 0 {name} | cmp - before"));
+    }
+}
