@@ -30,6 +30,9 @@ fn every_example_prints_what_it_shows() {
         for block in
             text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0)
         {
+            if block.contains("$ parallel ") && !dir.has("parallel") {
+                continue;
+            }
             for example in block.split("\n$ ").skip(1) {
                 let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
                 let printed = dir.run(&format!("exec 2>&1; {command}")).stdout;

@@ -14,11 +14,7 @@ fn format_of(dir: &Scratch, name: &str) -> Option<Compression> {
 fn the_formats_own_commands_agree_with_vici() {
     let dir = Scratch::new();
     dir.ok("vici gen text --size 1200K -o text");
-    for format in FORMATS {
-        if dir.run(&format!("command -v {format}")).code != Some(0) {
-            assert!(std::env::var_os("CI").is_none(), "{format} is not installed");
-            continue;
-        }
+    for format in FORMATS.into_iter().filter(|format| dir.has(&format.to_string())) {
         let end = format.extension();
         dir.ok(&format!("vici caesar 0 text -o out.{end} && {format} -dc out.{end} | cmp - text"));
         dir.ok(&format!("{format} -1 <text >theirs && vici caesar 0 theirs | cmp - text"));

@@ -104,6 +104,16 @@ impl Scratch {
         ran.stdout
     }
 
+    /// Whether a program that `cargo test` does not need is there. CI has them all.
+    pub fn has(&self, program: &str) -> bool {
+        let is_there = self.run(&format!("command -v {program}")).code == Some(0);
+        assert!(is_there || env::var_os("VICI_TEST_ALL").is_none(), "{program} is not installed");
+        if !is_there {
+            let _ = writeln!(std::io::stderr(), "skipped: what needs {program}");
+        }
+        is_there
+    }
+
     /// Starts one command, with pipes on all three streams.
     pub fn start(&self, command: &str) -> Live {
         // vici leaves a signal ignored if it starts so, as it would under `nohup cargo test`.
