@@ -1,19 +1,7 @@
 //! `judge verify`, `validate` and `pack`, and the layouts that they read.
 
-use std::io::Write;
-
-use zip::write::{SimpleFileOptions, ZipWriter};
-
+use crate::judge_support::zip;
 use crate::support::{DEFEAT, Scratch, TIE, json, utf16};
-
-fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, bytes) in files {
-        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(bytes).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
-}
 
 #[test]
 fn every_layout_of_pairs_in_a_folder_or_a_zip() {

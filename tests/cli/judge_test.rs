@@ -2,23 +2,8 @@
 
 use std::os::unix::process::ExitStatusExt;
 
+use crate::judge_support::{assert_dies, one_case};
 use crate::support::{Scratch, TIE, eventually, json};
-
-fn one_case() -> Scratch {
-    Scratch::with(&[("s/1.in", TIE), ("s/1.out", "TIE\n")])
-}
-
-/// Waits for the process whose number is in `file` to die.
-fn assert_dies(dir: &Scratch, file: &str) {
-    let pid = dir.read(file);
-    eventually(|| {
-        matches!(
-            dir.run(&format!("ps -o stat= -p {pid}")).stdout.trim().chars().next(),
-            None | Some('Z')
-        )
-        .then_some(())
-    });
-}
 
 #[test]
 fn vici_passes_its_own_sets() {

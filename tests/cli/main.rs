@@ -5,7 +5,14 @@
 mod caesar;
 mod conquest;
 mod crack;
+mod judge_any;
+mod judge_grade;
+mod judge_languages;
+mod judge_layouts;
+mod judge_running;
 mod judge_sets;
+mod judge_shrink;
+mod judge_support;
 mod judge_test;
 mod limits;
 mod manual;

@@ -2,10 +2,15 @@
 
 use vici::escape;
 
+/// The name of the checker that does [`Comparison::Lines`] in a pack for another judge.
+pub const LINE_CHECKER: &str = "exact_lines";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Comparison {
     /// Case-sensitive words, with any white space between them.
     Tokens,
+    /// As tokens, but numbers may be off by the tolerance, or by that share of the answer.
+    Numbers { tolerance: f64 },
     /// Exact but for the kind of line end, and for empty lines at the end.
     Lines,
 }
@@ -17,7 +22,9 @@ impl Comparison {
         let (at, (right, wrong)) = std::iter::repeat_with(|| (rights.next(), wrongs.next()))
             .take_while(|pair| *pair != (None, None))
             .enumerate()
-            .find(|(_, (right, wrong))| right != wrong)?;
+            .find(|(_, (right, wrong))| {
+                !right.zip(*wrong).is_some_and(|(a, b)| self.agree(a, b))
+            })?;
 
         // Of a long line, show the part that differs.
         let bytes = right.unwrap_or_default().iter().zip(wrong.unwrap_or_default());
@@ -32,10 +39,23 @@ impl Comparison {
         Some(format!("{answer}{column}expected {}, found {}", show(right), show(wrong)))
     }
 
+    fn agree(self, right: &[u8], found: &[u8]) -> bool {
+        let Self::Numbers { tolerance } = self else { return right == found };
+        let number =
+            |token| str::from_utf8(token).ok()?.parse().ok().filter(|x: &f64| x.is_finite());
+        // The epsilon keeps a difference of just the tolerance within it, however that is rounded.
+        let is_near = |(right, found): (f64, f64)| {
+            (right - found).abs() <= (tolerance + f64::EPSILON) * right.abs().max(1.0)
+        };
+        right == found || number(right).zip(number(found)).is_some_and(is_near)
+    }
+
     fn parts(self, output: &[u8]) -> Box<dyn Iterator<Item = &[u8]> + '_> {
+        // As C's `isspace`, which other judges go by.
+        let is_space = |byte: &u8| byte.is_ascii_whitespace() || *byte == b'\x0b';
         match self {
-            Self::Tokens => {
-                Box::new(output.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()))
+            Self::Tokens | Self::Numbers { .. } => {
+                Box::new(output.split(is_space).filter(|token| !token.is_empty()))
             }
             Self::Lines => Box::new(lines(output)),
         }

@@ -1,38 +1,36 @@
 //! Test sets and the programs that are judged by them. Nothing here prints.
 
-mod compare;
+mod checker;
+pub mod compare;
+mod diagnosis;
+mod error;
+pub mod grade;
+pub mod language;
 pub mod pack;
 mod problem;
 pub mod problems;
+pub mod program;
+pub mod referee;
 pub mod run;
 pub mod set;
+pub mod shrink;
 mod strict;
 pub mod test;
 pub mod validate;
+pub mod verdict;
 pub mod verify;
 
-use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 
+pub use error::{Error, Obstacle, Result};
 pub use problem::{Explanation, Problem};
-use vici::{Output, escape};
-
-/// Why a command could not do its check. The text names its subject, and is safe to show.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl Error {
-    fn at(path: &Path, cause: impl Display) -> Self {
-        Self(format!("{}: {}", escape::path(path), escape::text(cause.to_string().as_bytes())))
-    }
-}
+use regex_lite::Regex;
+use vici::Output;
 
 /// Something that a check found wrong with a file. Both texts are safe to show.
-#[derive(serde::Serialize)]
+#[derive(Debug, serde::Serialize, thiserror::Error)]
+#[error("{name}: {detail}")]
 pub struct Fault {
     pub name: String,
     pub detail: String,
@@ -46,4 +44,9 @@ fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
         output.finish()
     };
     write().map_err(|error| Error::at(path, error))
+}
+
+/// For a pattern that is written in the code.
+fn pattern(text: &'static str) -> Regex {
+    Regex::new(text).expect("a pattern in the code is valid")
 }

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use super::compare::Comparison;
+use super::compare::{Comparison, LINE_CHECKER};
+use super::problem::Package;
 use super::{Error, Problem, Result, write_new};
 
 #[derive(Clone, Copy)]
@@ -44,24 +45,23 @@ pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> 
     match layout {
         Layout::Plain => {}
         Layout::Dmoj => files = dmoj(problem, &files).map_err(fail)?,
-        Layout::Kattis => {
-            let spaces = match problem.comparison() {
-                Comparison::Lines => " space_change_sensitive",
-                Comparison::Tokens => "",
-            };
-            let config =
-                format!("name: {}\nvalidator_flags: case_sensitive{spaces}\n", problem.name());
-            files.push(("problem.yaml".into(), config.into()));
-        }
+        Layout::Kattis => files.extend(kattis(problem)),
     }
     write_all(folder, &files).map(|()| count)
 }
 
 fn dmoj(problem: &dyn Problem, files: &Files) -> io::Result<Files> {
     let archive = format!("{}.zip", problem.name());
-    let checker = match problem.comparison() {
-        Comparison::Lines => "identical",
-        Comparison::Tokens => "standard",
+    // No checker that DMOJ has keeps spaces and forgives a missing final newline.
+    let (checker, script) = match problem.comparison() {
+        Comparison::Lines => {
+            let name = format!("{LINE_CHECKER}.py");
+            (
+                name.clone(),
+                Some((name, include_bytes!("../../../../data/judge/exact_lines.py").into())),
+            )
+        }
+        Comparison::Tokens | Comparison::Numbers { .. } => ("standard".into(), None),
     };
     let mut config = format!("archive: {archive}\nchecker: {checker}\ntest_cases:\n");
     for [(input, _), (answer, _)] in files.as_chunks().0 {
@@ -72,7 +72,34 @@ fn dmoj(problem: &dyn Problem, files: &Files) -> io::Result<Files> {
         zip.start_file(name, SimpleFileOptions::default())?;
         zip.write_all(bytes)?;
     }
-    Ok(vec![(archive, zip.finish()?.into_inner()), ("init.yml".into(), config.into())])
+    let files = [(archive, zip.finish()?.into_inner()), ("init.yml".into(), config.into())];
+    Ok(files.into_iter().chain(script).collect())
+}
+
+/// All of a package but its cases.
+fn kattis(problem: &dyn Problem) -> Files {
+    let Package { statement, validator, solution } = problem.package();
+    let (validation, checker) = match problem.comparison() {
+        Comparison::Lines => {
+            let name = format!("output_validators/{LINE_CHECKER}/{LINE_CHECKER}.c");
+            (
+                "validation: custom",
+                Some((name, include_str!("../../../../data/judge/exact_lines.c"))),
+            )
+        }
+        Comparison::Tokens | Comparison::Numbers { .. } => {
+            ("validator_flags: case_sensitive", None)
+        }
+    };
+    let config = format!("name: {}\n{validation}\n", problem.name());
+    let files = [
+        ("problem.yaml", config.as_str()),
+        ("problem_statement/problem.en.tex", statement),
+        ("input_validators/validate.c", validator),
+        ("submissions/accepted/solution.c", solution),
+    ];
+    let files = files.into_iter().map(|(name, text)| (name.into(), text)).chain(checker);
+    files.map(|(name, text)| (name, text.into())).collect()
 }
 
 /// Part of a set would pass for a whole one, so a failure takes back what was written.

@@ -1,12 +1,26 @@
 //! All that the judge needs to know of a problem.
 
+use std::time::Instant;
+
 use vici::conquest::Fight;
 
 use super::compare::Comparison;
 use super::strict::Violation;
 
 /// Inputs, from the most promising on. They are made only as they are needed.
-pub type Candidates = Box<dyn Iterator<Item = Vec<u8>> + Send>;
+pub type Candidates<'a> = Box<dyn Iterator<Item = Vec<u8>> + Send + 'a>;
+
+/// How far an input is from simple, the weightiest measure first.
+pub type Weight = [u128; 3];
+
+/// What a Kattis package has beside its cases.
+pub struct Package {
+    /// In LaTeX.
+    pub statement: &'static str,
+    /// In C, as is the solution.
+    pub validator: &'static str,
+    pub solution: &'static str,
+}
 
 /// How a right output comes about, for a person.
 pub enum Explanation {
@@ -32,8 +46,16 @@ pub trait Problem: Sync {
     /// Valid cases that, with the samples, are at most 60 and catch wrong programs.
     fn hard_cases(&self, seed: u64) -> Vec<Vec<u8>>;
 
-    /// Simpler inputs to try in place of `input`. Any chain of them comes to an end.
-    fn simpler(&self, input: &[u8]) -> Candidates;
+    fn package(&self) -> Package;
+
+    /// An input that has an answer, written plainly. `None` if it already is.
+    fn tidy(&self, input: &[u8]) -> Option<Vec<u8>>;
+
+    /// Inputs that may be simpler than `input`. All are written plainly, as it must be.
+    fn variants<'a>(&self, input: &'a [u8]) -> Candidates<'a>;
+
+    /// Of an input that is written plainly.
+    fn weight(&self, input: &[u8]) -> Weight;
 
     /// `None` unless `input` is one case.
     fn explain(&self, input: &[u8]) -> Option<Explanation>;
@@ -44,6 +66,13 @@ pub trait Problem: Sync {
             Ok(answer) if answer.is_empty() => Err("the input holds no case".into()),
             result => result.map_err(|error| error.to_string()),
         }
+    }
+
+    /// The lighter variants that can be made by `deadline`. Any chain of them comes to an end.
+    fn simpler<'a>(&'a self, input: &'a [u8], deadline: Instant) -> Candidates<'a> {
+        let weight = self.weight(input);
+        let in_time = self.variants(input).take_while(move |_| Instant::now() < deadline);
+        Box::new(in_time.filter(move |variant| self.weight(variant) < weight))
     }
 
     /// The samples, then the hard cases.

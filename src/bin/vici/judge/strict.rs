@@ -73,8 +73,12 @@ impl<'a> Strict<'a> {
         self.one_of("a line feed", b"\n")
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.input.len()
+    }
+
     pub fn end(&self) -> Result {
-        if self.at < self.input.len() {
+        if !self.is_at_end() {
             Err(self.unexpected("the end of the file, after one case"))
         } else {
             Ok(())

@@ -36,7 +36,7 @@ impl<'a, F: FnMut(&Fault)> Validator<'a, F> {
         // An input with two answers is two cases.
         for same_input in set.cases.chunk_by(|a, b| a.path == b.path) {
             let case = &same_input[0];
-            self.input(&escape::path(case.input.path()), &case.input.read()?);
+            self.input(&escape::path(case.input.path()), &case.read_input()?);
         }
         Ok(())
     }

@@ -82,7 +82,7 @@ pub fn verify(
 
 fn check(problem: &dyn Problem, case: &Case, missing: Missing) -> Result<Option<Finding>> {
     let finding = |kind, detail| Finding { name: case.name(), kind, detail };
-    let right = match problem.answer(&case.input.read()?) {
+    let right = match problem.answer(&case.read_input()?) {
         Ok(right) => right,
         Err(cause) => return Ok(Some(finding(Kind::BadInput, cause))),
     };

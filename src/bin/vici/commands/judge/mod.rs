@@ -1,6 +1,8 @@
 //! `vici judge`
 
+mod grade;
 mod pack;
+mod rules;
 mod test;
 mod validate;
 mod verify;
@@ -9,12 +11,13 @@ use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use crate::exclude::Excludes;
 use crate::judge::set::Set;
 use crate::judge::{self, Problem, problems};
 use crate::report::judge::{Format, warn_of_unused_files};
 use crate::status::{Failure, Result, Status};
 
-/// Verify, validate and build test sets, and test programs on them
+/// Verify, validate and build test sets, and test or grade programs on them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -26,7 +29,8 @@ const EXAMPLES: &str = "\
 Examples:
   vici judge pack conquest strong/
   vici judge verify conquest strong/
-  vici judge test conquest -- python3 solution.py";
+  vici judge test conquest solution.py
+  vici judge grade caesar class/";
 
 #[derive(clap::Subcommand)]
 enum Command {
@@ -34,6 +38,7 @@ enum Command {
     Validate(validate::Args),
     Pack(pack::Args),
     Test(test::Args),
+    Grade(grade::Args),
 }
 
 pub fn run(args: &Args) -> Result {
@@ -42,17 +47,17 @@ pub fn run(args: &Args) -> Result {
         Command::Validate(args) => validate::run(args),
         Command::Pack(args) => pack::run(args),
         Command::Test(args) => test::run(args),
+        Command::Grade(args) => grade::run(args),
     }
 }
 
 fn problem() -> impl TypedValueParser<Value = &'static dyn Problem> {
-    PossibleValuesParser::new(problems::ALL.map(Problem::name)).try_map(|name| {
-        problems::ALL.into_iter().find(|problem| problem.name() == name).ok_or("no such problem")
-    })
+    PossibleValuesParser::new(problems::ALL.map(Problem::name))
+        .try_map(|name| problems::named(&name).ok_or("no such problem"))
 }
 
-fn open_set(path: &Path) -> Result<Set> {
-    Ok(Set::open(path).inspect(warn_of_unused_files)?)
+fn open_set(path: &Path, excludes: &Excludes) -> Result<Set> {
+    Ok(Set::open(path, excludes).inspect(warn_of_unused_files)?)
 }
 
 #[derive(clap::Args)]

@@ -37,7 +37,7 @@ enum LayoutName {
     Plain,
     /// init.yml and a zip
     Dmoj,
-    /// problem.yaml, data/sample and data/secret
+    /// A whole package, with a statement, a validator and a solution
     Kattis,
 }
 

@@ -1,42 +1,40 @@
 //! `vici judge test`
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use super::{Json, open_set, status};
-use crate::commands::engine::Threads;
+use super::{Json, rules, status};
+use crate::commands::engine::Exclude;
 use crate::files::destination::Sink;
-use crate::judge::Problem;
-use crate::judge::run::Program;
-use crate::judge::set::Set;
-use crate::judge::test::Test;
+use crate::judge::language::Built;
+use crate::judge::program::Program;
+use crate::judge::referee::Referee;
+use crate::judge::shrink::shrink;
+use crate::judge::test::{Report, Until, test};
+use crate::report::judge::meter::Meter;
 use crate::report::judge::{Printer, test as print};
 use crate::status::{Failure, Result, say};
 
-/// Run a program on a test set, and shrink its first wrong answer to a minimal case
+/// Run a source or a program on a test set, and shrink its first failure to a minimal case
 ///
 /// The program gets one case on standard input and answers on standard output. A caesar case is one
-/// line, "n text"; for a conquest case see `vici conquest --help`. Each case gets AC (accepted), WA
-/// (wrong answer), TLE (too slow), RTE (crashed, or a nonzero exit) or OLE (too much output).
+/// line, "n text", or the arguments of a function solution(s, n); for a conquest case see
+/// `vici conquest --help`. Each case gets AC (accepted), WA (wrong answer), TLE (too slow), MLE (too
+/// much memory), RTE (crashed, or a nonzero exit) or OLE (too much output). A source that does not
+/// compile gets CE.
 ///
 /// The program runs with all your rights: this is no sandbox.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = USAGE)]
 pub struct Args {
-    /// Whose rules apply
-    #[arg(value_parser = super::problem())]
-    problem: &'static dyn Problem,
+    #[command(flatten)]
+    rules: rules::Args,
 
-    /// A folder or a zip, as for `vici judge verify` [default: the built-in strong set]
+    /// Stop at the first case that fails
     #[arg(long)]
-    set: Option<PathBuf>,
+    fail_fast: bool,
 
-    /// Kill the program, and what it started, after this much wall-clock time
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    time_limit: Duration,
-
-    /// Write the minimal wrong case to this file
+    /// Write the minimal failing case to this file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 
@@ -44,34 +42,53 @@ pub struct Args {
     json: Json,
 
     #[command(flatten)]
-    threads: Threads,
+    exclude: Exclude,
 
-    /// The program and its arguments; no shell reads them
-    #[arg(value_name = "CMD", last = true, required = true)]
+    /// A file of C, C++, Rust, Python, JavaScript or Java
+    #[arg(required_unless_present = "command")]
+    source: Option<PathBuf>,
+
+    /// A program and its arguments; no shell reads them
+    #[arg(value_name = "CMD", last = true, conflicts_with_all = ["source", "style"])]
     command: Vec<OsString>,
 }
 
+const USAGE: &str = "vici judge test [OPTIONS] <PROBLEM> (<SOURCE> | -- <CMD>...)";
+
 const EXAMPLES: &str = "\
 Examples:
+  vici judge test caesar solution.js
   vici judge test conquest --save wrong.in -- python3 solution.py
-  vici judge test caesar --set tests.zip --time-limit 0.5 -- ./solution";
-
-fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= 1e6);
-    seconds.map(Duration::from_secs_f64).ok_or("expected seconds, above 0 and up to 1000000")
-}
+  vici judge test any --set tests.zip --tolerance 1e-6 --time-limit 0.5 solution.cpp";
 
 pub fn run(args: &Args) -> Result {
-    let (name, rest) = args.command.split_first().ok_or(Failure::new("no program was given"))?;
-    let program = Program { name, args: rest, time_limit: args.time_limit };
-    let test = Test { problem: args.problem, program, options: args.threads.options() };
-    let set = args.set.as_deref().map_or_else(|| Ok(Set::built_in(args.problem)), open_set)?;
+    if args.save.is_some() {
+        args.rules.need_answers_for("--save")?;
+    }
+    let (referee, set) = args.rules.open(&args.exclude.patterns()?)?;
+    let built = match (&args.source, &args.command[..]) {
+        (Some(source), _) => build(&referee, source)?,
+        (None, [name, rest @ ..]) => Built::Program(Program::command(name.clone(), rest.to_vec())?),
+        (None, []) => return Err(Failure::new("no program was given")),
+    };
 
     let (mut out, log) = (Printer::new(args.json.format())?, print::Log::new(&set));
-    let report = test.run(&set, |event| log.event(&mut out, event))?;
+    let until = if args.fail_fast { Until::FirstFailure } else { Until::TheEnd };
+    let report = match &built {
+        Built::Program(program) => {
+            test(&referee, program, &set, until, |event| log.event(&mut out, event))?
+        }
+        Built::Refused(error) => Report::not_compiled(error.clone()),
+    };
     print::summary(&mut out, &report);
-    let example = test.counterexample(&set, &report, |event| log.event(&mut out, event))?;
-    print::conclusion(&mut out, args.problem, &report, example.as_ref());
+    let example = match &built {
+        Built::Program(program) => {
+            let meter = Meter::new();
+            shrink(&referee, program, &set, &report.cases, |event| meter.shrinking("", event))?
+        }
+        Built::Refused(_) => None,
+    };
+    print::conclusion(&mut out, &report, referee.rules.problem.zip(example.as_ref()));
     match (&args.save, &example) {
         (Some(path), Some(example)) => Sink::print(Some(path), &example.input)?,
         (Some(_), None) if !report.ok => {
@@ -80,4 +97,13 @@ pub fn run(args: &Args) -> Result {
         _ => {}
     }
     out.finish(status(report.ok))
+}
+
+fn build(referee: &Referee<'_>, source: &Path) -> Result<Built> {
+    let hint = match referee.languages.of(source) {
+        _ if source.is_dir() => ", or use `vici judge grade` for a folder",
+        None => ", or put `--` before a command",
+        Some(_) => "",
+    };
+    referee.build(source).map_err(|obstacle| Failure::new(format!("{}{hint}", obstacle.of(source))))
 }

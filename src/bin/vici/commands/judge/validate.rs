@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{open_set, status};
+use crate::commands::engine::Exclude;
 use crate::files::inputs::Entry;
 use crate::judge::Problem;
 use crate::judge::set::Set;
@@ -24,14 +25,18 @@ pub struct Args {
     /// Input files, and sets in folders or zips [default: standard input]
     #[arg(value_name = "PATH", default_value = "-", hide_default_value = true)]
     paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    exclude: Exclude,
 }
 
 pub fn run(args: &Args) -> Result {
+    let excludes = args.exclude.patterns()?;
     let mut out = Printer::new(Format::Text)?;
-    let mut validator = Validator::new(args.problem, |fault| out.fault(fault));
+    let mut validator = Validator::new(args.problem, |fault| out.line(fault));
     let mut check = |path: &PathBuf| {
         if Set::is_at(path) {
-            return Ok(validator.set(&open_set(path)?)?);
+            return Ok(validator.set(&open_set(path, &excludes)?)?);
         }
         let entry = Entry::new(Some(path));
         let read = validator.stream(&entry.name(), entry.open()?.into_reader());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Json, open_set, status};
-use crate::commands::engine::Threads;
+use crate::commands::engine::{Exclude, Threads};
 use crate::judge::Problem;
 use crate::judge::verify::{Missing, verify};
 use crate::report::judge::{Printer, verify as print};
@@ -31,11 +31,14 @@ pub struct Args {
     json: Json,
 
     #[command(flatten)]
+    exclude: Exclude,
+
+    #[command(flatten)]
     threads: Threads,
 }
 
 pub fn run(args: &Args) -> Result {
-    let set = open_set(&args.set)?;
+    let set = open_set(&args.set, &args.exclude.patterns()?)?;
     let missing = if args.write { Missing::Write } else { Missing::Report };
     let mut out = Printer::new(args.json.format())?;
     let report = verify(args.problem, &set, missing, &args.threads.options(), |finding| {

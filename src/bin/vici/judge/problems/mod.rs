@@ -9,6 +9,10 @@ use super::Problem;
 
 pub const ALL: [&dyn Problem; 2] = [&caesar::Caesar, &conquest::Conquest];
 
+pub fn named(name: &str) -> Option<&'static dyn Problem> {
+    ALL.into_iter().find(|problem| problem.name() == name)
+}
+
 /// Parts of a sequence to try leaving out: halves, then quarters, and so on down to single items.
 fn parts_to_drop(len: usize) -> impl Iterator<Item = Range<usize>> + Send {
     let sizes =
@@ -22,8 +26,15 @@ fn parts_to_drop(len: usize) -> impl Iterator<Item = Range<usize>> + Send {
 /// cheaper once what is left has been made plain.
 const LARGE_PARTS: usize = 14;
 
-fn without<T: Clone>(items: &[T], part: &Range<usize>) -> Vec<T> {
-    [&items[..part.start], &items[part.end..]].concat()
+/// The first few `cases` of a batch alone, and then the batch with parts of it left out.
+fn fewer_cases<'a>(
+    cases: impl Iterator<Item = &'a [u8]> + Clone + Send,
+) -> impl Iterator<Item = Vec<u8>> + Send {
+    let alone = cases.clone().take(LARGE_PARTS).map(<[u8]>::to_vec);
+    alone.chain(parts_to_drop(cases.clone().count()).map(move |part| {
+        let kept = cases.clone().enumerate().filter(|(at, _)| !part.contains(at));
+        kept.flat_map(|(_, case)| case).copied().collect()
+    }))
 }
 
 /// Values below `value` to try in its place, from the boldest step to the smallest.
@@ -34,6 +45,8 @@ fn lower(value: u64, least: u64) -> impl Iterator<Item = u64> + Send {
 
 #[cfg(test)]
 mod tests {
+    use std::time::{Duration, Instant};
+
     use super::*;
 
     #[test]
@@ -50,14 +63,23 @@ mod tests {
     }
 
     #[test]
+    fn a_deadline_ends_a_search_among_variants_that_are_no_simpler() {
+        let idle = format!("30000 1\n{}", "A 0\n".repeat(60_000));
+        let deadline = Instant::now() + Duration::from_millis(200);
+        // Without the deadline this takes many minutes.
+        assert!(conquest::Conquest.simpler(idle.as_bytes(), deadline).count() < 30_000);
+    }
+
+    #[test]
     fn simpler_cases_are_valid_and_run_out() {
+        let never = Instant::now() + Duration::from_secs(86_400);
         for problem in ALL {
             for mut case in problem.strong_set(0) {
-                let simpler: Vec<_> = problem.simpler(&case).take(500).collect();
+                let simpler: Vec<_> = problem.simpler(&case, never).take(500).collect();
                 simpler.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
                 for step in 0.. {
                     assert!(step < 10_000);
-                    let Some(next) = problem.simpler(&case).take(40).last() else { break };
+                    let Some(next) = problem.simpler(&case, never).take(40).last() else { break };
                     case = next;
                 }
             }

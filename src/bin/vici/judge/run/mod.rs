@@ -1,135 +1,145 @@
-//! Runs a program on one input, within limits. It is no sandbox.
+//! Runs programs within limits, many at a time. It is no sandbox.
 
+#[cfg(unix)]
+mod keeper;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod process;
-
-use std::ffi::{OsStr, OsString};
-use std::io::{self, Read, Write};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, SyncSender};
-use std::thread;
-use std::time::{Duration, Instant};
-
-use process::Group;
+mod result;
 #[cfg(unix)]
-pub use process::kill_programs;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]
+mod system;
+mod watch;
 
-/// The end of stderr that is kept.
-const STDERR_KEPT: usize = 4096;
-/// How long output is waited for once the group is dead. A process that left it may hold the pipe.
-const GRACE: Duration = Duration::from_millis(500);
+use std::ffi::OsString;
+use std::io::{self, Seek, Write};
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{PoisonError, RwLock};
 
-pub struct Program<'a> {
-    pub name: &'a OsStr,
-    pub args: &'a [OsString],
-    /// In wall-clock time.
-    pub time_limit: Duration,
+#[cfg(unix)]
+pub use keeper::kill_programs;
+pub use result::{End, Memory, Output, Run};
+use tempfile::TempDir;
+pub use watch::Limits;
+use watch::{Setback, watch};
+
+/// How often a run is repeated if vici keeps being suspended.
+const MOST_REPEATS: usize = 5;
+
+/// A program with its arguments. No shell reads them.
+#[derive(Clone)]
+pub struct Call {
+    pub name: OsString,
+    pub args: Vec<OsString>,
+    pub place: Place,
 }
 
-pub struct Run {
-    pub end: End,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    pub time: Duration,
-    pub peak_memory: Option<Memory>,
+/// A run's working folder.
+#[derive(Clone)]
+pub enum Place {
+    /// Where vici was started.
+    Here,
+    /// A new one for each run.
+    Empty,
+    In(PathBuf),
 }
 
-pub enum End {
-    Exited(ExitStatus),
-    TooSlow,
-    Flooded,
+/// Owns the temporary folder that everything is built and run in. A process has at most one.
+pub struct Runner {
+    scratch: TempDir,
+    /// Runs share it, but for one that needs the machine to itself.
+    machine: RwLock<()>,
+    started: AtomicUsize,
+    ended: AtomicUsize,
 }
 
-#[derive(Clone, Copy, serde::Serialize)]
-#[serde(transparent)]
-pub struct Memory {
-    pub bytes: u64,
-    /// A child starts out counted with its parent's peak, so a smaller program's own is not known.
-    #[serde(skip)]
-    pub is_upper_bound: bool,
-}
+impl Runner {
+    pub fn new() -> io::Result<Self> {
+        let parent = std::path::absolute(std::env::temp_dir())?;
+        let scratch = process::prepare(tempfile::Builder::new().prefix("vici-"), &parent)?;
+        Ok(Self { scratch, machine: RwLock::new(()), started: 0.into(), ended: 0.into() })
+    }
 
-enum Event {
-    Stdout(Vec<u8>),
-    Stderr(Vec<u8>),
-    Exited(Instant),
-}
+    /// An empty folder, which even a signal does not leave behind.
+    pub fn folder(&self) -> io::Result<TempDir> {
+        tempfile::Builder::new().prefix("").tempdir_in(&self.scratch)
+    }
 
-impl Program<'_> {
-    /// Each pipe has a thread, so that none can block another. They end when their pipes do.
-    pub fn run(&self, input: &[u8], output_limit: usize) -> io::Result<Run> {
-        let mut command = Command::new(self.name);
-        command.args(self.args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let started = Instant::now();
-        let (mut group, (stdin, stdout, stderr)) = Group::spawn(&mut command)?;
-        let (events, received) = mpsc::sync_channel(4);
-        if let Some(mut stdin) = stdin {
-            let input = input.to_vec();
-            // A program is free to exit without reading it all.
-            detach(move || drop(stdin.write_all(&input)))?;
-        }
-        forward(stdout, Event::Stdout, events.clone())?;
-        forward(stderr, Event::Stderr, events.clone())?;
-        let wait = group.waiter();
-        detach(move || {
-            wait();
-            drop(events.send(Event::Exited(Instant::now())));
-        })?;
-
-        let (mut stdout, mut stderr, mut exited) = (Vec::new(), Vec::new(), None);
-        let mut deadline = started + self.time_limit;
-        while stdout.len() <= output_limit
-            && let Some(left) = deadline.checked_duration_since(Instant::now())
-            && let Ok(event) = received.recv_timeout(left)
-        {
-            match event {
-                Event::Stdout(bytes) => stdout.extend(bytes),
-                Event::Stderr(bytes) => {
-                    stderr.extend(bytes);
-                    stderr.drain(..stderr.len().saturating_sub(STDERR_KEPT));
-                }
-                Event::Exited(at) => {
-                    (exited, deadline) = (Some(at), Instant::now() + GRACE);
-                    group.kill();
-                }
+    /// Runs `call` with `input` as its standard input.
+    ///
+    /// vici's own doings must not decide a verdict. So a run that ran out of time is repeated alone
+    /// if it had to wait for a core beside other runs, or if vici was suspended.
+    pub fn run(&self, call: &Call, input: &[u8], limits: Limits) -> io::Result<Run> {
+        let (mut run, mut setback) = self.run_beside_others(call, input, limits)?;
+        for _ in 0..MOST_REPEATS {
+            if setback.is_none() {
+                break;
             }
+            let _alone = self.machine.write().unwrap_or_else(PoisonError::into_inner);
+            (run, setback) = self.attempt(call, input, limits)?;
+            setback.take_if(|setback| *setback == Setback::Starved);
         }
-        let time = exited.unwrap_or_else(Instant::now) - started;
-        let (status, peak_memory) = group.reap()?;
-        let end = match exited {
-            _ if stdout.len() > output_limit => End::Flooded,
-            Some(_) if time <= self.time_limit => End::Exited(status),
-            _ => End::TooSlow,
+        Ok(run)
+    }
+
+    /// As [`Self::run`], for a caller that has no time for a second attempt.
+    pub fn run_once(&self, call: &Call, input: &[u8], limits: Limits) -> io::Result<Run> {
+        self.run_beside_others(call, input, limits).map(|(run, _)| run)
+    }
+
+    fn run_beside_others(
+        &self,
+        call: &Call,
+        input: &[u8],
+        limits: Limits,
+    ) -> io::Result<(Run, Option<Setback>)> {
+        let _shared = self.machine.read().unwrap_or_else(PoisonError::into_inner);
+        let ended_before = self.ended.load(SeqCst);
+        self.started.fetch_add(1, SeqCst);
+        let attempt = self.attempt(call, input, limits);
+        let was_alone = self.started.load(SeqCst) == ended_before + 1;
+        self.ended.fetch_add(1, SeqCst);
+        let (run, mut setback) = attempt?;
+        setback.take_if(|setback| *setback == Setback::Starved && was_alone);
+        Ok((run, setback))
+    }
+
+    fn attempt(
+        &self,
+        call: &Call,
+        input: &[u8],
+        limits: Limits,
+    ) -> io::Result<(Run, Option<Setback>)> {
+        // Judges give a file, which programs measure and map. A copy is one that they cannot spoil.
+        let mut stdin = tempfile::tempfile_in(&self.scratch)?;
+        stdin.write_all(input)?;
+        stdin.rewind()?;
+
+        let mut command = Command::new(&call.name);
+        command.args(&call.args).stdin(stdin);
+        let empty;
+        let folder = match &call.place {
+            Place::Here => None,
+            Place::In(folder) => Some(folder.as_path()),
+            Place::Empty => {
+                empty = self.folder()?;
+                Some(empty.path())
+            }
         };
-        Ok(Run { end, stdout, stderr, time, peak_memory })
+        if let Some(folder) = folder {
+            // Under another locale, messages may be translated, and Java may refuse a class's name.
+            command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C.UTF-8");
+        }
+        watch(command, limits)
     }
 }
 
-fn forward(
-    pipe: Option<impl Read + Send + 'static>,
-    wrap: fn(Vec<u8>) -> Event,
-    events: SyncSender<Event>,
-) -> io::Result<()> {
-    let Some(mut pipe) = pipe else { return Ok(()) };
-    detach(move || {
-        let mut buffer = [0; 16 << 10];
-        while let Ok(len @ 1..) = pipe.read(&mut buffer)
-            && events.send(wrap(buffer[..len].to_vec())).is_ok()
-        {}
-    })
-}
-
-fn detach(task: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    thread::Builder::new().spawn(task).map(drop)
-}
-
-type Pipes = (
-    Option<std::process::ChildStdin>,
-    Option<std::process::ChildStdout>,
-    Option<std::process::ChildStderr>,
-);
-
-fn take_pipes(child: &mut std::process::Child) -> Pipes {
-    (child.stdin.take(), child.stdout.take(), child.stderr.take())
+#[cfg(unix)]
+impl Drop for Runner {
+    fn drop(&mut self) {
+        keeper::give_way();
+    }
 }

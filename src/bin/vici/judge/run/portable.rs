@@ -1,47 +1,67 @@
-//! A program on a system without process groups. Its children are not stopped, nor its memory known.
+//! A program on a system without process groups. Its children are not stopped, nor its usage known.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::{Memory, Pipes, take_pipes};
+use tempfile::{NamedTempFile, TempDir};
 
-pub struct Group(Arc<Mutex<Child>>);
+use super::result::{Output, Usage};
 
-fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
-    child.lock().unwrap_or_else(PoisonError::into_inner)
+pub fn prepare(builder: &mut tempfile::Builder, parent: &Path) -> io::Result<TempDir> {
+    builder.tempdir_in(parent)
 }
 
-impl Group {
-    pub fn spawn(command: &mut Command) -> io::Result<(Self, Pipes)> {
-        let mut child = command.spawn()?;
-        let pipes = take_pipes(&mut child);
-        Ok((Self(Arc::new(Mutex::new(child))), pipes))
+pub struct Process {
+    child: Child,
+    /// Standard output and standard error. Unlike a pipe, a file can be read without blocking.
+    files: [NamedTempFile<File>; 2],
+}
+
+impl Process {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let files = [NamedTempFile::new()?, NamedTempFile::new()?];
+        let child = command.stdout(files[0].reopen()?).stderr(files[1].reopen()?).spawn()?;
+        Ok(Self { child, files })
     }
 
-    /// A function that returns when the program has exited.
-    pub fn waiter(&self) -> impl FnOnce() + Send + 'static {
-        let child = Arc::clone(&self.0);
-        move || {
-            while matches!(lock(&child).try_wait(), Ok(None)) {
-                std::thread::sleep(Duration::from_millis(1));
-            }
+    /// Waits up to `patience` for output, or for the exit, which is a break.
+    pub fn wait(&mut self, patience: Duration, output: &mut Output) -> io::Result<ControlFlow<()>> {
+        std::thread::sleep(patience.min(Duration::from_millis(1)));
+        self.collect(output)?;
+        Ok(self.child.try_wait()?.map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(())))
+    }
+
+    pub fn memory(&self) -> u64 {
+        0
+    }
+
+    pub fn time_without_a_core(&self) -> Option<Duration> {
+        None
+    }
+
+    pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Option<Usage>)> {
+        let _ = self.child.kill();
+        let status = self.child.wait()?;
+        self.collect(output)?;
+        Ok((status, None))
+    }
+
+    /// Reads no more than the files hold now, however fast they grow.
+    fn collect(&mut self, output: &mut Output) -> io::Result<()> {
+        for (file, into) in self.files.iter().zip([&mut output.stdout, &mut output.stderr]) {
+            file.take(file.as_file().metadata()?.len()).read_to_end(into)?;
         }
-    }
-
-    pub fn kill(&mut self) {
-        let _ = lock(&self.0).kill();
-    }
-
-    pub fn reap(&mut self) -> io::Result<(ExitStatus, Option<Memory>)> {
-        self.kill();
-        Ok((lock(&self.0).wait()?, None))
+        output.trim_stderr();
+        Ok(())
     }
 }
 
-impl Drop for Group {
+impl Drop for Process {
     fn drop(&mut self) {
-        self.kill();
+        let _ = self.child.kill();
     }
 }

@@ -1,109 +1,146 @@
 //! A program in a process group of its own, which dies with it.
 
-use std::io;
+use std::fs::Permissions;
+use std::io::{self, PipeReader, Read, Write};
+use std::ops::ControlFlow;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use rustix::io::retry_on_intr;
-use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionread, retry_on_intr};
+use rustix::process::{Pid, Resource, Rlimit, WaitId, WaitIdOptions, getrlimit, setrlimit, waitid};
+use tempfile::TempDir;
 
-use super::{Memory, Pipes, take_pipes};
+use super::result::{Memory, Output, Usage};
+use super::{keeper, system};
 
-/// The groups that are running, with a place for each thread that there can be. 0 is free.
-static GROUPS: [AtomicI32; 1024] = [const { AtomicI32::new(0) }; 1024];
-/// How many programs may have started without being in `GROUPS` yet.
-static STARTING: AtomicUsize = AtomicUsize::new(0);
-/// The signal that is ending the run, or 0.
-static ENDING: AtomicI32 = AtomicI32::new(0);
+/// Enough for the pipes of a run on each thread that there can be.
+const DESCRIPTORS: u64 = 10_240;
 
-/// Kills every running program, from the handler of `signal`.
-///
-/// Returns false if one is being started. The signal is then raised again in a moment.
-pub fn kill_programs(signal: i32) -> bool {
-    ENDING.store(signal, SeqCst);
-    let settled = STARTING.load(SeqCst) == 0;
-    if settled {
-        GROUPS.iter().filter_map(|group| Pid::from_raw(group.load(SeqCst))).for_each(kill);
-    }
-    settled
-}
-
-fn kill(leader: Pid) {
-    let _ = process::kill_process_group(leader, Signal::KILL);
-    let _ = process::kill_process(leader, Signal::KILL);
+/// Gets ready to run programs. Returns a private folder, which is removed if a signal ends vici.
+pub fn prepare(builder: &mut tempfile::Builder, parent: &Path) -> io::Result<TempDir> {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = DESCRIPTORS.min(limit.maximum.unwrap_or(u64::MAX));
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit { current: limit.current.map(|now| now.max(wanted)), ..limit },
+    );
+    let folder = builder.permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
+    keeper::start(folder.path())?;
+    Ok(folder)
 }
 
 /// The leader stays unreaped for as long as this exists, so its number cannot go to another process.
-pub struct Group {
+pub struct Process {
     leader: Pid,
-    place: Option<&'static AtomicI32>,
-    reaped: bool,
+    /// Standard output and standard error, until they end.
+    pipes: [Option<PipeReader>; 2],
+    /// Becomes readable when the leader has exited.
+    exit: PipeReader,
+    waiter: Option<JoinHandle<()>>,
+    is_reaped: bool,
+    _lifeline: system::Lifeline,
 }
 
-impl Group {
-    pub fn spawn(command: &mut Command) -> io::Result<(Self, Pipes)> {
-        STARTING.fetch_add(1, SeqCst);
-        let child = if ENDING.load(SeqCst) == 0 {
-            command.process_group(0).spawn()
-        } else {
-            Err(io::ErrorKind::Interrupted.into())
+impl Process {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let (stdout, stderr, (exit, mut tell_exit)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+        command.stdout(stdout.1).stderr(stderr.1).process_group(0);
+        let mut process = Self {
+            _lifeline: system::Lifeline::tie(&mut command)?,
+            leader: keeper::spawn(&mut command)?,
+            pipes: [Some(stdout.0), Some(stderr.0)],
+            exit,
+            waiter: None,
+            is_reaped: false,
         };
-        let started = child.map(|mut child| {
-            let leader = Pid::from_child(&child);
-            let place = GROUPS.iter().find(|place| {
-                place.compare_exchange(0, leader.as_raw_pid(), SeqCst, SeqCst).is_ok()
-            });
-            (Self { leader, place, reaped: false }, take_pipes(&mut child))
-        });
-        STARTING.fetch_sub(1, SeqCst);
-        if let Some(signal) = Signal::from_named_raw(ENDING.load(SeqCst)) {
-            let _ = process::kill_process(process::getpid(), signal);
-            loop {
-                std::thread::park();
-            }
+        let (leader, options) = (process.leader, WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        process.waiter = Some(thread::Builder::new().spawn(move || {
+            let _ = retry_on_intr(|| waitid(WaitId::Pid(leader), options));
+            let _ = tell_exit.write_all(b"\n");
+        })?);
+        Ok(process)
+    }
+
+    /// Waits up to `patience` for output, or for the exit, which is a break.
+    pub fn wait(&mut self, patience: Duration, output: &mut Output) -> io::Result<ControlFlow<()>> {
+        // A pipe that has ended would be ready for ever, so `exit` takes its place.
+        let [stdout, stderr] =
+            self.pipes.each_ref().map(|pipe| pipe.as_ref().unwrap_or(&self.exit));
+        let mut watched = [stdout, stderr, &self.exit].map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        match poll(&mut watched, Timespec::try_from(patience).ok().as_ref()) {
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
         }
-        started
+        let [is_ready @ .., has_exited] = watched.map(|pipe| !pipe.revents().is_empty());
+        let lens = self.collect(output)?;
+        for ((pipe, is_ready), len) in self.pipes.iter_mut().zip(is_ready).zip(lens) {
+            pipe.take_if(|_| is_ready && len == 0);
+        }
+        Ok(if has_exited { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    /// A function that returns when the leader has exited.
-    pub fn waiter(&self) -> impl FnOnce() + Send + 'static {
-        let (leader, options) = (self.leader, WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
-        move || _ = retry_on_intr(|| process::waitid(WaitId::Pid(leader), options))
+    pub fn memory(&self) -> u64 {
+        system::memory(self.leader)
     }
 
-    pub fn kill(&mut self) {
-        kill(self.leader);
+    pub fn time_without_a_core(&self) -> Option<Duration> {
+        system::time_without_a_core(self.leader)
     }
 
-    /// Kills what is left of the group, and collects the leader.
+    /// Kills what is left of the group. A process that has left it may hold a pipe open, so the
+    /// ends of the pipes are not waited for.
+    pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Option<Usage>)> {
+        let (status, usage) = self.reap()?;
+        self.collect(output)?;
+        Ok((status, Some(usage)))
+    }
+
+    /// Reads what each pipe holds now, and returns how much that was.
+    fn collect(&self, output: &mut Output) -> io::Result<[usize; 2]> {
+        let read = |pipe: &Option<PipeReader>, into| match pipe {
+            Some(pipe) => pipe.take(ioctl_fionread(pipe)?).read_to_end(into),
+            None => Ok(0),
+        };
+        let [stdout, stderr] = &self.pipes;
+        let lens = [read(stdout, &mut output.stdout)?, read(stderr, &mut output.stderr)?];
+        output.trim_stderr();
+        Ok(lens)
+    }
+
     #[expect(unsafe_code)]
-    pub fn reap(&mut self) -> io::Result<(ExitStatus, Option<Memory>)> {
-        self.kill();
-        self.place.take().inspect(|place| place.store(0, SeqCst));
-        self.reaped = true;
+    fn reap(&mut self) -> io::Result<(ExitStatus, Usage)> {
+        keeper::kill(self.leader);
+        self.waiter.take().map(JoinHandle::join);
+        self.is_reaped = true;
         let mut status = 0;
         // SAFETY: all zeros is a valid `rusage`, and every pointer is to a live local.
-        let (child, own) = unsafe {
-            let (mut child, mut own): (libc::rusage, libc::rusage) = std::mem::zeroed();
+        let child = unsafe {
+            let mut child: libc::rusage = std::mem::zeroed();
             if libc::wait4(self.leader.as_raw_pid(), &raw mut status, 0, &raw mut child) < 0 {
                 return Err(io::Error::last_os_error());
             }
-            libc::getrusage(libc::RUSAGE_SELF, &raw mut own);
-            (child.ru_maxrss, own.ru_maxrss)
+            child
+        };
+        let duration = |time: libc::timeval| {
+            Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
         };
         let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
-        let memory = Memory {
-            bytes: u64::try_from(child).unwrap_or(0) * unit,
-            is_upper_bound: child <= own,
-        };
-        Ok((ExitStatus::from_raw(status), Some(memory)))
+        let bytes = u64::try_from(child.ru_maxrss).unwrap_or(0) * unit;
+        let is_upper_bound = system::own_peak_memory().is_some_and(|own| bytes <= own);
+        let peak_memory = Memory { bytes, is_upper_bound };
+        let cpu_time = duration(child.ru_utime) + duration(child.ru_stime);
+        Ok((ExitStatus::from_raw(status), Usage { cpu_time, peak_memory }))
     }
 }
 
-impl Drop for Group {
+impl Drop for Process {
     fn drop(&mut self) {
-        if !self.reaped {
+        if !self.is_reaped {
             let _ = self.reap();
         }
     }

@@ -1,118 +1,123 @@
 //! The cases that a DMOJ `init.yml` lists.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::tree::{Tree, normalise};
+use super::tree::{Tree, resolve};
 use super::yaml::Node;
-use super::{Answer, Case, Cause, Set, names, read_text};
+use super::{Answer, Case, Cause, LineEnds, Set, archive, names, patterns, read_text, wishes};
 use crate::judge::{Error, Result};
 
 pub const CONFIG: &str = "init.yml";
 
-/// The names of a case's input and answer. A case inherits them from the maps around it.
-type Names<'a> = [Option<&'a str>; 2];
+/// What a case inherits from the maps around it.
+#[derive(Clone, Copy, Default)]
+struct Keys<'a> {
+    input: Option<&'a str>,
+    answer: Option<&'a str>,
+    binary_data: Option<&'a str>,
+}
+
+struct Listed {
+    input: PathBuf,
+    answer: Option<PathBuf>,
+    line_ends: LineEnds,
+}
 
 /// Adds the cases of every `init.yml` to `set`, and removes the files it speaks for from `tree`.
 pub fn take_listed(tree: &mut Tree, set: &mut Set) -> Result<()> {
-    let mut folders: Vec<PathBuf> = tree
-        .files
-        .keys()
-        .filter(|path| path.ends_with(CONFIG))
-        .filter_map(|path| Some(path.parent()?.to_owned()))
-        .collect();
-    // An inner folder takes its files before the one around it does.
-    folders.sort_by(|a, b| b.cmp(a));
-    for folder in folders {
-        let files = tree.files.extract_if(|path, _| path.starts_with(&folder));
-        let files = files
-            .filter_map(|(path, file)| Some((path.strip_prefix(&folder).ok()?.to_owned(), file)))
-            .collect();
-        add_problem(
-            &Tree { files, folder: tree.folder.as_ref().map(|root| root.join(&folder)) },
-            &folder,
-            set,
-        )?;
+    let folders: HashSet<_> = tree.named(CONFIG).map(|(folder, _)| folder.to_owned()).collect();
+    let mut problems = BTreeMap::<_, Tree>::new();
+    for (path, file) in std::mem::take(&mut tree.files) {
+        // An inner folder takes its files before the one around it does.
+        match path.ancestors().find_map(|folder| folders.get(folder)) {
+            Some(folder) => {
+                let inside = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+                problems.entry(folder).or_default().files.insert(inside, file)
+            }
+            None => tree.files.insert(path, file),
+        };
     }
-    Ok(())
+    problems.into_iter().try_for_each(|(folder, mut beside)| {
+        beside.folder = tree.folder.as_ref().map(|root| root.join(folder));
+        add_problem(&beside, folder, set)
+    })
 }
 
 fn add_problem(beside: &Tree, prefix: &Path, set: &mut Set) -> Result<()> {
     let Some(file) = beside.files.get(Path::new(CONFIG)) else { return Ok(()) };
     let refuse = |cause: String| Error::at(file.path(), cause);
     let config = Node::parse(&String::from_utf8_lossy(&read_text(file)?)).map_err(refuse)?;
-    if let Some(key) = config.find_key(&|key| key.ends_with('+')) {
+    if let Some((key, _)) = config.entries().find(|(key, _)| key.ends_with('+')) {
         return Err(refuse(format!("the key \"{key}\" holds Python, which vici does not run")));
     }
-    let archive =
-        config.text("archive").map(|name| match beside.files.get(&normalise(name.as_ref())) {
-            Some(zip) => Tree::of_zip(zip),
-            None => Err(refuse(format!("the archive {name} is not beside it"))),
-        });
-    let archive = archive.transpose()?;
+    set.wishes.extend(wishes::of_dmoj(&config));
+    let zip = config.text("archive").map(|name| {
+        let zip = resolve(name.as_ref()).and_then(|name| beside.files.get_key_value(&name));
+        zip.ok_or_else(|| refuse(format!("the archive {name} is not beside it")))
+    });
+    let zip = zip.transpose()?;
+    let archive = zip.map(|(_, zip)| archive::open(zip)).transpose()?;
 
-    let mut listed = Vec::new();
-    for cases in ["pretest_test_cases", "test_cases"].into_iter().filter_map(|key| config.get(key))
-    {
-        list(cases, inherit(&config, [None; 2]), &mut listed).map_err(refuse)?;
+    let (keys, data) = (Keys::default().within(&config), archive.as_ref().unwrap_or(beside));
+    let (mut listed, mut named) =
+        (Vec::new(), HashSet::<_>::from_iter(zip.map(|(name, _)| name.clone())));
+    if let Some(cases) = config.get("pretest_test_cases") {
+        list(cases, keys, &mut listed).map_err(refuse)?;
     }
-    if config.get("test_cases").is_none() {
+    match config.get("test_cases") {
+        Some(formats) if patterns::KEYS.iter().any(|(key, _)| formats.text(key).is_some()) => {
+            for [input, answer] in patterns::pair(formats, data).map_err(refuse)? {
+                match (input, answer) {
+                    (Some(input), answer) => {
+                        listed.push(Listed { input, answer, line_ends: keys.line_ends() })
+                    }
+                    (None, answer) => named.extend(
+                        answer.inspect(|lone| set.flaw(&prefix.join(lone), Cause::LoneAnswer)),
+                    ),
+                }
+            }
+        }
         // DMOJ then goes by the files' names too.
-        names::pair(archive.as_ref().unwrap_or(beside), prefix, set);
+        None | Some(Node::Map(_)) => {
+            let first = set.cases.len();
+            names::pair(data, prefix, set);
+            set.cases[first..].iter_mut().for_each(|case| case.line_ends = keys.line_ends());
+        }
+        Some(cases) => list(cases, keys, &mut listed).map_err(refuse)?,
     }
     if !listed.is_empty() {
-        let named = listed
-            .iter()
-            .flat_map(|(input, answer)| [Some(input), answer.as_ref()])
-            .flatten()
-            .cloned();
-        let named: HashSet<_> =
-            named.chain(config.text("archive").map(|name| normalise(name.as_ref()))).collect();
-        let files =
-            beside.files.keys().chain(archive.iter().flat_map(|archive| archive.files.keys()));
+        let names = listed.iter().flat_map(|case| case.answer.iter().chain([&case.input]));
+        named.extend(names.filter_map(|name| resolve(name)));
+        let files = [beside].into_iter().chain(&archive).flat_map(|tree| tree.files.keys());
         files.filter(|&path| !named.contains(path)).for_each(|path| set.pass_over(prefix, path));
     }
-    // As in DMOJ, a file beside the configuration hides one in the archive.
-    let find = |name: &Path| beside.files.get(name).or_else(|| archive.as_ref()?.files.get(name));
-    for (input, answer) in listed {
-        let path = prefix.join(&input);
-        let Some(input) = find(&input).cloned() else {
-            set.flaw(&path, Cause::ListedInVain);
-            continue;
-        };
-        let answer = match answer.as_deref().and_then(find) {
-            Some(file) => Answer::Stored(file.clone()),
-            None => Answer::Missing(
-                beside
-                    .folder
-                    .as_ref()
-                    .zip(answer)
-                    .filter(|_| archive.is_none())
-                    .map(|(folder, name)| folder.join(name)),
-            ),
-        };
-        set.cases.push(Case { path, input, answer });
+    for case in listed {
+        match case.find(beside, archive.as_ref(), prefix) {
+            Ok(case) => set.cases.push(case),
+            Err((name, cause)) => set.flaw(&prefix.join(name), cause),
+        }
     }
     Ok(())
 }
 
-fn list(
-    cases: &Node,
-    around: Names<'_>,
-    listed: &mut Vec<(PathBuf, Option<PathBuf>)>,
-) -> std::result::Result<(), String> {
+fn list(cases: &Node, around: Keys<'_>, listed: &mut Vec<Listed>) -> Result<(), String> {
     let Node::List(cases) = cases else {
         return Err("expected a list of cases under test_cases or batched".into());
     };
     for case in cases {
-        match (case.get("batched"), inherit(case, around)) {
-            (Some(batch), names) => list(batch, names, listed)?,
-            (None, [Some(input), answer]) => listed
-                .push((normalise(input.as_ref()), answer.map(|name| normalise(name.as_ref())))),
-            (None, [None, _]) => {
+        let keys = around.within(case);
+        match (case.get("batched"), keys.input) {
+            (Some(batch), _) => list(batch, keys, listed)?,
+            (None, Some(input)) => listed.push(Listed {
+                input: input.into(),
+                answer: keys.answer.map(PathBuf::from),
+                line_ends: keys.line_ends(),
+            }),
+            (None, None) => {
+                let number = listed.len() + 1;
                 return Err(format!(
-                    "case {} has no \"in\" file, and vici runs no generator",
-                    listed.len() + 1
+                    "case {number} has no \"in\" file, and vici runs no generator"
                 ));
             }
         }
@@ -120,6 +125,41 @@ fn list(
     Ok(())
 }
 
-fn inherit<'a>(node: &'a Node, [input, answer]: Names<'a>) -> Names<'a> {
-    [node.text("in").or(input), node.text("out").or(answer)]
+impl<'a> Keys<'a> {
+    fn within(self, node: &'a Node) -> Self {
+        Self {
+            input: node.text("in").or(self.input),
+            answer: node.text("out").or(self.answer),
+            binary_data: node.text("binary_data").or(self.binary_data),
+        }
+    }
+
+    fn line_ends(self) -> LineEnds {
+        match self.binary_data.map(str::to_ascii_lowercase).as_deref() {
+            Some("true" | "yes" | "on") => LineEnds::Kept,
+            _ => LineEnds::CrlfToLf,
+        }
+    }
+}
+
+impl Listed {
+    /// The case, or the name that keeps it from being one.
+    fn find(
+        self,
+        beside: &Tree,
+        archive: Option<&Tree>,
+        prefix: &Path,
+    ) -> Result<Case, (PathBuf, Cause)> {
+        let inside = |name: PathBuf| resolve(&name).ok_or((name, Cause::ListedOutside));
+        let (name, answer) = (inside(self.input)?, self.answer.map(inside).transpose()?);
+        // As in DMOJ, a file beside the configuration hides one in the archive.
+        let file =
+            |name: &Path| beside.files.get(name).or_else(|| archive?.files.get(name)).cloned();
+        let Some(input) = file(&name) else { return Err((name, Cause::ListedInVain)) };
+        let answer = answer.as_deref().and_then(file).map(Answer::Stored).unwrap_or_else(|| {
+            let folder = beside.folder.as_ref().filter(|_| archive.is_none());
+            Answer::Missing(folder.zip(answer).map(|(folder, name)| folder.join(name)))
+        });
+        Ok(Case { path: prefix.join(name), input, answer, line_ends: self.line_ends })
+    }
 }

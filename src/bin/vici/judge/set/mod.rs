@@ -1,19 +1,24 @@
 //! A test set: its cases in natural order, and whatever in it has no partner.
 
+mod archive;
 mod dmoj;
+mod location;
 mod names;
+mod patterns;
 mod tree;
+mod wishes;
 mod yaml;
 
-use std::io::Read;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use tree::Location;
+pub use location::{Location, decode, read_text};
 use tree::Tree;
-use vici::Input;
 use vici::escape;
+pub use wishes::Wish;
 
-use super::{Error, Fault, Problem, Result};
+use super::{Fault, Problem, Result};
+use crate::exclude::Excludes;
 use crate::natural;
 
 #[derive(Default)]
@@ -24,6 +29,8 @@ pub struct Set {
     pub flaws: Vec<Flaw>,
     /// Files that look like test data, and are in no case.
     pub passed_over: Vec<String>,
+    /// How its own judge's configuration wants programs to be judged.
+    pub wishes: BTreeSet<Wish>,
 }
 
 pub struct Case {
@@ -31,6 +38,14 @@ pub struct Case {
     pub path: PathBuf,
     pub input: Location,
     pub answer: Answer,
+    line_ends: LineEnds,
+}
+
+/// What the set's own judge does to an input before a program sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineEnds {
+    Kept,
+    CrlfToLf,
 }
 
 pub enum Answer {
@@ -52,6 +67,8 @@ pub enum Cause {
     LoneAnswer,
     #[error("init.yml lists this input, and there is no such file")]
     ListedInVain,
+    #[error("init.yml names a file outside its folder, and there is no such file in the set")]
+    ListedOutside,
     #[error(
         "no cases: expected X.in with X.out or X.ans, 01 with 01.a, input1.txt with output1.txt, or an init.yml"
     )]
@@ -66,15 +83,17 @@ impl From<&Flaw> for Fault {
 
 impl Set {
     /// Reads a folder, a zip, or the folder of an `init.yml`.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, excludes: &Excludes) -> Result<Self> {
         let mut tree = match path.parent() {
-            _ if path.is_dir() => Tree::of_folder(path)?,
+            _ if path.is_dir() => Tree::of_folder(path, excludes)?,
             Some(folder) if path.ends_with(dmoj::CONFIG) && path.is_file() => {
-                Tree::of_folder(&Path::new(".").join(folder))?
+                Tree::of_folder(&Path::new(".").join(folder), excludes)?
             }
-            _ => Tree::of_zip(&Location::Disk(path.to_owned()))?,
+            _ => archive::open(&Location::Disk(path.to_owned()))?,
         };
         let mut set = Self { path: path.to_owned(), ..Self::default() };
+        set.wishes = wishes::of_packages(&tree);
+        tree.keep_to_test_data();
         dmoj::take_listed(&mut tree, &mut set)?;
         names::pair(&tree, Path::new(""), &mut set);
         natural::sort(&mut set.cases, |case| case.path.as_os_str().as_encoded_bytes());
@@ -88,10 +107,8 @@ impl Set {
 
     /// The strong set of `problem`, named as `judge pack` names it.
     pub fn built_in(problem: &dyn Problem) -> Self {
-        let case = |(input, number)| Case {
-            path: format!("{number:02}.in").into(),
-            input: Location::Memory(input),
-            answer: Answer::Computed,
+        let case = |(input, number)| {
+            Case::new(format!("{number:02}.in").into(), Location::Memory(input), Answer::Computed)
         };
         Self {
             cases: problem.strong_set(0).into_iter().zip(1..).map(case).collect(),
@@ -117,17 +134,24 @@ impl Set {
 }
 
 impl Case {
+    fn new(path: PathBuf, input: Location, answer: Answer) -> Self {
+        Self { path, input, answer, line_ends: LineEnds::Kept }
+    }
+
+    /// The input, as a program gets it.
+    pub fn read_input(&self) -> Result<Vec<u8>> {
+        let mut input = self.input.read()?;
+        if self.line_ends == LineEnds::CrlfToLf {
+            input.dedup_by(|byte, before| {
+                let is_crlf = (*before, *byte) == (b'\r', b'\n');
+                *before = if is_crlf { b'\n' } else { *before };
+                is_crlf
+            });
+        }
+        Ok(input)
+    }
+
     pub fn name(&self) -> String {
         escape::path(&self.path)
     }
-}
-
-/// Reads a stored answer or a configuration as UTF-8, without the BOM or the UTF-16 of an editor.
-pub fn read_text(location: &Location) -> Result<Vec<u8>> {
-    let (bytes, mut text) = (location.read()?, Vec::new());
-    let input = Input::from_bytes(&bytes).decode_utf16();
-    let read = input
-        .and_then(|input| input.into_reader().read_to_end(&mut text).map_err(vici::Error::Read));
-    read.map_err(|error| Error::at(location.path(), error))?;
-    Ok(text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text))
 }

@@ -28,14 +28,23 @@ impl Node {
         }
     }
 
-    /// The first key, at any depth, that satisfies `wanted`.
-    pub fn find_key(&self, wanted: &impl Fn(&str) -> bool) -> Option<&str> {
+    /// Every key with its value, at any depth.
+    pub fn entries(&self) -> Box<dyn Iterator<Item = (&str, &Self)> + '_> {
         match self {
-            Self::Text(_) => None,
-            Self::List(items) => items.iter().find_map(|item| item.find_key(wanted)),
-            Self::Map(pairs) => pairs.iter().find_map(|(key, value)| {
-                if wanted(key) { Some(key.as_str()) } else { value.find_key(wanted) }
-            }),
+            Self::Text(_) => Box::new(std::iter::empty()),
+            Self::List(items) => Box::new(items.iter().flat_map(Self::entries)),
+            Self::Map(pairs) => Box::new(pairs.iter().flat_map(|(key, value)| {
+                std::iter::once((key.as_str(), value)).chain(value.entries())
+            })),
+        }
+    }
+
+    /// The words of a scalar, or of a list of them.
+    pub fn words(&self) -> Vec<&str> {
+        match self {
+            Self::Text(text) => text.split_whitespace().collect(),
+            Self::List(items) => items.iter().flat_map(Self::words).collect(),
+            Self::Map(_) => Vec::new(),
         }
     }
 }

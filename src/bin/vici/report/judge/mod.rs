@@ -1,5 +1,9 @@
 //! What the judge found, as text or JSON.
 
+mod cells;
+mod counterexample;
+pub mod grade;
+pub mod meter;
 pub mod test;
 pub mod validate;
 pub mod verify;
@@ -9,9 +13,11 @@ use std::fmt::Display;
 use serde::Serialize;
 use vici::escape;
 
+use super::json_line;
 use super::plural::counted;
 use crate::files::destination::Sink;
 use crate::judge::Fault;
+use crate::judge::referee::Referee;
 use crate::judge::set::Set;
 use crate::status::{Failure, Result, Status, say};
 
@@ -21,6 +27,8 @@ pub enum Format {
     Text,
     /// One object, at the end.
     Json,
+    /// One table, at the end.
+    Csv,
 }
 
 /// Standard output for a check. If the reader leaves, the check goes on for the sake of its status.
@@ -35,10 +43,6 @@ impl Printer {
         Ok(Self { sink: Sink::open(None, &[])?, format, result: Ok(()) })
     }
 
-    pub fn fault(&mut self, fault: &Fault) {
-        self.line(format_args!("{}: {}", fault.name, fault.detail));
-    }
-
     /// The check's own `status`, unless its report could not be written.
     pub fn finish(self, status: Status) -> Result {
         match self.result {
@@ -47,24 +51,21 @@ impl Printer {
         }
     }
 
-    fn line(&mut self, line: impl Display) {
+    pub fn line(&mut self, line: impl Display) {
         if self.format == Format::Text {
-            self.write(format!("{line}\n").as_bytes());
+            self.deliver(Ok(format!("{line}\n").into()));
         }
     }
 
     fn json(&mut self, report: &impl Serialize) {
         if self.format == Format::Json {
-            match serde_json::to_string(report) {
-                Ok(json) => self.write((escape::json(&json) + "\n").as_bytes()),
-                Err(error) => self.result = Err(Failure::new(error)),
-            }
+            self.deliver(json_line(report).map(String::into_bytes));
         }
     }
 
-    fn write(&mut self, bytes: &[u8]) {
+    fn deliver(&mut self, bytes: Result<Vec<u8>>) {
         if self.result.is_ok() {
-            self.result = self.sink.write(bytes);
+            self.result = bytes.and_then(|bytes| self.sink.write(&bytes));
         }
     }
 }
@@ -75,4 +76,15 @@ pub fn warn_of_unused_files(set: &Set) {
         let (name, files) = (escape::path(&set.path), counted(set.passed_over.len(), "file"));
         say(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
     }
+}
+
+/// Warns if a set wants programs judged in another way than they will be.
+pub fn warn_of_wishes(set: &Set, referee: &Referee<'_>) {
+    for wish in set.wishes.iter().filter(|&&wish| !referee.grants(wish)) {
+        say(format_args!("{}: warning: the set asks for {wish}", escape::path(&set.path)));
+    }
+}
+
+fn warn_of_doubt(doubt: &Fault) {
+    say(format_args!("{}: warning: {}; see `vici judge verify`", doubt.name, doubt.detail));
 }

@@ -2,17 +2,18 @@
 
 #[cfg(test)]
 mod mutants;
+mod simpler;
 
 use vici::caesar::{Cases, Shift};
 use vici::workload::Random;
 use vici::{Input, Options};
 
-use super::{LARGE_PARTS, lower, parts_to_drop, without};
 use crate::judge::compare::{Comparison, lines};
-use crate::judge::problem::{Candidates, Explanation, Problem};
+use crate::judge::problem::{Candidates, Explanation, Package, Problem, Weight};
+use crate::judge::set::decode;
 use crate::judge::strict::{Strict, Violation};
 
-const MOST_SHIFT: u64 = 25;
+const MOST_SHIFT: i64 = 25;
 const LONGEST: usize = 8000;
 const LETTERS: &[u8; 52] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -37,7 +38,7 @@ impl Problem for Caesar {
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {
         let mut reader = Strict::new(input);
-        reader.number("the shift", 1..=MOST_SHIFT)?;
+        reader.number("the shift", 1..=MOST_SHIFT.unsigned_abs())?;
         reader.space()?;
         reader.text("a letter or a space", LONGEST, |&byte| {
             byte == b' ' || byte.is_ascii_alphabetic()
@@ -95,47 +96,38 @@ impl Problem for Caesar {
             case(17, &b"y ".repeat(LONGEST / 2)),
         ]);
         cases.extend(
-            [64, 256, 1025, 4096].map(|len| case(len as u64 % MOST_SHIFT + 1, &words(len))),
+            [64, 256, 1025, 4096].map(|len| case(len as i64 % MOST_SHIFT + 1, &words(len))),
         );
         cases
     }
 
-    fn simpler(&self, input: &[u8]) -> Candidates {
-        let Some((n, text)) = parse(input).filter(|_| self.validate(input).is_ok()) else {
-            // Each line of a batch, if that is a valid case.
-            let lines: Vec<_> = lines(input).map(|line| [line, b"\n"].concat()).collect();
-            return Box::new(lines.into_iter().filter(|line| Self.validate(line).is_ok()));
-        };
-        let single = b"azAZ ".map(|letter| (1, vec![letter]));
-        let (for_parts, for_shifts, for_letters) = (text.to_vec(), text.to_vec(), text.to_vec());
-        let shorter = move |part| (n, without(&for_parts, &part));
-        let much_shorter = parts_to_drop(text.len()).take(LARGE_PARTS).map(shorter.clone());
-        let a_little_shorter = parts_to_drop(text.len()).skip(LARGE_PARTS).map(shorter);
-        let nearer = lower(n, 1).map(move |n| (n, for_shifts.clone()));
-        let plainer =
-            std::iter::once(0..text.len()).chain(parts_to_drop(text.len())).map(move |part| {
-                let mut text = for_letters.clone();
-                text[part].fill(b'a');
-                (n, text)
-            });
-        let weight = |n: u64, text: &[u8]| {
-            (text.len(), n, text.iter().filter(|&&byte| byte != b'a').count())
-        };
-        let now = weight(n, text);
-        let all = single
-            .into_iter()
-            .chain(much_shorter)
-            .chain(nearer)
-            .chain(plainer)
-            .chain(a_little_shorter);
-        Box::new(
-            all.filter(move |(n, text)| weight(*n, text) < now).map(|(n, text)| case(n, &text)),
-        )
+    fn package(&self) -> Package {
+        Package {
+            statement: include_str!("../../../../../../data/judge/caesar/statement.tex"),
+            validator: include_str!("../../../../../../data/judge/caesar/validate.c"),
+            solution: include_str!("../../../../../../data/judge/caesar/solution.c"),
+        }
+    }
+
+    fn variants<'a>(&self, input: &'a [u8]) -> Candidates<'a> {
+        simpler::variants(input)
+    }
+
+    fn weight(&self, input: &[u8]) -> Weight {
+        simpler::weight(input)
+    }
+
+    fn tidy(&self, input: &[u8]) -> Option<Vec<u8>> {
+        let mut plain = Vec::new();
+        lines(&decode(input).ok()?)
+            .filter_map(split)
+            .for_each(|(n, text)| plain.extend(case(n, text)));
+        (plain != input).then_some(plain)
     }
 
     fn explain(&self, input: &[u8]) -> Option<Explanation> {
         let (n, text) = parse(input)?;
-        let shift = Shift::new((n % 26) as i64);
+        let shift = Shift::new(n);
         let moves = LETTERS.iter().filter(|letter| text.contains(letter)).map(|&letter| {
             let moved = shift.byte(letter);
             format!(
@@ -151,13 +143,21 @@ impl Problem for Caesar {
     }
 }
 
-fn case(n: u64, text: &[u8]) -> Vec<u8> {
+fn case(n: i64, text: &[u8]) -> Vec<u8> {
     [format!("{n} ").as_bytes(), text, b"\n"].concat()
 }
 
-/// The shift and the text, if `input` is one plain case.
-fn parse(input: &[u8]) -> Option<(u64, &[u8])> {
-    let line = input.strip_suffix(b"\n").filter(|line| !line.contains(&b'\n'))?;
-    let space = line.iter().position(|&byte| byte == b' ')?;
-    Some((str::from_utf8(&line[..space]).ok()?.parse().ok()?, &line[space + 1..]))
+/// The shift and the text, if `input` is one line.
+fn parse(input: &[u8]) -> Option<(i64, &[u8])> {
+    split(input.strip_suffix(b"\n").filter(|line| memchr::memchr(b'\n', line).is_none())?)
+}
+
+/// The shift of a line, and what follows the one blank after it.
+fn split(line: &[u8]) -> Option<(i64, &[u8])> {
+    let is_in_number = |byte: &u8| byte.is_ascii_digit() || b"+-".contains(byte);
+    let line = &line[line.iter().position(is_in_number)?..];
+    let (number, rest) = line.split_at(line.iter().position(|byte| !is_in_number(byte))?);
+    // The first byte of a no-break space tells how many it has.
+    let blank = (rest[0].leading_ones() as usize).max(1);
+    Some((str::from_utf8(number).ok()?.parse().ok()?, rest.get(blank..)?))
 }

@@ -2,10 +2,10 @@
 
 use super::*;
 
-type Program = Box<dyn Fn(u64, &[u8]) -> Vec<u8>>;
+type Program = Box<dyn Fn(i64, &[u8]) -> Vec<u8>>;
 
-fn right(n: u64, text: &[u8]) -> Vec<u8> {
-    text.iter().map(|&byte| Shift::new(n as i64).byte(byte)).collect()
+fn right(n: i64, text: &[u8]) -> Vec<u8> {
+    text.iter().map(|&byte| Shift::new(n).byte(byte)).collect()
 }
 
 fn by_byte(change: impl Fn(u8, u8) -> u8 + 'static) -> Program {

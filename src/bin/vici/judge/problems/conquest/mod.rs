@@ -5,11 +5,13 @@ mod hard;
 mod mutants;
 mod simpler;
 
-use vici::conquest::{Action, Batch, Fight, for_each_fight};
+use std::io::Write;
+
+use vici::conquest::{Action, Batch, Fight, MAX_VALUE, for_each_fight};
 use vici::{Input, Options};
 
 use crate::judge::compare::Comparison;
-use crate::judge::problem::{Candidates, Explanation, Problem};
+use crate::judge::problem::{Candidates, Explanation, Package, Problem, Weight};
 use crate::judge::strict::{Strict, Violation};
 
 /// The judge's limit on rounds, health and damage alike.
@@ -35,16 +37,7 @@ impl Problem for Conquest {
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {
         let mut reader = Strict::new(input);
-        let rounds = reader.number("the number of rounds", 1..=MOST)?;
-        reader.space()?;
-        reader.number("the health", 1..=MOST)?;
-        reader.line_end()?;
-        for _ in 0..2 * rounds {
-            reader.one_of("an action, A or D", b"AD")?;
-            reader.space()?;
-            reader.number("the damage", 0..=MOST)?;
-            reader.line_end()?;
-        }
+        read_case(&mut reader, MOST)?;
         reader.end()
     }
 
@@ -60,19 +53,53 @@ impl Problem for Conquest {
         hard::fights(seed).iter().map(text).collect()
     }
 
-    fn simpler(&self, input: &[u8]) -> Candidates {
-        let mut fights = fights(input);
-        // Fights of a batch, or of a file in another form, are first tried alone and written plainly.
-        match fights.pop_if(|last| text(last) == input) {
-            Some(only) => Box::new(simpler::than(only).map(|fight| text(&fight))),
-            None => Box::new(fights.into_iter().map(|fight| text(&fight))),
+    fn package(&self) -> Package {
+        Package {
+            statement: include_str!("../../../../../../data/judge/conquest/statement.tex"),
+            validator: include_str!("../../../../../../data/judge/conquest/validate.c"),
+            solution: include_str!("../../../../../../data/judge/conquest/solution.c"),
         }
+    }
+
+    fn variants<'a>(&self, input: &'a [u8]) -> Candidates<'a> {
+        simpler::variants(input)
+    }
+
+    fn weight(&self, input: &[u8]) -> Weight {
+        simpler::weight(input)
+    }
+
+    fn tidy(&self, input: &[u8]) -> Option<Vec<u8>> {
+        let mut reader = Strict::new(input);
+        while read_case(&mut reader, MAX_VALUE).is_ok() {
+            if reader.is_at_end() {
+                return None;
+            }
+        }
+        let mut plain = Vec::new();
+        let write = |fight: &Fight| write!(plain, "{fight}").map_err(vici::Error::Write);
+        for_each_fight(Input::from_bytes(input), write).ok().map(|()| plain)
     }
 
     fn explain(&self, input: &[u8]) -> Option<Explanation> {
         let [fight] = fights(input).try_into().ok()?;
         Some(Explanation::Fight(fight))
     }
+}
+
+/// One case that is written plainly, with no number above `most`.
+fn read_case(reader: &mut Strict<'_>, most: u64) -> Result<(), Violation> {
+    let rounds = reader.number("the number of rounds", 1..=most)?;
+    reader.space()?;
+    reader.number("the health", 1..=most)?;
+    reader.line_end()?;
+    for _ in 0..2 * rounds {
+        reader.one_of("an action, A or D", b"AD")?;
+        reader.space()?;
+        reader.number("the damage", 0..=most)?;
+        reader.line_end()?;
+    }
+    Ok(())
 }
 
 /// The fights before the first fault, if there is one.

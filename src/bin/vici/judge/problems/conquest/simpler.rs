@@ -1,95 +1,156 @@
 //! The fights to try in place of one that a program gets wrong.
+//!
+//! They are made from text to text, since a `Fight` takes four times the memory.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::iter::{once, once_with};
+use std::ops::{ControlFlow, Range};
 
-use vici::conquest::Action::{self, Attack, Dodge};
-use vici::conquest::{Fight, MAX_VALUE};
+use vici::conquest::Action::{Attack, Dodge};
+use vici::conquest::{Batch, MAX_VALUE, Outcome};
+use vici::{Input, Options};
 
-use super::{MOST, from_turns, with_damage};
-use crate::judge::problems::{LARGE_PARTS, lower, parts_to_drop, without};
+use super::{MOST, from_turns, text};
+use crate::judge::problem::{Candidates, Weight};
+use crate::judge::problems::{LARGE_PARTS, fewer_cases, lower, parts_to_drop};
 
-/// A health, and actions in the order of play.
-type Sketch = (u64, Vec<Action>);
-
-/// Fights with fewer rounds, or else smaller numbers.
-pub fn than(fight: Fight) -> impl Iterator<Item = Fight> + Send {
-    let (health, rounds, now) = (fight.health(), fight.player().len(), weight(&fight));
-    let turns: Arc<[Action]> =
-        fight.player().iter().zip(fight.enemy()).flat_map(|(&a, &b)| [a, b]).collect();
-
+/// Fewer cases, or else fewer rounds and smaller numbers.
+pub fn variants(input: &[u8]) -> Candidates<'_> {
+    let mut rest = input;
+    let cases = std::iter::from_fn(move || rest.split_off(..Written::first_of(rest)?.text.len()));
+    let Some(fight) = Written::first_of(input).filter(|fight| fight.text.len() == input.len())
+    else {
+        return Box::new(fewer_cases(cases));
+    };
     // A fight on a knife's edge stops failing when any round is dropped, so the smallest fights of
     // all come first: most mistakes show in one of them.
     let tiny = tiny(1, 2).chain(tiny(2, 1));
-    let shorter = {
-        let turns = Arc::clone(&turns);
-        move |part: Range<usize>| refit(health, without(&turns, &(2 * part.start..2 * part.end)))
-    };
-    let much_shorter = parts_to_drop(rounds).take(LARGE_PARTS).flat_map(shorter.clone());
-    let a_little_shorter = parts_to_drop(rounds).skip(LARGE_PARTS).flat_map(shorter);
-    let sketches =
-        tiny.chain(much_shorter).chain(smaller_numbers(health, turns)).chain(a_little_shorter);
-    sketches
-        .filter_map(|(health, turns)| from_turns(health, &turns))
-        .filter(move |fight| weight(fight) < now)
+    let shorter = move |part| fight.refitted(Edit::Drop(part));
+    let much_shorter = parts_to_drop(fight.rounds).take(LARGE_PARTS).flat_map(shorter);
+    let a_little_shorter = parts_to_drop(fight.rounds).skip(LARGE_PARTS).flat_map(shorter);
+    Box::new(tiny.chain(much_shorter).chain(smaller_numbers(fight)).chain(a_little_shorter))
 }
 
-fn weight(fight: &Fight) -> (usize, u128) {
-    let damages =
-        fight.player().iter().chain(fight.enemy()).map(|action| u128::from(action.damage()));
-    (fight.player().len(), u128::from(fight.health()) + damages.sum::<u128>())
+/// The lines, and the healths and damages added up.
+pub fn weight(input: &[u8]) -> Weight {
+    lines(input)
+        .fold([0; 3], |[count, sum, _], line| [count + 1, sum + u128::from(last_number(line)), 0])
 }
 
 /// Every fight of so many rounds, with a health of 1 and damage up to `most`, the lightest first.
-fn tiny(rounds: u32, most: u64) -> impl Iterator<Item = Sketch> + Send {
+fn tiny(rounds: u32, most: u64) -> impl Iterator<Item = Vec<u8>> + Send {
     let actions: Vec<_> = (0..=most).flat_map(|damage| [Attack(damage), Dodge(damage)]).collect();
-    let sketch = |number: usize| {
+    let turns = |number: usize| -> Vec<_> {
         (0..2 * rounds)
             .map(|turn| actions[number / actions.len().pow(turn) % actions.len()])
             .collect()
     };
-    let mut all: Vec<Vec<Action>> = (0..actions.len().pow(2 * rounds)).map(sketch).collect();
+    let mut all: Vec<_> = (0..actions.len().pow(2 * rounds)).map(turns).collect();
     all.sort_by_key(|turns| turns.iter().map(|action| action.damage()).sum::<u64>());
-    all.into_iter().map(|turns| (1, turns))
+    all.into_iter().filter_map(|turns| Some(text(&from_turns(1, &turns)?)))
 }
 
-/// `turns` with the same health, and with each health that puts a side back on the edge.
-fn refit(health: u64, turns: Vec<Action>) -> impl Iterator<Item = Sketch> + Send {
-    let end = from_turns(MAX_VALUE, &turns).map(|fight| fight.decide());
-    let losses = end
-        .into_iter()
-        .flat_map(|end| [end.player_health, end.enemy_health])
-        .map(|left| left.abs_diff(MAX_VALUE as i64));
-    let edges =
-        losses.flat_map(|loss| [loss, loss + 1]).filter(move |&edge| edge <= health.max(MOST));
-    std::iter::once(health).chain(edges).map(move |health| (health, turns.clone()))
-}
-
-fn smaller_numbers(health: u64, turns: Arc<[Action]>) -> impl Iterator<Item = Sketch> + Send {
-    let len = turns.len();
-    let damages: Vec<u64> = turns.iter().map(|action| action.damage()).collect();
-    let changed = move |part: Range<usize>, change: &dyn Fn(u64) -> u64| {
-        let mut turns = turns.to_vec();
-        turns[part]
-            .iter_mut()
-            .for_each(|action| *action = with_damage(*action, change(action.damage())));
-        turns
-    };
-    let (for_parts, for_turns) = (changed.clone(), changed.clone());
+fn smaller_numbers(fight: Written<'_>) -> impl Iterator<Item = Vec<u8>> + Send {
+    let turns = 2 * fight.rounds;
     let scaled = [
-        (1, changed(0..len, &|damage| damage.min(1))),
-        (health / 2, changed(0..len, &|damage| damage / 2)),
+        (1, Edit::Scale(|damage| damage.min(1))),
+        ((fight.health / 2).max(1), Edit::Scale(|damage| damage / 2)),
     ];
-    let same = changed(0..len, &|damage| damage);
-    let weaker = lower(health, 1).map(move |health| (health, same.clone()));
-    let harmless = std::iter::once(0..len)
-        .chain(parts_to_drop(len))
-        .flat_map(move |part| refit(health, for_parts(part, &|_| 0)));
-    let lighter = damages
-        .into_iter()
-        .enumerate()
-        .flat_map(|(at, damage)| lower(damage, 0).map(move |less| (at, less)));
-    let lighter =
-        lighter.flat_map(move |(at, less)| refit(health, for_turns(at..at + 1, &|_| less)));
-    scaled.into_iter().chain(weaker).chain(harmless).chain(lighter)
+    let weaker = lower(fight.health, 1).map(|health| (health, Edit::Scale(|damage| damage)));
+    let harmless = once(0..turns).chain(parts_to_drop(turns)).map(|part| Edit::Set(part, 0));
+    let in_play = fight.actions().zip(fight.actions().skip(fight.rounds)).flat_map(<[_; 2]>::from);
+    let lighter = in_play.enumerate().flat_map(|(turn, action)| {
+        lower(last_number(action), 0).map(move |less| Edit::Set(turn..turn + 1, less))
+    });
+    let as_they_are =
+        scaled.into_iter().chain(weaker).map(move |(health, edit)| fight.edited(health, &edit));
+    as_they_are.chain(harmless.chain(lighter).flat_map(move |edit| fight.refitted(edit)))
+}
+
+#[derive(Clone)]
+enum Edit {
+    /// Leaves out these rounds.
+    Drop(Range<usize>),
+    /// Gives these turns this damage.
+    Set(Range<usize>, u64),
+    /// Changes every damage.
+    Scale(fn(u64) -> u64),
+}
+
+/// A fight that is written plainly.
+#[derive(Clone, Copy)]
+struct Written<'a> {
+    text: &'a [u8],
+    rounds: usize,
+    health: u64,
+}
+
+impl<'a> Written<'a> {
+    fn first_of(batch: &'a [u8]) -> Option<Self> {
+        let header = lines(batch).next()?;
+        let rounds = number(header) as usize;
+        let len = lines(batch).take(1 + 2 * rounds).map(<[u8]>::len).sum();
+        Some(Self { text: &batch[..len], rounds, health: last_number(header) })
+    }
+
+    /// The player's lines, then the enemy's.
+    fn actions(self) -> impl Iterator<Item = &'a [u8]> + Send {
+        lines(self.text).skip(1)
+    }
+
+    fn edited(self, health: u64, edit: &Edit) -> Vec<u8> {
+        let dropped = if let Edit::Drop(rounds) = edit { rounds.len() } else { 0 };
+        let mut text = format!("{} {health}\n", self.rounds - dropped).into_bytes();
+        let places = (0..2).flat_map(|side| (0..self.rounds).map(move |round| (round, side)));
+        for ((round, side), line) in places.zip(self.actions()) {
+            let mut with_damage = |damage| {
+                text.extend(&line[.."A ".len()]);
+                text.extend(itoa::Buffer::new().format(damage).bytes().chain(*b"\n"));
+            };
+            match edit {
+                Edit::Drop(rounds) if rounds.contains(&round) => {}
+                Edit::Set(turns, damage) if turns.contains(&(2 * round + side)) => {
+                    with_damage(*damage)
+                }
+                Edit::Scale(scale) => with_damage(scale(last_number(line))),
+                Edit::Drop(_) | Edit::Set(..) => text.extend(line),
+            }
+        }
+        text
+    }
+
+    /// The edited fight with the same health, and with each that puts a side back on the edge.
+    fn refitted(self, edit: Edit) -> impl Iterator<Item = Vec<u8>> + Send {
+        let for_losses = edit.clone();
+        let losses =
+            once_with(move || losses(&self.edited(MAX_VALUE, &for_losses))).flatten().flatten();
+        let edges = losses.flat_map(|loss| [loss, loss + 1]);
+        let edges = edges.filter(move |edge| (1..=self.health.max(MOST)).contains(edge));
+        once(self.health).chain(edges).map(move |health| self.edited(health, &edit))
+    }
+}
+
+/// What each side loses in a fight that starts at the greatest health.
+fn losses(fight: &[u8]) -> Option<[u64; 2]> {
+    let mut end = None;
+    let note = |outcomes: &[Outcome]| {
+        end = outcomes.first().copied().or(end);
+        ControlFlow::Continue(())
+    };
+    Batch::outcomes(Input::from_bytes(fight), &Options::new().threads(1), note).ok()?;
+    end.map(|end| [end.player_health, end.enemy_health].map(|left| left.abs_diff(MAX_VALUE as i64)))
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Send {
+    text.split_inclusive(|&byte| byte == b'\n')
+}
+
+/// The number that `text` starts with.
+fn number(text: &[u8]) -> u64 {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit());
+    digits.fold(0, |number, digit| 10 * number + u64::from(digit - b'0'))
+}
+
+/// A header's health, or an action's damage.
+fn last_number(line: &[u8]) -> u64 {
+    line.iter().position(|&byte| byte == b' ').map_or(0, |space| number(&line[space + 1..]))
 }

@@ -1,0 +1,3 @@
+char *solution(const char *s, int n) {
+    return 0
+}

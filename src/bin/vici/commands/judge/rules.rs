@@ -1,0 +1,131 @@
+//! The arguments that `vici judge test` and `vici judge grade` share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::open_set;
+use crate::commands::engine::Threads;
+use crate::exclude::Excludes;
+use crate::judge::language::Style;
+use crate::judge::referee::{Referee, Rules};
+use crate::judge::set::Set;
+use crate::judge::{Problem, problems};
+use crate::report::judge::warn_of_wishes;
+use crate::size::parse_size;
+use crate::status::{Failure, Result};
+
+#[derive(clap::Args)]
+#[group(id = "rules")]
+pub struct Args {
+    /// Whose rules apply; with "any", the stored answers of --set decide
+    #[arg(value_parser = problem_or_any())]
+    problem: Subject,
+
+    /// A folder or a zip, as for `vici judge verify` [default: the built-in strong set]
+    #[arg(long, required_if_eq("problem", ANY))]
+    set: Option<PathBuf>,
+
+    /// Kill the program, and what it started, after this much wall-clock time
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+    time_limit: Duration,
+
+    /// Kill the program, and what it started, when they hold more memory, such as 256M
+    #[arg(long, value_name = "SIZE", value_parser = memory)]
+    memory_limit: Option<u64>,
+
+    /// With "any": accept a number that is off by up to X, absolutely or relatively
+    #[arg(long, value_name = "X", value_parser = tolerance, conflicts_with = "checker")]
+    tolerance: Option<f64>,
+
+    /// Let this program or source decide, as testlib's do: it gets the files of the input, the
+    /// output and the answer, and exits with 0 to accept or 1 to reject
+    #[arg(long, value_name = "PROGRAM")]
+    checker: Option<PathBuf>,
+
+    /// A TOML table that adds languages, or changes how they are built and run
+    #[arg(long, value_name = "FILE")]
+    languages: Option<PathBuf>,
+
+    /// Call a caesar source's solution(s, n), or run it as a program [default: a guess]
+    #[arg(long, value_enum)]
+    style: Option<StyleName>,
+
+    #[command(flatten)]
+    threads: Threads,
+}
+
+const ANY: &str = "any";
+
+#[derive(Clone, Copy)]
+struct Subject(Option<&'static dyn Problem>);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum StyleName {
+    Function,
+    Program,
+}
+
+impl Args {
+    /// Refuses `flag` for a problem that vici cannot solve.
+    pub fn need_answers_for(&self, flag: &str) -> Result<()> {
+        let refusal = || {
+            Failure::new(format!(
+                "{flag}: vici can shrink no case of \"{ANY}\", since it cannot solve one"
+            ))
+        };
+        self.problem.0.map(drop).ok_or_else(refusal)
+    }
+
+    /// `excludes` apply to the set.
+    pub fn open(&self, excludes: &Excludes) -> Result<(Referee<'_>, Set)> {
+        let Subject(problem) = self.problem;
+        if problem.is_some() && self.tolerance.is_some() {
+            return Err(Failure::new(format!(
+                "--tolerance is for \"{ANY}\": these answers hold no numbers"
+            )));
+        }
+        let set = match &self.set {
+            Some(path) => open_set(path, excludes)?,
+            None => problem.map(Set::built_in).unwrap_or_default(),
+        };
+        let referee = Referee::new(Rules {
+            problem,
+            time_limit: self.time_limit,
+            memory_limit: self.memory_limit,
+            tolerance: self.tolerance,
+            checker: self.checker.as_deref(),
+            languages: self.languages.as_deref(),
+            style: self.style.map(|style| match style {
+                StyleName::Function => Style::Function,
+                StyleName::Program => Style::Program,
+            }),
+            options: self.threads.options(),
+        })?;
+        warn_of_wishes(&set, &referee);
+        Ok((referee, set))
+    }
+}
+
+fn problem_or_any() -> impl TypedValueParser<Value = Subject> {
+    let names = problems::ALL.map(Problem::name).into_iter().chain([ANY]);
+    PossibleValuesParser::new(names).map(|name| Subject(problems::named(&name)))
+}
+
+fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= 1e6);
+    seconds.map(Duration::from_secs_f64).ok_or("expected seconds, above 0 and up to 1000000")
+}
+
+/// Other judges take `256` for megabytes, so a size that no program fits in is a slip.
+fn memory(text: &str) -> std::result::Result<u64, &'static str> {
+    Some(parse_size(text)?)
+        .filter(|&bytes| bytes >= 1_000_000)
+        .ok_or("expected at least 1M, with a unit, such as 256M")
+}
+
+fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
+    let tolerance = text.parse().ok().filter(|x: &f64| x.is_finite() && *x >= 0.0);
+    tolerance.ok_or("expected a number that is not negative, such as 1e-6")
+}

@@ -1,0 +1,165 @@
+//! Picks what matters out of all that a compiler or a dying program says.
+//!
+//! It goes by the text alone, since a command's language is not known. Each result is safe to show.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use vici::escape;
+
+use super::pattern;
+
+const SHOWN_CHARACTERS: usize = 200;
+/// How the lines start that Node and Rust add after an error.
+const EPILOGUES: [&str; 4] = ["Node.js v", "}", "note: ", "stack backtrace:"];
+
+/// Where each runtime names an error that nothing caught. The groups are what is shown.
+static UNCAUGHT: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+    let python = r#"(?m)^  File ".*\n(?: .*\n)*(\S.*)"#;
+    let java = r#"(?:Exception in thread ".*?" |\nCaused by: )(.*)"#;
+    let rust = r"thread '.*panicked at (.*?):?\n(.*)";
+    let cpp = r"terminate called after throwing an instance of '(.*)'(?:\n +what\(\): +(.*))?";
+    let node_out_of_memory = r"FATAL ERROR: (.*)";
+    let node = r"(?m)^[ \t]*\^+ *\n+(\S.*)";
+    [python, java, rust, cpp, node_out_of_memory, node].map(pattern)
+});
+
+/// The line of `stderr` that names the error, with its place in the file `source` if that is told.
+pub fn crash(stderr: &str, source: Option<&str>) -> Option<String> {
+    let stderr = &stderr.replace("\r\n", "\n");
+    let uncaught = UNCAUGHT.iter().find_map(|runtime| runtime.captures_iter(stderr).last());
+    let error = match uncaught {
+        Some(found) => {
+            found.iter().skip(1).flatten().map(|part| part.as_str()).collect::<Vec<_>>().join(": ")
+        }
+        // The lines of a stack trace are indented, and its message is not.
+        None => {
+            let is_epilogue = |line: &str| EPILOGUES.iter().any(|start| line.starts_with(start));
+            stderr.lines().rfind(|line| is_unindented(line) && !is_epilogue(line))?.into()
+        }
+    };
+    Some(with_place(&error, stderr, source))
+}
+
+/// The first error in a compiler's `output`, with its place in the file `source`.
+pub fn first_error(output: &str, source: &str) -> Option<String> {
+    static ERROR: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: |undefined reference to"));
+    let next_lines = output.lines().skip(1).chain([""]);
+    // A line with a caret under it is quoted from the source.
+    let said =
+        output.lines().zip(next_lines).filter(|(_, next)| !next.trim_start().starts_with('^'));
+    let mut lines = said.map(|(line, _)| line).filter(|line| is_unindented(line));
+    let error = lines.clone().find(|line| ERROR.is_match(line)).or_else(|| lines.next())?;
+    Some(with_place(error, output, Some(source)))
+}
+
+/// Whether a program died because its runtime was refused memory.
+pub fn is_out_of_memory(crash: &str) -> bool {
+    ["MemoryError", "std::bad_alloc", "heap out of memory", "memory allocation of"]
+        .iter()
+        .any(|sign| crash.contains(sign))
+}
+
+/// Whether a runtime reports an exception that nothing caught.
+pub fn is_uncaught(stderr: &str) -> bool {
+    ["Traceback (most recent call last):", "Exception in thread \"", "\nNode.js v"]
+        .iter()
+        .any(|sign| stderr.contains(sign))
+}
+
+/// The data file that a source or a message has in quotes, unless only a debugging build opens it.
+pub fn named_data_file(text: &str) -> Option<String> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)(?:["']|Exception: )([\w./-]*\w\.(?:txt|inp?))["' ]"#));
+    static GUARD: LazyLock<Regex> = LazyLock::new(|| pattern(r"ONLINE_JUDGE|#\s*if"));
+    Some(NAME.captures(text).filter(|_| !GUARD.is_match(text))?[1].to_owned())
+}
+
+/// As [`named_data_file`], for a file that may be a binary.
+pub fn usual_data_file(bytes: &[u8]) -> Option<String> {
+    const NAME: &str = "input.txt";
+    memchr::memmem::find(bytes, NAME.as_bytes()).map(|_| NAME.into())
+}
+
+fn is_unindented(line: &str) -> bool {
+    line.starts_with(|first: char| !first.is_whitespace())
+}
+
+fn with_place(error: &str, output: &str, source: Option<&str>) -> String {
+    let shown: String = error.trim_end().chars().take(SHOWN_CHARACTERS).collect();
+    let place = source
+        .filter(|source| !shown.contains(source))
+        .and_then(|source| Some(format!(" ({source}:{})", innermost_line(output, source)?)));
+    escape::text((shown + &place.unwrap_or_default()).as_bytes())
+}
+
+/// Python lists the innermost call last, and the others list it first.
+fn innermost_line(trace: &str, source: &str) -> Option<usize> {
+    let number = |after: &str| after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    match trace.rsplit_once(&format!("\"{source}\", line ")) {
+        Some((_, after)) => number(after),
+        None => trace.split(&format!("{source}:")).skip(1).find_map(number),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_is_named_by_its_error_and_not_by_what_follows() {
+        for (stderr, error) in [
+            (
+                "Traceback:\n  File \"a.x\", line 9, in f\n    g()\n  File \"a.x\", line 4, in g\n    ^^^\nValueError: two\nlines\n",
+                "ValueError: two (a.x:4)",
+            ),
+            (
+                "debugException in thread \"main\" java.lang.Error: x\n\tat A.f(a.x:7)\n\tat A.main(a.x:2)\n",
+                "java.lang.Error: x (a.x:7)",
+            ),
+            (
+                "\nthread 'main' (7) panicked at a.x:3:5:\nno rounds\nnote: run with `RUST_BACKTRACE=1`\n",
+                "a.x:3:5: no rounds",
+            ),
+            (
+                "terminate called after throwing an instance of 'std::out_of_range'\n  what():  at\n",
+                "std::out_of_range: at",
+            ),
+            (
+                "a.x:2\n\tx.y\n\t  ^\n\nTypeError: no y\n    at f (a.x:2:4) {\n  code: 1\n}\n\nNode.js v20.1.0\n",
+                "TypeError: no y (a.x:2)",
+            ),
+            (
+                "a.x:1\nthrow 'up'\n^\nup\n(Use `node --trace-uncaught`)\n\nNode.js v20.1.0\n",
+                "up (a.x:1)",
+            ),
+            ("Error: no caret\n    at f {\n}\n\nNode.js v20.1.0\n", "Error: no caret"),
+            ("first\nlast \x1b\r\n  at main\n", "last \\u{1b}"),
+        ] {
+            assert_eq!(crash(stderr, Some("a.x")).unwrap(), error);
+        }
+        assert_eq!(crash(" \n", None), None);
+    }
+
+    #[test]
+    fn the_first_error_is_no_warning_and_no_quoted_line() {
+        for (output, error) in [
+            (
+                "a.c: In f:\na.c:1:2: warning: w\n  1 | // error: x\na.c:3:4: error: e\n",
+                "a.c:3:4: error: e",
+            ),
+            (
+                "a.c:2\nlog('Error: '\n    ^^^\n\nSyntaxError: missing )\n",
+                "SyntaxError: missing ) (a.c:2)",
+            ),
+            (
+                "ld: in _start:\n(.text): undefined reference to `main'\ncollect2: error: 1",
+                "(.text): undefined reference to `main'",
+            ),
+            ("\nit went wrong\nbadly", "it went wrong"),
+        ] {
+            assert_eq!(first_error(output, "a.c").unwrap(), error);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Languages, as a table says how to build and run them.
+
+mod build;
+mod source;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use build::{Builder, Built};
+use regex_lite::Regex;
+use serde::Deserialize;
+pub use source::Style;
+use toml::{Table, Value};
+
+use super::set::{Location, read_text};
+use super::{Error, Result};
+
+const BUILT_IN: &str = include_str!("../../../../../data/judge/languages.toml");
+const VERSION: i64 = 1;
+
+/// The user's languages, then the built-in ones.
+pub struct Languages(Vec<Language>);
+
+/// One entry of the table. `docs/grading.md` describes the keys.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Language {
+    #[serde(skip)]
+    pub name: String,
+    extensions: Vec<String>,
+    #[serde(default)]
+    compile: Vec<String>,
+    compile_seconds: Option<std::num::NonZeroU16>,
+    run: Vec<String>,
+    #[serde(default)]
+    naming: Naming,
+    comments_and_strings: Option<Pattern>,
+    function: Option<Pattern>,
+    #[serde(default)]
+    program: Vec<Pattern>,
+    /// By problem.
+    #[serde(default)]
+    drivers: BTreeMap<String, String>,
+}
+
+/// What the copy of a source is called.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Naming {
+    #[default]
+    Fixed,
+    /// After its public class, as in Java.
+    Class,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Pattern(Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = regex_lite::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Regex::new(&text).map(Self)
+    }
+}
+
+impl Languages {
+    /// The built-in table. An entry of `file` adds a language, or replaces some keys of one.
+    pub fn load(file: Option<&Path>) -> Result<Self> {
+        let text = file.map(|file| read_text(&Location::Disk(file.to_owned()))).transpose()?;
+        let file = file.unwrap_or(Path::new("languages.toml"));
+        Self::merge(&String::from_utf8_lossy(&text.unwrap_or_default()), file)
+            .map_err(|cause| Error::at(file, cause))
+    }
+
+    fn merge(text: &str, file: &Path) -> Result<Self, String> {
+        let (mut built_in, mut entries) = (parse(BUILT_IN)?, Vec::new());
+        for (name, mut entry) in parse(text)? {
+            if let (Some(Value::Table(old)), Value::Table(new)) =
+                (built_in.remove(&name), &mut entry)
+            {
+                *new = old.into_iter().chain(std::mem::take(new)).collect();
+            }
+            entries.push((name, entry));
+        }
+        let languages = entries.into_iter().chain(built_in).map(|(name, entry)| {
+            Language::new(&name, entry, file).map_err(|cause| format!("[{name}]: {cause}"))
+        });
+        languages.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// The language of a source, and its extension as the table spells it.
+    pub fn of(&self, path: &Path) -> Option<(&Language, &str)> {
+        let extension = path.extension()?;
+        let known = || {
+            self.0.iter().flat_map(|language| {
+                language.extensions.iter().map(move |known| (language, known.as_str()))
+            })
+        };
+        known()
+            .find(|(_, known)| extension == *known)
+            .or_else(|| known().find(|(_, known)| extension.eq_ignore_ascii_case(known)))
+    }
+
+    /// Whether a function can answer the problem of this name.
+    pub fn have_driver_for(&self, problem: &str) -> bool {
+        self.0.iter().any(|language| language.drivers.contains_key(problem))
+    }
+}
+
+impl Language {
+    fn new(name: &str, entry: Value, file: &Path) -> Result<Self, String> {
+        let language = entry.try_into::<Self>().map_err(|error| error.to_string());
+        let mut language = language.map_err(|cause| cause.trim_end().replace('\n', " "))?;
+        if language.run.is_empty() {
+            return Err("`run` names no program".into());
+        }
+        language.name = vici::escape::text(name.as_bytes());
+        for extension in &mut language.extensions {
+            *extension = extension.trim_start_matches('.').into();
+        }
+        // Commands run in other folders, so a path is taken from the table's own.
+        let programs = [language.compile.first_mut(), language.run.first_mut()];
+        for program in programs.into_iter().flatten() {
+            if program.contains(std::path::is_separator) && !program.starts_with('{') {
+                let path = std::path::absolute(file.with_file_name(&program));
+                *program = path.map_err(|error| error.to_string())?.to_string_lossy().into();
+            }
+        }
+        Ok(language)
+    }
+}
+
+/// The entries of a table.
+fn parse(text: &str) -> Result<Table, String> {
+    let mut table: Table = toml::from_str(text).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        format!("line {}: {}", before.filter(|&byte| byte == b'\n').count() + 1, error.message())
+    })?;
+    match table.remove("version") {
+        None | Some(Value::Integer(VERSION)) => Ok(table),
+        Some(_) => Err(format!("this vici reads only `version = {VERSION}`")),
+    }
+}

@@ -1,0 +1,93 @@
+//! A program that is ready to be judged: a user's command, or a source that was built.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::language::Style;
+use super::run::{Call, Place};
+use super::{Error, Result, diagnosis};
+
+/// How much of a command's files is searched for the name of a data file.
+const SEARCHED: u64 = 1 << 20;
+
+pub struct Program {
+    pub call: Call,
+    pub style: Style,
+    /// A file that it seems to want its input from, safe to show.
+    pub data_file: Option<String>,
+    copy: Option<SourceCopy>,
+}
+
+/// A source in its build folder, under a name that no tool can mistake.
+pub struct SourceCopy {
+    pub folder: TempDir,
+    pub file: String,
+    pub original: OsString,
+}
+
+impl Program {
+    /// A command as the user typed it, which runs in the user's folder.
+    pub fn command(name: OsString, args: Vec<OsString>) -> Result<Self> {
+        let path = Path::new(&name);
+        let head = if path.components().count() > 1 { head(path) } else { Vec::new() };
+        // The C library would hand this text to a shell.
+        if cfg!(unix) && !head.is_empty() && !head.starts_with(b"#!") && !head.contains(&0) {
+            let hint = "to judge a source, give it without `--`";
+            return Err(Error::at(
+                path,
+                format_args!("cannot run: it is text with no #! line; {hint}"),
+            ));
+        }
+        let mut files =
+            std::iter::once(head).chain(args.iter().map(|arg| self::head(arg.as_ref())));
+        let data_file = files.find_map(|bytes| diagnosis::usual_data_file(&bytes));
+        let call = Call { name, args, place: Place::Here };
+        Ok(Self { call, style: Style::Program, data_file, copy: None })
+    }
+
+    pub fn built(call: Call, copy: SourceCopy, style: Style, source: &str) -> Self {
+        Self { call, style, data_file: diagnosis::named_data_file(source), copy: Some(copy) }
+    }
+
+    /// What the program wrote on stderr, with the user's name for the source.
+    pub fn in_users_terms(&self, stderr: &[u8]) -> String {
+        match &self.copy {
+            Some(copy) => copy.in_users_terms(stderr),
+            None => String::from_utf8_lossy(stderr).into_owned(),
+        }
+    }
+
+    /// How it ended with `status`, and the line of `stderr` that names the error. Safe to show.
+    pub fn crash(&self, status: std::process::ExitStatus, stderr: &[u8]) -> String {
+        let source = self.copy.as_ref().map(|copy| copy.original.to_string_lossy());
+        match diagnosis::crash(&self.in_users_terms(stderr), source.as_deref()) {
+            Some(error) => format!("{status}: {error}"),
+            None => status.to_string(),
+        }
+    }
+}
+
+impl SourceCopy {
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join(&self.file)
+    }
+
+    pub fn in_users_terms(&self, message: &[u8]) -> String {
+        let folder = format!("{}{MAIN_SEPARATOR}", self.folder.path().display());
+        let message = String::from_utf8_lossy(message).replace(&folder, "");
+        message.replace(&self.file, &self.original.to_string_lossy())
+    }
+}
+
+/// The start of a regular file, or nothing.
+fn head(path: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(SEARCHED).read_to_end(&mut bytes));
+    }
+    bytes
+}

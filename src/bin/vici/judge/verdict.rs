@@ -1,0 +1,113 @@
+//! Verdicts, and the record of one case.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::run::Memory;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Accepted,
+    WrongAnswer,
+    TimeLimit,
+    RuntimeError,
+    OutputLimit,
+    MemoryLimit,
+    CompileError,
+    /// A submission that could not be tried.
+    Skipped,
+}
+
+impl Verdict {
+    /// Those that one case can get.
+    pub const OF_A_CASE: [Self; 6] = [
+        Self::Accepted,
+        Self::WrongAnswer,
+        Self::TimeLimit,
+        Self::RuntimeError,
+        Self::OutputLimit,
+        Self::MemoryLimit,
+    ];
+    /// Those that only a whole submission can get.
+    pub const OF_A_SOURCE: [Self; 2] = [Self::CompileError, Self::Skipped];
+
+    pub fn code(self) -> &'static str {
+        ["AC", "WA", "TLE", "RTE", "OLE", "MLE", "CE", "SKIP"][self as usize]
+    }
+
+    /// How often each of `kinds` occurs in `seen`.
+    pub fn count(
+        kinds: impl IntoIterator<Item = Self>,
+        seen: impl Iterator<Item = Self> + Clone,
+    ) -> BTreeMap<Self, usize> {
+        let count = |kind| seen.clone().filter(|&verdict| verdict == kind).count();
+        kinds.into_iter().map(|kind| (kind, count(kind))).collect()
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        to.pad(self.code())
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.code())
+    }
+}
+
+/// One program on one case.
+#[derive(Serialize)]
+pub struct Judged {
+    pub name: String,
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub cost: Cost,
+    /// What went wrong, safe to show.
+    pub detail: String,
+    /// The file that the program seems to have wanted its input from.
+    #[serde(skip)]
+    pub data_file: Option<String>,
+    /// The case's place in the set, if vici would give its stored answer too.
+    #[serde(skip)]
+    pub trusted_case: Option<usize>,
+}
+
+impl Judged {
+    pub fn has_failed(&self) -> bool {
+        self.verdict != Verdict::Accepted
+    }
+}
+
+pub fn first_failure(cases: &[Judged]) -> Option<&Judged> {
+    cases.iter().find(|case| case.has_failed())
+}
+
+/// What a user might do about the failures among `cases`.
+pub fn hint(cases: &[Judged]) -> Option<String> {
+    let file = cases.iter().find_map(|case| case.data_file.as_ref())?;
+    Some(format!("the program seems to open {file}, but a case comes on standard input"))
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Cost {
+    pub seconds: Option<f64>,
+    pub cpu_seconds: Option<f64>,
+    #[serde(rename = "peak_memory_bytes")]
+    pub peak_memory: Option<Memory>,
+}
+
+impl Cost {
+    /// The larger of each figure.
+    pub fn max(self, other: Self) -> Self {
+        let max = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::max);
+        Self {
+            seconds: max(self.seconds, other.seconds),
+            cpu_seconds: max(self.cpu_seconds, other.cpu_seconds),
+            peak_memory: self.peak_memory.max(other.peak_memory),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Sources in each language, as programs and as functions.
+
+use crate::judge_support::{SHELL, has, one_case};
+use crate::support::{Scratch, json, utf16};
+
+/// One batch with spaces at both ends, a blank line and a CRLF, so that each source runs once.
+fn caesar_set() -> Scratch {
+    Scratch::with(&[("s/1.in", "1   a z \n\n25  \r\n2 Y\n"), ("s/1.out", "  b a \n \nA\n")])
+}
+
+/// Grades `sources`, each of which must get its verdict with a detail that holds the given texts.
+#[track_caller]
+fn assert_grades(sources: &[(&str, &str, &str, &[&str])]) {
+    let dir = caesar_set();
+    sources.iter().for_each(|(name, text, ..)| dir.write(format!("c/{name}"), text));
+    let report = json(&dir.run("vici judge grade caesar c --set s --time-limit 60 --json").stdout);
+    for (name, _, verdict, details) in sources {
+        let rows = report["submissions"].as_array().unwrap();
+        let row = rows.iter().find(|row| row["submission"] == format!("c/{name}")).unwrap();
+        let detail = format!("{} {}", row["detail"].as_str().unwrap(), row["hint"]);
+        assert!(
+            row["verdict"] == *verdict && details.iter().all(|text| detail.contains(text)),
+            "{row:#}"
+        );
+    }
+    assert_eq!(dir.ok("find c -type f | wc -l").trim(), sources.len().to_string());
+}
+
+const C_FUNCTION: &str = r#"#include <stdio.h>
+#include <string.h>
+char *solution(const char *s, int n) {
+    char *out = strdup(s);
+    puts("debugging");
+    for (char *c = out; *c; c++)
+        if (*c != ' ') *c = (*c & 96) + 1 + ((*c & 31) - 1 + n) % 26;
+    return out;
+}
+"#;
+
+#[test]
+fn c() {
+    let with_examples = format!("{C_FUNCTION}int main(void) {{ puts(solution(\"AB\", 1)); }}");
+    assert_grades(&[
+        ("-a \"function\".c", C_FUNCTION, "AC", &[]),
+        ("examples.C", &with_examples, "AC", &[]),
+        ("program.c", "#include <stdio.h>\nint main() { puts(\"  b a \\n \\nA\"); }", "AC", &[]),
+        ("null.c", "char *solution(const char *s, int n) { return 0; }", "WA", &["(null)"]),
+        ("typo.c", "char *solution(const char *s, int n) {\n  return t;\n}", "CE", &["typo.c:2:"]),
+        ("open.c", "char *solution(const char *s, int n) {\n  return 0;\n", "CE", &["open.c:2:"]),
+        (
+            "file.c",
+            "#include <stdio.h>\nint main() { fopen(\"input.txt\", \"r\"); }",
+            "WA",
+            &["open input.txt"],
+        ),
+    ]);
+}
+
+#[test]
+fn cpp() {
+    let function = "#include <string>\n#include <cstdio>\nint noise = std::puts(\"debugging\");
+        #define int long long
+        std::string solution(const std::string &s, int n) {
+            std::string out;
+            for (char c : s) out += c == ' ' ? c : (c & 96) + 1 + ((c & 31) - 1 + n) % 26;
+            return out;
+        }";
+    if has("C++", "c++") {
+        assert_grades(&[
+            ("function.cpp", function, "AC", &[]),
+            ("throws.cc", "int main() { throw 1; }", "RTE", &["SIGABRT", "int"]),
+            ("typo.cxx", "int main() {\n  return 0\n}", "CE", &["typo.cxx:2:", "error"]),
+        ]);
+    }
+}
+
+#[test]
+fn rust() {
+    if has("Rust", "rustc") {
+        assert_grades(&[
+            ("week 1.v2.rs", "fn main() { println!(\"  b a \\n \\nA\") }", "AC", &[]),
+            (
+                "panics.rs",
+                "fn main() {\n    panic!(\"no rounds\")\n}",
+                "RTE",
+                &["panics.rs:2:5: no rounds"],
+            ),
+            ("typo.rs", "fn main() {\n    x\n}", "CE", &["typo.rs:2:5: error[E0425]"]),
+        ]);
+    }
+}
+
+#[test]
+fn python() {
+    let function = "from string import ascii_lowercase as low, ascii_uppercase as up
+def solution(s, n):
+    print('debugging')
+    return s.translate(str.maketrans(low + up, low[n:] + low[:n] + up[n:] + up[:n]))
+print(solution('AB', 1))
+if __name__ == '__main__':
+    exit(1)";
+    if has("Python", "python3") {
+        assert_grades(&[
+            ("string.py", function, "AC", &[]),
+            ("program.py", "def solution(): input()\nprint('  b a \\n \\nA')", "AC", &[]),
+            ("none.py", "def solution(s, n): pass", "WA", &["found \"None\""]),
+            (
+                "raises.py",
+                "def solution(s, n):\n    return s[99]",
+                "RTE",
+                &["IndexError: ", "(raises.py:2)"],
+            ),
+            ("typo.py", "x = 1\ndef solution(s, n)", "CE", &["SyntaxError: ", "(typo.py:2)"]),
+            ("file.py", "open('input.txt')", "RTE", &["FileNotFoundError", "standard input"]),
+        ]);
+    }
+}
+
+#[test]
+fn javascript() {
+    let function = "const solution = (s, n) => {
+        console.log('debugging');
+        const move = (c) => (c & 96) + 1 + (((c & 31) - 1 + n) % 26);
+        return s.replace(/\\S/g, (c) => String.fromCharCode(move(c.charCodeAt(0))));
+    };";
+    if has("JavaScript", "node") {
+        assert_grades(&[
+            (
+                "function.js",
+                &format!("{function} module.exports = solution; // the end"),
+                "AC",
+                &[],
+            ),
+            ("module.mjs", &format!("export {function}"), "AC", &[]),
+            ("program.js", "console.log('  b a \\n \\nA')", "AC", &[]),
+            ("list.js", "function solution(s, n) { return [s] }", "WA", &["found \"[ "]),
+            (
+                "throws.js",
+                "function solution(s) {\n  return s.a.b\n}",
+                "RTE",
+                &["TypeError: ", "(throws.js:2)"],
+            ),
+            ("typo.js", "\nfunction solution(s n) {}", "CE", &["SyntaxError: ", "(typo.js:2)"]),
+        ]);
+    }
+}
+
+#[test]
+fn java() {
+    let function = "\u{feff}package week.one;
+        class Helper {}
+        public class Answer {
+            private String solution(String s, int n) {
+                System.out.println(\"디버그\");
+                char[] text = s.toCharArray();
+                for (int i = 0; i < text.length; i++)
+                    if (text[i] != ' ') text[i] = (char) ((text[i] & 96) + 1 + ((text[i] & 31) - 1 + n) % 26);
+                return new String(text);
+            }
+        }";
+    let throws =
+        "package p; class A {}\nclass B { public static void main(String[] a) {\n a[1] = null; } }";
+    if has("Java", "javac") {
+        assert_grades(&[
+            ("week 1.java", function, "AC", &[]),
+            ("throws.java", throws, "RTE", &["ArrayIndexOutOfBoundsException", "(throws.java:3)"]),
+            ("typo.java", "public class Main {\n int x\n}", "CE", &["typo.java:2: error: "]),
+        ]);
+    }
+}
+
+#[test]
+fn a_source_may_be_saved_in_any_usual_way() {
+    let dir = caesar_set();
+    dir.write("c/utf16.c", utf16(&C_FUNCTION.replace('\n', "\r\n")));
+    dir.write("c/legacy.c", [b"// \xbd\xc3\xc0\xfa\n", C_FUNCTION.as_bytes()].concat());
+    dir.ok("vici judge grade caesar c --set s --time-limit 60");
+}
+
+#[test]
+fn style_overrides_the_guess() {
+    let dir = caesar_set();
+    dir.write("both.c", format!("{C_FUNCTION}int main(void) {{ return getchar(); }}"));
+    dir.write("a.rs", "");
+    let test = "vici judge test caesar --set s --time-limit 60";
+    assert!(dir.faults(&format!("{test} both.c")).starts_with("RTE"));
+    dir.ok(&format!("{test} both.c --style function"));
+    dir.write("function.c", C_FUNCTION);
+    assert!(dir.faults(&format!("{test} function.c --style program")).starts_with("CE "));
+    dir.fails(&format!("{test} a.rs --style function"), "cannot call a function in rust");
+    dir.fails("vici judge test conquest both.c --style function", "no function to call");
+}
+
+#[test]
+fn what_a_function_prints_is_shown_as_standard_error() {
+    let dir = Scratch::with(&[("a.c", &C_FUNCTION.replace("% 26", "% 27"))]);
+    let report = dir.faults("vici judge test caesar a.c --fail-fast --time-limit 60");
+    assert!(
+        report.contains(
+            "Input:\n  1 z\nExpected:\n  a\nActual:\n  {\nStandard error:\n  debugging\n"
+        ),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_table_adds_languages_and_changes_keys() {
+    let dir = one_case();
+    dir.write("a.sh", "echo TIE");
+    dir.write("a.c", "int main() { return 1; }");
+    dir.write("box/wrap", "#!/bin/sh\ntest -x \"$1\" && test $# = 1 && echo TIE");
+    dir.write(
+        "box/l.toml",
+        format!("version = 1\n{SHELL}[c]\nrun = ['./wrap', '{{program}}', '-m{{memory}}']"),
+    );
+    let test = "chmod +x box/wrap; vici judge test conquest --set s --time-limit 60";
+    dir.ok(&format!("{test} --languages box/l.toml a.sh && {test} --languages box/l.toml a.c"));
+    dir.fails(
+        &format!("{test} a.sh"),
+        "a.sh: no language is known for .sh; see --languages, or put `--`",
+    );
+    for (table, message) in [
+        ("version = 2", "l.toml: this vici reads only `version = 1`"),
+        ("\n[sh", "l.toml: line 2: "),
+        ("[sh]\nextensions = ['sh']", "[sh]: missing field `run`"),
+        ("[c]\nrnu = []", "[c]: unknown field `rnu`"),
+        ("[c]\nrun = []", "[c]: `run` names no program"),
+        ("[c]\nfunction = '('", "[c]: "),
+        ("[c]\ncompile = ['no-such-compiler']", "a.c: no-such-compiler is not installed"),
+    ] {
+        dir.write("l.toml", table);
+        dir.fails(&format!("{test} --languages l.toml a.c"), message);
+    }
+}
+
+#[test]
+fn a_compiler_runs_once_and_under_a_time_limit() {
+    let dir = Scratch::with(&[("a.sh", "vici conquest")]);
+    let test = "vici judge test conquest a.sh --languages l.toml --time-limit 60 --json";
+    dir.write(
+        "l.toml",
+        format!("{SHELL}compile = ['sh', '-c', 'echo once >>\"$0\"/log', '{{origin}}']"),
+    );
+    dir.ok(test);
+    assert_eq!(dir.read("log"), "once\n");
+    dir.write("l.toml", format!("{SHELL}compile = ['sleep', '600']\ncompile_seconds = 1"));
+    let report = json(&dir.faults(test));
+    assert!(
+        report["verdict"] == "CE"
+            && report["compile_error"] == "the compiler was stopped after 1 s"
+    );
+}

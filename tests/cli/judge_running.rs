@@ -1,0 +1,186 @@
+//! What a program meets while it runs: its input, its limits, and what befalls vici.
+
+use crate::judge_support::{assert_dies, one_case};
+use crate::support::{Scratch, TIE, eventually, json};
+
+const TEST: &str = "vici judge test conquest --set s";
+
+fn add_cases(dir: &Scratch, count: usize) {
+    for number in 2..=count {
+        dir.write(format!("s/{number}.in"), TIE);
+        dir.write(format!("s/{number}.out"), "TIE");
+    }
+}
+
+#[test]
+fn standard_input_is_a_file_that_the_program_cannot_spoil() {
+    let dir = one_case();
+    dir.write(
+        "a.c",
+        "#include <stdio.h>\n#include <sys/mman.h>\n#include <sys/stat.h>
+        int main() {
+            struct stat about;
+            fstat(0, &about);
+            char *text = mmap(0, about.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, 0, 0);
+            if (S_ISREG(about.st_mode) && text[about.st_size - 2]++ == '1') puts(\"TIE\");
+        }",
+    );
+    dir.ok(&format!("{TEST} a.c --time-limit 60"));
+    assert_eq!(dir.read("s/1.in"), TIE);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_memory_limit_stops_a_program_and_its_children() {
+    let dir = one_case();
+    dir.write(
+        "run_time_error/a.c",
+        "#include <stdio.h>\n#include <unistd.h>
+        volatile char big[64 << 20];
+        int main(int argc, char **argv) {
+            for (int at = 0; at < sizeof big; at += 4096) big[at] = 1;
+            if (argc > 1) pause();
+            puts(\"TIE\");
+        }",
+    );
+    dir.ok("cc run_time_error/a.c");
+    let test = |rest| {
+        json(&dir.run(&format!("{TEST} --time-limit 60 --json {rest}")).stdout)["cases"][0].clone()
+    };
+    for rest in
+        ["--memory-limit 60M -- ./a.out", "--memory-limit 100M -- sh -c './a.out x & ./a.out x; :'"]
+    {
+        let case = test(rest);
+        assert!(case["verdict"] == "MLE" && case["seconds"].as_f64() < Some(60.0), "{case}");
+    }
+    let case = test("--memory-limit 100M -- ./a.out");
+    assert!(
+        case["verdict"] == "AC" && case["peak_memory_bytes"].as_u64() > Some(64 << 20),
+        "{case}"
+    );
+    assert!(case["cpu_seconds"].as_f64() > Some(0.0), "{case}");
+    assert_eq!(
+        test("--memory-limit 100M -- sh -c 'echo MemoryError >&2; exit 1'")["verdict"],
+        "MLE"
+    );
+    dir.ok("vici judge grade conquest run_time_error --set s --time-limit 60 --memory-limit 32M");
+    dir.fails(&format!("{TEST} --memory-limit 256 -- true"), "such as 256M");
+}
+
+#[test]
+fn a_run_that_starved_beside_others_is_repeated_alone() {
+    // The first run of each case wants more cores than there are, and a second is right at once.
+    let spinners = 2 * std::thread::available_parallelism().unwrap().get();
+    let spin = "while :; do :; done & ".repeat(spinners);
+    let dir = Scratch::with(&[
+        ("s/2.in", "1 1\nA 0\nA 0\n"),
+        ("s/1.in", TIE),
+        ("s/1.out", "TIE"),
+        ("s/2.out", "TIE"),
+    ]);
+    dir.write(
+        "a",
+        format!("read case; [ -e \"$case\" ] && echo TIE && exit; : >\"$case\"; {spin} wait"),
+    );
+    dir.ok(&format!("{TEST} -j2 -- sh a"));
+}
+
+#[test]
+fn a_program_that_is_too_slow_alone_stays_so() {
+    let dir = one_case();
+    add_cases(&dir, 6);
+    let report = dir.faults(&format!("{TEST} -j6 --time-limit 0.1 -- sh -c 'while :; do :; done'"));
+    assert!(report.ends_with("6 cases: 6 TLE\n"), "{report}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn suspending_vici_changes_no_verdict() {
+    for signal in ["TSTP", "STOP"] {
+        let dir = one_case();
+        dir.write("a", "echo $$ >new; mv new pid; until [ -e go ]; do sleep 0.02; done; echo TIE");
+        // With job control, vici has a group that the system will let stop.
+        dir.write(
+            "script",
+            format!(
+                "set -m
+            {TEST} --time-limit 3 -- sh a & vici=$!
+            set +m
+            until [ -e pid ]; do sleep 0.01; done
+            kill -{signal} $vici; sleep 3.2
+            ps -o stat= -p $vici,$(cat pid) | cut -c1 | tr -d '\\n' >states
+            touch go; kill -CONT $vici; wait $vici"
+            ),
+        );
+        let ran = dir.run("env --default-signal bash script");
+        assert!(ran.stdout.ends_with("1 case: 1 AC\n"), "{ran:?}");
+        assert!(signal == "STOP" || dir.read("states") == "TT", "{}", dir.read("states"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_that_leaves_the_group_costs_no_descriptor() {
+    let dir = one_case();
+    add_cases(&dir, 40);
+    dir.write("a", "setsid sh -c 'echo $$ >>pids; : >$0; exec sleep 60' $$ & until [ -e $$ ]; do sleep 0.01; done; echo TIE");
+    dir.ok(&format!(
+        "trap 'kill $(cat pids)' EXIT; (ulimit -n 40; {TEST} -j2 --time-limit 60 -- sh a)"
+    ));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_and_its_children_do_not_outlive_a_killed_vici() {
+    let dir = one_case();
+    let mut vici = dir.start(&format!(
+        "env TMPDIR=. {TEST} --time-limit 600 -- sh -c 'sleep 600 & echo $! >new; mv new pid; wait'"
+    ));
+    eventually(|| dir.path("pid").exists().then_some(()));
+    vici.signal("KILL");
+    vici.exit();
+    assert_dies(&dir, "pid");
+}
+
+#[test]
+fn ctrl_c_leaves_no_temporary_folder() {
+    let dir = one_case();
+    let mut vici =
+        dir.start(&format!("env TMPDIR=. {TEST} --time-limit 600 -- sh -c ': >on; sleep 600'"));
+    eventually(|| dir.path("on").exists().then_some(()));
+    assert_eq!(dir.names().len(), 3);
+    vici.signal("INT");
+    assert_eq!(vici.exit().1, "");
+    assert_eq!(dir.names(), ["on", "s"]);
+}
+
+#[test]
+fn usual_slips_get_a_hint() {
+    let dir = one_case();
+    dir.write("a.out", "");
+    dir.write("a.py", "print('TIE')");
+    dir.write("reads", "cat input.txt");
+    dir.fails(&format!("{TEST} -- 'python3 a.py'"), "leave out the quotes: -- python3 a.py");
+    dir.fails(&format!("{TEST} -- a.out"), "write ./a.out");
+    dir.fails(&format!("chmod +x a.py; {TEST} -- ./a.py"), "give it without `--`");
+    dir.fails(&format!("{TEST} s"), "use `vici judge grade` for a folder");
+    let report = dir.faults(&format!("{TEST} --time-limit 60 -- sh reads"));
+    assert!(
+        report.contains(
+            "hint: the program seems to open input.txt, but a case comes on standard input"
+        ),
+        "{report}"
+    );
+}
+
+#[test]
+fn fail_fast_stops_at_the_first_failure_in_order() {
+    let dir = one_case();
+    add_cases(&dir, 9);
+    dir.ok("echo DEFEAT | tee s/3.out s/4.out");
+    for threads in [1, 4] {
+        let report =
+            dir.faults(&format!("{TEST} --fail-fast -j{threads} --time-limit 60 -- echo TIE"));
+        assert!(report.ends_with("\n3 cases: 2 AC, 1 WA\n"), "{report}");
+    }
+}
