@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::process::Process;
-use super::result::{End, Memory, Output, Run};
+use super::result::{End, Memory, Output, Run, Usage};
 
 /// How often a program's memory is looked at.
 const TICK: Duration = Duration::from_millis(20);
@@ -38,13 +38,13 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<(Run, Option<Setbac
     let mut process = Process::spawn(command)?;
     let is_too_large = |bytes| limits.memory.is_some_and(|limit| bytes > limit);
     let (mut output, mut seen_memory, mut was_suspended) = (Output::default(), 0, false);
-    let (mut time, mut next_tick) = (Duration::ZERO, TICK);
+    let (mut time, mut next_tick, mut has_exited) = (Duration::ZERO, TICK, false);
     while time <= limits.time && output.stdout.len() <= limits.output && !is_too_large(seen_memory)
     {
-        let state = process.wait(TICK.min(limits.time - time), &mut output)?;
+        has_exited = process.wait(TICK.min(limits.time - time), &mut output)?.is_break();
         let last_look = std::mem::replace(&mut time, started.elapsed());
         was_suspended |= time - last_look > LONGEST_GAP;
-        if state.is_break() {
+        if has_exited {
             break;
         }
         if limits.memory.is_some() && time >= next_tick {
@@ -53,17 +53,17 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<(Run, Option<Setbac
         }
     }
     let is_late = time > limits.time;
-    let was_starved =
-        is_late && process.time_without_a_core().is_none_or(|wait| wait > time / FAIR_WAIT);
+    // Threads that have ended tell nothing, and it may be vici that had no core to see them end.
+    let has_waited = || process.time_without_a_core().is_none_or(|wait| wait > time / FAIR_WAIT);
+    let was_starved = is_late && (has_exited || has_waited());
 
     let (status, mut usage) = process.finish(&mut output)?;
-    let mut sure_memory = seen_memory;
-    if let Some(peak) = usage.as_mut().map(|usage| &mut usage.peak_memory) {
-        if seen_memory >= peak.bytes || is_too_large(seen_memory) && peak.is_upper_bound {
-            *peak = Memory { bytes: seen_memory, is_upper_bound: false };
-        } else if !peak.is_upper_bound {
-            sure_memory = peak.bytes;
-        }
+    let peak = usage.map(|usage| usage.peak_memory).filter(|peak| !peak.is_upper_bound);
+    let sure_memory = seen_memory.max(peak.map_or(0, |peak| peak.bytes));
+    if let Some(Usage { peak_memory, .. }) = &mut usage
+        && (sure_memory >= peak_memory.bytes || is_too_large(sure_memory))
+    {
+        *peak_memory = Memory { bytes: sure_memory, is_upper_bound: false };
     }
     let (end, setback) = match () {
         () if is_too_large(sure_memory) => (End::TooLarge, None),
