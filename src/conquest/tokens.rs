@@ -7,7 +7,7 @@ use std::collections::TryReserveError;
 use std::ops::Range;
 
 use super::line::Header;
-use super::rules::Action;
+use super::rules::{Action, MAX_VALUE};
 
 /// It means nothing in a header.
 pub(super) const DODGE: u16 = 1 << 15;
@@ -77,13 +77,13 @@ impl Tokens {
         &mut self.words[self.len..]
     }
 
-    /// The first of the reserved words, and as many places for their wide values.
+    /// The first of the reserved words, and the wide values from there on, with `places` for each.
     #[inline(always)]
-    pub(super) fn wide_room(&mut self) -> (&mut [u16], &mut [u64]) {
-        // No more than this, so that a few wide values take little memory.
-        const MOST: usize = 1024;
-        let room = self.len..self.words.len().min(self.len + MOST);
-        (&mut self.words[room.clone()], grown(&mut self.wide, room))
+    pub(super) fn wide_room(&mut self, places: usize) -> (&mut [u16], &mut [u64]) {
+        // No more than this, so that a few wide values take little memory, and stay in the cache.
+        const MOST: usize = 768;
+        let (start, len) = (self.len, MOST.min(self.words.len() - self.len));
+        (&mut self.words[start..][..len], grown(&mut self.wide, start..start + places * len))
     }
 
     /// Adds `range` of `other`.
@@ -113,7 +113,7 @@ impl Tokens {
     pub(super) fn value(&self, index: usize) -> u64 {
         match self.words[index] & VALUE {
             // Text that changed during the scan can leave a wide token without its value.
-            WIDE => self.wide.get(index).copied().unwrap_or_default(),
+            WIDE => self.wide.get(index).map_or(0, |&value| value.min(MAX_VALUE)),
             value => value.into(),
         }
     }

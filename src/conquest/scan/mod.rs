@@ -6,7 +6,7 @@
 //! 1. [`grammar`] tests, on bit masks of the bytes' classes, that the lines are *regular*, and
 //!    marks where their numbers are and what kind of token each is.
 //! 2. [`narrow`] makes the tokens, all at once, if no number has over four digits. Otherwise
-//!    [`wide`] does, a number at a time.
+//!    [`wide`] does.
 //!
 //! Those three work the same example through. Lines that are mostly blanks lose their [`padding`]
 //! first. Lines that are not regular go to the forgiving parser, which is also the scalar level.
@@ -144,30 +144,32 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn take_blocks<S: Simd, const DIGITS: usize>(&mut self, simd: S) {
         let (mut rest, mut lines, mut from_header) = (&self.text[self.at - MARGIN..], 0, 0);
-        let (mut words, mut values) = match DIGITS {
+        let (words, places) = match DIGITS {
             narrow::DIGITS => (self.tokens.room(), &mut [][..]),
-            _ => self.tokens.wide_room(),
+            _ => self.tokens.wide_room(wide::PLACES),
         };
-        let room = words.len();
+        let mut taken = 0;
         while let Some(window) = rest.first_chunk()
-            && let Some(into) = words.first_chunk_mut()
+            && let Some(into) = words[taken..].first_chunk_mut()
             && let Some(block) = grammar::check::<S, DIGITS>(simd, window)
         {
             prefetch_ahead(window);
             if DIGITS == narrow::DIGITS {
                 narrow::decode(simd, window, block, into);
             } else {
-                wide::decode(simd, window, block, into, values);
-                values = &mut values[block.numbers..];
+                wide::gather(window, block, into, &mut places[wide::PLACES * taken..]);
             }
             from_header = select_unpredictable(block.headers != 0, rest.len(), from_header);
             lines += block.lines;
-            (rest, words) = (&rest[block.len..], &mut words[block.numbers..]);
+            (rest, taken) = (&rest[block.len..], taken + block.numbers);
             if DIGITS == wide::DIGITS && !block.has_over::<{ narrow::DIGITS }>() {
                 break;
             }
         }
-        self.tokens.len += room - words.len();
+        if DIGITS == wide::DIGITS {
+            wide::decode(simd, &mut words[..taken], places);
+        }
+        self.tokens.len += taken;
         self.scanned.lines += lines;
         self.at = self.text.len() - rest.len() + MARGIN;
         // A second look at one block costs less than finding the last header of each.

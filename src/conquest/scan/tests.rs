@@ -223,7 +223,9 @@ fn text_that_changes_between_two_reads_causes_no_panic() {
                 if cut % 2 == 0 {
                     narrow::decode(simd, changed.first_chunk().unwrap(), block, words);
                 } else {
-                    wide::decode(simd, changed.first_chunk().unwrap(), block, words, &mut [0; SLACK]);
+                    let mut places = [0; wide::PLACES * SLACK];
+                    wide::gather(changed.first_chunk().unwrap(), block, words, &mut places);
+                    wide::decode(simd, &mut words[..block.numbers], &mut places);
                 }
             });
             // So does the search for the end of the last header.

@@ -1,58 +1,85 @@
-//! Stage 2 for numbers of up to sixteen digits: makes a block's tokens one at a time.
+//! Stage 2 for numbers of up to sixteen digits.
 //!
-//! A number is one vector, whose digits are joined in pairs until two halves are left. For the last
-//! number in the example of [stage 1](super::grammar):
+//! [`gather`] lays out, for each number of a block, the 16 bytes that end with it. After many blocks,
+//! [`decode`] turns those into values, eight numbers at a time, by joining neighbours until one is
+//! left. For the last number in the example of [stage 1](super::grammar):
 //!
 //! ```text
-//! the 16 bytes that end with it   _ 3 0 $ _ A _ 7 _ $ d _ 1 2 3 4
-//! its own digits                  0 0 0 0 0 0 0 0 0 0 0 0 1 2 3 4
-//! twos                              0   0   0   0   0   0  12  34
-//! fours                                 0       0       0    1234
-//! eights                                        0            1234
+//! bytes                   _ 3 0 $ _ A _ 7 _ $ d _ 1 2 3 4
+//! up to the last blank    x x x x x x x x x x x x . . . .
+//! digits                  0 0 0 0 0 0 0 0 0 0 0 0 1 2 3 4
+//! twos                      0   0   0   0   0   0  12  34
+//! fours                         0       0       0    1234
+//! eights                                0            1234
 //! ```
 
-use fearless_simd::{prelude::*, u8x16, u16x8, u64x2};
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::{i16x32, i32x16, prelude::*, u8x64, u16x32, u64x8};
 
 use super::grammar::Block;
-use super::{BLOCK, MARGIN, Window};
+use super::{MARGIN, Window};
 use crate::conquest::tokens::{SLACK, VALUE, WIDE};
 
 /// The most digits of a number. That is too few to pass the limit on health and damage.
 pub(super) const DIGITS: usize = 16;
+/// The places for values that a number's bytes fill until it is decoded.
+pub(super) const PLACES: usize = DIGITS / size_of::<u64>();
+/// The numbers that are decoded together.
+const GROUP: usize = 8;
 
-/// Stores the block's tokens at the start of `words`, and their values at the start of `values`.
+/// Stores the tags of the block's tokens at the start of `words`, and the bytes of their numbers at
+/// the start of `places`.
 #[inline(always)]
-pub(super) fn decode<S: Simd>(
-    simd: S,
-    window: &Window,
-    block: Block,
-    words: &mut [u16; SLACK],
-    values: &mut [u64],
-) {
-    let (mut firsts, mut lasts) = (block.digits & !(block.digits << 1), block.last_digits);
-    for (word, value) in words[..block.numbers].iter_mut().zip(values) {
-        // The remainders change nothing, and spare the checks of bounds.
-        let last = lasts.trailing_zeros() as usize % BLOCK;
-        let len = (last - firsts.trailing_zeros() as usize) % DIGITS + 1;
-        let bytes = u8x16::from_slice(simd, &window[MARGIN + last + 1 - DIGITS..][..DIGITS]);
-        *value = number(bytes, len);
-        let tag = ((block.tags >> (last & !1)) << VALUE.count_ones()) as u16;
-        *word = tag | (*value).min(WIDE.into()) as u16;
-        (firsts, lasts) = (firsts & firsts.wrapping_sub(1), lasts & lasts.wrapping_sub(1));
+pub(super) fn gather(window: &Window, block: Block, words: &mut [u16; SLACK], places: &mut [u64]) {
+    let numbers: &mut [[u8; DIGITS]] = cast_slice_mut(&mut places[..PLACES * SLACK]);
+    let mut left = block.last_digits;
+    // Going by twos makes the loop's end easier to predict. An odd one out means nothing.
+    for pair in 0..block.numbers.min(SLACK).div_ceil(2) {
+        for index in [2 * pair, 2 * pair + 1] {
+            let last = left.trailing_zeros();
+            numbers[index]
+                .copy_from_slice(&window[MARGIN + last as usize + 1 - DIGITS..][..DIGITS]);
+            words[index] = (block.tags.wrapping_shr(last & !1) << VALUE.count_ones()) as u16;
+            left &= left.wrapping_sub(1);
+        }
     }
 }
 
-/// The number that the last `len` bytes spell.
+/// Completes the `words` that were gathered, and leaves their values at the start of `places`.
 #[inline(always)]
-fn number<S: Simd>(bytes: u8x16<S>, len: usize) -> u64 {
-    /// A window of this keeps the values of the last digits.
-    const LAST: [[u8; DIGITS]; 2] = [[0; DIGITS], [0x0f; DIGITS]];
+pub(super) fn decode<S: Simd>(simd: S, words: &mut [u16], places: &mut [u64]) {
+    for first in (0..words.len()).step_by(GROUP) {
+        let (low, high) = cast_slice(&places[PLACES * first..][..PLACES * GROUP]).split_at(64);
+        let (low, high) = (u8x64::from_slice(simd, low), u8x64::from_slice(simd, high));
+        let fours = fours(own_digits(low)).saturating_narrow(fours(own_digits(high)));
+        let eights: u64x8<S> = join(fours, 10_000).bitcast();
+        let values = (eights & 0xffff_ffff) * 100_000_000 + (eights >> 32);
+        values.store_slice(&mut places[first..][..GROUP]);
+    }
+    for (word, &mut value) in words.iter_mut().zip(places) {
+        *word |= value.min(WIDE.into()) as u16;
+    }
+}
 
-    let digits = bytes & u8x16::from_slice(bytes.simd, &LAST.as_flattened()[len..][..DIGITS]);
-    let twos = ((digits.bitcast::<u16x8<S>>() * (10 << 8 | 1)) >> 8).cast_signed();
-    let fours = twos.pairwise_dot_product([100, 1, 100, 1, 100, 1, 100, 1]);
-    let fours = fours.saturating_narrow(fours);
-    let eights = fours.pairwise_dot_product([10_000, 1, 10_000, 1, 0, 0, 0, 0]);
-    let halves = eights.bitcast::<u64x2<S>>()[0];
-    (halves & 0xffff_ffff) * 100_000_000 + (halves >> 32)
+/// In each 16 bytes, the values of the digits after the last blank or line end, and zeros before.
+#[inline(always)]
+fn own_digits<S: Simd>(bytes: u8x64<S>) -> u8x64<S> {
+    let mut others = bytes.cast_signed().simd_lt(b'0'.cast_signed()).to_vector();
+    others |= others.slide_within_blocks::<1>(0);
+    others |= others.slide_within_blocks::<2>(0);
+    others |= others.slide_within_blocks::<4>(0);
+    others |= others.slide_within_blocks::<8>(0);
+    bytes & 0x0f & !others.cast_unsigned()
+}
+
+#[inline(always)]
+fn fours<S: Simd>(digits: u8x64<S>) -> i32x16<S> {
+    let twos = (digits.bitcast::<u16x32<S>>() * (10 << 8 | 1)) >> 8;
+    join(twos.cast_signed(), 100)
+}
+
+/// Each pair of lanes as one number, in which the first is worth `base` times the second.
+#[inline(always)]
+fn join<S: Simd>(lanes: i16x32<S>, base: i16) -> i32x16<S> {
+    lanes.pairwise_dot_product(i16x32::from_fn(lanes.simd, |lane| [base, 1][lane % 2]))
 }
