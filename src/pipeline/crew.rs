@@ -18,6 +18,7 @@ use std::thread::{self, JoinHandle, Thread};
 use std::{iter, mem};
 
 use super::lock;
+use super::options::Threads;
 
 thread_local! {
     /// The innermost job that this thread is working for.
@@ -28,12 +29,11 @@ thread_local! {
 pub(super) struct Place {
     crew: Arc<Crew>,
     outer: Option<Arc<Place>>,
-    /// The most threads that the job may use.
-    pub(super) threads: usize,
+    threads: Threads,
 }
 
 struct Crew {
-    size: usize,
+    size: Threads,
     board: Mutex<Board>,
     /// Lets a busy thread see without a lock that it has no chore to do.
     has_chores: AtomicBool,
@@ -61,10 +61,10 @@ struct Offer {
 }
 
 /// Runs a job on up to `threads` threads of this thread's crew, or of a new one.
-pub(super) fn enter<T>(threads: usize, job: impl FnOnce(&Arc<Place>) -> T) -> T {
+pub(super) fn enter<T>(threads: Threads, job: impl FnOnce(&Arc<Place>) -> T) -> T {
     let outer = current();
     let crew = outer.as_ref().map_or_else(|| Crew::new(threads), |outer| Arc::clone(&outer.crew));
-    let place = Arc::new(Place { threads: threads.min(crew.size), crew, outer });
+    let place = Arc::new(Place { threads, crew, outer });
     let _dismiss = place.outer.is_none().then(|| OnDrop(|| place.crew.dismiss()));
     place.within(|| job(&place))
 }
@@ -72,12 +72,12 @@ pub(super) fn enter<T>(threads: usize, job: impl FnOnce(&Arc<Place>) -> T) -> T 
 /// The most threads that the job on this thread may use. Outside a job it is 1.
 #[cfg(any(feature = "xz", feature = "zstd"))]
 pub(super) fn job_threads() -> usize {
-    current().map_or(1, |place| place.threads)
+    current().map_or(1, |place| place.threads())
 }
 
 /// The size of this thread's crew.
 pub(super) fn size() -> usize {
-    current().map_or(1, |place| place.crew.size)
+    current().map_or(1, |place| place.crew.size.get())
 }
 
 fn current() -> Option<Arc<Place>> {
@@ -85,16 +85,22 @@ fn current() -> Option<Arc<Place>> {
 }
 
 impl Place {
+    /// The most threads that the job may use.
+    pub(super) fn threads(&self) -> usize {
+        self.threads.get().min(self.crew.size.get())
+    }
+
     /// Runs `serve` on this thread, and on one more for each [`call`](Self::call). It returns when
     /// no thread is left in `serve`, and passes on the first panic of any.
     #[expect(unsafe_code)]
     pub(super) fn share(self: &Arc<Self>, serve: &(dyn Fn() + Sync)) {
         // SAFETY: only the lifetime changes. Another thread gets `serve` only from the offer, and is
         // counted in `visitors` for as long as it has it. This function removes the offer under the
-        // lock that showed no visitors, and cannot unwind before then: `visit` and `do_chore` catch
-        // every panic.
+        // lock that showed no visitors, and cannot unwind before then.
         let serve =
             unsafe { mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(serve) };
+        // `visit` and `do_chore` catch every panic, so only one in dropping a panic's value gets here.
+        let abort_on_unwind = OnDrop(|| std::process::abort());
         let (place, owner) = (Arc::clone(self), thread::current());
         let mut board = lock(&self.crew.board);
         let index = board.offers.len();
@@ -110,6 +116,7 @@ impl Place {
         board = self.crew.attend(board, Some(self));
         let offer = board.index_of(self).map(|index| board.offers.remove(index));
         drop(board);
+        mem::forget(abort_on_unwind);
         if let Some(payload) = offer.and_then(|offer| offer.panic) {
             panic::resume_unwind(payload);
         }
@@ -145,7 +152,7 @@ impl Place {
 type Locked<'a> = MutexGuard<'a, Board>;
 
 impl Crew {
-    fn new(size: usize) -> Arc<Self> {
+    fn new(size: Threads) -> Arc<Self> {
         Arc::new(Self { size, board: Mutex::default(), has_chores: AtomicBool::new(false) })
     }
 
@@ -207,7 +214,7 @@ impl Crew {
             let (thread, _) = board.idle.remove(index);
             drop(board);
             thread.unpark();
-        } else if board.helpers.len() + 1 < self.size {
+        } else if board.helpers.len() + 1 < self.size.get() {
             let crew = Arc::clone(self);
             let help = move || drop(crew.attend(lock(&crew.board), None));
             board.helpers.extend(thread::Builder::new().name("vici".into()).spawn(help));
@@ -264,7 +271,7 @@ impl<T: Send + 'static> Chore<T> {
     /// Without a crew, `task` is left for whoever joins it.
     pub(super) fn post(task: impl FnOnce() -> T + Send + 'static) -> Self {
         let progress = Arc::new(Mutex::new(Progress { task: Some(Box::new(task)), result: None }));
-        if let Some(place) = current().filter(|place| place.crew.size > 1) {
+        if let Some(place) = current().filter(|place| place.crew.size.get() > 1) {
             let (progress, mut board) = (Arc::downgrade(&progress), lock(&place.crew.board));
             let complete = move || progress.upgrade().iter().for_each(|it| lock(it).complete());
             board.chores.push_back(Box::new(complete));

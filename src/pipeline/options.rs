@@ -14,7 +14,7 @@ use crate::SimdLevel;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Options {
-    threads: usize,
+    pub(super) threads: Threads,
     pub(crate) simd: SimdLevel,
     pub(crate) mmap: bool,
     pub(crate) chunk_size: usize,
@@ -28,7 +28,7 @@ impl Options {
     pub fn new() -> Self {
         // A chunk and what a worker makes of it fit in a second-level cache together.
         let chunk_size = 256 << 10;
-        Self { threads: 0, simd: SimdLevel::best(), mmap: true, chunk_size, shard: None }
+        Self { threads: Threads(0), simd: SimdLevel::best(), mmap: true, chunk_size, shard: None }
     }
 
     /// Uses at most this many threads, the caller's included, up to 1024. 0 means one a core.
@@ -36,7 +36,7 @@ impl Options {
     /// A job that runs inside another shares that one's threads. A zstd or xz [`Output`](crate::Output)
     /// compresses on as many threads of its library's own, while the job's threads wait for them.
     pub fn threads(self, threads: usize) -> Self {
-        Self { threads: threads.min(Self::MAX_THREADS), ..self }
+        Self { threads: Threads(threads.min(Self::MAX_THREADS)), ..self }
     }
 
     /// Uses this SIMD level.
@@ -65,9 +65,19 @@ impl Options {
 
     /// The most threads that a job will use.
     pub fn thread_count(&self) -> usize {
+        self.threads.get()
+    }
+}
+
+/// A number of threads, or 0 for one a core. Counting those takes longer than a small job does.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Threads(usize);
+
+impl Threads {
+    pub(super) fn get(self) -> usize {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-        if self.threads == 0 { *CORES } else { self.threads }
+        if self.0 == 0 { *CORES } else { self.0 }
     }
 }
 

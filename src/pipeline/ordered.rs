@@ -94,12 +94,12 @@ pub(crate) fn run_until<T: Default + Send, B: Send, E: Send>(
     work: impl Fn(&mut T) + Sync,
     mut commit: impl FnMut(&mut T) -> Result<ControlFlow<B>, E> + Send,
 ) -> Result<ControlFlow<B>, E> {
-    crew::enter(options.thread_count(), |place| {
+    crew::enter(options.threads, |place| {
         let mut task = T::default();
         let pace = loop {
             match claim(&mut task)? {
                 Claim::End => return Ok(Continue(())),
-                pace @ (Claim::Large | Claim::Ahead) if place.threads > 1 => break pace,
+                pace @ (Claim::Large | Claim::Ahead) if place.threads() > 1 => break pace,
                 _ => work(&mut task),
             }
             if let Break(value) = commit(&mut task)? {
@@ -111,7 +111,7 @@ pub(crate) fn run_until<T: Default + Send, B: Send, E: Send>(
             claimer: Mutex::new(Claimer { claim: &mut claim, next_ticket: Some(1) }),
             work: &work,
             commit: Mutex::new(&mut commit),
-            queue: Mutex::new(Queue::new(task, pace, place.threads * TASKS_PER_THREAD)),
+            queue: Mutex::new(Queue::new(task, pace, place.threads() * TASKS_PER_THREAD)),
         };
         place.share(&|| shared.serve());
         lock(&shared.queue).ending.take().unwrap_or(Ok(Continue(())))
@@ -259,7 +259,7 @@ impl<T: Default, B, E> Shared<'_, T, B, E> {
             queue.parked.pop_front();
             queue.first_ticket = queue.first_ticket.wrapping_add(1);
             // A slow output makes the committer the bottleneck, so it too lets tasks gather.
-            let has_enough = queue.spare.len() >= self.place.threads * TASKS_PER_THREAD * 3 / 4;
+            let has_enough = queue.spare.len() >= self.place.threads() * TASKS_PER_THREAD * 3 / 4;
             let is_worth_a_call = has_enough && !queue.reading_ahead;
             self.unlock_and_call(queue, is_worth_a_call);
             let committed = task.and_then(|mut task| Ok((lock(&self.commit)(&mut task)?, task)));
@@ -277,7 +277,7 @@ impl<T: Default, B, E> Shared<'_, T, B, E> {
 
     /// Calls for one more worker, if it `has_work` for one and there is room.
     fn unlock_and_call(&self, mut queue: MutexGuard<'_, Queue<T, B, E>>, has_work: bool) {
-        let has_room = queue.workers < self.place.threads && !queue.called;
+        let has_room = queue.workers < self.place.threads() && !queue.called;
         let calls = has_work && has_room && matches!(queue.pace, Claim::Large | Claim::Ahead);
         queue.called |= calls;
         drop(queue);

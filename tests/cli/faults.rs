@@ -1,6 +1,6 @@
 //! A kill or an error at each step of writing and replacing files.
 //!
-//! A seccomp filter stops vici at every system call that can change a file, and asks the test what is
+//! A seccomp filter stops vici at every system call that looks at a file or changes one, and asks the test what is
 //! to come of it. So the build under test is the one that users run.
 
 #![cfg(target_os = "linux")]
@@ -20,8 +20,10 @@ use crate::support::{Scratch, VICI};
 #[rustfmt::skip]
 const STEPS: &[libc::c_long] = &[
     libc::SYS_openat, libc::SYS_write, libc::SYS_fsync, libc::SYS_close, libc::SYS_linkat, libc::SYS_renameat2,
-    libc::SYS_unlinkat, libc::SYS_mkdirat, libc::SYS_fchmod, libc::SYS_flock,
+    libc::SYS_unlinkat, libc::SYS_mkdirat, libc::SYS_fchmod, libc::SYS_flock, libc::SYS_read, libc::SYS_statx,
+    libc::SYS_getdents64, libc::SYS_readlinkat,
     #[cfg(target_arch = "x86_64")] libc::SYS_open,
+    #[cfg(target_arch = "x86_64")] libc::SYS_readlink,
     #[cfg(target_arch = "x86_64")] libc::SYS_rename,
     #[cfg(target_arch = "x86_64")] libc::SYS_unlink,
     #[cfg(target_arch = "x86_64")] libc::SYS_mkdir,
@@ -185,6 +187,19 @@ fn an_error_at_any_step_leaves_each_file_to_be_shifted_once() {
 }
 
 #[test]
+fn an_error_at_any_step_of_the_finishing_run_does_too() {
+    let args = "caesar 1 -j1 -i a b";
+    let cut_short = || {
+        let dir = folders();
+        supervise(&dir, args, |_| {
+            (dir.read("a/1") == "bbb").then_some(Fault::Signal(libc::SIGKILL))
+        });
+        dir
+    };
+    at_every_step(cut_short, args, &[Fault::Error(libc::EIO)]);
+}
+
+#[test]
 fn other_outputs_survive_a_fault_at_any_step_too() {
     let start = || Scratch::with(&[("in/1", "aa"), ("in/2", "a"), ("out/1", "old")]);
     for args in ["caesar 1 -j1 in -o out/1", "caesar 1 -j1 in --out-dir out"] {
@@ -203,7 +218,7 @@ fn any_number_of_faults_on_any_threads_still_shift_each_file_once() {
             files(&dir).into_iter().map(|(name, text)| (name, text.replace('a', "b"))).collect();
         let args = format!("caesar 1 -j{} -i a b", random.range(1..=3));
         // Each try may get further than the last, so that they come to an end.
-        for most in (150..).step_by(5) {
+        for most in (250..).step_by(10) {
             let (fault, step) = (faults[random.range(0..=2) as usize], random.range(0..=most));
             if run_with(&dir, &args, fault, step).is_none_or(|ended| ended.status.success()) {
                 break;

@@ -91,7 +91,7 @@ fn other_files_of_the_folder_and_reading_are_not_held_up() {
 }
 
 #[test]
-fn a_folder_may_be_moved_or_copied_and_its_files_rotated_before_the_finish() {
+fn a_folder_may_be_moved_or_copied_before_the_finish() {
     for change in ["mv logs other", "cp -a logs other", "cp -R logs other"] {
         let dir = cut_short("vici caesar 1 -i logs");
         finishes(
@@ -100,10 +100,48 @@ fn a_folder_may_be_moved_or_copied_and_its_files_rotated_before_the_finish() {
         );
         assert_eq!(starts(&dir), "bbb", "{change}");
     }
+    let dir = Scratch::with(&[("p/z/1", "a"), ("p/y/2", &"a".repeat(100_000))]);
+    dir.fails("cd p; ulimit -f 50; vici caesar 1 -i z y", "not done yet");
+    finishes(&dir, "mv p q && cd q && vici caesar 1 -i z y");
+    assert_eq!(dir.ok("cat q/z/1; head -c 1 q/y/2; find q -name '.*'"), "bb");
+}
+
+#[test]
+fn no_rotation_of_logs_before_the_finish_gets_a_file_shifted_twice() {
+    for (change, code, said, contents) in [
+        ("printf a >4", 0, "finishing", "bb"),
+        ("mv 1 4", 0, "finishing", "b"),
+        ("mv 1 4; printf x >1", 2, "logs/1: it was replaced", "xb"),
+        ("gzip <1 >4; rm 1", 2, "logs/4: it was replaced after the run began, or is new", "b"),
+        ("cp -p 1 4; printf xx >1", 2, "logs/1: warning: it was shifted, and", "xxb"),
+    ] {
+        let dir = cut_short("vici caesar 1 -i logs");
+        let ran = dir.run(&format!("(cd logs; {change}); vici caesar 1 -i logs"));
+        assert!(ran.code == Some(code) && ran.stderr.contains(said), "{change}: {ran:?}");
+        assert_eq!(dir.ok("vici caesar 0 logs/[14]"), contents, "{change}");
+    }
+}
+
+#[test]
+fn a_journal_that_is_named_itself_is_not_shifted() {
     let dir = cut_short("vici caesar 1 -i logs");
-    dir.ok("printf a >logs/late && printf x >logs/next && mv logs/next logs/1");
-    dir.fails("vici caesar 1 -i logs", "logs/1: it was replaced after the run began");
-    assert_eq!((starts(&dir).as_str(), dir.read("logs/late").as_str()), ("xbb", "b"));
+    dir.run("vici caesar 1 -i logs/.vici-journal; find logs -type f -exec vici caesar 1 -i {} ';'");
+    finishes(&dir, "vici caesar 1 -i logs");
+    assert_eq!(starts(&dir), "bbb");
+}
+
+#[test]
+fn a_run_is_finished_though_the_files_beside_its_journal_have_gone() {
+    let dir = Scratch::with(&[("a/x", "a"), ("b/y", "a"), ("b/z", &"a".repeat(100_000))]);
+    dir.fails("ulimit -f 50; vici caesar 1 -i a/x b/y b/z", "not done yet");
+    dir.fails("rm a/x; vici caesar 1 -i a/x b/y b/z", "a/x: cannot read");
+    assert_eq!(dir.ok("head -qc 1 b/*; find a b -name '.*'"), "bb");
+}
+
+#[test]
+fn an_abandoned_temporary_file_is_cleared_whatever_became_of_its_target() {
+    let dir = Scratch::with(&[("f", "a"), (".vici-0123456789abcdef.tmp", "a")]);
+    assert_eq!(dir.ok("vici caesar 1 -i . && ls -A"), "f\n");
 }
 
 #[test]

@@ -119,6 +119,11 @@ fn a_level_applies_to_every_command_that_compresses() {
         "out.gz: --level: a gzip level is from 0 to 9",
     );
     dir.fails("vici conquest fight --level 0 -o out.zst", "from 1 to 19");
+    dir.fails(
+        "cp fight before && vici caesar 1 -i fight fast.gz --level 15",
+        "gzip has no level 15",
+    );
+    dir.ok("cmp fight before");
     dir.fails("vici crack text --level 1", "this is plain");
 }
 

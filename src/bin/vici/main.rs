@@ -12,6 +12,13 @@ mod signals;
 mod size;
 mod status;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks `mutex` even if a holder panicked: that panic is already ending the run.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn main() -> std::process::ExitCode {
     signals::install();
     commands::run().into()

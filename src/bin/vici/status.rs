@@ -96,6 +96,11 @@ pub fn may_pass(error: &io::Error) -> bool {
     error.kind() == WriteZero || (error.raw_os_error().is_some() && !lasts)
 }
 
+/// `None` for a file that is not there, or cannot be reached. A fault of the system is still an error.
+pub fn if_there<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    result.map(Some).or_else(|error| if may_pass(&error) { Err(error) } else { Ok(None) })
+}
+
 /// Writes a line to stderr. If that fails, there is nowhere left to say so.
 pub fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("vici: {message}\n").as_bytes());

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::ops::{Deref, Range};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
+#[cfg(unix)]
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{Mmap, MmapOptions};
@@ -16,6 +18,7 @@ static MAPS: Mutex<Vec<Arc<Pages>>> = Mutex::new(Vec::new());
 struct Pages {
     mmap: Mmap,
     /// The file could not supply one of them, and they are now all zeros.
+    #[cfg_attr(not(unix), expect(dead_code))]
     lost: AtomicBool,
 }
 
@@ -54,6 +57,7 @@ impl Map {
         Some(Self(pages))
     }
 
+    #[cfg(unix)]
     pub(super) fn is_lost(&self) -> bool {
         self.0.lost.load(Ordering::SeqCst)
     }

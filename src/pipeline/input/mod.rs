@@ -61,7 +61,7 @@ impl Input<'static> {
     /// [`Error::Read`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = File::open(&path).map_err(Error::Read)?;
-        Self::from_file_at(file, |_| Ok(0)).map_err(read_error)?.decompress_named(path)
+        Self::from_file(file)?.decompress_named(path)
     }
 
     /// Standard input, from its current offset. It bypasses the buffer of [`std::io::Stdin`].
@@ -79,11 +79,11 @@ impl Input<'static> {
     ///
     /// [`Error::Read`].
     pub fn from_file(file: File) -> Result<Self> {
-        Self::from_file_at(file, |mut file| file.stream_position()).map_err(read_error)
+        Self::sort_file(file).map_err(read_error)
     }
 
     /// The one place that decides how a file is read.
-    fn from_file_at(mut file: File, offset: fn(&File) -> io::Result<u64>) -> io::Result<Self> {
+    fn sort_file(mut file: File) -> io::Result<Self> {
         const PIPE: &str = "a pipe or device can only be read from its start";
         let metadata = file.metadata()?;
         let watch = Arc::<Watch>::default();
@@ -95,7 +95,7 @@ impl Input<'static> {
             let reader = Counted(Live(file, Arc::clone(&watch)), Arc::clone(&watch));
             return Ok(Self::stream(Box::new(reader), watch, PIPE, Flow::Live));
         }
-        let start = offset(&file)?;
+        let start = if metadata.len() > SMALL_FILE { file.stream_position()? } else { 0 };
         let len = metadata.len().saturating_sub(start);
         if len > SMALL_FILE {
             // Whoever shares the offset finds the input consumed, as after `cat`.

@@ -107,8 +107,9 @@ impl<'a> Store<'a> {
     /// Fails if a map shows zeros in place of the file. It makes no system call.
     pub(in crate::pipeline) fn check_map(&self) -> Result<()> {
         match &self.0 {
+            #[cfg(unix)]
             Kind::File(OpenFile { map: Some(map), .. }) if map.is_lost() => {
-                Err(Error::Read(io::Error::other("the file was truncated, or its disk failed")))
+                Err(Error::Read(rustix::io::Errno::IO.into()))
             }
             _ => Ok(()),
         }
@@ -137,9 +138,9 @@ impl OpenFile {
         })
     }
 
-    /// Pieces from both ends and evenly between: one for each 64 MiB, up to 16, as each may be a seek.
+    /// Pieces from both ends and evenly between: one for each 4 MiB, from 3 to 16, as each may be a seek.
     fn take_sample(&self) -> Result<Vec<u8>> {
-        let (piece, gaps) = (self.len.min(1024), (self.len >> 26).clamp(1, 15));
+        let (piece, gaps) = (self.len.min(1024), (self.len >> 22).clamp(2, 15));
         let mut sample = vec![0; (piece * (gaps + 1)) as usize];
         for (into, index) in sample.chunks_mut(piece.max(1) as usize).zip(0..) {
             self.read_at((self.len - piece) - (self.len - piece) / gaps * index, into)?;

@@ -152,6 +152,13 @@ impl Output {
         path.as_ref().file_name().is_some_and(temporary::is_temporary)
     }
 
+    /// Removes `path` if it is a [temporary](Self::is_temporary) file whose writer is gone.
+    pub fn remove_if_abandoned(path: impl AsRef<Path>) {
+        if Self::is_temporary(&path) {
+            temporary::clear_if_abandoned(path.as_ref());
+        }
+    }
+
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
     pub fn reserve(&mut self, bytes: u64) {
         if self.compressor.is_none() {
@@ -173,20 +180,29 @@ impl Output {
         }
     }
 
+    /// Writes the end of compressed output, so that the [`file`](Self::file) is as it will be named.
+    /// [`finish`](Self::finish) does this too. Write nothing more after it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`].
+    pub fn complete(mut self) -> Result<Self> {
+        let ended = self.compressor.take().map(|compressor| compressor.finish(&mut self.writer));
+        ended.transpose().map(|_| self).map_err(Error::Write)
+    }
+
     /// Completes the output, and gives a file its name.
     ///
     /// # Errors
     ///
     /// [`Error::Write`]. The old file is then still in place.
-    pub fn finish(mut self) -> Result<()> {
-        let finish = || {
-            self.compressor.map_or(Ok(()), |compressor| compressor.finish(&mut self.writer))?;
-            match self.staged {
-                Some(staged) => staged.publish(self.writer.file),
-                None => os::close(self.writer.file),
-            }
-        };
-        finish().map_err(Error::Write)
+    pub fn finish(self) -> Result<()> {
+        let Self { writer, staged, .. } = self.complete()?;
+        match staged {
+            Some(staged) => staged.publish(writer.file),
+            None => os::close(writer.file),
+        }
+        .map_err(Error::Write)
     }
 }
 
@@ -254,7 +270,11 @@ fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
-        let link = fs::read_link(&path).ok();
+        let is_link = match path.symlink_metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => false,
+            found => found?.is_symlink(),
+        };
+        let link = is_link.then(|| fs::read_link(&path)).transpose()?;
         if os::names_descriptor(&path, link.is_some()) {
             return Ok(None);
         }

@@ -106,7 +106,12 @@ impl Staged {
         let Some(old) = &self.old else { return Ok(()) };
         // The owner comes first, because a change of owner clears the set-ID bits.
         if let (Err(error), Care::OnlyCopy) = (os::copy_owner(old, file), self.care) {
-            return Err(io::Error::new(error.kind(), format!("cannot keep the owner: {error}")));
+            return Err(match error.kind() {
+                kind @ (io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidInput) => {
+                    io::Error::new(kind, format!("cannot keep the owner: {error}"))
+                }
+                _ => error,
+            });
         }
         os::copy_attributes(&self.target, file);
         if file.metadata()?.permissions() != old.permissions() {

@@ -120,7 +120,7 @@ impl Drop for Temporary {
 }
 
 /// Removes the file at `path` if its writer is gone, and says whether the name may now be free.
-fn clear_if_abandoned(path: &Path) -> bool {
+pub(super) fn clear_if_abandoned(path: &Path) -> bool {
     // NFS locks only a file that is open for writing.
     let open = || File::options().write(true).open(path).or_else(|_| File::open(path));
     match path.symlink_metadata() {

@@ -10,10 +10,10 @@ use vici::caesar::Encoding;
 use super::engine::{Engine, Exclude, Level};
 use crate::files::destination::Sink;
 use crate::files::inputs::Wanted;
-use crate::files::journal::Journal;
 use crate::files::plan::{Decoding, How, Plan, Request, Target};
 use crate::files::run;
 use crate::jobs::shift::{self, Cipher, Direction, Shifter};
+use crate::signals;
 use crate::status::{Failure, Result, Status};
 
 /// Shift the letters of files, a string, or one case a line
@@ -139,7 +139,10 @@ pub fn run(args: &Args) -> Result {
     let journal = plan.begin(&job.action())?;
     let status = run::run(&plan, &job, journal.as_ref())?.finish()?;
     drop(plan);
-    journal.map_or(Ok(()), Journal::end)?;
+    if let Some(journal) = journal {
+        signals::finish_regardless();
+        journal.end()?;
+    }
     let (bytes, cases) = job.totals();
     args.engine.print_stats(started, bytes, cases);
     Ok(status)

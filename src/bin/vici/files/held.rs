@@ -8,18 +8,17 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use vici::Options;
 
 use super::destination::Sink;
+use crate::lock;
 use crate::report::progress::Progress;
 
 /// What all groups together may hold, for each thread.
 const IN_MEMORY: u64 = 16 << 20;
 const ON_DISK: u64 = 256 << 20;
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Whose turn it is, and where things go then.
 pub struct Turns<'a> {
@@ -29,27 +28,45 @@ pub struct Turns<'a> {
     /// There is none if each input has an output of its own.
     sink: Option<&'a Mutex<Sink>>,
     progress: &'a Progress,
+    options: &'a Options,
     memory: Budget,
     disk: Budget,
 }
 
-struct Budget(AtomicU64);
+struct Budget {
+    each_thread: u64,
+    used: AtomicU64,
+}
 
 impl Budget {
-    fn take(&self, bytes: usize) -> bool {
-        self.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes as u64)).is_ok()
+    fn new(each_thread: u64) -> Self {
+        Self { each_thread, used: AtomicU64::new(0) }
+    }
+
+    fn take(&self, bytes: usize, options: &Options) -> bool {
+        // A small run never has to count the cores.
+        let fits = |&all: &u64| {
+            all <= self.each_thread || all <= self.each_thread * options.thread_count() as u64
+        };
+        self.used
+            .fetch_update(Relaxed, Relaxed, |used| Some(used + bytes as u64).filter(fits))
+            .is_ok()
     }
 
     fn give_back(&self, bytes: usize) {
-        self.0.fetch_add(bytes as u64, Relaxed);
+        self.used.fetch_sub(bytes as u64, Relaxed);
     }
 }
 
 impl<'a> Turns<'a> {
-    pub fn new(sink: Option<&'a Mutex<Sink>>, progress: &'a Progress, threads: usize) -> Self {
-        let [memory, disk] =
-            [IN_MEMORY, ON_DISK].map(|each| Budget(AtomicU64::new(each * threads as u64)));
-        Self { turn: Mutex::new(Some(0)), changed: Condvar::new(), sink, progress, memory, disk }
+    pub fn new(
+        sink: Option<&'a Mutex<Sink>>,
+        progress: &'a Progress,
+        options: &'a Options,
+    ) -> Self {
+        let (turn, changed) = (Mutex::new(Some(0)), Condvar::new());
+        let [memory, disk] = [IN_MEMORY, ON_DISK].map(Budget::new);
+        Self { turn, changed, sink, progress, options, memory, disk }
     }
 
     /// Gives the turn to this group, or to none ever again.
@@ -82,7 +99,7 @@ impl<'a> Held<'a> {
     }
 
     pub fn say(&mut self, message: String) {
-        if !self.has_turn() && self.turns.memory.take(message.len()) {
+        if !self.has_turn() && self.turns.memory.take(message.len(), self.turns.options) {
             self.said.push((self.len(), message));
         } else {
             match self.release() {
@@ -141,13 +158,14 @@ impl<'a> Held<'a> {
 
     /// Keeps `bytes`, if there is room. After a refusal, the next step must be the release.
     fn hold(&mut self, bytes: &[u8]) -> bool {
-        if self.spill.is_none() && self.turns.memory.take(bytes.len()) {
+        if self.spill.is_none() && self.turns.memory.take(bytes.len(), self.turns.options) {
             self.memory.extend_from_slice(bytes);
             return true;
         }
         self.spill = self.spill.take().or_else(|| Some((tempfile::tempfile().ok()?, 0)));
         let Some((file, spilled)) = &mut self.spill else { return false };
-        let is_kept = self.turns.disk.take(bytes.len()) && file.write_all(bytes).is_ok();
+        let is_kept =
+            self.turns.disk.take(bytes.len(), self.turns.options) && file.write_all(bytes).is_ok();
         *spilled += if is_kept { bytes.len() } else { 0 };
         is_kept
     }
@@ -159,6 +177,15 @@ impl<'a> Held<'a> {
 
     fn len(&self) -> usize {
         self.memory.len() + self.spill.as_ref().map_or(0, |&(_, spilled)| spilled)
+    }
+}
+
+impl Drop for Held<'_> {
+    /// After a panic no turn would ever come, and the others must not wait for theirs.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.turns.pass(None);
+        }
     }
 }
 
@@ -190,8 +217,9 @@ mod tests {
             Mutex::new(Sink::open(Some(&path), &[]).unwrap()),
             Progress::with_total(|| None, false),
         );
-        let [memory, disk] = [100, 1000].map(|bytes| Budget(AtomicU64::new(bytes)));
-        let turns = Turns { memory, disk, ..Turns::new(Some(&sink), &progress, 1) };
+        let [memory, disk] = [100, 1000].map(Budget::new);
+        let options = Options::new().threads(1);
+        let turns = Turns { memory, disk, ..Turns::new(Some(&sink), &progress, &options) };
         let later: Vec<u8> = (0..2000).map(|number| number as u8).collect();
         thread::scope(|scope| {
             scope.spawn(|| {
@@ -199,13 +227,13 @@ mod tests {
                 later.chunks(30).for_each(|piece| held.write(piece).unwrap());
                 held.release().unwrap();
             });
-            while turns.disk.0.load(Relaxed) >= 30 {
+            while turns.disk.used.load(Relaxed) <= 970 {
                 thread::yield_now();
             }
             turns.write(b"first").unwrap();
             turns.pass(Some(1));
         });
-        assert_eq!([&turns.memory, &turns.disk].map(|budget| budget.0.load(Relaxed)), [100, 1000]);
+        assert_eq!([&turns.memory, &turns.disk].map(|budget| budget.used.load(Relaxed)), [0, 0]);
         sink.into_inner().unwrap().finish().unwrap();
         assert_eq!(fs::read(path).unwrap(), [&b"first"[..], &later].concat());
     }

@@ -1,8 +1,9 @@
 //! Turns the paths on the command line into a list of inputs.
 
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use same_file::Handle;
 use vici::{Compression, Input, Output, escape};
@@ -11,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::journal;
 use crate::exclude::Excludes;
 use crate::natural;
-use crate::status::{Failure, Result};
+use crate::status::{Failure, Result, if_there};
 
 const VERSION_CONTROL: [&str; 8] =
     [".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS"];
@@ -31,6 +32,7 @@ pub enum Kind {
     /// A string from the command line.
     Text(Vec<u8>),
     File,
+    Folder,
     /// A FIFO or device, or a name that opening will find fault with.
     Other,
     /// It is not to be read, and this is why.
@@ -55,17 +57,20 @@ pub struct Inputs {
     pub folders: Vec<PathBuf>,
     /// The version-control folders that some entries lie in.
     pub repositories: Vec<PathBuf>,
+    /// The unfinished outputs that were passed over.
+    pub temporaries: Vec<PathBuf>,
 }
 
 impl Inputs {
     /// No path, or `-`, is standard input. A folder stands for its files, in natural order.
     pub fn find(paths: &[PathBuf], wanted: Wanted, excludes: &Excludes) -> Self {
         let mut inputs = Self::default();
-        for path in paths {
-            if wanted != Wanted::Nothing && path != Path::new("-") && path.is_dir() {
-                inputs.walk(path, wanted, excludes);
-            } else {
-                inputs.entries.push(Entry::new(Some(path)));
+        for entry in paths.iter().map(|path| Entry::new(Some(path))) {
+            match entry.kind {
+                Kind::Folder if wanted != Wanted::Nothing => {
+                    inputs.walk(&entry.path, wanted, excludes)
+                }
+                _ => inputs.entries.push(entry),
             }
         }
         if paths.is_empty() {
@@ -92,16 +97,18 @@ impl Inputs {
             WalkDir::new(folder).into_iter().filter_entry(|found| excludes.takes(folder, found))
         {
             match found {
-                Ok(found) if found.file_type().is_dir() => {
-                    let is_repository =
-                        VERSION_CONTROL.iter().any(|&name| found.file_name() == name);
-                    repositories.extend(is_repository.then(|| (entries.len(), found.into_path())));
+                Ok(found) => {
+                    // A submodule's `.git` is a file.
+                    if VERSION_CONTROL.iter().any(|&name| found.file_name() == name) {
+                        repositories.push((entries.len(), found.path().to_owned()));
+                    }
+                    if leads_to_file(&found) && wanted.takes(found.path()) {
+                        let depth = found.depth();
+                        entries.push(entry(found.into_path(), Kind::File, depth));
+                    } else if Output::is_temporary(found.path()) {
+                        self.temporaries.push(found.into_path());
+                    }
                 }
-                Ok(file) if wanted.takes(file.path()) && leads_to_file(&file) => {
-                    let depth = file.depth();
-                    entries.push(entry(file.into_path(), Kind::File, depth));
-                }
-                Ok(_) => {}
                 Err(error) => {
                     let (path, depth) = (error.path().unwrap_or(folder).to_owned(), error.depth());
                     let cause =
@@ -114,6 +121,12 @@ impl Inputs {
         repositories.retain(|(next, path)| {
             entries.get(*next).is_some_and(|first| first.path.starts_with(path))
         });
+        let real = folder.canonicalize().unwrap_or_default();
+        let above =
+            real.ancestors().find(|above| VERSION_CONTROL.iter().any(|name| above.ends_with(name)));
+        if let (Some(above), []) = (above, &repositories[..]) {
+            repositories.push((0, above.to_owned()));
+        }
         if entries.is_empty() && wanted == Wanted::Cases {
             let mut empty = entry(folder.to_owned(), Kind::Other, 0);
             empty.refuse("this folder has no .in files");
@@ -143,10 +156,14 @@ pub fn is_vicis_own(path: &Path) -> bool {
 impl Entry {
     pub fn new(path: Option<&PathBuf>) -> Self {
         let path = path.cloned().unwrap_or_else(|| "-".into());
-        let kind = match () {
-            () if path == Path::new("-") => Kind::Stdin,
-            () if path.is_file() => Kind::File,
-            () => Kind::Other,
+        let kind = match (path != Path::new("-")).then(|| if_there(fs::metadata(&path))) {
+            None => Kind::Stdin,
+            Some(Ok(Some(found))) if found.is_file() => Kind::File,
+            Some(Ok(Some(found))) if found.is_dir() => Kind::Folder,
+            Some(Ok(_)) => Kind::Other,
+            Some(Err(error)) => {
+                Kind::Unusable(Failure::of(&escape::path(&path), vici::Error::Read(error)))
+            }
         };
         Self { path, kind, replaced: None, depth: 1 }
     }
@@ -155,12 +172,25 @@ impl Entry {
         if self.kind == Kind::Stdin { "standard input".into() } else { escape::path(&self.path) }
     }
 
-    /// A named file is decompressed, and standard input is not.
+    /// The input, decompressed if it needs that.
     pub fn open(&self) -> Result<Input<'static>> {
+        self.open_as_is(|_| Ok(()))?
+            .decompress_named(&self.path)
+            .map_err(|error| self.failed(error))
+    }
+
+    /// The bytes as they are. `inspect` sees a named file before any of it is read.
+    pub fn open_as_is(
+        &self,
+        inspect: impl FnOnce(&File) -> io::Result<()>,
+    ) -> Result<Input<'static>> {
         let input = match &self.kind {
             Kind::Stdin => Input::stdin(),
             Kind::Text(text) => Ok(Input::from_reader(io::Cursor::new(text.clone()))),
-            Kind::File | Kind::Other => Input::open(&self.path),
+            Kind::File | Kind::Folder | Kind::Other => {
+                let file = File::open(&self.path).and_then(|file| inspect(&file).map(|()| file));
+                file.map_err(vici::Error::Read).and_then(Input::from_file)
+            }
             Kind::Unusable(failure) => return Err(failure.clone()),
         };
         input.map_err(|error| self.failed(error))
@@ -170,7 +200,7 @@ impl Entry {
     pub fn check(&self) -> Result<()> {
         match &self.kind {
             Kind::Stdin | Kind::Text(_) => Ok(()),
-            Kind::File | Kind::Other => fs::metadata(&self.path)
+            Kind::File | Kind::Folder | Kind::Other => fs::metadata(&self.path)
                 .map(drop)
                 .map_err(|error| self.failed(vici::Error::Read(error))),
             Kind::Unusable(failure) => Err(failure.clone()),

@@ -1,15 +1,23 @@
 //! Where paths really lead.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use vici::escape;
+
+use crate::status::{Failure, if_there};
 
 /// As on Linux.
 const MOST_LINKS: usize = 40;
 
 /// Resolves each folder once, so that a tree takes time in proportion to its size.
 #[derive(Default)]
-pub struct Places(HashMap<PathBuf, PathBuf>);
+pub struct Places {
+    folders: HashMap<PathBuf, PathBuf>,
+    /// Some answer may be wrong, because the system failed.
+    pub failure: Option<Failure>,
+}
 
 impl Places {
     /// The place that `path` leads to, or will once its folders are made.
@@ -24,24 +32,39 @@ impl Places {
             (path.parent(), path.components().next_back())
         else {
             let start = if path == Path::new("") { Path::new(".") } else { path };
-            return start.canonicalize().unwrap_or_else(|_| start.to_owned());
+            // A working folder below one that we may not enter can only be reached as `.`.
+            let real = self
+                .note(start, start.canonicalize().and_then(|real| real.metadata().map(|_| real)));
+            return real.unwrap_or_else(|| start.to_owned());
         };
-        let mut folder = self.0.get(folder).cloned().unwrap_or_else(|| {
+        let mut folder = self.folders.get(folder).cloned().unwrap_or_else(|| {
             let place = self.resolve(folder, links_left);
-            self.0.insert(folder.to_owned(), place.clone());
+            self.folders.insert(folder.to_owned(), place.clone());
             place
         });
         if last == Component::ParentDir {
-            folder.pop();
+            match folder.components().next_back() {
+                Some(Component::CurDir | Component::ParentDir) => folder.push(".."),
+                _ => _ = folder.pop(),
+            }
             return folder;
         }
         let place = folder.join(last);
-        match fs::read_link(&place) {
-            Ok(link) if *links_left > 0 => {
+        let is_link =
+            self.note(&place, place.symlink_metadata()).is_some_and(|found| found.is_symlink());
+        match is_link.then(|| self.note(&place, fs::read_link(&place))).flatten() {
+            Some(link) if *links_left > 0 => {
                 *links_left -= 1;
                 self.resolve(&folder.join(link), links_left)
             }
             _ => place,
         }
+    }
+
+    fn note<T>(&mut self, path: &Path, result: io::Result<T>) -> Option<T> {
+        if_there(result).unwrap_or_else(|error| {
+            self.failure = Some(Failure::of(&escape::path(path), vici::Error::Read(error)));
+            None
+        })
     }
 }

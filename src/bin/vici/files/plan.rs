@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use vici::{Options, Shard, escape};
+use vici::{Options, Output, Shard, escape};
 
 use super::destination::is_stdout;
 use super::inputs::{Entry, Inputs, Kind, Wanted, is_vicis_own, regular_file};
-use super::journal::{self, Assignment, Journal, Standing};
+use super::journal::{self, Assignment, Begun, Journal, Standing};
 use super::places::Places;
 use crate::exclude::Excludes;
 use crate::status::{Failure, Result, say};
@@ -71,24 +71,32 @@ pub struct Plan {
     roots: Vec<PathBuf>,
     /// What else picks the files.
     selection: Vec<String>,
+    temporaries: Vec<PathBuf>,
 }
 
 impl Plan {
     /// Sees, before anything is written, that no result would land on another or on an input.
     pub fn new(request: Request) -> Result<Self> {
         let Request { mut paths, text, wanted, excludes, shard, how } = request;
-        if matches!(how.target, Target::InPlace) && !paths.iter().all(|path| is_vicis_own(path)) {
-            // A list from `find` takes in what the run that it is to finish has left.
-            paths.retain(|path| !is_vicis_own(path));
-        }
-        let Inputs { entries, folders, repositories } = match text {
+        let Inputs { mut entries, folders, repositories, temporaries } = match text {
             Some(text) => Inputs::of_text(text),
             None => Inputs::find(&paths, wanted, &excludes),
         };
+        if !matches!(how.target, Target::Shared(_)) {
+            // A list from `find` takes in what the run that it is to finish has left.
+            for own in paths.extract_if(.., |path| is_vicis_own(path) && path.exists()) {
+                say(format_args!(
+                    "{}: skipped, as it belongs to a run of vici",
+                    escape::path(&own)
+                ));
+                entries.retain(|entry| entry.path != own);
+            }
+        }
         let is_list = paths.len() > 1 || !folders.is_empty();
         let selection =
             excludes.globs().iter().cloned().chain(shard.map(|it| format!("shard {it}"))).collect();
-        let mut plan = Self { entries, is_list, shard, how, roots: Vec::new(), selection };
+        let mut plan =
+            Self { entries, is_list, shard, how, roots: Vec::new(), selection, temporaries };
         let places = &mut Places::default();
         plan.check_shard(&folders, places)?;
         match &plan.how.target {
@@ -110,6 +118,8 @@ impl Plan {
         if plan.needs_journal() {
             plan.roots = paths.iter().map(|path| places.of(path)).collect();
         }
+        places.failure.take().map_or(Ok(()), Err)?;
+        plan.check_level()?;
         for folder in repositories.iter().filter(|_| wanted == Wanted::All) {
             let name = escape::path(folder.file_name().unwrap_or_default().as_ref());
             say(format_args!(
@@ -126,8 +136,16 @@ impl Plan {
         if !self.needs_journal() {
             return Ok(None);
         }
-        let (journal, standings) = Journal::begin(&self.assignment(action))?;
+        let Begun { journal, standings, uncovered } = Journal::begin(&self.assignment(action))?;
         self.leave_out(standings);
+        for entry in &mut self.entries {
+            if let Some(why) =
+                entry.replaced.as_ref().and_then(|place| uncovered.get(place.parent()?))
+            {
+                entry.refuse(&format!("cannot write: no journal can be kept in its folder: {why}"));
+            }
+        }
+        self.temporaries.iter().for_each(Output::remove_if_abandoned);
         Ok(journal)
     }
 
@@ -171,19 +189,28 @@ impl Plan {
     /// Takes what an earlier try of this run has done out of the plan.
     fn leave_out(&mut self, standings: Option<Vec<Standing>>) {
         let Some(standings) = standings else { return };
-        let done = standings.iter().filter(|&&standing| standing == Standing::Done).count();
+        let done = standings
+            .iter()
+            .filter(|standing| matches!(standing, Standing::Done | Standing::ChangedSince))
+            .count();
         say(format_args!(
             "finishing a run that was cut short: it had done {done} of {} files",
             standings.len()
         ));
         let mut standings = standings.into_iter();
         self.entries.retain_mut(|entry| {
-            let standing = entry.replaced.as_ref().and_then(|_| standings.next());
-            if standing == Some(Standing::Unknown) {
-                let why = "it was replaced after the run began, and may be shifted already, so it was left alone";
-                entry.refuse(why);
+            match entry.replaced.as_ref().and_then(|_| standings.next()) {
+                None | Some(Standing::ToDo) => {}
+                Some(Standing::Unknown) => {
+                    entry.refuse("it was replaced after the run began, or is new, and may be shifted already, so it was left alone");
+                }
+                Some(Standing::ChangedSince) => {
+                    say(format_args!("{}: warning: it was shifted, and what was written to it since is not", entry.name()));
+                    return false;
+                }
+                Some(Standing::Done) => return false,
             }
-            standing != Some(Standing::Done)
+            true
         });
     }
 
@@ -203,6 +230,23 @@ impl Plan {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// A level that one file's format lacks must not be found out when the others are done.
+    fn check_level(&self) -> Result<()> {
+        let is_shared = matches!(self.how.target, Target::Shared(_));
+        let Some(level) = self.how.level.filter(|level| !is_shared && !(1..=9).contains(level))
+        else {
+            return Ok(());
+        };
+        self.entries.iter().filter(|entry| entry.kind == Kind::File).try_for_each(|entry| {
+            match entry.open().ok().and_then(|input| input.compression()) {
+                Some(format) if !format.levels().contains(&level) => {
+                    Err(entry.failure(&format!("--level: {format} has no level {level}")))
+                }
+                _ => Ok(()),
+            }
+        })
     }
 
     fn take_share(&mut self) -> Result<()> {
@@ -240,10 +284,10 @@ fn keep_each_once(entries: &mut Vec<Entry>, places: &mut Places) {
         let place = places.of(&entry.path);
         match entry.kind {
             Kind::File => entry.replaced = Some(place.clone()),
-            Kind::Other if entry.path.exists() => {
-                entry.refuse("only a regular file can be changed in place");
-            }
-            _ => {}
+            _ => match entry.check() {
+                Ok(()) => entry.refuse("only a regular file can be changed in place"),
+                Err(failure) => entry.kind = Kind::Unusable(failure),
+            },
         }
         seen.insert(place)
     });

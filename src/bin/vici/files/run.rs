@@ -1,7 +1,6 @@
 //! Runs a job over a list of inputs. Small and compressed files go to workers whole, and a large
 //! plain one gets every core when its turn comes.
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -12,11 +11,12 @@ use vici::pipeline::map_ordered;
 use vici::{Compression, Error, Input, Options, Output};
 
 use super::destination::Sink;
-use super::held::{Held, HeldWriter, Turns, lock};
+use super::held::{Held, HeldWriter, Turns};
 use super::inputs::{Entry, Kind};
 use super::journal::Journal;
 use super::plan::{Decoding, How, Plan, Target};
 use super::stamp::Stamp;
+use crate::lock;
 use crate::report::progress::Progress;
 use crate::status::{Failure, Result, Status};
 
@@ -142,7 +142,7 @@ impl Runner<'_> {
     /// It breaks with the error of the shared output.
     fn run_all(&self) -> ControlFlow<io::Error> {
         let Plan { entries, how, .. } = self.plan;
-        let turns = Turns::new(self.sink.as_ref(), &self.progress, how.options.thread_count());
+        let turns = Turns::new(self.sink.as_ref(), &self.progress, &how.options);
         let group_len = AtomicUsize::new(1);
         map_ordered(
             &how.options,
@@ -224,25 +224,23 @@ impl Runner<'_> {
     }
 
     fn open(&self, entry: &Entry) -> Result<Opened> {
-        let open = || {
-            let file = File::open(&entry.path).and_then(|file| {
-                let stamp = entry.replaced.as_ref().map(|_| file.metadata()).transpose()?;
-                let twin =
-                    self.written_through.as_ref().map(|_| Handle::from_file(file.try_clone()?));
-                Ok((file, stamp.as_ref().map(Stamp::of), twin.transpose()?))
-            });
-            let (file, stamp, twin) = file.map_err(Error::Read)?;
-            let is_output = twin.is_some() && twin == self.written_through;
-            Ok((Input::from_file(file)?, stamp, is_output))
-        };
-        let (input, stamp, is_output) = match entry.kind {
-            Kind::File | Kind::Other => open().map_err(|error| entry.failed(error))?,
-            _ => (
-                entry.open()?,
-                None,
-                self.written_through.as_ref().is_some_and(|file| entry.is(file)),
-            ),
-        };
+        let (mut stamp, mut is_output) = (None, false);
+        let input = entry.open_as_is(|file| {
+            stamp = entry
+                .replaced
+                .as_ref()
+                .map(|_| file.metadata())
+                .transpose()?
+                .as_ref()
+                .map(Stamp::of);
+            if let Some(output) = &self.written_through {
+                is_output = Handle::from_file(file.try_clone()?)? == *output;
+            }
+            Ok(())
+        })?;
+        if entry.kind == Kind::Stdin {
+            is_output = self.written_through.as_ref().is_some_and(|output| entry.is(output));
+        }
         if is_output {
             return Err(also_the_output(entry));
         }
@@ -270,7 +268,8 @@ impl Runner<'_> {
             return Err(also_the_output(entry));
         }
         // The output watches the old file only from now on.
-        if stamp.is_some() && stamp != Stamp::at(&entry.path) {
+        let now = stamp.map(|_| Stamp::at(&entry.path)).transpose();
+        if now.map_err(|error| entry.failed(Error::Read(error)))?.flatten() != stamp {
             return Err(
                 entry.failure("another program changed the file meanwhile, so it was left alone")
             );
@@ -281,6 +280,7 @@ impl Runner<'_> {
         self.run_to_output(entry, input, &mut output, say).map_err(failed)?;
         match (self.journal, &entry.replaced, stamp) {
             (Some(journal), Some(place), Some(old)) => {
+                let output = output.complete().map_err(failed)?;
                 let new = output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
                 journal.replace(place, [old, Stamp::of(&new)], || output.finish().map_err(failed))
             }

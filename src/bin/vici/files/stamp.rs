@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use crate::status::if_there;
+
 /// Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
@@ -35,8 +37,9 @@ impl Stamp {
         Self { id, len: file.len(), modified: nanos(file.modified()) }
     }
 
-    pub fn at(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().map(|file| Self::of(&file))
+    /// `None` if there is no such file.
+    pub fn at(path: &Path) -> io::Result<Option<Self>> {
+        Ok(if_there(fs::metadata(path))?.map(|file| Self::of(&file)))
     }
 
     pub fn is_same_file(self, other: Self) -> bool {

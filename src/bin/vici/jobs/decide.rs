@@ -1,12 +1,13 @@
 //! Decides the fights of a batch.
 
 use std::io::{BufWriter, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use vici::Error;
 use vici::conquest::{Batch, Format, Summary, for_each_fight};
 
 use crate::files::run::{Job, Run, Writes};
+use crate::lock;
 use crate::report::explain::{self, Look};
 
 /// What is written for each case.
@@ -64,7 +65,7 @@ impl Job for Decider {
 
 impl Decider {
     pub fn totals(&self) -> MutexGuard<'_, Totals> {
-        self.totals.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.totals)
     }
 
     fn decide(&self, run: Run<'_>, format: Format) -> vici::Result<()> {

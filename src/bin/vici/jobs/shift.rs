@@ -145,18 +145,31 @@ pub fn end_text(entry: &Entry, output: &mut dyn Write) -> vici::Result<()> {
     output.write_all(end.as_bytes()).map_err(vici::Error::Write)
 }
 
+/// The kind of an archive that vici does not read through.
 fn archive_kind(head: &[u8]) -> Option<&'static str> {
-    match (head, head.get(257..).unwrap_or_default()) {
-        ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..], _) => {
-            Some("zip")
-        }
-        (
-            _,
-            [b'u', b's', b't', b'a', b'r', 0, ..]
-            | [b'u', b's', b't', b'a', b'r', b' ', b' ', 0, ..],
-        ) => Some("tar"),
-        _ => None,
-    }
+    const MAGICS: [(&[u8], &str); 9] = [
+        (b"PK\x03\x04", "zip"),
+        (b"PK\x05\x06", "zip"),
+        (b"PK\x07\x08", "zip"),
+        (b"7z\xbc\xaf\x27\x1c", "7z"),
+        (b"Rar!\x1a\x07", "rar"),
+        (b"\x04\x22\x4d\x18", "lz4"),
+        (b"LZIP\x01", "lzip"),
+        (b"\x5d\0\0", "lzma"),
+        (b"\x1f\x9d", "compress"),
+    ];
+    let by_magic = MAGICS.iter().find(|(magic, _)| head.starts_with(magic)).map(|&(_, kind)| kind);
+    by_magic.or(head.first_chunk().is_some_and(is_tar_header).then_some("tar"))
+}
+
+/// The oldest tar has no magic number, but every kind has a checksum, in octal.
+fn is_tar_header(header: &[u8; 512]) -> bool {
+    let sum = |bytes: &[u8]| bytes.iter().map(|&byte| u32::from(byte)).sum::<u32>();
+    let field = &header[148..156];
+    let stored = str::from_utf8(field)
+        .ok()
+        .and_then(|it| u32::from_str_radix(it.trim_matches([' ', '\0']), 8).ok());
+    stored == Some(sum(header) - sum(field) + sum(&[b' '; 8]))
 }
 
 /// Warns if no encoding was `given`, and the input looks as if it needs one.

@@ -11,7 +11,7 @@ use crate::files::stamp::{Id, Stamp};
 pub const MAGIC: &str = r#"{"vici_journal":"#;
 const VERSION: u32 = 1;
 
-/// Names are escaped paths: from the journal's folder if they lie below it, and else from the root.
+/// Names are escaped paths from the journal's folder.
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     vici_journal: u32,
@@ -30,7 +30,7 @@ pub struct Header {
 pub enum Role {
     /// The shell line that finishes the run, and what makes a command the same one.
     Journal { command: String, key: Key },
-    /// It only claims its files, for the journal at this path.
+    /// It only claims its files, for the journal at this path from its folder.
     Marker { journal: OsString },
 }
 
@@ -110,7 +110,9 @@ pub fn starts_like_one(bytes: &[u8]) -> bool {
 pub enum Standing {
     ToDo,
     Done,
-    /// Another program has put a file in its place, which may or may not be made from our result.
+    /// It was done, and another program has written to it.
+    ChangedSince,
+    /// Another program has put it there, and may have made it from one of our results.
     Unknown,
 }
 
@@ -128,18 +130,22 @@ pub struct Record {
     steps: HashMap<String, Step>,
     /// The files that the run has made, to know one that has been renamed since.
     results: HashSet<Id>,
+    /// The same by size and time, to know a copy.
+    likenesses: HashSet<(u64, Option<u64>)>,
     may_lack_events: bool,
 }
 
 impl Record {
     fn new(mut header: Header, events: impl Iterator<Item = Event>) -> Self {
         let listed = header.files.drain(..).map(|(name, stamp)| (name, Step::Listed(stamp)));
-        let (mut steps, mut results) = (listed.collect::<HashMap<_, _>>(), HashSet::new());
+        let mut steps: HashMap<_, _> = listed.collect();
+        let (mut results, mut likenesses) = (HashSet::new(), HashSet::new());
         for event in events {
             let (name, step) = match event {
                 Event::Added(name, stamp) => (name, Step::Listed(stamp)),
                 Event::Replacing { name, old, new } => {
                     results.extend(new.id.filter(|id| id.born.is_some()));
+                    likenesses.insert((new.len, new.modified));
                     (name, Step::Replacing { old, new })
                 }
                 Event::Replaced(name) => match steps.get(&name) {
@@ -150,34 +156,80 @@ impl Record {
             steps.insert(name, step);
         }
         let may_lack_events = header.boot.is_none() || header.boot != boot();
-        Self { header, steps, results, may_lack_events }
+        Self { header, steps, results, likenesses, may_lack_events }
     }
 
     pub fn lists(&self, name: &str) -> bool {
         self.steps.contains_key(name)
     }
 
-    /// The standing of the file that is `now` under this name. `own` is the journal's file today.
-    pub fn standing(&self, name: &str, now: Option<Stamp>, own: Option<Id>) -> Standing {
-        // Whoever opens a file that is gone will say so.
-        let Some(now) = now else { return Standing::ToDo };
+    /// Whether any file may have been replaced.
+    pub fn has_progress(&self) -> bool {
+        self.may_lack_events || !self.likenesses.is_empty()
+    }
+
+    /// The standing of each file that is there now, by its name. `own` is the journal's file today.
+    pub fn standings(&self, files: &[(String, Option<Stamp>)], own: Option<Id>) -> Vec<Standing> {
         let is_copy = own.is_none() || own != self.header.own;
-        let is = |then: Option<Stamp>| {
-            then.is_some_and(|then| then.is_same_file(now) || then.is_alike(now))
+        let known: Vec<_> = files
+            .iter()
+            .map(|(name, now)| now.and_then(|now| self.known(name, now, is_copy)))
+            .collect();
+        // If a result has gone or changed, a stranger may be made from it, as by gzip or logrotate.
+        let is_touched = |step: &&Step| !matches!(step, Step::Listed(_));
+        let intact = files.iter().zip(&known).filter(|((name, _), standing)| {
+            self.steps.get(name).filter(is_touched).is_some()
+                && matches!(standing, Some(Standing::Done | Standing::ToDo))
+        });
+        let is_disturbed = intact.count() < self.steps.values().filter(is_touched).count();
+        let of_stranger = |name: &str, now: Stamp| {
+            let may_be_ours = is_disturbed
+                || self.likenesses.contains(&(now.len, now.modified))
+                || (self.may_lack_events && self.lists(name));
+            if may_be_ours { Standing::Unknown } else { Standing::ToDo }
         };
-        match self.steps.get(name).copied() {
-            Some(Step::Replacing { old, .. }) if old.is_same_file(now) => Standing::ToDo,
-            Some(Step::Listed(Some(old))) if old.is_same_file(now) => Standing::ToDo,
-            Some(Step::Replacing { new, .. }) if new.is_same_file(now) => Standing::Done,
-            _ if now.id.is_some_and(|id| self.results.contains(&id)) => Standing::Done,
-            Some(Step::Replaced(new)) if is_copy || is(new) => Standing::Done,
-            Some(Step::Replacing { old, new }) if old.is_alike(now) != new.is_alike(now) => {
-                if new.is_alike(now) { Standing::Done } else { Standing::ToDo }
+        // Whoever opens a file that is gone will say so.
+        let or_else = |(name, now): &(String, Option<Stamp>)| {
+            now.map_or(Standing::ToDo, |now| of_stranger(name, now))
+        };
+        files
+            .iter()
+            .zip(known)
+            .map(|(file, known)| known.unwrap_or_else(|| or_else(file)))
+            .collect()
+    }
+
+    /// The standing of the file that is `now` under this name, unless it is a stranger to the journal.
+    fn known(&self, name: &str, now: Stamp, is_copy: bool) -> Option<Standing> {
+        use Standing::{ChangedSince, Done, ToDo, Unknown};
+        Some(match self.steps.get(name).copied() {
+            Some(Step::Replacing { old, .. } | Step::Listed(Some(old)))
+                if old.is_same_file(now) =>
+            {
+                ToDo
             }
-            Some(Step::Listed(old)) if !self.may_lack_events || is(old) => Standing::ToDo,
-            None => Standing::ToDo,
-            Some(_) => Standing::Unknown,
-        }
+            Some(Step::Replacing { new, .. } | Step::Replaced(Some(new)))
+                if new.is_same_file(now) =>
+            {
+                if new.is_alike(now) {
+                    Done
+                } else {
+                    ChangedSince
+                }
+            }
+            _ if now.id.is_some_and(|id| self.results.contains(&id)) => Done,
+            Some(Step::Replaced(Some(new)))
+                if new.is_alike(now) || (is_copy && new.len == now.len) =>
+            {
+                Done
+            }
+            Some(Step::Replacing { old, new }) if old.is_alike(now) != new.is_alike(now) => {
+                if new.is_alike(now) { Done } else { ToDo }
+            }
+            Some(Step::Replacing { .. } | Step::Replaced(_)) => Unknown,
+            Some(Step::Listed(Some(old))) if old.is_alike(now) => ToDo,
+            Some(Step::Listed(_)) | None => return None,
+        })
     }
 }
 
@@ -206,6 +258,9 @@ mod tests {
             ("done", stamp(11, 2), same, Standing::Done),
             ("done", stamp(50, 9), same, Standing::Unknown),
             ("done", stamp(50, 9), copied, Standing::Done),
+            ("done", Stamp { len: 9, ..stamp(50, 9) }, copied, Standing::Unknown),
+            ("done", Stamp { len: 9, ..stamp(11, 2) }, same, Standing::ChangedSince),
+            ("a copy of done", stamp(50, 2), same, Standing::Unknown),
             ("done.renamed", stamp(11, 2), same, Standing::Done),
             ("reuses the inode", stamp(11, 9), same, Standing::ToDo),
             ("flying", stamp(2, 1), same, Standing::ToDo),
@@ -216,7 +271,15 @@ mod tests {
             ("waiting", stamp(3, 1), same, Standing::ToDo),
             ("waiting", stamp(50, 9), same, Standing::Unknown),
         ] {
-            assert_eq!(record.standing(name, Some(now), own), standing, "{name} {now:?}");
+            let intact = [("done", stamp(11, 2)), ("flying", stamp(2, 1))]
+                .into_iter()
+                .filter(|file| file.0 != name);
+            let files: Vec<_> = [(name, now)]
+                .into_iter()
+                .chain(intact)
+                .map(|(name, now)| (name.into(), Some(now)))
+                .collect();
+            assert_eq!(record.standings(&files, own)[0], standing, "{name} {now:?}");
         }
         assert!(record.lists("late") && !record.lists("fly"));
     }

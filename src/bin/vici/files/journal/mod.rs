@@ -11,7 +11,7 @@ mod format;
 mod shelf;
 mod survey;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
@@ -24,11 +24,10 @@ use format::{Content, Event, Header, Role};
 use shelf::Found;
 pub use shelf::is_journal;
 pub use survey::Assignment;
-use survey::{Survey, below, name};
+use survey::{Survey, below, name, relative};
 use vici::{Error, escape};
 
 use super::stamp::Stamp;
-use crate::signals;
 use crate::status::{Failure, Result, may_pass, say};
 
 pub struct Journal {
@@ -44,10 +43,20 @@ pub struct Journal {
     had_failure: AtomicBool,
 }
 
+pub struct Begun {
+    pub journal: Option<Journal>,
+    /// Where each file stands, if an earlier try of this run was cut short.
+    pub standings: Option<Vec<Standing>>,
+    pub uncovered: Uncovered,
+}
+
+/// The folders whose files must be left alone, each with why it can have no journal.
+type Uncovered = HashMap<PathBuf, io::Error>;
+
 /// Where each file stands, if an earlier try of this run was cut short. Nothing is written.
 pub fn consult(assignment: &Assignment<'_>) -> Result<Option<Vec<Standing>>> {
     let Survey { earlier, .. } = assignment.survey(None)?;
-    Ok(earlier.map(|found| assignment.standings(&found.home, &found.path, &found.record)))
+    earlier.map(|found| assignment.standings(&found.home, &found.path, &found.record)).transpose()
 }
 
 /// Fails if a run that has not ended claims any of `files`.
@@ -56,16 +65,14 @@ pub fn refuse_claimed(files: &[&Path]) -> Result<()> {
 }
 
 impl Journal {
-    /// Claims the files, and says where each stands if this takes up an earlier try. There is no
-    /// journal if none of their folders can be written, and then no file can be replaced either.
-    pub fn begin(assignment: &Assignment<'_>) -> Result<(Option<Self>, Option<Vec<Standing>>)> {
+    /// Claims the files, or takes up an earlier try of the same run.
+    pub fn begin(assignment: &Assignment<'_>) -> Result<Begun> {
         let mut tries_left = 50;
         loop {
             let Survey { earlier, markers, litter } = assignment.survey(None)?;
             litter.iter().for_each(|path| shelf::clear_litter(path));
             if let Some(earlier) = earlier {
-                let (journal, standings) = Self::take_up(assignment, earlier, markers)?;
-                return Ok((Some(journal), Some(standings)));
+                return Self::take_up(assignment, earlier, markers);
             }
             let (run, mut journal) = (RandomState::new().hash_one(std::process::id()), None);
             let claimed = cover(assignment, None, |home, files| match &mut journal {
@@ -73,12 +80,13 @@ impl Journal {
                 Some(journal) => journal.mark(home, files),
             });
             // Two runs that start at once each see the other here, or at least the later does.
-            let contested = claimed.map(|()| assignment.survey(Some(run)).err());
-            if let Ok(None) = contested {
-                return Ok((journal, None));
-            }
+            let refusal = match claimed.map(|uncovered| (uncovered, assignment.survey(Some(run)))) {
+                Ok((uncovered, Ok(_))) => return Ok(Begun { journal, standings: None, uncovered }),
+                Ok((_, Err(refusal))) => Ok(refusal),
+                Err(failure) => Err(failure),
+            };
             journal.map_or(Ok(()), Self::remove)?;
-            if let (Some(refusal), 0) = (contested?, tries_left) {
+            if let (refusal, 0) = (refusal?, tries_left) {
                 return Err(refusal);
             }
             tries_left -= 1;
@@ -90,7 +98,7 @@ impl Journal {
         assignment: &Assignment<'_>,
         earlier: Found,
         markers: Vec<PathBuf>,
-    ) -> Result<(Self, Vec<Standing>)> {
+    ) -> Result<Begun> {
         let Found { home, path, record: surveyed } = earlier;
         let file =
             shelf::take_over(&path).map_err(|error| shelf::failure(&path, Error::Write(error)))?;
@@ -103,19 +111,20 @@ impl Journal {
             }
             _ => return Err(Failure::new("the same in-place run is already at work")),
         };
-        let standings = assignment.standings(&home, &path, &record);
+        let standings = assignment.standings(&home, &path, &record)?;
         // The old markers stay beside the new, so that no file is unclaimed for a moment.
         let mut journal = Self { markers, ..Self::new(record.header.run, &home, path, file) };
-        *journal.has_progress.get_mut() =
-            standings.iter().any(|&standing| standing != Standing::ToDo);
+        *journal.has_progress.get_mut() = record.has_progress();
         for (&file, &standing) in assignment.files.iter().zip(&standings) {
             let name = name(&home, file);
             if standing == Standing::ToDo && !record.lists(&name) {
-                journal.append(&Event::Added(name, Stamp::at(file)))?;
+                journal.append(&Event::Added(name, Stamp::at(file).unwrap_or_default()))?;
             }
         }
-        cover(assignment, Some(&home), |home, files| journal.mark(home, files))?;
-        Ok((journal, standings))
+        let synced = journal.file.sync_all();
+        synced.map_err(|error| shelf::failure(&journal.path, Error::Write(error)))?;
+        let uncovered = cover(assignment, Some(&home), |home, files| journal.mark(home, files))?;
+        Ok(Begun { journal: Some(journal), standings: Some(standings), uncovered })
     }
 
     fn new(run: u64, home: &Path, path: PathBuf, file: File) -> Self {
@@ -133,12 +142,15 @@ impl Journal {
     }
 
     fn create(assignment: &Assignment<'_>, home: &Path, run: u64) -> io::Result<Self> {
-        let files =
-            assignment.files.iter().map(|file| (name(home, file), Stamp::at(file))).collect();
+        let files = assignment
+            .files
+            .iter()
+            .map(|file| (name(home, file), Stamp::at(file).unwrap_or_default()))
+            .collect();
         let role = Role::Journal { command: command::line(), key: assignment.key(home) };
         let (mut header, (path, mut file)) =
             (Header::new(run, role, files), shelf::create(home, run)?);
-        header.own = Stamp::at(&path).and_then(|own| own.id);
+        header.own = file.metadata().ok().and_then(|own| Stamp::of(&own).id);
         let mut write = || {
             file.write_all(&serde_json::to_vec(&header)?)?;
             // After a power cut, one file is old or new as a whole. Several need their list.
@@ -155,8 +167,11 @@ impl Journal {
     /// Leaves a marker in `home` for the `files` below it.
     fn mark(&mut self, home: &Path, files: &[&Path]) -> io::Result<()> {
         let files = files.iter().map(|file| (name(home, file), None)).collect();
-        let header =
-            Header::new(self.run, Role::Marker { journal: self.path.clone().into() }, files);
+        let header = Header::new(
+            self.run,
+            Role::Marker { journal: relative(home, &self.path).into() },
+            files,
+        );
         let (path, mut file) = shelf::create(home, RandomState::new().hash_one(self.run))?;
         self.markers.push(path);
         file.write_all(&serde_json::to_vec(&header)?)
@@ -195,7 +210,6 @@ impl Journal {
         if self.has_progress.load(Relaxed) && self.had_failure.load(Relaxed) {
             say("the other files are done; to try the failed ones again, name only them");
         }
-        signals::finish_regardless();
         self.remove()
     }
 
@@ -221,10 +235,18 @@ fn cover<'a>(
     assignment: &Assignment<'a>,
     mut covered: Option<&'a Path>,
     mut place: impl FnMut(&Path, &[&Path]) -> io::Result<()>,
-) -> Result<()> {
-    let (sorted, first) = (assignment.sorted(), covered);
+) -> Result<Uncovered> {
+    let (sorted, first, mut uncovered) = (assignment.sorted(), covered, Uncovered::new());
     let mut named: HashSet<_> = assignment.roots.iter().map(PathBuf::as_path).collect();
-    for folder in sorted.iter().filter_map(|file| file.parent()).collect::<BTreeSet<_>>() {
+    let mut folders =
+        Vec::from_iter(BTreeSet::from_iter(sorted.iter().filter_map(|file| file.parent())));
+    // The first home gets the journal, so it should not be one that only a link leads to.
+    if let Some(at) =
+        folders.iter().position(|folder| folder.ancestors().any(|above| named.contains(above)))
+    {
+        folders.rotate_left(at);
+    }
+    for folder in folders {
         if [first, covered].into_iter().flatten().any(|home| folder.starts_with(home)) {
             continue;
         }
@@ -236,15 +258,15 @@ fn cover<'a>(
                     break;
                 }
                 Err(error) if may_pass(&error) => {
-                    let cause = format_args!(
-                        "{}: cannot write the run's journal: {error}",
-                        escape::path(home)
-                    );
-                    return Err(Failure::new(cause));
+                    let home = escape::path(home);
+                    return Err(Failure::new(format_args!(
+                        "{home}: cannot write the run's journal: {error}"
+                    )));
                 }
+                Err(error) if home == folder => _ = uncovered.insert(folder.to_owned(), error),
                 Err(_) => _ = named.remove(home),
             }
         }
     }
-    Ok(())
+    Ok(uncovered)
 }

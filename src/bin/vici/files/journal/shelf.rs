@@ -12,7 +12,7 @@ use same_file::Handle;
 use vici::escape;
 
 use super::format::{self, Content, Record};
-use crate::status::{Failure, Result, may_pass};
+use crate::status::{Failure, Result, if_there};
 
 const FIRST: &str = ".vici-journal";
 const OTHERS: &str = ".vici-journals";
@@ -38,11 +38,18 @@ pub struct Found {
     pub record: Box<Record>,
 }
 
+/// The folder that a journal at `path` speaks for.
+pub fn home_of(path: &Path) -> &Path {
+    path.ancestors().nth(if path.ends_with(FIRST) { 1 } else { 2 }).unwrap_or(path)
+}
+
 /// The journals in `folders` and above, and what runs may have left there before they began.
 pub fn find<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<(Vec<Found>, Vec<PathBuf>)> {
     let (mut seen, mut found, mut litter) = (HashSet::new(), Vec::new(), Vec::new());
     for folder in folders {
-        for home in folder.ancestors().take_while(|&home| seen.insert(home)) {
+        for home in
+            folder.ancestors().take_while(|&home| home != Path::new("") && seen.insert(home))
+        {
             let others = fs::read_dir(home.join(OTHERS))
                 .and_then(|list| list.map(|other| Ok(other?.path())).collect());
             let others: Option<Vec<_>> = if_there(others)
@@ -70,17 +77,26 @@ pub fn find<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<(Vec<Found>, 
 
 pub fn read(path: &Path) -> io::Result<Content> {
     let is_file = if_there(fs::metadata(path))?.is_some_and(|file| file.is_file());
-    match (is_file && is_journal(path)).then(|| if_there(fs::read(path))) {
-        Some(Ok(Some(bytes))) => Ok(Content::parse(&bytes)),
+    match (is_file && is_journal(path)).then(|| fs::read(path)) {
+        Some(Ok(bytes)) => Ok(Content::parse(&bytes)),
+        Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => Ok(Content::Foreign),
         // On Windows, a live journal's lock keeps readers out.
         Some(Err(error)) if cfg!(unix) || !is_live(path) => Err(error),
         _ => Ok(Content::Foreign),
     }
 }
 
-/// `None` for what is not there, or is another user's. A fault of the system is still an error.
-fn if_there<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    result.map(Some).or_else(|error| if may_pass(&error) { Err(error) } else { Ok(None) })
+/// Gives `path` the rights of `home` that `mask` has, whatever the umask: who can change a folder's
+/// files must be able to see its journals.
+fn share_like(home: &Path, path: &Path, mask: u32) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let rights = fs::metadata(home).map(|home| home.permissions().mode() & mask | 0o600);
+        let _ = rights.and_then(|mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)));
+    }
+    #[cfg(not(unix))]
+    let _ = (home, path, mask);
 }
 
 /// A new journal in `home`, locked. `number` names it if it is not the first there.
@@ -90,7 +106,10 @@ pub fn create(home: &Path, number: u64) -> io::Result<(PathBuf, File)> {
     loop {
         match create_new(&path) {
             // Until it is locked, another run may clear it away as unborn.
-            Ok(file) if file.lock().is_err() || is_at(&file, &path) => return Ok((path, file)),
+            Ok(file) if file.lock().is_err() || is_at(&file, &path) => {
+                share_like(home, &path, 0o644);
+                return Ok((path, file));
+            }
             Ok(_) => {}
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.ends_with(FIRST) => {
                 path = home.join(OTHERS).join(format!("{number:016x}"));
@@ -103,7 +122,8 @@ pub fn create(home: &Path, number: u64) -> io::Result<(PathBuf, File)> {
                     {
                         return Err(error);
                     }
-                    _ => {}
+                    Err(_) => {}
+                    Ok(()) => share_like(home, &home.join(OTHERS), 0o3777),
                 }
             }
             Err(error) => return Err(error),

@@ -1,11 +1,14 @@
 //! What the journals on disk mean for a run that is about to start.
 
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashSet};
+use std::iter;
+use std::path::{Component, Path, PathBuf};
 
 use vici::escape;
 
-use super::format::{Content, Key, Record, Role, Standing};
+use super::format::{Key, Record, Role, Standing};
 use super::shelf::{self, Found};
+use crate::files::places::Places;
 use crate::files::stamp::Stamp;
 use crate::status::{Failure, Result};
 
@@ -32,9 +35,21 @@ impl<'a> Assignment<'a> {
     pub(super) fn survey(&self, own: Option<u64>) -> Result<Survey> {
         let sorted = self.sorted();
         let folders = sorted.iter().filter_map(|file| file.parent());
-        let (mut found, litter) = shelf::find(
-            folders.chain(self.roots.iter().filter(|root| root.is_dir()).map(PathBuf::as_path)),
-        )?;
+        let named = self
+            .roots
+            .iter()
+            .filter_map(|root| if root.is_dir() { Some(&**root) } else { root.parent() });
+        let (mut found, mut litter) = shelf::find(folders.chain(named))?;
+        // A marker's journal may lie where the run has no file any more.
+        let homes: BTreeSet<_> = found
+            .iter()
+            .filter_map(journal_of)
+            .map(|path| shelf::home_of(&path).to_owned())
+            .collect();
+        let (more, more_litter) = shelf::find(homes.iter().map(PathBuf::as_path))?;
+        litter.extend(more_litter);
+        let seen: HashSet<_> = found.iter().map(|found| found.path.clone()).collect();
+        found.extend(more.into_iter().filter(|found| !seen.contains(&found.path)));
         let is_same = |found: &Found| matches!(&found.record.header.role, Role::Journal { key, .. } if *key == self.key(&found.home));
         let earlier = own
             .is_none()
@@ -47,7 +62,7 @@ impl<'a> Assignment<'a> {
         for other in &others {
             let mut files = below(&sorted, &other.home).iter();
             if let Some(file) = files.find(|file| other.record.lists(&name(&other.home, file))) {
-                return Err(refusal(file, other));
+                return Err(refusal(file, other, &others));
             }
         }
         Ok(Survey {
@@ -65,12 +80,17 @@ impl<'a> Assignment<'a> {
     }
 
     /// Where each file stands by `record`, which is the journal at `path` in `home`.
-    pub(super) fn standings(&self, home: &Path, path: &Path, record: &Record) -> Vec<Standing> {
-        let own = Stamp::at(path).and_then(|own| own.id);
-        self.files
-            .iter()
-            .map(|file| record.standing(&name(home, file), Stamp::at(file), own))
-            .collect()
+    pub(super) fn standings(
+        &self,
+        home: &Path,
+        path: &Path,
+        record: &Record,
+    ) -> Result<Vec<Standing>> {
+        let stamp =
+            |path| Stamp::at(path).map_err(|error| shelf::failure(path, vici::Error::Read(error)));
+        let files = self.files.iter().map(|file| Ok((name(home, file), stamp(file)?)));
+        Ok(record
+            .standings(&files.collect::<Result<Vec<_>>>()?, stamp(path)?.and_then(|own| own.id)))
     }
 
     /// The files, with those of a folder together.
@@ -83,7 +103,25 @@ impl<'a> Assignment<'a> {
 
 /// What a journal in `home` calls `file`.
 pub(super) fn name(home: &Path, file: &Path) -> String {
-    escape::path(file.strip_prefix(home).unwrap_or(file))
+    escape::path(&relative(home, file))
+}
+
+/// The way from `home` to `file`, which stays the same when a folder above both is moved.
+pub(super) fn relative(home: &Path, file: &Path) -> PathBuf {
+    let mut ways = home
+        .ancestors()
+        .enumerate()
+        .filter_map(|(ups, above)| Some((ups, file.strip_prefix(above).ok()?)));
+    ways.next().map_or_else(
+        || file.into(),
+        |(ups, down)| iter::repeat_n(Component::ParentDir, ups).chain(down.components()).collect(),
+    )
+}
+
+/// Where a marker says that its journal is.
+fn journal_of(found: &Found) -> Option<PathBuf> {
+    let Role::Marker { journal } = &found.record.header.role else { return None };
+    Some(Places::default().of(&found.home.join(journal)))
 }
 
 /// Those of the `sorted` files that lie below `home`.
@@ -92,21 +130,16 @@ pub(super) fn below<'a, 'p>(sorted: &'a [&'p Path], home: &Path) -> &'a [&'p Pat
     &from[..from.partition_point(|file| file.starts_with(home))]
 }
 
-fn refusal(file: &Path, other: &Found) -> Failure {
-    let command_of = |record: &Record| match &record.header.role {
+/// `claimant` is one of `all`, and so is its journal if it is a marker, unless that has gone.
+fn refusal(file: &Path, claimant: &Found, all: &[Found]) -> Failure {
+    let mut of_its_run =
+        all.iter().filter(|found| found.record.header.run == claimant.record.header.run);
+    let journal = of_its_run.find_map(|found| match &found.record.header.role {
         // Anyone may have written the journal.
-        Role::Journal { command, .. } => Some(escape::json(command)),
+        Role::Journal { command, .. } => Some((&found.path, Some(escape::json(command)))),
         Role::Marker { .. } => None,
-    };
-    let (journal, command) = match &other.record.header.role {
-        Role::Journal { .. } => (other.path.as_path(), command_of(&other.record)),
-        Role::Marker { journal } => match shelf::read(journal.as_ref()) {
-            Ok(Content::Journal(record)) if record.header.run == other.record.header.run => {
-                (journal.as_ref(), command_of(&record))
-            }
-            _ => (other.path.as_path(), None),
-        },
-    };
+    });
+    let (journal, command) = journal.unwrap_or((&claimant.path, None));
     let (file, give_up) = (escape::path(file), escape::path(journal));
     Failure::new(match command {
         Some(command) if shelf::is_live(journal) => {
