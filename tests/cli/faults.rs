@@ -57,7 +57,7 @@ fn supervise(
         // SAFETY: all zeros is a valid notification, and each pointer is to a live local.
         unsafe {
             let mut step: libc::seccomp_notif = mem::zeroed();
-            libc::poll(&raw mut ready, 1, 5);
+            libc::poll(&raw mut ready, 1, 1);
             if ready.revents & libc::POLLIN == 0
                 || libc::ioctl(ready.fd, libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut step) < 0
             {
@@ -156,7 +156,7 @@ fn assert_recovers(dir: &Scratch, args: &str, ended: &Output, [old, new]: [&File
 fn at_every_step(start: impl Fn() -> Scratch, args: &str, faults: &[Fault]) {
     let clean = start();
     let old = files(&clean);
-    clean.ok(&format!("vici {args}"));
+    assert_eq!(clean.run(&format!("vici {args}")).code, Some(0));
     let new = files(&clean);
     assert_ne!(old, new);
     for &fault in faults {
@@ -174,11 +174,7 @@ fn at_every_step(start: impl Fn() -> Scratch, args: &str, faults: &[Fault]) {
 
 #[test]
 fn a_kill_at_any_step_leaves_each_file_to_be_shifted_once() {
-    at_every_step(
-        folders,
-        "caesar 1 -j1 -i a b",
-        &[Fault::Signal(libc::SIGKILL), Fault::Signal(libc::SIGTERM)],
-    );
+    at_every_step(folders, "caesar 1 -j1 -i a b", &[Fault::Signal(libc::SIGKILL)]);
 }
 
 #[test]
@@ -210,7 +206,7 @@ fn other_outputs_survive_a_fault_at_any_step_too() {
 #[test]
 fn any_number_of_faults_on_any_threads_still_shift_each_file_once() {
     let faults =
-        [Fault::Signal(libc::SIGKILL), Fault::Signal(libc::SIGKILL), Fault::Error(libc::ENOSPC)];
+        [Fault::Signal(libc::SIGKILL), Fault::Signal(libc::SIGTERM), Fault::Error(libc::ENOSPC)];
     for seed in 0..12 {
         let (dir, mut random) = (folders(), Random::new(seed, 0));
         (0..12).for_each(|number| dir.write(format!("b/more/{number}"), "aaaa"));

@@ -8,7 +8,8 @@ use vici::conquest::Format;
 
 use super::engine::{Engine, Exclude, Level};
 use crate::files::inputs::Wanted;
-use crate::files::plan::{Decoding, How, Plan, Request, Target};
+use crate::files::plan::Plan;
+use crate::files::request::{Decoding, How, Request, Target};
 use crate::files::run::{self, Ran};
 use crate::jobs::decide::{Answer, BadCase, Decider, Fault, Totals};
 use crate::report::conquest::Counts;

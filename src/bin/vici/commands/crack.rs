@@ -8,7 +8,8 @@ use vici::caesar::Encoding;
 use vici::caesar::crack::{Crack, Language};
 
 use super::engine::{Engine, Level};
-use crate::files::plan::{How, Plan, Request, Target};
+use crate::files::plan::Plan;
+use crate::files::request::{How, Request, Target};
 use crate::files::run;
 use crate::jobs::crack::{Cracker, Wanted};
 use crate::status::{Result, Status};

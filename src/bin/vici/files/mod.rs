@@ -1,13 +1,15 @@
 //! Lists of inputs, where their results go, and the run of a job over them.
 //!
-//! A command makes a [`plan::Request`] of its arguments. [`plan`] turns that into a checked list,
+//! A command makes a [`request`] of its arguments. [`plan`] turns that into a checked list,
 //! before anything is written, and [`run`] carries it out.
 
 pub mod destination;
 mod held;
 pub mod inputs;
+pub mod job;
 pub mod journal;
 mod places;
 pub mod plan;
+pub mod request;
 pub mod run;
 mod stamp;

@@ -1,64 +1,16 @@
 //! What a run will read and write, with the checks that keep an output from harming an input.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use vici::{Options, Output, Shard, escape};
+use vici::{Output, Shard, escape};
 
 use super::destination::is_stdout;
 use super::inputs::{Entry, Inputs, Kind, Wanted, is_vicis_own, regular_file};
 use super::journal::{self, Assignment, Begun, Journal, Standing};
 use super::places::Places;
-use crate::exclude::Excludes;
+use super::request::{How, Request, Target};
 use crate::status::{Failure, Result, say};
-
-/// What a command's arguments ask of its files.
-#[derive(Default)]
-pub struct Request {
-    pub paths: Vec<PathBuf>,
-    /// The one input, in place of any path.
-    pub text: Option<OsString>,
-    pub wanted: Wanted,
-    pub excludes: Excludes,
-    pub shard: Option<Shard>,
-    pub how: How,
-}
-
-/// What holds for every file of a run.
-#[derive(Default)]
-pub struct How {
-    pub target: Target,
-    pub decoding: Decoding,
-    /// Of the outputs that are compressed.
-    pub level: Option<u32>,
-    pub options: Options,
-}
-
-pub enum Target {
-    /// This file, or else standard output, gets all the results.
-    Shared(Option<PathBuf>),
-    /// Each input gets a file in a mirror of its tree.
-    Folder(PathBuf),
-    InPlace,
-}
-
-impl Default for Target {
-    fn default() -> Self {
-        Self::Shared(None)
-    }
-}
-
-/// Which compressed inputs are read through.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Decoding {
-    #[default]
-    All,
-    /// All but standard input.
-    Named,
-    /// None, and no output is compressed either.
-    Raw,
-}
 
 pub struct Plan {
     pub entries: Vec<Entry>,

@@ -13,8 +13,10 @@ use vici::{Compression, Error, Input, Options, Output};
 use super::destination::Sink;
 use super::held::{Held, HeldWriter, Turns};
 use super::inputs::{Entry, Kind};
+use super::job::{Job, Run, Say, Writes};
 use super::journal::Journal;
-use super::plan::{Decoding, How, Plan, Target};
+use super::plan::Plan;
+use super::request::{Decoding, How, Target};
 use super::stamp::Stamp;
 use crate::lock;
 use crate::report::progress::Progress;
@@ -24,33 +26,6 @@ use crate::status::{Failure, Result, Status};
 const SMALL_FILE: u64 = 256 << 10;
 /// How many files a worker takes at once, at most.
 const GROUP: usize = 32;
-
-/// Says something on stderr, in turn.
-pub type Say<'a> = &'a mut (dyn FnMut(String) + Send);
-
-/// One input's run, as a job sees it.
-pub struct Run<'a> {
-    pub entry: &'a Entry,
-    pub input: Input<'static>,
-    pub output: &'a mut (dyn Write + Send),
-    pub options: &'a Options,
-    pub say: Say<'a>,
-}
-
-/// What a job writes for an input.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Writes {
-    /// As many bytes as it reads.
-    AsMuch,
-    Answers,
-    Nothing,
-}
-
-pub trait Job: Sync {
-    fn writes(&self) -> Writes;
-
-    fn run(&self, run: Run<'_>) -> vici::Result<()>;
-}
 
 /// A run whose inputs have all been tried.
 pub struct Ran {

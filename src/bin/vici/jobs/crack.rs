@@ -6,7 +6,7 @@ use vici::caesar::crack::Crack;
 use vici::caesar::{Encoding, Text};
 
 use super::shift::{end_text, warn_of_encoding};
-use crate::files::run::{Job, Run, Writes};
+use crate::files::job::{Job, Run, Writes};
 use crate::report::crack::{finding, list};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

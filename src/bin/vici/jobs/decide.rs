@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 use vici::Error;
 use vici::conquest::{Batch, Format, Summary, for_each_fight};
 
-use crate::files::run::{Job, Run, Writes};
+use crate::files::job::{Job, Run, Writes};
 use crate::lock;
 use crate::report::explain::{self, Look};
 

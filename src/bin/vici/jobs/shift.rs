@@ -7,8 +7,8 @@ use vici::caesar::{Cases, Encoding, Shift, Text, looks_double_byte};
 use vici::{Compression, Input, Options};
 
 use crate::files::inputs::{Entry, Kind};
-use crate::files::plan::Decoding;
-use crate::files::run::{Job, Run, Writes};
+use crate::files::job::{Job, Run, Writes};
+use crate::files::request::Decoding;
 
 /// What a number of places means.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@
 
 mod command;
 mod format;
+mod record;
 mod shelf;
 mod survey;
 
@@ -19,8 +20,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use format::Standing;
-use format::{Content, Event, Header, Role};
+use format::{Event, Header, Role};
+use record::Content;
+pub use record::Standing;
 use shelf::Found;
 pub use shelf::is_journal;
 pub use survey::Assignment;

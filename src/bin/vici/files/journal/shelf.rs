@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use vici::escape;
 
-use super::format::{self, Content, Record};
+use super::format;
+use super::record::{Content, Record};
 use crate::status::{Failure, Result, if_there};
 
 const FIRST: &str = ".vici-journal";

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use vici::escape;
 
-use super::format::{Key, Record, Role, Standing};
+use super::format::{Key, Role};
+use super::record::{Record, Standing};
 use super::shelf::{self, Found};
 use crate::files::places::Places;
 use crate::files::stamp::Stamp;
