@@ -221,7 +221,11 @@ impl Journal {
         let remove = |path: &PathBuf| {
             shelf::remove(path).map_err(|error| shelf::failure(path, Error::Write(error)))
         };
-        self.markers.iter().chain([&self.path]).try_for_each(remove)
+        self.markers.iter().try_for_each(remove)?;
+        // Once it is gone, nothing may look like a failure: a second try would be a new run.
+        remove(&self.path).or_else(|failure| {
+            if matches!(self.path.try_exists(), Ok(false)) { Ok(()) } else { Err(failure) }
+        })
     }
 
     fn append(&self, event: &Event) -> Result<()> {

@@ -164,8 +164,13 @@ pub fn remove(path: &Path) -> io::Result<()> {
         _ => {}
     }
     // The last one out takes the folder.
-    let _ = path.parent().filter(|folder| folder.ends_with(OTHERS)).map(fs::remove_dir);
-    Ok(())
+    let swept = path.parent().filter(|folder| folder.ends_with(OTHERS)).map(fs::remove_dir);
+    match swept {
+        Some(Err(error)) if error.kind() != io::ErrorKind::DirectoryNotEmpty => {
+            if_there::<()>(Err(error)).map(drop)
+        }
+        _ => Ok(()),
+    }
 }
 
 fn is_at(file: &File, path: &Path) -> bool {
