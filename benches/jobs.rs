@@ -1,65 +1,58 @@
-//! Both jobs against their baselines, in bytes a second, from the first-level cache to memory.
+//! Every job against its baselines, in bytes a second, from the first-level cache to memory.
 //!
-//! `cargo bench -- caesar/256KiB` runs one group.
+//! `cargo bench -- caesar/text/256KiB` runs one group.
 
 #[path = "../src/bin/vici/bench/suite.rs"]
 mod suite;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use suite::Suite;
+use suite::{Job, Suite, WORKLOADS, thread_counts};
 use vici::workload::Workload;
 
 const SIZES: [(&str, usize); 4] =
     [("16KiB", 16 << 10), ("256KiB", 256 << 10), ("8MiB", 8 << 20), ("128MiB", 128 << 20)];
-const CASES: [(&str, Workload); 2] =
-    [("long", Workload::CaesarCases), ("short", Workload::ShortCaesarCases)];
-const SHAPES: [(&str, Workload); 6] = [
-    ("uniform", Workload::Uniform),
-    ("long", Workload::Long),
-    ("tiny", Workload::Tiny),
-    ("giant", Workload::Giant),
-    ("untidy", Workload::Untidy),
-    ("wide", Workload::Wide),
-];
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() {
     let mut criterion = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for (size_name, size) in SIZES {
-        let text = Workload::Text.to_vec(size, 0)?;
-        measure(&mut criterion, &format!("caesar/{size_name}"), text.len(), Suite::caesar(&text))?;
-        for (shape_name, shape) in CASES {
-            let cases = String::from_utf8(shape.to_vec(size, 0)?)?;
-            let group = format!("cases/{shape_name}/{size_name}");
-            measure(&mut criterion, &group, cases.len(), Suite::caesar_cases(&cases)?)?;
-        }
-        for (shape_name, shape) in SHAPES {
-            let batch = String::from_utf8(shape.to_vec(size, 0)?)?;
-            let group = format!("conquest/{shape_name}/{size_name}");
-            measure(&mut criterion, &group, batch.len(), Suite::conquest(&batch)?)?;
+    for (job, name, workload) in WORKLOADS {
+        for (size_name, size) in SIZES {
+            let group = format!("{}/{name}/{size_name}", job.name());
+            measure(&mut criterion, &group, job, workload, size);
         }
     }
     criterion.final_summary();
-    Ok(())
 }
 
-fn measure(
-    criterion: &mut Criterion,
-    name: &str,
-    bytes: usize,
-    mut suite: Suite<'_>,
-) -> vici::Result<()> {
-    suite.check()?;
+/// Criterion calls a benchmark only if its filter picks it, so that is where the input is made and
+/// the answer checked. It wants the throughput sooner, so that is of the size asked for.
+fn measure(criterion: &mut Criterion, name: &str, job: Job, workload: Workload, size: usize) {
     let mut group = criterion.benchmark_group(name);
-    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(bytes as u64));
-    for mut contender in suite.contenders {
-        group.bench_function(contender.name.clone(), |bencher| bencher.iter(|| contender.run()));
+    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(size as u64));
+    let mut suite = None;
+    for contender in job.contenders(&thread_counts()) {
+        let mut is_checked = false;
+        group.bench_function(contender.to_string(), |bencher| {
+            let suite = suite.get_or_insert_with(|| {
+                Suite::new(job, workload.to_vec(size, 0).expect("the workload fits in memory"))
+            });
+            if !std::mem::replace(&mut is_checked, true) {
+                let wrong = suite.wrong_among(&[contender]).expect("the workload is well formed");
+                assert!(wrong.is_empty(), "{name}/{contender} gave a wrong answer");
+            }
+            // Whole cases come to a little more or less than `size`, which the time makes up for.
+            let scale = size as f64 / suite.input().len() as f64;
+            bencher.iter_custom(|runs| {
+                let started = Instant::now();
+                (0..runs).try_for_each(|_| suite.run(contender)).expect("it ran once before");
+                started.elapsed().mul_f64(scale)
+            });
+        });
     }
     group.finish();
-    Ok(())
 }

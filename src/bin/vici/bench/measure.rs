@@ -1,179 +1,231 @@
-//! Times the contenders. It prints nothing.
+//! Times the contenders.
+//!
+//! A run is many rounds, and a round takes one short sample of every row of every table. So a noisy
+//! spell falls on all rows alike, and each row sees all that the machine does during the run.
 
-use std::ops::ControlFlow;
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use super::suite::{Kind, Suite};
-use vici::caesar::baseline::read_only;
-use vici::pipeline::map_ordered;
-use vici::workload::Workload;
-use vici::{Options, Result};
+use vici::{Error, Options, Result, SimdLevel};
 
-const IN_CACHE: usize = 256 << 10;
-/// Larger than most last-level caches.
-const IN_MEMORY: usize = 256_000_000;
-/// A batch is as large as the plain solver can get through in this time, up to `LARGEST_BATCH`.
-const PLAIN_RUN: Duration = Duration::from_millis(100);
-const LARGEST_BATCH: f64 = 64e6;
-/// The time for sampling, for each contender, once all have the fewest samples.
-const BUDGET: Duration = Duration::from_millis(150);
-const FEWEST_SAMPLES: usize = 3;
+use super::gauge;
+use super::machine::Machine;
+use super::plan::{IN_MEMORY, Source, Trial};
+use super::report::{self, FORMAT, Kind, Report, Row, Sample, Table};
+use super::stats::Sorted;
+use super::suite::{self, Contender, Suite};
+
 /// A sample repeats the job until it is this long, so that the clock does not matter.
-const SAMPLE: Duration = Duration::from_millis(5);
+const SAMPLE: Duration = Duration::from_millis(2);
+const TIME_FOR_A_ROW: Duration = Duration::from_millis(250);
+const LONGEST_RUN: Duration = Duration::from_secs(18);
+/// A run has this many even if they take longer than it should.
+const FEWEST_ROUNDS: u32 = 7;
+/// An input up to this size may fit a cache, which the tables before it will have emptied.
+const WORTH_WARMING: usize = 64 << 20;
 
-/// In GB/s.
-#[derive(Clone, Copy)]
-pub struct Speed {
-    pub median: f64,
-    /// The standard deviation of the samples.
-    pub spread: f64,
-}
-
-pub struct Table {
-    pub job: &'static str,
-    pub workload: &'static str,
-    pub bytes: usize,
-    /// The row that speed-ups are against.
-    pub baseline: &'static str,
-    /// What the shares are of.
-    pub limit: &'static str,
-    pub rows: Vec<Row>,
-}
-
-pub struct Row {
-    pub name: String,
-    pub speed: Speed,
-    pub speed_up: f64,
-    pub share: f64,
-}
+/// The baseline for a file that the plain solver cannot read.
+const STAND_IN: Contender = Contender::Level(SimdLevel::SCALAR);
 
 pub struct Bench {
-    text: Vec<u8>,
-    /// How fast every core together reads memory.
-    pub memory: Speed,
+    machine: Machine,
+    /// The speeds of reading memory, unless a row measures just that.
+    memory: Sorted,
+    heats: Vec<Heat>,
+}
+
+/// A table in the making.
+struct Heat {
+    trial: Trial,
+    suite: Suite,
+    /// For each of the trial's contenders.
+    samples: Vec<Vec<Sample>>,
 }
 
 impl Bench {
-    pub fn new() -> Result<Self> {
-        const COPIES: usize = 64;
-        let text = Workload::Text.to_vec(IN_MEMORY / COPIES, 0)?.repeat(COPIES);
-        let memory = time(text.len(), || {
-            let share = text.len().div_ceil(Options::new().thread_count());
-            let _ = map_ordered(&Options::new(), text.chunks(share), read_only, |bits| {
-                std::hint::black_box(bits);
-                ControlFlow::<()>::Continue(())
-            });
-            Ok(())
-        })?;
-        Ok(Self { text, memory })
+    /// Makes the inputs, and checks every contender's answer.
+    ///
+    /// # Errors
+    ///
+    /// If an input is malformed, or an answer is wrong.
+    pub fn new(trials: Vec<Trial>) -> Result<Self> {
+        let has_row = trials.iter().any(|trial| memory_row(trial).is_some());
+        let memory = if has_row { Sorted::from_iter([]) } else { memory_speeds()? };
+        let heats = trials.into_iter().map(Heat::new).collect::<Result<_>>()?;
+        Ok(Self { machine: Machine::this(), memory, heats })
     }
 
-    /// Measures each table when it is asked for.
-    pub fn tables(&self) -> impl Iterator<Item = Result<Table>> {
-        let tables: [fn(&Self) -> Result<Table>; 4] = [
-            Self::caesar_in_cache,
-            Self::caesar_in_memory,
-            |bench| bench.conquest("uniform cases", Workload::Uniform),
-            |bench| bench.conquest("tiny cases", Workload::Tiny),
-        ];
-        tables.into_iter().map(|table| table(self))
+    /// Whether a table has had to do without the plain solver, which reads only tidy files.
+    pub fn lacks_a_plain_solver(&self) -> bool {
+        self.heats.iter().any(|heat| heat.trial.contenders[heat.baseline()] == STAND_IN)
     }
 
-    fn caesar_in_cache(&self) -> Result<Table> {
-        let mut suite = Suite::caesar(&self.text[..IN_CACHE]);
-        suite.contenders.retain(|contender| contender.kind != Kind::Threads);
-        self.fill(suite, Table::new("caesar", "text", IN_CACHE, "table", "memcpy"))
-    }
-
-    fn caesar_in_memory(&self) -> Result<Table> {
-        let mut suite = Suite::caesar(&self.text);
-        suite.contenders.retain(|contender| {
-            matches!(contender.kind, Kind::Copy | Kind::Threads) || contender.name == "table"
-        });
-        self.fill(suite, Table::new("caesar", "text", self.text.len(), "table", "memory"))
-    }
-
-    fn conquest(&self, name: &'static str, shape: Workload) -> Result<Table> {
-        let batch =
-            |size| shape.to_vec(size, 0).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let trial = batch(2 << 20)?;
-        let pace = time(trial.len(), || {
-            vici::conquest::baseline::plain_solver(&trial, std::io::sink())
-                .map_err(vici::Error::Read)
-        })?;
-        let batch = batch(
-            (pace.median * 1e9 * PLAIN_RUN.as_secs_f64()).clamp(4e6, LARGEST_BATCH) as usize
-        )?;
-        let suite = Suite::conquest(&batch)?;
-        self.fill(suite, Table::new("conquest", name, batch.len(), "plain solver", "memory"))
-    }
-
-    fn fill(&self, mut suite: Suite<'_>, mut table: Table) -> Result<Table> {
-        suite.check()?;
-        let speeds = time_in_turn(table.bytes, suite.contenders.len(), |index| {
-            suite.contenders[index].run()
-        })?;
-        let speeds: Vec<_> = speeds
-            .into_iter()
-            .zip(suite.contenders.into_iter().map(|contender| contender.name))
-            .collect();
-        let of = |wanted| {
-            speeds.iter().find(|(_, name)| name == wanted).map_or(self.memory, |row| row.0).median
-        };
-        let (baseline, limit) = (of(table.baseline), of(table.limit));
-        let row = |(speed, name): (Speed, String)| Row {
-            name,
-            speed,
-            speed_up: speed.median / baseline,
-            share: speed.median / limit,
-        };
-        table.rows = speeds.into_iter().map(row).collect();
-        Ok(table)
-    }
-}
-
-impl Table {
-    fn new(
-        job: &'static str,
-        workload: &'static str,
-        bytes: usize,
-        baseline: &'static str,
-        limit: &'static str,
-    ) -> Self {
-        Self { job, workload, bytes, baseline, limit, rows: Vec::new() }
-    }
-}
-
-fn time(bytes: usize, mut job: impl FnMut() -> Result<()>) -> Result<Speed> {
-    Ok(time_in_turn(bytes, 1, |_| job())?[0])
-}
-
-/// The speeds of `count` jobs. They take turns, so that a noisy spell falls on all of them.
-fn time_in_turn(
-    bytes: usize,
-    count: usize,
-    mut job: impl FnMut(usize) -> Result<()>,
-) -> Result<Vec<Speed>> {
-    let (started, mut rounds, mut samples) = (Instant::now(), 0, vec![Vec::new(); count]);
-    while rounds < FEWEST_SAMPLES || started.elapsed() < BUDGET * count as u32 {
-        for (index, samples) in samples.iter_mut().enumerate() {
-            let (sample, mut runs) = (Instant::now(), 0.0);
-            while runs == 0.0 || sample.elapsed() < SAMPLE {
-                job(index)?;
-                runs += 1.0;
-            }
-            samples.push(runs * bytes as f64 / sample.elapsed().as_secs_f64() / 1e9);
+    /// Samples every row, and tells `progress` the share of that which is done.
+    pub fn measure(&mut self, mut progress: impl FnMut(f64)) -> Result<()> {
+        let rows: usize = self.heats.iter().map(|heat| heat.samples.len()).sum();
+        let budget = LONGEST_RUN.min(TIME_FOR_A_ROW.mul_f64(rows as f64));
+        let (started, mut rounds, mut done) = (Instant::now(), 0, 0.0);
+        while done < 1.0 {
+            self.heats.iter_mut().try_for_each(|heat| heat.round(|_| true))?;
+            rounds += 1;
+            let of_rounds = f64::from(rounds) / f64::from(FEWEST_ROUNDS);
+            done = started.elapsed().div_duration_f64(budget).min(of_rounds);
+            progress(done.min(1.0));
         }
-        rounds += 1;
+        Ok(())
     }
-    Ok(samples.into_iter().map(summarise).collect())
+
+    /// Goes on for `time` with the rows of `report` that are `wanted`, and their tables' limits.
+    pub fn measure_more(
+        &mut self,
+        report: &Report,
+        wanted: impl Fn(&Row) -> bool,
+        time: Duration,
+    ) -> Result<()> {
+        let started = Instant::now();
+        while started.elapsed() < time {
+            for (heat, Table { rows, .. }) in self.heats.iter_mut().zip(&report.tables) {
+                if rows.iter().any(&wanted) {
+                    heat.round(|row| wanted(&rows[row]) || rows[row].kind == Kind::Limit)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn report(&self) -> Report {
+        let of_row = |heat: &Heat| Some(report::speeds(&heat.samples[memory_row(&heat.trial)?]));
+        let of_row = self.heats.iter().find_map(of_row);
+        let memory = of_row.as_ref().unwrap_or(&self.memory);
+        Report {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            simd: SimdLevel::best().name().into(),
+            threads: Options::new().thread_count(),
+            memory_gb_per_s: memory.midmean(),
+            memory_spread: memory.standard_deviation(),
+            machine: Some(self.machine.clone()),
+            tables: self.heats.iter().map(Heat::table).collect(),
+            comparison: None,
+        }
+    }
 }
 
-fn summarise(mut samples: Vec<f64>) -> Speed {
-    samples.sort_by(f64::total_cmp);
-    let count = samples.len() as f64;
-    let mean = samples.iter().sum::<f64>() / count;
-    let variance =
-        samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    Speed { median: samples[samples.len() / 2], spread: variance.sqrt() }
+impl Heat {
+    fn new(mut trial: Trial) -> Result<Self> {
+        let mut suite = Suite::new(trial.job, trial.input()?);
+        let mut wrong = suite.wrong_among(&trial.contenders)?;
+        if matches!(trial.source, Source::Own(_)) && wrong == [Contender::PlainSolver] {
+            trial.contenders.retain(|other| ![Contender::PlainSolver, STAND_IN].contains(other));
+            trial.contenders.insert(0, STAND_IN);
+            wrong = suite.wrong_among(&[STAND_IN])?;
+        }
+        if let Some(wrong) = wrong.first() {
+            return Err(Error::Argument(format!("the benchmark \"{wrong}\" gave a wrong answer")));
+        }
+        Ok(Self { samples: vec![Vec::new(); trial.contenders.len()], trial, suite })
+    }
+
+    /// Takes a sample of each row whose index is `wanted`.
+    fn round(&mut self, wanted: impl Fn(usize) -> bool) -> Result<()> {
+        let bytes = self.suite.input().len();
+        if bytes <= WORTH_WARMING {
+            black_box(suite::read(self.suite.input(), 1));
+        }
+        for (row, &contender) in self.trial.contenders.iter().enumerate() {
+            if wanted(row) {
+                let threads = Options::new().thread_count().min(contender.threads());
+                let before = gauge::read(threads);
+                let speed = time(bytes, || self.suite.run(contender))?;
+                let gauge = f64::midpoint(before, gauge::read(threads));
+                self.samples[row].push(Sample { gb_per_s: speed as f32, gauge: gauge as f32 });
+            }
+        }
+        Ok(())
+    }
+
+    /// The row that speed-ups are against. The stand-in comes first, if there is one.
+    fn baseline(&self) -> usize {
+        let is_baseline = |it: &Contender| matches!(it, Contender::Table | Contender::PlainSolver);
+        self.trial.contenders.iter().position(is_baseline).unwrap_or(0)
+    }
+
+    fn table(&self) -> Table {
+        let contenders = &self.trial.contenders;
+        let speeds: Vec<_> = self.samples.iter().map(|samples| report::speeds(samples)).collect();
+        let baseline = self.baseline();
+        // No job can be done in less time than its bytes were ever read in.
+        let fastest = |row: usize| speeds[row].quantile(1.0);
+        let limits = (0..contenders.len()).filter(|&row| contenders[row].kind() == Kind::Limit);
+        let limit = limits.max_by(|&a, &b| fastest(a).total_cmp(&fastest(b))).unwrap_or(0);
+        let row = |row: usize| Row {
+            name: contenders[row].to_string(),
+            kind: contenders[row].kind(),
+            threads: contenders[row].threads(),
+            gb_per_s: speeds[row].midmean(),
+            spread: speeds[row].standard_deviation(),
+            speed_up: speeds[row].midmean() / speeds[baseline].midmean(),
+            share_of_limit: speeds[row].midmean() / fastest(limit),
+            change: None,
+            samples: self.samples[row].clone(),
+        };
+        Table {
+            job: self.trial.job.name().into(),
+            workload: self.trial.workload.clone(),
+            bytes: self.suite.input().len() as u64,
+            baseline: contenders[baseline].to_string(),
+            limit: contenders[limit].to_string(),
+            limit_gb_per_s: Some(fastest(limit)),
+            rows: (0..contenders.len()).map(row).collect(),
+        }
+    }
+}
+
+impl Contender {
+    fn kind(self) -> Kind {
+        match self {
+            Self::Readers(_) | Self::Memcpy => Kind::Limit,
+            Self::Arithmetic | Self::Search | Self::Doubled | Self::Table | Self::PlainSolver => {
+                Kind::Baseline
+            }
+            Self::Level(_) => Kind::Level,
+            Self::Threads(_) => Kind::Threads,
+        }
+    }
+
+    fn threads(self) -> usize {
+        if let Self::Readers(count) | Self::Threads(count) = self { count } else { 1 }
+    }
+}
+
+/// The row of `trial` in which every core reads more than the caches hold.
+fn memory_row(trial: &Trial) -> Option<usize> {
+    let readers = Contender::Readers(Options::new().thread_count());
+    trial.contenders.iter().position(|&it| it == readers).filter(|_| trial.size >= IN_MEMORY)
+}
+
+/// How fast every core together reads more than the caches hold.
+fn memory_speeds() -> Result<Sorted> {
+    // Not zeros, whose pages the system would share.
+    let (bytes, threads) = (vec![1; IN_MEMORY], Options::new().thread_count());
+    let read = || {
+        black_box(suite::read(black_box(&bytes), threads));
+        Ok(())
+    };
+    (0..FEWEST_ROUNDS).map(|_| time(bytes.len(), read)).collect()
+}
+
+/// One sample of `job`, in GB/s.
+fn time(bytes: usize, mut job: impl FnMut() -> Result<()>) -> Result<f64> {
+    // Reading the clock after every run would show in the speed of a small input.
+    let runs_between_looks = ((64 << 10) / bytes.max(64)).max(1);
+    let (started, mut runs) = (Instant::now(), 0);
+    loop {
+        (0..runs_between_looks).try_for_each(|_| job())?;
+        runs += runs_between_looks;
+        let elapsed = started.elapsed();
+        if elapsed >= SAMPLE {
+            return Ok(runs as f64 * bytes as f64 / elapsed.as_nanos() as f64);
+        }
+    }
 }

@@ -1,213 +1,254 @@
-//! The contenders of each job, on a workload in memory. Timing them is up to the caller.
+//! The jobs, their workloads and their contenders, in memory. Timing them is up to the caller.
+//!
+//! The criterion benches share this file, so it uses nothing else of the command.
 
+use std::fmt;
 use std::hint::black_box;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
-use vici::caesar::{Cases, Shift, Text, baseline};
+use vici::caesar::{Cases, Encoding, Shift, Text, baseline};
 use vici::conquest::{Batch, baseline::plain_solver, for_each_fight};
+use vici::pipeline::map_ordered;
+use vici::workload::Workload;
 use vici::{Error, Input, Options, Result, SimdLevel};
 
 /// The pipeline's own.
 const CHUNK: usize = 256 << 10;
+const CACHE_LINE: usize = 64;
 const PLACES: u8 = 13;
 
-/// Runs once. Given a buffer, it also leaves its answer there.
-type Run<'a> = Box<dyn FnMut(Option<&mut Vec<u8>>) -> Result<()> + 'a>;
+/// Every generated workload: its job, its name, and what makes it.
+pub const WORKLOADS: [(Job, &str, Workload); 9] = [
+    (Job::Caesar, "text", Workload::Text),
+    (Job::Conquest, "uniform", Workload::Uniform),
+    (Job::Conquest, "tiny", Workload::Tiny),
+    (Job::Conquest, "untidy", Workload::Untidy),
+    (Job::Conquest, "long", Workload::Long),
+    (Job::Conquest, "wide", Workload::Wide),
+    (Job::Conquest, "giant", Workload::Giant),
+    (Job::Cases, "short", Workload::ShortCaesarCases),
+    (Job::Cases, "mixed", Workload::CaesarCases),
+];
 
-/// One job's contenders on one input.
-pub struct Suite<'a> {
-    /// The contenders, from the baselines to the whole pipeline.
-    pub contenders: Vec<Contender<'a>>,
-    /// The right answer, from code that is not on vici's fast path.
-    expected: Vec<u8>,
-    input: &'a [u8],
-}
-
-/// One way to do a job, or one stage of it.
-pub struct Contender<'a> {
-    /// Such as `table`, `avx2` or `2 threads`.
-    pub name: String,
-    /// What sort of contender it is.
-    pub kind: Kind,
-    run: Run<'a>,
-}
-
-/// What a contender stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Moves the bytes and does nothing else.
-    Copy,
-    /// Plain code that is not vici's.
-    Baseline,
+pub enum Job {
+    /// Shifting a whole text.
+    Caesar,
+    /// Answering Caesar cases.
+    Cases,
+    Conquest,
+}
+
+/// One way to do a job, or a part of the job that sets a limit to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contender {
+    /// Reads the bytes on this many threads, and does nothing else.
+    Readers(usize),
+    Memcpy,
+    Arithmetic,
+    Search,
+    Doubled,
+    Table,
+    PlainSolver,
     /// vici at one SIMD level, on one thread.
-    Level,
+    Level(SimdLevel),
     /// vici's whole pipeline, at the best level.
-    Threads,
+    Threads(usize),
 }
 
-impl<'a> Suite<'a> {
-    /// The ways to shift `text`. Like the pipeline, each shifts chunks into one reused buffer.
-    pub fn caesar(text: &'a [u8]) -> Self {
-        let shift = Shift::new(PLACES.into());
-        let mut suite = Self { contenders: Vec::new(), expected: vec![0; text.len()], input: text };
-        baseline::table(PLACES, text, &mut suite.expected);
-
-        suite.add("memcpy", Kind::Copy, by_chunks(text, |from, to| to.copy_from_slice(from)));
-        for (name, method) in [
-            ("arithmetic", baseline::arithmetic as fn(u8, &[u8], &mut [u8])),
-            ("search", baseline::search),
-            ("doubled", baseline::doubled),
-            ("table", baseline::table),
-        ] {
-            suite.add(
-                name,
-                Kind::Baseline,
-                by_chunks(text, move |from, to| method(black_box(PLACES), from, to)),
-            );
-        }
-        for level in SimdLevel::available() {
-            let kernel = move |from: &[u8], to: &mut [u8]| {
-                _ = black_box(shift).apply_into_at(level, from, to)
-            };
-            suite.add(level, Kind::Level, by_chunks(text, kernel));
-        }
-        suite.add_thread_counts(move |out, options| {
-            Text::new(shift).run(Input::from_bytes(text), out, options).map(drop)
-        });
-        suite
-    }
-
-    /// The ways to answer Caesar `cases`.
-    ///
-    /// # Errors
-    ///
-    /// If a line is not a case.
-    #[allow(dead_code, reason = "the criterion benches share this file")]
-    pub fn caesar_cases(cases: &'a str) -> Result<Self> {
-        let text = cases.as_bytes();
-        let mut suite = Self { contenders: Vec::new(), expected: Vec::new(), input: text };
-        let job = move |out: Out<'_>, options: &Options| {
-            Cases::new().run(Input::from_bytes(text), out, options).map(drop)
-        };
-        job(&mut suite.expected, &Options::new().simd(SimdLevel::SCALAR))?;
-
-        let plain = move |out: Out<'_>| baseline::plain_cases(cases, out).map_err(Error::Read);
-        suite.add("plain solver", Kind::Baseline, to_writer(plain));
-        suite.add_job(job);
-        Ok(suite)
-    }
-
-    /// The ways to decide `batch`.
-    ///
-    /// # Errors
-    ///
-    /// If the batch is malformed.
-    pub fn conquest(batch: &'a str) -> Result<Self> {
-        let text = batch.as_bytes();
-        let mut suite = Self { contenders: Vec::new(), expected: Vec::new(), input: text };
-        for_each_fight(Input::from_bytes(text), |fight| {
-            writeln!(suite.expected, "{}", fight.decide().verdict).map_err(Error::Write)
-        })?;
-
-        let plain = move |out: Out<'_>| plain_solver(batch, out).map_err(Error::Read);
-        suite.add("plain solver", Kind::Baseline, to_writer(plain));
-        suite.add_job(move |out, options| {
-            Batch::new().run(Input::from_bytes(text), out, options).map(drop)
-        });
-        Ok(suite)
-    }
-
-    /// Runs every contender once, and compares its answer with the right one.
-    ///
-    /// # Errors
-    ///
-    /// If an answer is wrong.
-    pub fn check(&mut self) -> Result<()> {
-        let mut answer = Vec::with_capacity(self.expected.len());
-        for contender in &mut self.contenders {
-            answer.clear();
-            (contender.run)(Some(&mut answer))?;
-            if answer != if contender.kind == Kind::Copy { self.input } else { &self.expected } {
-                return Err(Error::Argument(format!(
-                    "the benchmark \"{}\" gave a wrong answer",
-                    contender.name
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    fn add(
-        &mut self,
-        name: impl ToString,
-        kind: Kind,
-        run: impl FnMut(Option<&mut Vec<u8>>) -> Result<()> + 'a,
-    ) {
-        self.contenders.push(Contender { name: name.to_string(), kind, run: Box::new(run) });
-    }
-
-    /// Adds `job` at each SIMD level, and then on each thread count.
-    fn add_job(&mut self, job: impl Fn(Out<'_>, &Options) -> Result<()> + Copy + 'a) {
-        for level in SimdLevel::available() {
-            let run = to_writer(move |out| job(out, &Options::new().threads(1).simd(level)));
-            self.add(level, Kind::Level, run);
-        }
-        self.add_thread_counts(job);
-    }
-
-    /// Adds `job` on one thread, on each power of two, and on every core.
-    fn add_thread_counts(&mut self, job: impl Fn(Out<'_>, &Options) -> Result<()> + Copy + 'a) {
-        let cores = Options::new().thread_count();
-        for count in (1..=cores).filter(|&count| count.is_power_of_two() || count == cores) {
-            let name = if count == 1 { "1 thread".into() } else { format!("{count} threads") };
-            self.add(
-                name,
-                Kind::Threads,
-                to_writer(move |out| job(out, &Options::new().threads(count))),
-            );
-        }
-    }
+/// A job with its input.
+pub struct Suite {
+    job: Job,
+    input: Content,
+    /// Like the pipeline, a bare shift writes each chunk into one reused buffer.
+    buffer: Vec<u8>,
 }
 
-impl Contender<'_> {
-    /// Does the job once.
-    ///
-    /// # Errors
-    ///
-    /// None that [`Suite::check`] does not meet first.
-    pub fn run(&mut self) -> Result<()> {
-        (self.run)(None)
-    }
+/// The plain solvers take a string, and are not to be timed checking that it is one.
+enum Content {
+    Utf8(String),
+    Bytes(Vec<u8>),
 }
 
 type Out<'a> = &'a mut (dyn Write + Send);
 
-fn by_chunks(
-    text: &[u8],
-    shift: impl Fn(&[u8], &mut [u8]),
-) -> impl FnMut(Option<&mut Vec<u8>>) -> Result<()> {
-    // Like the pipeline's, the buffer starts a cache line.
-    let mut buffer = vec![0; CHUNK + 64];
-    let start = buffer.as_ptr().addr().wrapping_neg() % 64;
-    move |mut answer| {
-        for from in text.chunks(CHUNK) {
-            let to = &mut buffer[start..][..from.len()];
-            shift(black_box(from), to);
-            if let Some(answer) = &mut answer {
-                answer.extend_from_slice(to);
-            }
-            black_box(to);
+/// One thread, each power of two, and every core.
+pub fn thread_counts() -> Vec<usize> {
+    let cores = Options::new().thread_count();
+    (1..=cores).filter(|&count| count.is_power_of_two() || count == cores).collect()
+}
+
+impl Job {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Caesar => "caesar",
+            Self::Cases => "cases",
+            Self::Conquest => "conquest",
         }
-        Ok(())
+    }
+
+    /// The baselines, then vici at each level and on each of `threads`, then the readers.
+    pub fn contenders(self, threads: &[usize]) -> Vec<Contender> {
+        use Contender::*;
+        let mut all = match self {
+            Self::Caesar => vec![Memcpy, Arithmetic, Search, Doubled, Table],
+            Self::Cases | Self::Conquest => vec![PlainSolver],
+        };
+        all.extend(SimdLevel::available().into_iter().map(Level));
+        all.extend(threads.iter().copied().map(Threads));
+        all.push(Readers(1));
+        all.extend(threads.iter().copied().filter(|&count| count > 1).map(Readers));
+        all
     }
 }
 
-fn to_writer(
-    job: impl Fn(Out<'_>) -> Result<()>,
-) -> impl FnMut(Option<&mut Vec<u8>>) -> Result<()> {
-    move |answer| match answer {
-        Some(answer) => job(answer),
-        // Behind `black_box`, the compiler cannot see that the answers go nowhere.
-        None => job(black_box(&mut io::sink())),
+impl fmt::Display for Contender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Readers(1) => f.write_str("1 reader"),
+            Self::Readers(count) => write!(f, "{count} readers"),
+            Self::Memcpy => f.write_str("memcpy"),
+            Self::Arithmetic => f.write_str("arithmetic"),
+            Self::Search => f.write_str("search"),
+            Self::Doubled => f.write_str("doubled"),
+            Self::Table => f.write_str("table"),
+            Self::PlainSolver => f.write_str("plain solver"),
+            Self::Level(level) => level.fmt(f),
+            Self::Threads(1) => f.write_str("1 thread"),
+            Self::Threads(count) => write!(f, "{count} threads"),
+        }
     }
+}
+
+impl Suite {
+    pub fn new(job: Job, input: Vec<u8>) -> Self {
+        let input = String::from_utf8(input)
+            .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Utf8);
+        Self { job, input, buffer: vec![0; CHUNK + CACHE_LINE] }
+    }
+
+    pub fn input(&self) -> &[u8] {
+        self.input.as_bytes()
+    }
+
+    /// Does the job once.
+    pub fn run(&mut self, contender: Contender) -> Result<()> {
+        // Behind `black_box`, the compiler cannot see that the answers go nowhere.
+        self.run_into(contender, black_box(&mut io::sink()))
+    }
+
+    /// Runs each of `contenders` once, and returns those that fail or give a wrong answer.
+    ///
+    /// # Errors
+    ///
+    /// If the input is malformed.
+    pub fn wrong_among(&mut self, contenders: &[Contender]) -> Result<Vec<Contender>> {
+        let (expected, mut answer) = (self.expected()?, Vec::new());
+        let mut is_right = |contender| {
+            answer.clear();
+            self.run_into(contender, &mut answer).is_ok()
+                && match contender {
+                    Contender::Readers(_) => {
+                        answer == [self.input().iter().fold(0, |bits, byte| bits | byte)]
+                    }
+                    Contender::Memcpy => answer == self.input(),
+                    _ => answer == expected,
+                }
+        };
+        Ok(contenders.iter().copied().filter(|&contender| !is_right(contender)).collect())
+    }
+
+    /// The right answer, from code that is not on vici's fast path.
+    fn expected(&self) -> Result<Vec<u8>> {
+        let (input, mut expected) = (self.input(), Vec::new());
+        match self.job {
+            Job::Caesar => {
+                expected = vec![0; input.len()];
+                baseline::arithmetic(PLACES, input, &mut expected);
+            }
+            Job::Cases => self.pipeline(&Options::new().simd(SimdLevel::SCALAR), &mut expected)?,
+            Job::Conquest => for_each_fight(Input::from_bytes(input), |fight| {
+                writeln!(expected, "{}", fight.decide().verdict).map_err(Error::Write)
+            })?,
+        }
+        Ok(expected)
+    }
+
+    fn run_into(&mut self, contender: Contender, out: Out<'_>) -> Result<()> {
+        let places = black_box(PLACES);
+        let mut plain = |shift: fn(u8, &[u8], &mut [u8]), out| {
+            self.by_chunks(out, |from, to| shift(places, from, to))
+        };
+        match contender {
+            Contender::Arithmetic => plain(baseline::arithmetic, out),
+            Contender::Search => plain(baseline::search, out),
+            Contender::Doubled => plain(baseline::doubled, out),
+            Contender::Table => plain(baseline::table, out),
+            Contender::Memcpy => self.by_chunks(out, |from, to| to.copy_from_slice(from)),
+            Contender::Readers(count) => {
+                out.write_all(&[read(self.input(), count)]).map_err(Error::Write)
+            }
+            Contender::PlainSolver => self.plain_solver(out).map_err(Error::Read),
+            Contender::Level(level) if self.job == Job::Caesar => {
+                let shift = Shift::new(places.into());
+                self.by_chunks(out, |from, to| _ = shift.apply_into_at(level, from, to))
+            }
+            Contender::Level(level) => self.pipeline(&Options::new().threads(1).simd(level), out),
+            Contender::Threads(count) => self.pipeline(&Options::new().threads(count), out),
+        }
+    }
+
+    fn by_chunks(&mut self, out: Out<'_>, shift: impl Fn(&[u8], &mut [u8])) -> Result<()> {
+        // Like the pipeline's, the buffer starts a cache line.
+        let start = self.buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        self.input.as_bytes().chunks(CHUNK).try_for_each(|from| {
+            let to = &mut self.buffer[start..][..from.len()];
+            shift(black_box(from), to);
+            out.write_all(to).map_err(Error::Write)
+        })
+    }
+
+    fn plain_solver(&self, out: Out<'_>) -> io::Result<()> {
+        match (&self.input, self.job) {
+            (Content::Utf8(cases), Job::Cases) => baseline::plain_cases(cases, out),
+            (Content::Utf8(batch), Job::Conquest) => plain_solver(batch, out),
+            _ => Err(io::ErrorKind::InvalidData.into()),
+        }
+    }
+
+    fn pipeline(&self, options: &Options, out: Out<'_>) -> Result<()> {
+        let input = Input::from_bytes(self.input());
+        match self.job {
+            Job::Caesar => {
+                let text = Text::new(Shift::new(PLACES.into())).encoding(Encoding::Bytes);
+                text.run(input, out, options).map(drop)
+            }
+            Job::Cases => Cases::new().run(input, out, options).map(drop),
+            Job::Conquest => Batch::new().run(input, out, options).map(drop),
+        }
+    }
+}
+
+impl Content {
+    fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Utf8(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+        }
+    }
+}
+
+/// Reads `bytes` on up to `threads` threads, and returns the bits that are set in some byte.
+pub fn read(bytes: &[u8], threads: usize) -> u8 {
+    if threads == 1 {
+        return baseline::read_only(bytes);
+    }
+    // Pieces large enough to cost nothing, and many enough that a slow core holds nobody up.
+    let (pieces, mut all) = (bytes.chunks(CHUNK.max(bytes.len() / threads / 32)), 0);
+    let _ = map_ordered(&Options::new().threads(threads), pieces, baseline::read_only, |bits| {
+        all |= bits;
+        ControlFlow::<()>::Continue(())
+    });
+    all
 }
