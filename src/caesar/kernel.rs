@@ -1,6 +1,6 @@
 //! The shift on SIMD lanes, written once and compiled for every level.
 
-use fearless_simd::{Level, dispatch, mask8x64, prelude::*, u8x64, u16x32};
+use fearless_simd::{Level, dispatch, mask8x64, prelude::*, u8x64, u16x32, u32x16};
 
 use super::encoding::{Layout, Leads};
 use super::shift::{Ring, Shift};
@@ -20,16 +20,21 @@ pub(super) struct Steps {
 /// Places in a ring count from -128, because x86 has only signed byte compares before AVX-512.
 #[derive(Clone, Copy)]
 struct RingSteps {
-    case_bit: u8,
+    case_bit: Repeated,
     /// What turns a byte into its place.
-    to_place: u8,
-    /// The first place that wraps, and the first outside the ring.
-    wraps: i8,
-    end: i8,
-    len: u8,
+    to_place: Repeated,
+    /// The first place that wraps.
+    wraps: Repeated,
+    /// The first place outside the ring.
+    end: Repeated,
+    len: Repeated,
     /// The distance for a byte that wraps.
-    back: u8,
+    back: Repeated,
 }
+
+/// A byte four times over, which x86 spreads across a vector as it loads it.
+#[derive(Clone, Copy)]
+struct Repeated(u32);
 
 impl Shift {
     /// Shifts `bytes` in place, on this thread, at the best SIMD level.
@@ -193,23 +198,37 @@ impl Steps {
 impl RingSteps {
     #[inline(always)]
     fn new(Ring { first, len, case_bit, by }: Ring) -> Self {
-        let place = |count: u8| (count ^ 0x80).cast_signed();
         Self {
-            case_bit,
-            to_place: 0x80_u8.wrapping_sub(first),
-            wraps: place(len - by),
-            end: place(len),
-            len,
-            back: by.wrapping_sub(len),
+            case_bit: Repeated::new(case_bit),
+            to_place: Repeated::new(0x80_u8.wrapping_sub(first)),
+            wraps: Repeated::new((len - by) ^ 0x80),
+            end: Repeated::new(len ^ 0x80),
+            len: Repeated::new(len),
+            back: Repeated::new(by.wrapping_sub(len)),
         }
     }
 
     /// What to add to each byte: `by` in the ring, `by - len` where that wraps, and 0 outside.
     #[inline(always)]
     fn distance<S: Simd>(&self, bytes: u8x64<S>) -> u8x64<S> {
-        let place = ((bytes | self.case_bit) + self.to_place).cast_signed();
-        let below = |limit: i8| place.simd_lt(limit).to_vector().cast_unsigned();
-        (below(self.wraps) & self.len) + (below(self.end) & self.back)
+        let simd = bytes.simd;
+        let place = ((bytes | self.case_bit.lanes(simd)) + self.to_place.lanes(simd)).cast_signed();
+        let short_of_wrap =
+            place.simd_lt(self.wraps.lanes(simd).cast_signed()).to_vector().cast_unsigned();
+        let inside = place.simd_lt(self.end.lanes(simd).cast_signed()).to_vector().cast_unsigned();
+        (short_of_wrap & self.len.lanes(simd)) + (inside & self.back.lanes(simd))
+    }
+}
+
+impl Repeated {
+    #[inline(always)]
+    fn new(byte: u8) -> Self {
+        Self(u32::from_ne_bytes([byte; 4]))
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(self, simd: S) -> u8x64<S> {
+        u32x16::splat(simd, self.0).bitcast()
     }
 }
 

@@ -1,8 +1,9 @@
 //! Answers many cases with no call, and no branch on the length of a short line.
 //!
 //! 1. [`list_ends`] lists the line ends of a stretch of text, from masks of 64 bytes.
-//! 2. [`Done::answer`] reads each line's shift, and shifts whole blocks of 64 bytes, whatever the
-//!    length of the line. The next answer overwrites the excess:
+//! 2. [`Done::take_short`] finds each line's shift among the [prefixes](super::prefixes) that have
+//!    been seen, and shifts 64 bytes, whatever the line's length. The next answer overwrites
+//!    the excess:
 //!
 //! ```text
 //! cases          1 AB$4 a B z$...     $ is LF
@@ -13,21 +14,19 @@
 //! The text may be a mapped file that changes between the stages. An answer is then wrong, but
 //! never longer than the line that stage 1 found.
 
-use std::hint::select_unpredictable;
-
 use fearless_simd::{prelude::*, u8x64};
 
-use super::case;
+use super::prefixes::{PREFIX, Prefixes};
 use super::shifts::Shifts;
-use crate::caesar::kernel::{BLOCK, Steps};
+use crate::caesar::kernel::BLOCK;
 use crate::simd::{line_ends, prefetch_ahead};
 
 /// The bytes whose line ends are listed at a time.
 const STRETCH: usize = 32 * BLOCK;
 /// The line ends that are listed between two branches.
 const GROUP: usize = 4;
-/// The most bytes of a [`short_shift`].
-const PREFIX: usize = 4;
+/// The most bytes before the end of a line whose answer surely fits in a block.
+const SHORT: usize = BLOCK - 1;
 /// How far past its end a line may be read, and its answer written.
 const EXCESS: usize = PREFIX + BLOCK;
 
@@ -45,33 +44,39 @@ pub(super) struct Done {
 #[inline(always)]
 pub(super) fn answer<S: Simd>(simd: S, shifts: &Shifts<'_>, text: &[u8], out: &mut [u8]) -> Done {
     let mut done = Done::default();
-    let mut ends = [0; STRETCH + GROUP];
-    let searched = &text[..text.len().saturating_sub(EXCESS)];
-    for start in (0..searched.len()).step_by(STRETCH) {
-        for &end in list_ends(simd, &searched[start..], &mut ends) {
-            if done.answer(simd, shifts, text, start + usize::from(end), out).is_none() {
+    let Some(searched) = text.len().checked_sub(EXCESS) else { return done };
+    let (mut list, mut seen) = ([0; STRETCH + GROUP], Prefixes::new(shifts));
+    for start in (0..searched).step_by(STRETCH) {
+        let mut ends = list_ends(simd, &text[..searched], start, &mut list);
+        while let [end, rest @ ..] = done.take_short(simd, &seen, text, ends, out) {
+            if done.take_any(simd, &mut seen, text, *end, out).is_err() {
                 return done;
             }
+            ends = rest;
         }
     }
     done
 }
 
-/// Stage 1: the offset of each line's last byte, in the whole blocks of the first stretch of `text`.
+/// Stage 1: the offset of each line's last byte, in the whole blocks of the stretch at `start`.
 #[inline(always)]
-fn list_ends<'e, S: Simd>(simd: S, text: &[u8], ends: &'e mut [u16; STRETCH + GROUP]) -> &'e [u16] {
-    let (mut start, mut len) = (0, 0);
-    while start < STRETCH
-        && let Some(block) = text[start..].first_chunk()
-    {
+fn list_ends<'l, S: Simd>(
+    simd: S,
+    text: &[u8],
+    start: usize,
+    list: &'l mut [usize; STRETCH + GROUP],
+) -> &'l [usize] {
+    let (mut rest, mut at, mut len) = (&text[start..text.len().min(start + STRETCH + 1)], start, 0);
+    while let Some(block) = rest.first_chunk() {
         prefetch_ahead(block);
         let mut bits = line_ends(simd, block);
         let mut group = len;
         len += bits.count_ones() as usize;
         // Most blocks have a group or less, so this loop ends where the CPU expects it to.
         loop {
-            for end in &mut ends[group..][..GROUP] {
-                *end = start as u16 + bits.trailing_zeros() as u16;
+            // The remainder changes nothing, and spares the check of bounds.
+            for end in &mut list[group % STRETCH..][..GROUP] {
+                *end = at + bits.trailing_zeros() as usize;
                 bits &= bits.wrapping_sub(1);
             }
             group += GROUP;
@@ -79,73 +84,67 @@ fn list_ends<'e, S: Simd>(simd: S, text: &[u8], ends: &'e mut [u16; STRETCH + GR
                 break;
             }
         }
-        start += BLOCK;
+        (rest, at) = (&rest[BLOCK..], at + BLOCK);
     }
-    &ends[..len]
+    &list[..len]
 }
 
 impl Done {
-    /// Stage 2: answers the next line, whose last byte is at `end`. `None` if it is not a case.
+    /// Stage 2: answers lines for as long as they are shorter than a block and their prefix has
+    /// been seen. Returns the rest of their `ends`.
     #[inline(always)]
-    fn answer<S: Simd>(
+    fn take_short<'e, S: Simd>(
         &mut self,
         simd: S,
-        shifts: &Shifts<'_>,
+        seen: &Prefixes<'_>,
+        text: &[u8],
+        ends: &'e [usize],
+        out: &mut [u8],
+    ) -> &'e [usize] {
+        let (mut read, mut written, mut left) = (self.read, self.written, ends.iter());
+        while let Some(&end) = left.as_slice().first()
+            && let before_end @ ..SHORT = end.wrapping_sub(read + 1)
+            && let Some(line) = text.get(read..read + EXCESS)
+            && let Some(answer) = out.get_mut(written..written + BLOCK)
+            && let Some((steps, prefix)) = seen.get(line)
+            && let Some(len) =
+                (before_end + usize::from(line[before_end] != b'\r')).checked_sub(prefix)
+        {
+            steps.apply(u8x64::from_slice(simd, &line[prefix..][..BLOCK])).store_slice(answer);
+            answer[len] = b'\n';
+            (read, written) = (end + 1, written + len + 1);
+            left.next();
+        }
+        (self.read, self.written) = (read, written);
+        self.lines += (ends.len() - left.len()) as u64;
+        left.as_slice()
+    }
+
+    /// Answers the next line, whose last byte is at `end`, whatever its length and its form.
+    #[inline(always)]
+    fn take_any<S: Simd>(
+        &mut self,
+        simd: S,
+        seen: &mut Prefixes<'_>,
         text: &[u8],
         end: usize,
         out: &mut [u8],
-    ) -> Option<()> {
-        let (line, out) = (&text[self.read..], &mut out[self.written..]);
-        let line_len = end - self.read;
-        if let Some((places, prefix)) = short_shift(*line.first_chunk()?) {
-            let is_crlf = text[end.saturating_sub(1)] == b'\r';
-            let len = line_len.saturating_sub(prefix + usize::from(is_crlf));
-            self.written += shift_line(simd, &shifts.kept(places)?.1, &line[prefix..], len, out);
-        } else if let Some((steps, prefix, len)) = any_case(shifts, &line[..line_len]).ok()? {
-            self.written += shift_line(simd, &steps, &line[prefix..], len, out);
+    ) -> Result<(), String> {
+        let line = &text[self.read..end];
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if let Some((steps, prefix)) = seen.get_or_parse(line)? {
+            let len = line.len() - prefix;
+            let whole = len.next_multiple_of(BLOCK);
+            let (from, to) = (&text[self.read + prefix..][..whole], &mut out[self.written..]);
+            for (from, to) in from.as_chunks().0.iter().zip(to.as_chunks_mut().0) {
+                steps.apply(u8x64::load_array_ref(simd, from)).store_array(to);
+            }
+            to[len] = b'\n';
+            self.written += len + 1;
         } else {
             self.blank_lines += 1;
         }
         (self.read, self.lines) = (end + 1, self.lines + 1);
-        Some(())
+        Ok(())
     }
-}
-
-/// A shift of one or two digits, which may be negative, and its length with the space or tab after it.
-#[inline(always)]
-fn short_shift(prefix: [u8; PREFIX]) -> Option<(i64, usize)> {
-    let unsigned = |bytes: [u8; 3]| {
-        let (first, second) = (bytes[0].wrapping_sub(b'0'), bytes[1].wrapping_sub(b'0'));
-        let has_two = second < 10;
-        let size =
-            select_unpredictable(has_two, i64::from(first) * 10 + i64::from(second), first.into());
-        let after = select_unpredictable(has_two, bytes[2], bytes[1]);
-        (first < 10 && matches!(after, b' ' | b'\t')).then_some((size, 2 + usize::from(has_two)))
-    };
-    match prefix {
-        [b'-', digits @ ..] => unsigned(digits).map(|(size, len)| (-size, len + 1)),
-        [digits @ .., _] => unsigned(digits),
-    }
-}
-
-/// The steps of any other case, and the start and the length of its text. `None` if it is blank.
-#[inline(never)]
-fn any_case(shifts: &Shifts<'_>, line: &[u8]) -> Result<Option<(Steps, usize, usize)>, String> {
-    let line = line.strip_suffix(b"\r").unwrap_or(line);
-    let case = case::parse(line)?;
-    Ok(case.map(|(places, text)| {
-        (Steps::new(shifts.get(places)), line.len() - text.len(), text.len())
-    }))
-}
-
-/// Shifts the first `len` bytes of `from` and adds LF. Returns the length of that answer.
-#[inline(always)]
-fn shift_line<S: Simd>(simd: S, steps: &Steps, from: &[u8], len: usize, to: &mut [u8]) -> usize {
-    let whole = len / BLOCK * BLOCK + BLOCK;
-    let (from, to) = (&from[..whole], &mut to[..whole]);
-    for (from, to) in from.as_chunks().0.iter().zip(to.as_chunks_mut().0) {
-        steps.apply(u8x64::load_array_ref(simd, from)).store_array(to);
-    }
-    to[len] = b'\n';
-    len + 1
 }

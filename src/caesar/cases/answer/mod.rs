@@ -2,6 +2,7 @@
 
 mod bulk;
 mod case;
+mod prefixes;
 mod shifts;
 #[cfg(test)]
 mod tests;

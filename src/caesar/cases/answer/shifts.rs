@@ -3,16 +3,16 @@
 use std::sync::OnceLock;
 
 use crate::caesar::Shift;
-use crate::caesar::kernel::Steps;
 
-/// The greatest size of a number whose shift is kept.
-const MOST: i8 = 99;
+/// The least number whose shift is kept.
+const LEAST: i64 = -99;
+const MOST: i64 = 99;
 
 /// The shifts of one run. The caller's function may be slow, and may count its calls, so it is only
 /// asked about a number that a case has.
 pub(super) struct Shifts<'a> {
     shift_for: &'a (dyn Fn(i64) -> Shift + Sync),
-    known: [OnceLock<(Shift, Steps)>; 2 * MOST as usize + 1],
+    known: [OnceLock<Shift>; (MOST - LEAST + 1) as usize],
 }
 
 impl<'a> Shifts<'a> {
@@ -21,16 +21,10 @@ impl<'a> Shifts<'a> {
     }
 
     pub(super) fn get(&self, places: i64) -> Shift {
-        self.kept(places).map_or_else(|| (self.shift_for)(places), |&(shift, _)| shift)
-    }
-
-    /// The shift and its steps, for a number of up to two digits.
-    #[inline(always)]
-    pub(super) fn kept(&self, places: i64) -> Option<&(Shift, Steps)> {
-        let slot = self.known.get(usize::try_from(places.checked_add(MOST.into())?).ok()?)?;
-        Some(slot.get_or_init(move || {
-            let shift = (self.shift_for)(places);
-            (shift, Steps::new(shift))
-        }))
+        let ask = || (self.shift_for)(places);
+        match places {
+            LEAST..=MOST => *self.known[(places - LEAST) as usize].get_or_init(ask),
+            _ => ask(),
+        }
     }
 }

@@ -39,7 +39,8 @@ fn one_thread(level: SimdLevel) -> Options {
 /// Valid cases in every form, with texts on both sides of a block and of a stretch.
 fn cases() -> impl Strategy<Value = Vec<u8>> {
     let prefix = prop_oneof![
-        12 => "-?[0-9]{1,2}[ \t]",
+        12 => "-?[0-2]?[0-9][ \t]",
+        4 => "[-+ 0-9]?[0-9]{1,2}[ \t]",
         1 => "[ \u{feff}]?[-+]?[0-9]{1,12}[ \u{a0}]",
     ];
     let byte = prop_oneof![4 => b' '..=b'~', 1 => any::<u8>()]
@@ -83,7 +84,10 @@ fn every_start_of_a_line_is_read_as_the_parser_does() {
     const SYMBOLS: &[u8] = b"/09:-+ \t\r\na";
     for number in 0..SYMBOLS.len().pow(4) {
         let symbol = |place| SYMBOLS[number / SYMBOLS.len().pow(place) % SYMBOLS.len()];
-        let text: Vec<u8> = (0..4).map(symbol).chain(b"1 Az\n".repeat(30)).collect();
+        // It comes twice, and after prefixes that it might be taken for.
+        let line: Vec<u8> = (0..4).map(symbol).chain(*b"1 Az\n").collect();
+        let seen = b"0 \n9\t\n09 \n-9 \n 0 \n+09 \n999 \n";
+        let text = [&seen[..], &line, &line, &b"1 Az\n".repeat(30)].concat();
         let at = |level| answers(Shift::printable, Input::from_bytes(&text), &one_thread(level));
         assert_eq!(at(SimdLevel::best()), at(SimdLevel::SCALAR), "{}", text.escape_ascii());
     }
@@ -119,8 +123,10 @@ fn the_fast_forms_stay_out_of_the_scalar_path() {
         let input = Input::from_bytes(text.as_bytes());
         kind.count(|| assert!(answers(meaning, input, &one_thread(level)).1.is_ok()))
     };
-    // The last bytes of a chunk have no room for the excess.
-    let last_lines = 25;
+    // Up to 132 bytes at a chunk's end have no room for the excess, and a case takes 3 or more.
+    let last_lines = 44;
+    // The parser also reads each prefix once.
+    let most = last_lines + 26;
     for level in SimdLevel::available().into_iter().filter(|level| level.vectors.is_some()) {
         for text in [
             generated(Workload::CaesarCases),
@@ -131,12 +137,16 @@ fn the_fast_forms_stay_out_of_the_scalar_path() {
             short.trim_end().replace('\n', "\n-"),
         ] {
             for meaning in MEANINGS {
-                assert!(slow(Slow::Line, meaning, level, &text) <= last_lines, "{level}");
+                assert!(slow(Slow::Line, meaning, level, &text) <= most, "{level}");
             }
         }
-        // Any other shift needs the parser, and is still shifted in bulk.
+        for blank in [' ', '\t'] {
+            let all: String = (-60..=99).map(|places| format!("{places}{blank}a\n")).collect();
+            assert!(slow(Slow::Line, Shift::new, level, &all.repeat(50)) <= 160 + last_lines);
+        }
+        // A longer shift needs the parser, and is still shifted in bulk.
         let large = short.trim_end().replace('\n', "\n100");
-        assert_eq!(slow(Slow::Line, Shift::new, level, &large), short.lines().count() - 1);
+        assert_eq!(slow(Slow::Line, Shift::new, level, &large), short.lines().count());
         assert!(slow(Slow::Shift, Shift::new, level, &large) <= last_lines, "{level}");
     }
 }
