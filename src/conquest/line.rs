@@ -1,6 +1,7 @@
 //! The forgiving parser of one line, and the words for what is wrong with one.
 
 use super::rules::{Action, MAX_ROUNDS, MAX_VALUE};
+use crate::Compression;
 use crate::escape::quote;
 use crate::pipeline::lines::{WHOLE_LINE, blank_len, skip_blanks};
 
@@ -136,9 +137,7 @@ fn describe(expected: &str, line: &[u8], hint: &str) -> String {
     // Of a longer line, how much is at hand depends on where the chunk was cut.
     let hint = match line {
         _ if line.len() > WHOLE_LINE => &format!("a line is at most {WHOLE_LINE} bytes"),
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            "compressed input needs a name in .gz or .zst"
-        }
+        _ if Compression::of_content(line).is_some() => "that is compressed data inside the text",
         _ if line.contains(&0) => "that is binary data, or text in more than one encoding",
         _ => hint,
     };

@@ -38,6 +38,14 @@ fn gen_keeps_to_the_limits() {
 }
 
 #[test]
+fn gen_compresses_at_the_level_asked() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --level 0 -o stored.gz && vici gen text --level 9 -o small.gz");
+    dir.ok("cmp <(gzip -dc stored.gz) <(gzip -dc small.gz)");
+    assert_eq!(dir.ok("find . -name '*.gz' -size -500k"), "./small.gz\n");
+}
+
+#[test]
 fn each_shape_holds_what_it_says() {
     let dir = Scratch::new();
     let distinct = |what: &str, awk: &str| {

@@ -27,6 +27,7 @@ use fearless_simd::Simd;
 
 use super::classes::{Classes, classify};
 use super::{BLOCK, Window};
+use crate::conquest::tokens::VALUE;
 
 /// The first byte of each pair. At most one number ends in a pair.
 pub(super) const EVEN: u64 = 0x5555_5555_5555_5555;
@@ -48,6 +49,12 @@ pub(super) struct Block {
 }
 
 impl Block {
+    /// The top two bits of the token whose last digit is at `last`.
+    #[inline(always)]
+    pub(super) fn tag(self, last: u32) -> u16 {
+        (self.tags.wrapping_shr(last & !1) << VALUE.count_ones()) as u16
+    }
+
     /// Whether some number may have more digits than this.
     #[inline(always)]
     pub(super) fn has_over<const DIGITS: usize>(self) -> bool {

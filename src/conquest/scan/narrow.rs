@@ -18,6 +18,7 @@ use fearless_simd::{mask8x64, prelude::*, u8x16, u8x64, u16x32, u64x8};
 use super::grammar::{Block, EVEN};
 use super::{BLOCK, MARGIN, Window};
 use crate::conquest::tokens::{SLACK, VALUE};
+use crate::simd::has_byte_shuffle;
 
 /// The most digits of a number.
 pub(super) const DIGITS: usize = 4;
@@ -27,9 +28,24 @@ const BLANK: i16 = ((b'0' as i16) << 8) - 1;
 /// Stores the block's tokens at the start of `into`, and words that mean nothing after them.
 #[inline(always)]
 pub(super) fn decode<S: Simd>(simd: S, window: &Window, block: Block, into: &mut [u16; SLACK]) {
-    let tokens = values(simd, window, block) | tags(simd, block);
+    let values = values(simd, window, block);
+    if !has_byte_shuffle(simd) {
+        return pick(values.as_array(), block, into);
+    }
+    let tokens = values | tags(simd, block);
     let keep = (block.last_digits | block.last_digits >> 1) & EVEN;
     if S::u16s::LEN == 32 { compress(tokens, keep, into) } else { shuffle(tokens, keep, into) }
+}
+
+/// Tags and stores the numbers one at a time, which beats imitating a shuffle.
+#[inline(always)]
+fn pick(values: &[u16; 32], block: Block, into: &mut [u16; SLACK]) {
+    let mut left = block.last_digits;
+    for word in &mut into[..block.numbers] {
+        let last = left.trailing_zeros();
+        *word = block.tag(last) | values[last as usize / 2];
+        left &= left - 1;
+    }
 }
 
 /// The value of the number that ends in each lane.

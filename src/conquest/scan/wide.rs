@@ -18,7 +18,7 @@ use fearless_simd::{i16x32, i32x16, prelude::*, u8x64, u16x32, u64x8};
 
 use super::grammar::Block;
 use super::{MARGIN, Window};
-use crate::conquest::tokens::{SLACK, VALUE, WIDE};
+use crate::conquest::tokens::{SLACK, WIDE};
 
 /// The most digits of a number. That is too few to pass the limit on health and damage.
 pub(super) const DIGITS: usize = 16;
@@ -39,7 +39,7 @@ pub(super) fn gather(window: &Window, block: Block, words: &mut [u16; SLACK], pl
             let last = left.trailing_zeros();
             numbers[index]
                 .copy_from_slice(&window[MARGIN + last as usize + 1 - DIGITS..][..DIGITS]);
-            words[index] = (block.tags.wrapping_shr(last & !1) << VALUE.count_ones()) as u16;
+            words[index] = block.tag(last);
             left &= left.wrapping_sub(1);
         }
     }

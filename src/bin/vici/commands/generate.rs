@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use vici::workload::Workload;
 
-use super::engine::{Threads, pace};
+use super::engine::{Level, Threads, pace};
 use crate::files::destination::Sink;
 use crate::report::progress::Progress;
 use crate::size::parse_size;
@@ -31,9 +31,12 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 
-    /// Write to this file; .gz and .zst are compressed
+    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    level: Level,
 
     #[command(flatten)]
     threads: Threads,
@@ -96,7 +99,7 @@ pub fn run(args: &Args) -> Result {
         (Kind::Conquest, Some(Shape::Untidy)) => Workload::Untidy,
         (Kind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
-    let mut sink = Sink::open(args.output.as_ref(), &[])?;
+    let mut sink = Sink::open(args.output.as_ref(), &[])?.level(args.level.level)?;
     let progress = Progress::with_total(|| Some(args.size), !sink.is_terminal);
     let mut watched = Watched(&mut sink.output, &progress);
     let written = workload.write(args.size, args.seed, &mut watched, &args.threads.options());
