@@ -1,7 +1,7 @@
 //! The problem `any`: tokens, a tolerance, or a checker.
 
-use crate::judge_support::{SHELL, has};
-use crate::support::{Scratch, json};
+use crate::judge_support::SHELL;
+use crate::support::{Scratch, has, json};
 
 const TEST: &str = "vici judge test any --set s --time-limit 60";
 

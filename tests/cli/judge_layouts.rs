@@ -5,8 +5,8 @@ use std::io::{Cursor, Write};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::judge_support::{has, zip};
-use crate::support::{Scratch, TIE};
+use crate::judge_support::zip;
+use crate::support::{Scratch, TIE, has};
 
 #[track_caller]
 fn assert_right(dir: &Scratch, set: &str, cases: usize) {

@@ -3,8 +3,11 @@
 #![cfg(unix)]
 
 mod caesar;
+mod changes;
 mod conquest;
 mod crack;
+mod faults;
+mod in_place;
 mod judge_any;
 mod judge_grade;
 mod judge_languages;
@@ -19,6 +22,7 @@ mod manual;
 mod shards;
 mod sinks;
 mod sources;
+mod stored;
 mod support;
 mod terminal;
 mod tools;

@@ -1,12 +1,13 @@
 //! Runs every `console` example of the README and the manual, as written.
 //!
 //! A line with `$ ` is a command, and the lines after it are what it prints on stdout and stderr.
-//! In those, `…` stands for any text, and a line of only `…` for any lines.
+//! In those, `…` stands for any text, and a line of only `…` for any lines. A command must exit
+//! with 0, unless the next is `echo $?`, which shows its status.
 
 use std::fs;
 use std::path::Path;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, has};
 
 fn matches(pattern: &str, text: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('…') else { return pattern == text };
@@ -30,16 +31,22 @@ fn every_example_prints_what_it_shows() {
         for block in
             text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0)
         {
-            if block.contains("$ parallel ") && !dir.has("parallel") {
+            if block.contains("$ parallel ") && !has("an example", "parallel") {
                 continue;
             }
-            for example in block.split("\n$ ").skip(1) {
+            let (mut examples, mut status) = (block.split("\n$ ").skip(1).peekable(), 0);
+            while let Some(example) = examples.next() {
                 let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
-                let printed = dir.run(&format!("exec 2>&1; {command}")).stdout;
+                let ran =
+                    dir.run(&format!("exec 2>&1; set +o pipefail; (exit {status}); {command}"));
+                let printed = ran.stdout;
+                status = ran.code.unwrap();
                 assert!(
                     matches(shown.trim_end(), printed.trim_end()),
                     "{page:?}: {command}\n{printed}"
                 );
+                let is_shown = examples.peek().is_some_and(|next| next.starts_with("echo $?\n"));
+                assert!(status == 0 || is_shown, "{page:?}: {command} exits with {status}");
                 commands += 1;
             }
         }

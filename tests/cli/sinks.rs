@@ -204,12 +204,3 @@ fn a_removed_working_folder_is_an_error_like_any_other() {
         Scratch::new().fails(&script, "f: cannot read");
     }
 }
-
-#[path = "changes.rs"]
-mod changes;
-#[path = "faults.rs"]
-mod faults;
-#[path = "in_place.rs"]
-mod in_place;
-#[path = "stored.rs"]
-mod stored;

@@ -2,7 +2,7 @@
 
 use vici::Compression::{self, Bzip2, Gzip, Xz, Zstd};
 
-use crate::support::{DEFEAT, Scratch, TIE, utf16};
+use crate::support::{DEFEAT, Scratch, TIE, has, utf16};
 
 const FORMATS: [Compression; 4] = [Gzip, Zstd, Xz, Bzip2];
 
@@ -14,7 +14,9 @@ fn format_of(dir: &Scratch, name: &str) -> Option<Compression> {
 fn the_formats_own_commands_agree_with_vici() {
     let dir = Scratch::new();
     dir.ok("vici gen text --size 1200K -o text");
-    for format in FORMATS.into_iter().filter(|format| dir.has(&format.to_string())) {
+    for format in
+        FORMATS.into_iter().filter(|format| has("a format's own command", &format.to_string()))
+    {
         let end = format.extension();
         dir.ok(&format!("vici caesar 0 text -o out.{end} && {format} -dc out.{end} | cmp - text"));
         dir.ok(&format!("{format} -1 <text >theirs && vici caesar 0 theirs | cmp - text"));

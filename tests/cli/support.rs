@@ -104,16 +104,6 @@ impl Scratch {
         ran.stdout
     }
 
-    /// Whether a program that `cargo test` does not need is there. CI has them all.
-    pub fn has(&self, program: &str) -> bool {
-        let is_there = self.run(&format!("command -v {program}")).code == Some(0);
-        assert!(is_there || env::var_os("VICI_TEST_ALL").is_none(), "{program} is not installed");
-        if !is_there {
-            let _ = writeln!(std::io::stderr(), "skipped: what needs {program}");
-        }
-        is_there
-    }
-
     /// Starts one command, with pipes on all three streams.
     pub fn start(&self, command: &str) -> Live {
         // vici leaves a signal ignored if it starts so, as it would under `nohup cargo test`.
@@ -192,4 +182,18 @@ pub fn utf16(text: &str) -> Vec<u8> {
 
 pub fn json(text: &str) -> serde_json::Value {
     serde_json::from_str(text).unwrap()
+}
+
+/// Whether the machine has `tool`. If not, says that `what` is skipped, or fails if it may not be.
+pub fn has(what: &str, tool: &str) -> bool {
+    // A runtime's stub may be there without the runtime, so it has to run.
+    let flag = if tool == "javac" { "-version" } else { "--version" };
+    let is_there = Command::new(tool).arg(flag).output().is_ok_and(|ran| ran.status.success());
+    if !is_there {
+        assert!(env::var_os("VICI_TEST_ALL").is_none(), "{tool} is not installed");
+        // The test harness would hide what `eprintln!` writes.
+        let notice = format!("SKIPPED {what}: {tool} is not installed\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+    }
+    is_there
 }

@@ -7,6 +7,7 @@ mod files;
 mod jobs;
 mod judge;
 mod natural;
+mod progress;
 mod report;
 mod signals;
 mod size;

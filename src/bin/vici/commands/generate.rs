@@ -8,7 +8,7 @@ use vici::workload::Workload;
 
 use super::engine::{Level, Threads, pace};
 use crate::files::destination::Sink;
-use crate::report::progress::Progress;
+use crate::progress::Progress;
 use crate::size::parse_size;
 use crate::status::{Failure, Result, Status, say};
 

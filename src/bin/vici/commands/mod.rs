@@ -61,7 +61,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_help_has_an_example() {
+    fn every_help_has_an_example_and_fits_80_columns() {
         fn check(command: &clap::Command) {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             assert!(
@@ -69,6 +69,11 @@ mod tests {
                 "{}",
                 command.get_name()
             );
+            // An example that had to be wrapped could not be pasted.
+            let shown = command.clone().term_width(80).render_long_help().to_string();
+            for line in help.lines().chain(shown.lines()) {
+                assert!(line.chars().count() <= 80, "{line}");
+            }
             command.get_subcommands().for_each(check);
         }
         Cli::command().debug_assert();

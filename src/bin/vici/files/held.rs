@@ -14,7 +14,7 @@ use vici::Options;
 
 use super::destination::Sink;
 use crate::lock;
-use crate::report::progress::Progress;
+use crate::progress::Progress;
 
 /// What all groups together may hold, for each thread.
 const IN_MEMORY: u64 = 16 << 20;

@@ -19,7 +19,7 @@ use super::plan::Plan;
 use super::request::{Decoding, How, Target};
 use super::stamp::Stamp;
 use crate::lock;
-use crate::report::progress::Progress;
+use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
 
 /// A plain file of up to this size is one worker's job.

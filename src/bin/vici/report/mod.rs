@@ -6,7 +6,6 @@ pub mod crack;
 pub mod explain;
 pub mod judge;
 pub mod plural;
-pub mod progress;
 
 /// A report as one line of JSON that is safe to show.
 pub fn json_line(report: &impl serde::Serialize) -> crate::status::Result<String> {

@@ -45,7 +45,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   vici judge grade caesar class/ --shrink
-  vici judge grade any class/ --set tests.zip --memory-limit 256M --csv > marks.csv";
+  vici judge grade any class/ --set tests.zip --memory-limit 256M --csv";
 
 pub fn run(args: &Args) -> Result {
     if args.shrink {

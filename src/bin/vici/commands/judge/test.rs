@@ -59,7 +59,7 @@ const EXAMPLES: &str = "\
 Examples:
   vici judge test caesar solution.js
   vici judge test conquest --save wrong.in -- python3 solution.py
-  vici judge test any --set tests.zip --tolerance 1e-6 --time-limit 0.5 solution.cpp";
+  vici judge test any --set tests.zip --tolerance 1e-6 solution.cpp";
 
 pub fn run(args: &Args) -> Result {
     if args.save.is_some() {
