@@ -42,11 +42,28 @@ fn c() {
     let with_examples = format!("{C_FUNCTION}int main(void) {{ puts(solution(\"AB\", 1)); }}");
     assert_grades(&[
         ("-a \"function\".c", C_FUNCTION, "AC", &[]),
+        (
+            "name.c",
+            "int index;\nchar *solution(const char *s, int n) { return 0; }",
+            "WA",
+            &["(null)"],
+        ),
+        (
+            "pause.c",
+            &format!("{C_FUNCTION}int main() {{ getchar(); }}"),
+            "WA",
+            &["--style function"],
+        ),
         ("examples.C", &with_examples, "AC", &[]),
         ("program.c", "#include <stdio.h>\nint main() { puts(\"  b a \\n \\nA\"); }", "AC", &[]),
         ("null.c", "char *solution(const char *s, int n) { return 0; }", "WA", &["(null)"]),
         ("typo.c", "char *solution(const char *s, int n) {\n  return t;\n}", "CE", &["typo.c:2:"]),
-        ("open.c", "char *solution(const char *s, int n) {\n  return 0;\n", "CE", &["open.c:2:"]),
+        (
+            "open.c",
+            "char *solution(const char *s, int n) {\n  return 0;\n",
+            "CE",
+            &["open.c:2:", "end of input"],
+        ),
         (
             "file.c",
             "#include <stdio.h>\nint main() { fopen(\"input.txt\", \"r\"); }",
@@ -103,6 +120,12 @@ if __name__ == '__main__':
         assert_grades(&[
             ("string.py", function, "AC", &[]),
             ("program.py", "def solution(): input()\nprint('  b a \\n \\nA')", "AC", &[]),
+            (
+                "habit.py",
+                "from sys import stdin\ndef solution(s, n): return 7",
+                "WA",
+                &["found \"7\""],
+            ),
             ("none.py", "def solution(s, n): pass", "WA", &["found \"None\""]),
             (
                 "raises.py",
@@ -132,6 +155,18 @@ fn javascript() {
                 &[],
             ),
             ("module.mjs", &format!("export {function}"), "AC", &[]),
+            (
+                "imports.mjs",
+                &format!("import {{ ok as is }} from 'assert';\nexport {function}"),
+                "AC",
+                &[],
+            ),
+            (
+                "whole.js",
+                "module.exports = function solution() { return 7 }",
+                "WA",
+                &["found \"7\""],
+            ),
             ("program.js", "console.log('  b a \\n \\nA')", "AC", &[]),
             ("list.js", "function solution(s, n) { return [s] }", "WA", &["found \"[ "]),
             (
@@ -163,6 +198,12 @@ fn java() {
     if has("Java", "javac") {
         assert_grades(&[
             ("week 1.java", function, "AC", &[]),
+            (
+                "inner.java",
+                "class A { class B { String solution(String s, int n) { return \"7\"; } } }",
+                "WA",
+                &["found \"7\""],
+            ),
             ("throws.java", throws, "RTE", &["ArrayIndexOutOfBoundsException", "(throws.java:3)"]),
             ("typo.java", "public class Main {\n int x\n}", "CE", &["typo.java:2: error: "]),
         ]);
@@ -249,4 +290,36 @@ fn a_compiler_runs_once_and_under_a_time_limit() {
         report["verdict"] == "CE"
             && report["compile_error"] == "the compiler was stopped after 1 s"
     );
+}
+
+#[test]
+fn what_is_wrong_with_the_machine_or_a_path_is_not_the_submissions_fault() {
+    let dir = caesar_set();
+    dir.write("c/a.c", C_FUNCTION);
+    dir.write("bin/cc", "#!/bin/sh\necho 'shim: cc is not installed' >&2; exit 127");
+    let table =
+        dir.faults("chmod +x bin/cc; PATH=$PWD/bin:$PATH vici judge grade caesar c --set s --csv");
+    assert!(table.contains("c/a.c,c,SKIP") && table.contains("cc is not installed"), "{table}");
+    assert_eq!(dir.run("vici judge grade caesar mistyped/ --set s").code, Some(2));
+}
+
+#[test]
+fn a_checker_may_import_its_neighbours_and_one_that_does_not_parse_has_failed() {
+    let dir = caesar_set();
+    dir.write("broken", "#!/bin/sh\nif true; then\n");
+    dir.fails(
+        "chmod +x broken; vici judge test any --set s --checker broken -- cat",
+        "the checker",
+    );
+    if has("Python", "python3") {
+        dir.write("k/neighbour.py", "");
+        dir.write("k/check.py", "import neighbour");
+        dir.ok("vici judge test any --set s --time-limit 60 --checker k/check.py -- cat");
+    }
+}
+
+#[test]
+fn a_numbered_input_with_no_answer_is_not_passed_over_in_silence() {
+    let dir = Scratch::with(&[("s/in_1.txt", "1"), ("s/out_1.txt", "1"), ("s/in_2.txt", "2")]);
+    assert!(dir.run("vici judge test any --set s -- cat").stderr.contains("such as in_2.txt"));
 }

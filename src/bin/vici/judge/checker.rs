@@ -1,8 +1,8 @@
 //! A user's checker, called as testlib's are.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, fs};
 
 use vici::escape;
 
@@ -31,7 +31,19 @@ impl Checker {
         }
         let program = if builder.languages.of(path).is_some() {
             match builder.build(path).map_err(|obstacle| obstacle.of(path))? {
-                Built::Program(program) => program,
+                Built::Program(mut program) => {
+                    // It runs from a copy, and its modules lie beside the original.
+                    let beside = std::path::absolute(path)
+                        .ok()
+                        .and_then(|path| Some(path.parent()?.to_owned()));
+                    for name in ["PYTHONPATH", "NODE_PATH"] {
+                        let others = env::var_os(name);
+                        let all =
+                            beside.iter().cloned().chain(others.iter().flat_map(env::split_paths));
+                        program.call.env.extend(env::join_paths(all).map(|all| (name, all)));
+                    }
+                    program
+                }
                 Built::Refused(error) => {
                     return Err(Error::of(
                         path,

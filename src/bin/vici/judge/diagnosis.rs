@@ -61,11 +61,15 @@ pub fn is_out_of_memory(crash: &str) -> bool {
         .any(|sign| crash.contains(sign))
 }
 
-/// Whether a runtime reports an exception that nothing caught.
+/// Whether a runtime reports an exception that nothing caught, or a script that it cannot parse.
 pub fn is_uncaught(stderr: &str) -> bool {
-    ["Traceback (most recent call last):", "Exception in thread \"", "\nNode.js v"]
-        .iter()
-        .any(|sign| stderr.contains(sign))
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"Traceback \(most recent call last\):|Exception in thread "|\nNode\.js v"#,
+            r"|(?m:^(Syntax|Indentation|Tab)Error: )|: (line )?\d+: [Ss]yntax error",
+        ))
+    });
+    SIGNS.is_match(stderr)
 }
 
 /// The data file that a source or a message has in quotes, unless only a debugging build opens it.

@@ -19,6 +19,8 @@ pub struct Program {
     pub style: Style,
     /// A file that it seems to want its input from, safe to show.
     pub data_file: Option<String>,
+    /// It defines `solution`, and was only guessed to be a program.
+    pub may_be_function: bool,
     copy: Option<SourceCopy>,
 }
 
@@ -45,12 +47,18 @@ impl Program {
         let mut files =
             std::iter::once(head).chain(args.iter().map(|arg| self::head(arg.as_ref())));
         let data_file = files.find_map(|bytes| diagnosis::usual_data_file(&bytes));
-        let call = Call { name, args, place: Place::Here };
-        Ok(Self { call, style: Style::Program, data_file, copy: None })
+        let call = Call { name, args, env: Vec::new(), place: Place::Here };
+        Ok(Self { call, style: Style::Program, data_file, may_be_function: false, copy: None })
     }
 
     pub fn built(call: Call, copy: SourceCopy, style: Style, source: &str) -> Self {
-        Self { call, style, data_file: diagnosis::named_data_file(source), copy: Some(copy) }
+        Self {
+            call,
+            style,
+            data_file: diagnosis::named_data_file(source),
+            may_be_function: false,
+            copy: Some(copy),
+        }
     }
 
     /// What the program wrote on stderr, with the user's name for the source.

@@ -153,7 +153,15 @@ impl<'a> Referee<'a> {
             peak_memory: run.usage.map(|usage| usage.peak_memory),
         };
         let trusted_case = question.is_trusted.then_some(question.place_in_set);
-        Ok(Judged { name: name.clone(), verdict, cost, detail, data_file, trusted_case })
+        Ok(Judged {
+            name: name.clone(),
+            verdict,
+            cost,
+            detail,
+            data_file,
+            may_be_function: program.may_be_function,
+            trusted_case,
+        })
     }
 
     pub fn limits(&self, expected: &[u8]) -> Limits {

@@ -71,6 +71,8 @@ pub struct Judged {
     /// The file that the program seems to have wanted its input from.
     #[serde(skip)]
     pub data_file: Option<String>,
+    #[serde(skip)]
+    pub may_be_function: bool,
     /// The case's place in the set, if vici would give its stored answer too.
     #[serde(skip)]
     pub trusted_case: Option<usize>,
@@ -88,8 +90,13 @@ pub fn first_failure(cases: &[Judged]) -> Option<&Judged> {
 
 /// What a user might do about the failures among `cases`.
 pub fn hint(cases: &[Judged]) -> Option<String> {
-    let file = cases.iter().find_map(|case| case.data_file.as_ref())?;
-    Some(format!("the program seems to open {file}, but a case comes on standard input"))
+    if let Some(file) = cases.iter().find_map(|case| case.data_file.as_ref()) {
+        return Some(format!(
+            "the program seems to open {file}, but a case comes on standard input"
+        ));
+    }
+    let may_be_function = cases.first()?.may_be_function && cases.iter().all(Judged::has_failed);
+    may_be_function.then(|| "it defines `solution` but reads input, so it was run as a program; try --style function".into())
 }
 
 #[derive(Clone, Copy, Default, Serialize)]

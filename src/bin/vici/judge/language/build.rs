@@ -42,8 +42,11 @@ type Values = Vec<(&'static str, Option<OsString>)>;
 
 impl Builder<'_> {
     pub fn build(&self, path: &Path) -> Result<Built, Obstacle> {
+        // A name that leads nowhere, or a folder that a walk could not list, has no language to blame.
+        let file = fs::metadata(path)?;
+        file.is_dir().then(|| fs::read_dir(path)).transpose()?;
         let (language, extension) = self.languages.of(path).ok_or_else(|| unknown(path))?;
-        if fs::metadata(path)?.len() > LARGEST_SOURCE {
+        if file.len() > LARGEST_SOURCE {
             return Err(Obstacle::Unsupported("a source may be up to 1 MiB".into()));
         }
         let source = Source::new(read_text(&Location::Disk(path.to_owned()))?, language);
@@ -82,7 +85,11 @@ impl Builder<'_> {
         let run = call(&language.run, &values, Place::Empty);
         let run = run.ok_or_else(|| Obstacle::Unsupported("`run` names no program".into()))?;
         let style = if driver.is_some() { Style::Function } else { Style::Program };
-        Ok(Built::Program(Program::built(run, copy, style, &source.uncommented)))
+        let mut program = Program::built(run, copy, style, &source.uncommented);
+        program.may_be_function = (self.style, style) == (None, Style::Program)
+            && self.problem.is_some_and(|problem| language.drivers.contains_key(problem))
+            && source.has_function(language);
+        Ok(Built::Program(program))
     }
 
     /// The program that calls `source`, if that is a function.
@@ -139,8 +146,13 @@ impl Builder<'_> {
             End::Exited(status) => {
                 let said =
                     copy.in_users_terms(&[run.output.stderr, run.output.stdout].join(&b'\n'));
-                diagnosis::first_error(&said, &copy.original.to_string_lossy())
-                    .unwrap_or_else(|| format!("the compiler failed with {status}"))
+                let error = diagnosis::first_error(&said, &copy.original.to_string_lossy())
+                    .unwrap_or_else(|| format!("the compiler failed with {status}"));
+                // A version manager's shim says so when the compiler behind it is missing.
+                if matches!(status.code(), Some(126 | 127)) {
+                    return Err(Obstacle::Unsupported(error));
+                }
+                error
             }
         }))
     }
@@ -155,7 +167,7 @@ fn unknown(path: &Path) -> Obstacle {
 
 fn call(words: &[String], values: &Values, place: Place) -> Option<Call> {
     let mut words = words.iter().filter_map(|word| expand(word, values));
-    Some(Call { name: words.next()?, args: words.collect(), place })
+    Some(Call { name: words.next()?, args: words.collect(), env: Vec::new(), place })
 }
 
 /// Braces around any other name stay, for they are common in code.

@@ -44,14 +44,14 @@ impl Source {
         Self { bytes, uncommented, code }
     }
 
+    pub fn has_function(&self, language: &Language) -> bool {
+        language.function.as_ref().is_some_and(|function| function.0.is_match(&self.code))
+    }
+
     pub fn guess_style(&self, language: &Language) -> Style {
         let has = |pattern: &super::Pattern| pattern.0.is_match(&self.code);
         let is_program = !language.program.is_empty() && language.program.iter().all(has);
-        if language.function.as_ref().is_some_and(has) && !is_program {
-            Style::Function
-        } else {
-            Style::Program
-        }
+        if self.has_function(language) && !is_program { Style::Function } else { Style::Program }
     }
 
     /// The name that Java wants for the file.
@@ -152,7 +152,7 @@ mod tests {
         }
         for (name, text) in [
             ("a.py", "def solution(s, n): pass\nprint(solution(*input().split()))"),
-            ("a.py", "def solution(s, n): pass\nfor line in open(0): pass"),
+            ("a.py", "def solution(s, n): pass\nfor line in open(0): print()"),
             ("a.py", "# def solution(s, n):\nprint(1)"),
             ("a.js", "function solution() {} require('fs').readFileSync(0)"),
             ("a.c", "char *solution(char *s, int n) {} int main() { getchar(); }"),

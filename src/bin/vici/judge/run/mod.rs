@@ -34,6 +34,7 @@ const MOST_REPEATS: usize = 5;
 pub struct Call {
     pub name: OsString,
     pub args: Vec<OsString>,
+    pub env: Vec<(&'static str, OsString)>,
     pub place: Place,
 }
 
@@ -119,7 +120,7 @@ impl Runner {
         stdin.rewind()?;
 
         let mut command = Command::new(&call.name);
-        command.args(&call.args).stdin(stdin);
+        command.args(&call.args).envs(call.env.iter().cloned()).stdin(stdin);
         let empty;
         let folder = match &call.place {
             Place::Here => None,

@@ -84,7 +84,9 @@ pub fn resembles_test_data(path: &Path) -> bool {
     let is_mark = |word: &str| {
         word == "ans" || TWINS.iter().any(|(input, [answer, _])| [input, answer].contains(&&word))
     };
-    name.ends_with(".zip") || name.split(|c: char| !c.is_alphabetic() && c != '_').any(is_mark)
+    // `in_2` is marked, and `input_validator` is not.
+    let mut words = name.split(|c: char| !c.is_alphabetic() && c != '_');
+    name.ends_with(".zip") || words.any(|word| is_mark(word.trim_matches('_')))
 }
 
 fn role(path: &Path, usual: Ending) -> Role {
