@@ -54,7 +54,9 @@ pub(super) struct Scanned {
 /// A header may have no health, or no rounds or too many: that is for the tokens' reader to find.
 pub(super) fn scan(level: SimdLevel, text: &[u8], tokens: &mut Tokens) -> Scanned {
     let mut scanner = Scanner::new(text, tokens);
-    match level.vectors.filter(|_| cfg!(target_endian = "little")) {
+    // Without real vectors, the parser is the faster.
+    let pays = |level: &Level| !level.is_fallback() && text.len() > size_of::<Window>();
+    match level.vectors.filter(|level| cfg!(target_endian = "little") && pays(level)) {
         None => scanner.take_lines(text.len()),
         Some(level) => scanner.take_all(level),
     }

@@ -187,7 +187,7 @@ fn the_fast_forms_stay_out_of_the_line_parser() {
     }
     let parsed =
         |level, text: &str| Slow::Line.count(|| assert!(scanned(level, text.as_bytes()).is_some()));
-    for level in vector_levels() {
+    for level in vector_levels().filter(|level| level.name() != "portable") {
         for (form, text) in &forms {
             // Only the first and the last bytes have no window.
             assert!(parsed(level, text) <= (MARGIN + BLOCK) / 2, "{form} at {level}");

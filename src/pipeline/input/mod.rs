@@ -103,9 +103,16 @@ impl Input<'static> {
             let store = Store::of_file(file, start, &metadata).map_err(io::Error::other)?;
             return Ok(Self::new(Access::Random(store), watch));
         }
-        // The size of a file that the kernel makes up means nothing, so read to the real end.
-        let mut bytes = Vec::with_capacity(len as usize + 1);
-        (&file).take(SMALL_FILE + 1).read_to_end(&mut bytes)?;
+        let mut bytes = vec![0; len as usize + 1];
+        let first = match file.read(&mut bytes) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+            read => read?,
+        };
+        bytes.truncate(first);
+        // The size of a file that the kernel makes up means nothing, so read that to its real end.
+        if first == 0 || first as u64 != len {
+            (&file).take(SMALL_FILE + 1 - first as u64).read_to_end(&mut bytes)?;
+        }
         let was_rewritten =
             || file.metadata().is_ok_and(|now| now.modified().ok() != metadata.modified().ok());
         if (bytes.len() as u64) < len && was_rewritten() {

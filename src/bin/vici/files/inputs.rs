@@ -1,6 +1,6 @@
 //! Turns the paths on the command line into a list of inputs.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -99,10 +99,11 @@ impl Inputs {
             match found {
                 Ok(found) => {
                     // A submodule's `.git` is a file.
-                    if VERSION_CONTROL.iter().any(|&name| found.file_name() == name) {
+                    let name = found.file_name();
+                    if VERSION_CONTROL.iter().any(|&known| name == known) {
                         repositories.push((entries.len(), found.path().to_owned()));
                     }
-                    if leads_to_file(&found) && wanted.takes(found.path()) {
+                    if leads_to_file(&found) && wanted.takes(found.path(), name) {
                         let depth = found.depth();
                         entries.push(entry(found.into_path(), Kind::File, depth));
                     } else if Output::is_temporary(found.path()) {
@@ -150,7 +151,9 @@ fn leads_to_file(found: &DirEntry) -> bool {
 
 /// Whether `path` is a run's unfinished output or its journal, which are no inputs.
 pub fn is_vicis_own(path: &Path) -> bool {
-    Output::is_temporary(path) || journal::is_journal(path)
+    // Most names are done with here, without being taken apart.
+    let may_be = memchr::memmem::find(path.as_os_str().as_encoded_bytes(), b".vici-").is_some();
+    may_be && (Output::is_temporary(path) || journal::is_journal(path))
 }
 
 impl Entry {
@@ -248,20 +251,19 @@ pub fn regular_file(path: &Path) -> Option<Handle> {
 }
 
 impl Wanted {
-    fn takes(self, path: &Path) -> bool {
+    fn takes(self, path: &Path, name: &OsStr) -> bool {
+        let bytes = name.as_encoded_bytes();
+        let is_case = |name: &[u8]| {
+            name.last_chunk().is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b".in"))
+        };
+        let stem = || Compression::of_name(name).and(Path::new(name).file_stem());
         match self {
             Self::Nothing => false,
             Self::All => !is_vicis_own(path),
+            // macOS leaves a `._X.in` of its own beside each file that it copies.
+            Self::Cases if bytes.starts_with(b"._") => false,
             Self::Cases => {
-                let name = if Compression::of_name(path).is_some() {
-                    path.file_stem()
-                } else {
-                    path.file_name()
-                };
-                let name = name.unwrap_or_default().as_encoded_bytes();
-                // macOS leaves a `._X.in` of its own beside each file that it copies.
-                name.last_chunk().is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b".in"))
-                    && !name.starts_with(b"._")
+                is_case(bytes) || stem().is_some_and(|stem| is_case(stem.as_encoded_bytes()))
             }
         }
     }
