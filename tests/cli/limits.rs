@@ -46,6 +46,3 @@ fn a_streamed_case_that_does_not_fit_is_an_error() {
         "not enough memory to hold the case at line 1",
     );
 }
-
-#[path = "bench.rs"]
-mod bench;

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod bench;
 mod caesar;
 mod changes;
 mod conquest;
