@@ -8,6 +8,7 @@ use same_file::Handle;
 use vici::{Compression, Output, escape};
 
 use super::inputs::{Entry, regular_file};
+use super::stamp::Stamp;
 use crate::status::{Failure, Result, say};
 
 /// One output that all the results go to: `-o`, or standard output.
@@ -36,7 +37,7 @@ impl Sink {
         Self::open_file(path, inputs, &mut say)
     }
 
-    pub fn open_file(path: &Path, inputs: &[Entry], warn: &mut dyn FnMut(String)) -> Result<Self> {
+    fn open_file(path: &Path, inputs: &[Entry], warn: &mut dyn FnMut(String)) -> Result<Self> {
         let (name, old) = (escape::path(path), regular_file(path));
         // One folder can be mounted in two places, so a path alone does not always tell.
         let is_same_file = || matches!((inputs, &old), ([input], Some(old)) if input.is(old));
@@ -45,12 +46,30 @@ impl Sink {
         let output = output.map_err(|error| Failure::of(&name, error))?;
         // A name such as /dev/fd/3 stands for an open file, and is not replaced.
         let written_through = old.filter(|old| handle(&output).as_ref() == Some(old));
-        if is_input && written_through.is_none() && hard_links(path) > 1 {
-            warn(format!(
-                "{name}: warning: this splits a hard link; the file's other names keep the old content"
-            ));
+        if let (true, None, Ok(old)) = (is_input, &written_through, fs::metadata(path)) {
+            warn_of_hard_links(&name, &old, warn);
         }
         Ok(Self { is_terminal: output.file().is_terminal(), output, name, written_through })
+    }
+
+    /// The successor of `entry`, which lies at `place` and was `read` in that state.
+    pub fn replace(
+        entry: &Entry,
+        place: &Path,
+        read: Stamp,
+        warn: &mut dyn FnMut(String),
+    ) -> Result<Self> {
+        let output = Output::replace(place).map_err(|error| entry.failed(error))?;
+        // The output watches the old file only from now on.
+        let now = fs::metadata(place).map_err(|error| entry.failed(vici::Error::Read(error)))?;
+        if Stamp::of(&now) != read {
+            return Err(
+                entry.failure("another program changed the file meanwhile, so it was left alone")
+            );
+        }
+        let name = entry.name();
+        warn_of_hard_links(&name, &now, warn);
+        Ok(Self { output, name, is_terminal: false, written_through: None })
     }
 
     /// The file for `entry` in a mirror of its tree. It is no more readable than `entry`.
@@ -107,12 +126,13 @@ fn handle(output: &Output) -> Option<Handle> {
     is_regular.then(|| output.file().try_clone().and_then(Handle::from_file).ok())?
 }
 
-#[cfg(unix)]
-fn hard_links(path: &Path) -> u64 {
-    fs::metadata(path).map_or(1, |file| std::os::unix::fs::MetadataExt::nlink(&file))
-}
-
-#[cfg(not(unix))]
-fn hard_links(_: &Path) -> u64 {
-    1
+fn warn_of_hard_links(name: &str, old: &fs::Metadata, warn: &mut dyn FnMut(String)) {
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::nlink(old) > 1 {
+        warn(format!(
+            "{name}: warning: this splits a hard link; the file's other names keep the old content"
+        ));
+    }
+    #[cfg(not(unix))]
+    let _ = (name, old, warn);
 }

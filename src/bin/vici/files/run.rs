@@ -235,19 +235,13 @@ impl Runner<'_> {
         say: Say<'_>,
     ) -> Result<()> {
         let How { target, level, .. } = &self.plan.how;
-        let sink = match target {
-            Target::Folder(folder) => Sink::open_in(folder, entry, say),
-            _ => Sink::open_file(&entry.path, std::slice::from_ref(entry), say),
-        }?;
+        let sink = match (entry.replaced.as_ref().zip(stamp), target) {
+            (Some((place, stamp)), _) => Sink::replace(entry, place, stamp, say)?,
+            (None, Target::Folder(folder)) => Sink::open_in(folder, entry, say)?,
+            (None, _) => return Err(entry.failure("only a regular file can be changed in place")),
+        };
         if sink.written_through.as_ref().is_some_and(|file| entry.is(file)) {
             return Err(also_the_output(entry));
-        }
-        // The output watches the old file only from now on.
-        let now = stamp.map(|_| Stamp::at(&entry.path)).transpose();
-        if now.map_err(|error| entry.failed(Error::Read(error)))?.flatten() != stamp {
-            return Err(
-                entry.failure("another program changed the file meanwhile, so it was left alone")
-            );
         }
         let format = input.compression();
         let Sink { mut output, name, .. } = sink.compression(format).level(format.and(*level))?;

@@ -34,8 +34,7 @@ pub struct Survey {
 impl<'a> Assignment<'a> {
     /// Fails if another run claims any of the files. The run with the number `own` is this one.
     pub(super) fn survey(&self, own: Option<u64>) -> Result<Survey> {
-        let sorted = self.sorted();
-        let folders = sorted.iter().filter_map(|file| file.parent());
+        let folders = self.files.iter().filter_map(|file| file.parent());
         let named = self
             .roots
             .iter()
@@ -60,6 +59,7 @@ impl<'a> Assignment<'a> {
         let run = own.or(earlier.as_ref().map(|earlier| earlier.record.header.run));
         let (ours, others): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|found| Some(found.record.header.run) == run);
+        let sorted = if others.is_empty() { Vec::new() } else { self.sorted() };
         for other in &others {
             let mut files = below(&sorted, &other.home).iter();
             if let Some(file) = files.find(|file| other.record.lists(&name(&other.home, file))) {
