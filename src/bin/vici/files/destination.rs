@@ -60,13 +60,7 @@ impl Sink {
         warn: &mut dyn FnMut(String),
     ) -> Result<Self> {
         let output = Output::replace(place).map_err(|error| entry.failed(error))?;
-        // The output watches the old file only from now on.
-        let now = fs::metadata(place).map_err(|error| entry.failed(vici::Error::Read(error)))?;
-        if Stamp::of(&now) != read {
-            return Err(
-                entry.failure("another program changed the file meanwhile, so it was left alone")
-            );
-        }
+        let now = as_it_was_read(entry, place, read)?;
         let name = entry.name();
         warn_of_hard_links(&name, &now, warn);
         Ok(Self { output, name, is_terminal: false, written_through: None })
@@ -114,6 +108,17 @@ impl Sink {
     pub fn finish(self) -> Result<()> {
         self.output.finish().map_err(|error| Failure::of(&self.name, error))
     }
+}
+
+/// Fails if the file has changed since it was `read`. An output watches it only once it is open.
+pub fn as_it_was_read(entry: &Entry, place: &Path, read: Stamp) -> Result<fs::Metadata> {
+    let now = fs::metadata(place).map_err(|error| entry.failed(vici::Error::Read(error)))?;
+    if Stamp::of(&now) != read {
+        return Err(
+            entry.failure("another program changed the file meanwhile, so it was left alone")
+        );
+    }
+    Ok(now)
 }
 
 pub fn is_stdout(path: &Path) -> bool {

@@ -10,7 +10,7 @@ use same_file::Handle;
 use vici::pipeline::map_ordered;
 use vici::{Compression, Error, Input, Options, Output};
 
-use super::destination::Sink;
+use super::destination::{Sink, as_it_was_read};
 use super::held::{Held, HeldWriter, Turns};
 use super::inputs::{Entry, Kind};
 use super::job::{Job, Run, Say, Writes};
@@ -235,10 +235,14 @@ impl Runner<'_> {
         say: Say<'_>,
     ) -> Result<()> {
         let How { target, level, .. } = &self.plan.how;
-        let sink = match (entry.replaced.as_ref().zip(stamp), target) {
-            (Some((place, stamp)), _) => Sink::replace(entry, place, stamp, say)?,
-            (None, Target::Folder(folder)) => Sink::open_in(folder, entry, say)?,
-            (None, _) => return Err(entry.failure("only a regular file can be changed in place")),
+        let sink = match (target, entry.replaced.as_ref().zip(stamp)) {
+            (Target::Folder(folder), replaced) => {
+                let sink = Sink::open_in(folder, entry, say)?;
+                replaced.map(|(place, stamp)| as_it_was_read(entry, place, stamp)).transpose()?;
+                sink
+            }
+            (_, Some((place, stamp))) => Sink::replace(entry, place, stamp, say)?,
+            (_, None) => return Err(entry.failure("only a regular file can be changed in place")),
         };
         if sink.written_through.as_ref().is_some_and(|file| entry.is(file)) {
             return Err(also_the_output(entry));
