@@ -4,13 +4,13 @@ use std::io::{self, Read, Write};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
-use std::{fs, thread};
+use std::{fs, panic, thread};
 
 use rayon::prelude::*;
 use vici::caesar::{Shift, Text};
 use vici::conquest::{Action, Batch, Fight, Verdict, for_each_fight};
 use vici::pipeline::{self, Chunk, Cut, Job, lines};
-use vici::workload::Workload;
+use vici::workload::{Random, Workload};
 use vici::{Compression, Error, Input, Options, Output, Result, Shard};
 
 /// Hands each chunk of whole lines to a function, in order.
@@ -55,6 +55,91 @@ fn a_job_in_the_callers_pool_runs_none_of_its_work() {
         done.send(total.into_inner().unwrap())
     });
     assert_eq!(finished.recv_timeout(Duration::from_secs(300)), Ok(400 * (8 << 20)));
+}
+
+#[test]
+fn a_job_that_runs_while_its_thread_unwinds_is_whole() {
+    struct ShiftOnDrop<'a>(&'a mut Vec<u8>);
+    impl Drop for ShiftOnDrop<'_> {
+        fn drop(&mut self) {
+            let (text, options) = (vec![b'a'; 8 << 20], Options::new().threads(8));
+            let slow = SlowWriter(self.0);
+            Text::new(Shift::new(1)).run(Input::from_bytes(&text), slow, &options).unwrap();
+        }
+    }
+    /// Has the workers run out of tasks, leave, and come back.
+    struct SlowWriter<'a>(&'a mut Vec<u8>);
+    impl Write for SlowWriter<'_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            thread::sleep(Duration::from_millis(1));
+            self.0.write(bytes)
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    for _ in 0..10 {
+        let mut output = Vec::new();
+        let unwound = panic::catch_unwind(panic::AssertUnwindSafe(|| {
+            let _shift = ShiftOnDrop(&mut output);
+            panic::resume_unwind(Box::new(()));
+        }));
+        assert!(unwound.is_err() && output == vec![b'b'; 8 << 20], "{} bytes", output.len());
+    }
+}
+
+/// Collects its chunks, which it cuts by a function.
+struct Collect(fn(&[u8]) -> Option<Cut>);
+
+impl Job for Collect {
+    type Product = Vec<u8>;
+    type State = Vec<Vec<u8>>;
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        self.0(bytes)
+    }
+
+    fn work(&self, chunk: Chunk<'_>, copy: &mut Vec<u8>) {
+        chunk.bytes.clone_into(copy);
+    }
+
+    fn commit(
+        &self,
+        _: Chunk<'_>,
+        copy: &mut Vec<u8>,
+        all: &mut Self::State,
+    ) -> Result<ControlFlow<()>> {
+        all.push(copy.clone());
+        Ok(Continue(()))
+    }
+}
+
+#[test]
+fn a_file_that_is_read_in_blocks_is_still_cut_where_the_job_says() {
+    let first_line =
+        |bytes: &[u8]| Some(Cut::Between(bytes.iter().position(|&it| it == b'\n')? + 1));
+    for seed in 0..12 {
+        let (mut random, mut text) = (Random::new(seed, 0), Vec::new());
+        while text.len() < 400_000 {
+            let longest = [80, 6000, 90_000][random.range(0..=2) as usize];
+            text.extend((0..random.range(0..=longest)).map(|_| random.range(32..=126) as u8));
+            text.push(b'\n');
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, &text).unwrap();
+        let options = Options::new().chunk_size(random.range(100..=20_000) as usize);
+        for job in [Collect(lines::cut), Collect(first_line)] {
+            let [one, many] = [1, 5].map(|threads| {
+                let (input, mut chunks) = (Input::open(&file).unwrap(), Vec::new());
+                let len =
+                    pipeline::run(&job, &mut chunks, input, &options.clone().threads(threads));
+                assert_eq!(len.unwrap(), text.len() as u64);
+                chunks
+            });
+            assert!(one == many && one.concat() == text, "seed {seed}");
+            assert!(one.iter().all(|chunk| chunk.ends_with(b"\n") && chunk.len() < 250_000));
+        }
+    }
 }
 
 #[test]

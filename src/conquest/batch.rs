@@ -2,15 +2,17 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
 
-use super::chunk::{Decided, Detail};
-use super::ledger::{Ledger, OnError};
+use super::answers::{Answer, Answers, Summary};
+use super::chunk::{Decided, Detail, Results};
+use super::format::{Format, Formatter, Text};
+use super::ledger::{BadCase, Ledger};
 use super::line;
-use super::report::{Format, Report, Summary, Visited, Written};
 use super::rules::Outcome;
-use crate::pipeline::{Chunk, Cut, Job, Source, Store, lines};
-use crate::{Input, InputError, Options, Result};
+use crate::pipeline::{Chunk, Cut, Job, SecondPass, Source, Store, lines, send};
+use crate::{Input, InputError, Options, Result, SimdLevel};
 
 /// The job that decides every case of an input, and checks every line.
 ///
@@ -59,7 +61,7 @@ impl Batch {
         mut output: impl Write + Send,
         options: &Options,
     ) -> Result<Summary> {
-        decide(input, options, &mut self.written(&mut output), None)
+        self.decide(input, options, Destination::Writer(&mut output, None))
     }
 
     /// Like [`run`](Self::run), but answers a bad case with `ERROR`, passes its fault to
@@ -75,7 +77,7 @@ impl Batch {
         options: &Options,
         mut on_error: impl FnMut(InputError) + Send,
     ) -> Result<Summary> {
-        decide(input, options, &mut self.written(&mut output), Some(&mut on_error))
+        self.decide(input, options, Destination::Writer(&mut output, Some(&mut on_error)))
     }
 
     /// Shows `visit` the [`Outcome`] of each case of `input`, in order and many at a time, until it
@@ -102,55 +104,145 @@ impl Batch {
         options: &Options,
         mut visit: impl FnMut(&[Outcome]) -> ControlFlow<()> + Send,
     ) -> Result<Summary> {
-        decide(input, options, &mut Visited(&mut visit), None)
+        Self::new().format(Format::Silent).decide(input, options, Destination::Visitor(&mut visit))
     }
 
-    fn written<'a>(&self, output: &'a mut (dyn Write + Send)) -> Written<'a> {
-        Written::new(output, self.format, self.name.as_deref())
+    #[expect(unsafe_code)]
+    fn decide(
+        &self,
+        input: Input<'_>,
+        options: &Options,
+        destination: Destination<'_>,
+    ) -> Result<Summary> {
+        let detail = match (&destination, self.format) {
+            (Destination::Visitor(_), _) | (_, Format::Json) => Detail::Outcomes,
+            _ => Detail::Verdicts,
+        };
+        let bad_case = match destination {
+            Destination::Writer(_, Some(_)) => BadCase::IsPassedOver,
+            _ => BadCase::EndsTheBatch,
+        };
+        let formatter = Formatter::new(self.format, self.name.as_deref());
+        let job = Deciding { simd: options.simd, detail, report: PhantomData };
+        let chunking = options.clone().chunk_size(formatter.chunk_size(options.chunk_size));
+        // SAFETY: the scanner and the parser take any bytes, and an error quotes a copy.
+        let source = unsafe { Source::new(&job, input.decode_utf16()?, &chunking)?.mapped() };
+        let mut ledger = Ledger::new(source.origin(), options, detail, bad_case);
+        let second_pass = SecondPass {
+            link: &mut |chunk, product: &mut Product| {
+                ledger.take(chunk, &mut product.decided, &mut product.answers);
+            },
+            work: &|_, product| product.format(&formatter),
+        };
+        let mut report = Report { destination, summary: Summary::default(), has_stopped: false };
+        let bytes = source.run(&job, Some(second_pass), &mut report)?;
+        if !report.has_stopped {
+            let mut end = Product::default();
+            ledger.finish(&mut end.answers);
+            end.format(&formatter);
+            report.take(&mut end)?;
+        }
+        Ok(Summary { bytes, ..report.summary })
     }
 }
 
-#[expect(unsafe_code)]
-fn decide(
-    input: Input<'_>,
-    options: &Options,
-    report: &mut dyn Report,
-    on_error: Option<OnError<'_>>,
-) -> Result<Summary> {
-    let job = Deciding { options, detail: report.detail() };
-    // SAFETY: the scanner and the parser take any bytes, and an error quotes a copy.
-    let source = unsafe { Source::new(&job, input.decode_utf16()?, options)?.mapped() };
-    let mut ledger =
-        Ledger::new(source.origin(), options, report, on_error.map(|on_error| on_error as _));
-    let bytes = source.run(&job, &mut ledger)?;
-    Ok(Summary { bytes, ..ledger.finish()? })
+/// A chunk on its way: decided in parallel, answered in order, and formatted in parallel.
+#[derive(Default)]
+struct Product {
+    decided: Decided,
+    answers: Answers,
+    text: Text,
+}
+
+impl Product {
+    fn format(&mut self, formatter: &Formatter) {
+        formatter.format(&self.answers.list, &self.decided.results, &mut self.text);
+    }
+}
+
+type OnError<'a> = &'a mut (dyn FnMut(InputError) + Send);
+
+enum Destination<'a> {
+    Writer(&'a mut (dyn Write + Send), Option<OnError<'a>>),
+    Visitor(&'a mut (dyn FnMut(&[Outcome]) -> ControlFlow<()> + Send)),
+}
+
+/// What has been committed.
+struct Report<'a> {
+    destination: Destination<'a>,
+    summary: Summary,
+    /// The visitor has broken, so the rest of the batch does not count.
+    has_stopped: bool,
+}
+
+impl Report<'_> {
+    fn take(&mut self, product: &mut Product) -> Result<()> {
+        let Product { decided, answers, text } = product;
+        match &mut self.destination {
+            Destination::Writer(output, on_error) => {
+                let mut sent = 0;
+                let faults = answers.list.drain(..).filter_map(Answer::into_fault);
+                for (error, &end) in faults.zip(&text.fault_ends) {
+                    // The message goes elsewhere, and should not overtake the answers before it.
+                    send(*output, &text.bytes()[sent..end])?;
+                    sent = end;
+                    if let Some(on_error) = on_error {
+                        on_error(error);
+                    }
+                }
+                send(*output, &text.bytes()[sent..])?;
+                self.summary += text.summary;
+            }
+            Destination::Visitor(visit) => {
+                // Before a fault, the visitor can break at each case.
+                let most = if answers.failure.is_some() { 1 } else { usize::MAX };
+                let Results { verdicts, outcomes } = &decided.results;
+                for answer in answers.list.drain(..) {
+                    let Answer::Cases { results, .. } = answer else { continue };
+                    let verdicts = verdicts[results.clone()].chunks(most);
+                    for (verdicts, outcomes) in verdicts.zip(outcomes[results].chunks(most)) {
+                        self.summary.count(verdicts);
+                        if visit(outcomes).is_break() {
+                            self.has_stopped = true;
+                            return Ok(());
+                        }
+                    }
+                }
+            }
+        }
+        answers.failure.take().map_or(Ok(()), Err)
+    }
 }
 
 struct Deciding<'a> {
-    options: &'a Options,
+    simd: SimdLevel,
     detail: Detail,
+    report: PhantomData<&'a ()>,
 }
 
 impl<'a> Job for Deciding<'a> {
-    type Product = Decided;
-    type State = Ledger<'a>;
+    type Product = Product;
+    type State = Report<'a>;
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
         lines::cut_any_length(bytes)
     }
 
-    fn work(&self, chunk: Chunk<'_>, decided: &mut Decided) {
-        decided.scan(self.options.simd, chunk.bytes);
-        decided.decide(self.options.simd, chunk.bytes, self.detail);
+    fn work(&self, chunk: Chunk<'_>, product: &mut Product) {
+        // The line that a chunk continues is too long, and has its error in the chunk before.
+        let rest = if chunk.continues { lines::split_first(chunk.bytes).1 } else { chunk.bytes };
+        product.decided.scan(self.simd, chunk.bytes, chunk.bytes.len() - rest.len());
+        product.decided.decide(self.simd, chunk.bytes, self.detail);
     }
 
     fn commit(
         &self,
-        chunk: Chunk<'_>,
-        decided: &mut Decided,
-        ledger: &mut Ledger<'a>,
+        _: Chunk<'_>,
+        product: &mut Product,
+        report: &mut Report<'a>,
     ) -> Result<ControlFlow<()>> {
-        ledger.commit(chunk, decided)
+        report.take(product)?;
+        Ok(if report.has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
     fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {

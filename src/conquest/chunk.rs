@@ -6,12 +6,12 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::line::Header;
+use super::position::{Locator, Position};
 use super::rules::{MAX_ROUNDS, Outcome, Verdict};
 use super::scan::{Scanned, scan};
 use super::simulate::{self, Heat, Rounds, at_level};
 use super::tokens::Tokens;
 use crate::SimdLevel;
-use crate::pipeline::lines;
 
 /// How much is wanted of each case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,11 @@ pub(super) struct Results {
 
 impl Results {
     #[inline(always)]
-    fn extend(&mut self, outcomes: impl Iterator<Item = Outcome> + Clone, detail: Detail) {
+    pub(super) fn extend(
+        &mut self,
+        outcomes: impl Iterator<Item = Outcome> + Clone,
+        detail: Detail,
+    ) {
         self.verdicts.extend(outcomes.clone().map(|outcome| outcome.verdict));
         if detail == Detail::Outcomes {
             self.outcomes.extend(outcomes);
@@ -50,100 +54,153 @@ impl Results {
             }
         }
     }
-}
 
-/// A chunk: the end of an earlier case, then whole cases, then the start of a later one.
-#[derive(Debug, Default)]
-pub(super) struct Decided {
-    pub(super) tokens: Tokens,
-    pub(super) scanned: Scanned,
-    /// The number of actions before the first header.
-    pub(super) head: usize,
-    pub(super) results: Results,
-    pub(super) tail: Option<Tail>,
-}
-
-/// A case that goes on in the next chunk.
-#[derive(Debug)]
-pub(super) struct Tail {
-    pub(super) header: Header,
-    /// The tokens of its actions so far.
-    pub(super) actions: Range<usize>,
-    /// The offset of the line after its header.
-    pub(super) offset: usize,
-    /// The number of lines from there on.
-    pub(super) lines: u64,
-}
-
-impl Decided {
-    /// Replaces the tokens with those of `text`.
-    pub(super) fn scan(&mut self, level: SimdLevel, text: &[u8]) {
-        self.tokens.clear();
-        self.scanned = scan(level, text, &mut self.tokens);
-    }
-
-    /// Decides the whole cases among the tokens of `text`, or marks the chunk as faulty.
-    pub(super) fn decide(&mut self, level: SimdLevel, text: &[u8], detail: Detail) {
-        self.results.verdicts.clear();
-        self.results.outcomes.clear();
-        self.tail = None;
-        if !self.is_faulty() {
-            self.scanned.stopped =
-                at_level!(level, simd => self.walk(simd, text, detail)).is_none();
-        }
-    }
-
-    /// Something is wrong with the chunk, and nothing else here counts. A scalar rerun says what.
-    pub(super) fn is_faulty(&self) -> bool {
-        self.scanned.stopped
-    }
-
-    /// Goes from header to header. `None` if a case has too few or too many actions.
+    /// Decides the whole cases that start `range` of `tokens`, and returns where they end.
     #[inline(always)]
-    fn walk<S: Simd>(&mut self, simd: Option<S>, text: &[u8], detail: Detail) -> Option<()> {
-        let (tokens, results) = (&self.tokens, &mut self.results);
-        let Some(last_header) = self.scanned.last_header else {
-            self.head = tokens.len;
-            return Some(());
-        };
-        self.head = tokens.next_header(0..tokens.len);
-        let (mut at, mut heat) = (self.head, Heat::default());
-        loop {
+    fn decide<S: Simd>(
+        &mut self,
+        simd: Option<S>,
+        tokens: &Tokens,
+        range: Range<usize>,
+        detail: Detail,
+    ) -> usize {
+        let Range { start: mut at, end } = range;
+        let mut heat = Heat::default();
+        while at < end {
             if let Some(simd) = simd {
-                at += heat.fill(simd, &tokens.words[at..tokens.len]);
+                at += heat.fill(simd, &tokens.words[at..end]);
             }
             if heat.is_full() {
-                results.settle(simd, &mut heat, detail);
+                self.settle(simd, &mut heat, detail);
                 continue;
             }
-            if at == tokens.len {
+            let is_valid = |it: &Header| (1..=MAX_ROUNDS).contains(&it.rounds) && it.health > 0;
+            let Some(header) = tokens.header(at).filter(is_valid) else { break };
+            let rounds = header.rounds as usize;
+            let actions = at + 2..at + 2 + 2 * rounds;
+            if actions.end > end || tokens.next_header(actions.clone()) < actions.end {
                 break;
             }
-            let header = tokens
-                .header(at)
-                .filter(|h| (1..=MAX_ROUNDS).contains(&h.rounds) && h.health > 0)?;
-            let (first, rounds) = (at + 2, header.rounds as usize);
-            at = tokens.len.min(first + 2 * rounds);
-            if tokens.next_header(first..at) < at {
-                return None;
-            }
-            if at < first + 2 * rounds {
-                let (_, after) = lines::split_first(&text[last_header..]);
-                // The text may have changed since the scan counted its lines.
-                let lines = lines::count(after).min(self.scanned.lines);
-                let offset = text.len() - after.len();
-                self.tail = Some(Tail { header, actions: first..at, offset, lines });
-                break;
-            }
-            let outcome =
-                simulate::decide(simd, header.health, Rounds::whole(tokens, first, rounds));
+            let fight = Rounds::whole(tokens, actions.start, rounds);
+            let outcome = simulate::decide(simd, header.health, fight);
             if heat.is_empty() {
-                results.extend(iter::once(outcome), detail);
+                self.extend(iter::once(outcome), detail);
             } else {
                 heat.keep_place(outcome);
             }
+            at = actions.end;
         }
-        results.settle(simd, &mut heat, detail);
-        Some(())
+        self.settle(simd, &mut heat, detail);
+        at
+    }
+}
+
+/// A piece of a chunk. Only the ledger knows what to make of those that are not whole cases.
+#[derive(Clone, Debug)]
+pub(super) enum Part {
+    /// Whole cases, as a range of the results.
+    Cases(Range<usize>),
+    /// Actions that are in no whole case, as a range of the tokens.
+    Actions { start: Position, tokens: Range<usize> },
+    /// Text up to the offset `end`: the header of a case that is not whole, or lines that the
+    /// scanner refused.
+    Lines { start: Position, end: usize },
+}
+
+/// The lines that one scan took, and then those that it refused.
+#[derive(Debug)]
+struct Stretch {
+    start: Position,
+    tokens: Range<usize>,
+    /// The offset of a byte in the last header, if that is known.
+    last_header: Option<usize>,
+    /// Where the refused lines start.
+    stop: Position,
+    end: usize,
+}
+
+/// A chunk whose whole cases are decided. A sound one has the actions that end an earlier case,
+/// whole cases, and then the header and first actions of a later one.
+#[derive(Debug, Default)]
+pub(super) struct Decided {
+    pub(super) tokens: Tokens,
+    stretches: Vec<Stretch>,
+    pub(super) lines: u64,
+    pub(super) parts: Vec<Part>,
+    pub(super) results: Results,
+}
+
+impl Decided {
+    /// Replaces the tokens with those of `text` from `offset` on. It goes on after a bad line.
+    pub(super) fn scan(&mut self, level: SimdLevel, text: &[u8], offset: usize) {
+        self.tokens.clear();
+        self.stretches.clear();
+        let mut start = Position { offset, lines: 0 };
+        while start.offset < text.len() {
+            let first_token = self.tokens.len;
+            let Scanned { lines, last_header, stopped_at } =
+                scan(level, &text[start.offset..], &mut self.tokens);
+            let stop = Position {
+                offset: stopped_at.map_or(text.len(), |at| start.offset + at),
+                lines: start.lines + lines,
+            };
+            let next = if stopped_at.is_some() { stop.next_line(text) } else { stop };
+            let tokens = first_token..self.tokens.len;
+            match self.stretches.last_mut() {
+                Some(last) if tokens.is_empty() => last.end = next.offset,
+                _ => {
+                    let last_header =
+                        last_header.filter(|_| stopped_at.is_none()).map(|at| start.offset + at);
+                    let end = next.offset;
+                    self.stretches.push(Stretch { start, tokens, last_header, stop, end });
+                }
+            }
+            start = next;
+        }
+        self.lines = start.lines;
+    }
+
+    /// Splits the `text` that was scanned into parts, and decides its whole cases.
+    pub(super) fn decide(&mut self, level: SimdLevel, text: &[u8], detail: Detail) {
+        let Self { tokens, stretches, parts, results, .. } = self;
+        parts.clear();
+        results.verdicts.clear();
+        results.outcomes.clear();
+        for stretch in stretches {
+            let text = &text[..stretch.stop.offset];
+            let Range { start: mut at, end } = stretch.tokens;
+            let mut locator = Locator::new(stretch.start, at);
+            while at < end {
+                let first = results.verdicts.len();
+                at = at_level!(level, simd => results.decide(simd, tokens, at..end, detail));
+                if first < results.verdicts.len() {
+                    parts.push(Part::Cases(first..results.verdicts.len()));
+                }
+                if at == end {
+                    break;
+                }
+                let has_header = tokens.is_header(at);
+                let first_action = end.min(at + 2 * usize::from(has_header));
+                let actions = first_action..tokens.next_header(first_action..end);
+                let mut start = match stretch.last_header {
+                    Some(offset) if has_header && actions.end == end => {
+                        stretch.stop.back_to(text, offset)
+                    }
+                    _ => locator.find(level, text, at),
+                };
+                if has_header {
+                    let next = start.next_line(text);
+                    parts.push(Part::Lines { start, end: next.offset });
+                    start = next;
+                }
+                at = actions.end;
+                if !actions.is_empty() {
+                    parts.push(Part::Actions { start, tokens: actions });
+                }
+            }
+            if stretch.stop.offset < stretch.end {
+                parts.push(Part::Lines { start: stretch.stop, end: stretch.end });
+            }
+        }
     }
 }

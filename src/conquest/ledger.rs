@@ -1,36 +1,40 @@
-//! The in-order part: joins the cases that span chunks, and reruns a faulty chunk line by line.
+//! The in-order part: numbers the cases, joins those that span chunks, and places the faults.
 
-use std::ops::{ControlFlow, Range};
+use std::iter;
+use std::ops::Range;
 
-use super::chunk::Decided;
+use super::answers::{Answer, Answers};
+use super::chunk::{Decided, Detail, Part, Results};
 use super::line::Header;
+use super::position::Position;
 use super::replay::Index;
-use super::report::{Report, Summary};
-use super::rules::{Outcome, Verdict};
 use super::sequence::{Sequence, State, Step};
 use super::simulate::{self, Rounds, at_level};
 use super::tokens::{Tokens, WIDE};
 use crate::pipeline::{Chunk, Origin, Store, lines};
+use crate::simd::Slow;
 use crate::{Error, InputError, Options, Result};
 
 /// A case of more rounds than this many chunks have bytes is read again rather than held.
 const HELD_CHUNKS: u64 = 4;
 
-pub(super) type OnError<'a> = &'a mut (dyn FnMut(InputError) + Send);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum BadCase {
+    EndsTheBatch,
+    IsPassedOver,
+}
 
 pub(super) struct Ledger<'a> {
     origin: Origin<'a>,
     options: &'a Options,
+    detail: Detail,
+    bad_case: BadCase,
     sequence: Sequence,
-    report: &'a mut dyn Report,
-    summary: Summary,
-    /// Once the report breaks, the rest of the batch no longer counts.
-    flow: ControlFlow<()>,
-    /// Without it, the first bad case ends the job.
-    on_error: Option<OnError<'a>>,
     /// The lines before the shard, once an error has needed them.
     lines_before: Option<u64>,
     open: OpenCase<'a>,
+    /// An earlier chunk ends the job, so later ones have no answers.
+    has_failed: bool,
 }
 
 /// The case whose actions are coming in.
@@ -44,124 +48,149 @@ struct OpenCase<'a> {
     held: Tokens,
 }
 
+/// The chunk that the ledger is taking.
+struct Current<'c> {
+    chunk: Chunk<'c>,
+    /// The lines of the batch before it.
+    lines_before: u64,
+    tokens: &'c Tokens,
+    results: &'c mut Results,
+    answers: &'c mut Vec<Answer>,
+}
+
 impl<'a> Ledger<'a> {
     pub(super) fn new(
         origin: Origin<'a>,
         options: &'a Options,
-        report: &'a mut dyn Report,
-        on_error: Option<OnError<'a>>,
+        detail: Detail,
+        bad_case: BadCase,
     ) -> Self {
-        let sequence = Sequence::new(origin.start == 0);
         Self {
             origin,
             options,
-            sequence,
-            report,
-            summary: Summary::default(),
-            flow: ControlFlow::Continue(()),
-            on_error,
+            detail,
+            bad_case,
+            sequence: Sequence::new(origin.start == 0),
             lines_before: None,
             open: OpenCase::default(),
+            has_failed: false,
         }
     }
 
-    /// Takes the next chunk, and writes every answer that it completes.
-    pub(super) fn commit(
-        &mut self,
-        chunk: Chunk<'_>,
-        decided: &Decided,
-    ) -> Result<ControlFlow<()>> {
-        let result = if !chunk.continues && self.fits(decided) {
-            self.accept(chunk, decided)
-        } else {
-            self.rerun(chunk)
-        };
-        self.report.flush().and(result).map(|()| self.flow)
+    /// Takes the next chunk, and lists every answer that it completes.
+    pub(super) fn take(&mut self, chunk: Chunk<'_>, decided: &mut Decided, answers: &mut Answers) {
+        answers.list.clear();
+        if self.has_failed {
+            return;
+        }
+        let Decided { tokens, parts, results, lines, .. } = decided;
+        let lines_before = self.sequence.lines;
+        let mut current =
+            Current { chunk, lines_before, tokens, results, answers: &mut answers.list };
+        let taken = parts.iter().try_for_each(|part| self.take_part(part.clone(), &mut current));
+        self.sequence.lines = lines_before + *lines;
+        self.has_failed = taken.is_err();
+        answers.failure = taken.err();
     }
 
-    pub(super) fn finish(mut self) -> Result<Summary> {
+    /// Lists the faults that only the end of the input shows.
+    pub(super) fn finish(mut self, answers: &mut Answers) {
         let whole_input = self.options.shard.is_none_or(|shard| shard.is_whole());
         let miscount = self.sequence.miscount().filter(|_| whole_input);
         let mut errors = self.sequence.unfinished(whole_input).into_iter().chain(miscount);
-        errors.try_for_each(|error| self.fail(error))?;
-        self.report.flush()?;
-        Ok(self.summary)
+        answers.failure = errors.try_for_each(|error| self.fail(error, &mut answers.list)).err();
     }
 
-    /// Whether the chunk is sound, and starts with just what the batch so far calls for.
-    fn fits(&self, decided: &Decided) -> bool {
-        let (head, all_head) = (decided.head as u64, decided.head == decided.tokens.len);
-        !decided.is_faulty()
-            && match self.sequence.state {
-                State::Inside { missing, .. } => head == missing || (all_head && head < missing),
-                State::Start | State::Between => head == 0,
-                State::Skipping { .. } => false,
+    fn take_part(&mut self, part: Part, current: &mut Current<'_>) -> Result<()> {
+        match part {
+            Part::Cases(results) => {
+                let first = self.sequence.cases + 1;
+                if let Some(cut_short) = self.sequence.take_cases(results.len() as u64) {
+                    self.fail(cut_short, current.answers)?;
+                }
+                current.answers.push(Answer::Cases { first, results });
+                Ok(())
             }
-    }
-
-    fn accept(&mut self, chunk: Chunk<'_>, decided: &Decided) -> Result<()> {
-        self.sequence.lines += decided.scanned.lines;
-        self.extend(rest_of(chunk, 0), &decided.tokens, 0..decided.head)?;
-        if !decided.results.verdicts.is_empty() {
-            self.sequence.state = State::Between;
-            self.sequence.cases += decided.results.verdicts.len() as u64;
-            self.answer(&decided.results.verdicts, &decided.results.outcomes)?;
-        }
-        let Some(tail) = &decided.tail else { return Ok(()) };
-        let line = self.sequence.lines - tail.lines;
-        self.sequence.open(tail.header, line);
-        self.begin(tail.header, line);
-        self.extend(rest_of(chunk, tail.offset), &decided.tokens, tail.actions.clone())
-    }
-
-    /// Adds `actions` of `tokens`, which were scanned from the start of `bytes`, to the open case.
-    fn extend(&mut self, bytes: Range<u64>, tokens: &Tokens, actions: Range<usize>) -> Result<()> {
-        let count = actions.len() as u64;
-        match self.open.store {
-            Some(_) => self.open.index.add(bytes, count),
-            None => {
-                self.open.held.try_extend(tokens, actions).map_err(|_| self.open.too_large())?
+            Part::Actions { start, tokens } => self.take_actions(start, tokens, current),
+            Part::Lines { start, end } => {
+                self.sequence.lines = current.lines_before + start.lines;
+                for (offset, line) in lines::split(&current.chunk.bytes[start.offset..end]) {
+                    self.take_line(start.offset + offset, line, current)?;
+                }
+                Ok(())
             }
         }
-        if self.sequence.take_actions(count) { self.conclude() } else { Ok(()) }
     }
 
-    #[cold]
-    fn rerun(&mut self, chunk: Chunk<'_>) -> Result<()> {
-        // The line that a chunk continues was too long, and has had its error.
-        for (offset, line) in lines::split(chunk.bytes).skip(usize::from(chunk.continues)) {
-            let (error, step) = self.sequence.take(line);
-            error.map_or(Ok(()), |error| self.fail(error))?;
-            match step {
-                Step::Nothing => {}
-                Step::Open(header) => self.begin(header, self.sequence.lines),
-                Step::Action { action, is_last } => {
-                    if self.open.store.is_some() {
-                        self.open.index.add(rest_of(chunk, offset), 1);
-                    } else {
-                        let wide = action.damage() >= WIDE.into();
-                        self.open.held.try_reserve(1, wide).map_err(|_| self.open.too_large())?;
-                        self.open.held.push_action(action);
-                    }
-                    if is_last {
-                        self.conclude()?;
-                    }
+    fn take_actions(
+        &mut self,
+        start: Position,
+        actions: Range<usize>,
+        current: &mut Current<'_>,
+    ) -> Result<()> {
+        let mut count = actions.len() as u64;
+        if let State::Inside { missing, .. } = self.sequence.state
+            && count <= missing
+        {
+            match self.open.store {
+                Some(_) => self.open.index.add(rest_of(current.chunk, start.offset), count),
+                None => {
+                    let extended = self.open.held.try_extend(current.tokens, actions);
+                    extended.map_err(|_| self.open.too_large())?;
+                }
+            }
+            return if self.sequence.take_actions(count) { self.conclude(current) } else { Ok(()) };
+        }
+        // Some of them belong to no case. Only the first of those needs its line.
+        self.sequence.lines = current.lines_before + start.lines;
+        for (offset, line) in lines::split(&current.chunk.bytes[start.offset..]) {
+            if count == 0 || matches!(self.sequence.state, State::Skipping { .. }) {
+                break;
+            }
+            count -= u64::from(!lines::skip_blanks(line).is_empty());
+            self.take_line(start.offset + offset, line, current)?;
+        }
+        self.sequence.skip_actions(count);
+        Ok(())
+    }
+
+    /// Takes the line at `offset` in the chunk.
+    fn take_line(&mut self, offset: usize, line: &[u8], current: &mut Current<'_>) -> Result<()> {
+        Slow::Line.note();
+        let (error, step) = self.sequence.take(line);
+        if let Some(error) = error {
+            self.fail(error, current.answers)?;
+        }
+        match step {
+            Step::Nothing => {}
+            Step::Open(header) => self.begin(header),
+            Step::Action { action, is_last } => {
+                if self.open.store.is_some() {
+                    self.open.index.add(rest_of(current.chunk, offset), 1);
+                } else {
+                    let wide = action.damage() >= WIDE.into();
+                    self.open.held.try_reserve(1, wide).map_err(|_| self.open.too_large())?;
+                    self.open.held.push_action(action);
+                }
+                if is_last {
+                    self.conclude(current)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn begin(&mut self, header: Header, line: u64) {
+    fn begin(&mut self, header: Header) {
         let too_large = header.rounds > HELD_CHUNKS * self.options.chunk_size as u64;
         self.open.store = self.origin.store.filter(|_| too_large);
-        (self.open.header, self.open.line) = (header, line);
+        self.open.header = header;
+        self.open.line = self.sequence.lines;
         self.open.index.clear();
         self.open.held.clear();
     }
 
     /// Decides the open case, which has all its actions.
-    fn conclude(&mut self) -> Result<()> {
+    fn conclude(&mut self, current: &mut Current<'_>) -> Result<()> {
         let OpenCase { header, store, ref index, ref held, .. } = self.open;
         let outcome = match store {
             Some(store) => index.replay(store, header, self.options)?,
@@ -170,35 +199,21 @@ impl<'a> Ledger<'a> {
                 at_level!(self.options.simd, simd => simulate::decide(simd, header.health, rounds))
             }
         };
-        self.answer(&[outcome.verdict], &[outcome])
-    }
-
-    fn answer(&mut self, verdicts: &[Verdict], outcomes: &[Outcome]) -> Result<()> {
-        if self.flow.is_continue() {
-            self.flow = self.report.answer(self.summary.cases, verdicts, outcomes)?;
-            self.summary.count(verdicts);
-        }
+        let at = current.results.verdicts.len();
+        current.results.extend(iter::once(outcome), self.detail);
+        current.answers.push(Answer::Cases { first: self.sequence.cases, results: at..at + 1 });
         Ok(())
     }
 
-    fn fail(&mut self, mut error: InputError) -> Result<()> {
-        if self.flow.is_break() {
-            return Ok(());
-        }
+    fn fail(&mut self, mut error: InputError, answers: &mut Vec<Answer>) -> Result<()> {
         error.line += match self.lines_before {
             Some(lines) => lines,
             None => *self.lines_before.insert(self.origin.lines_before()?),
         };
-        let Some(on_error) = &mut self.on_error else { return Err(error.into()) };
-        // An error that belongs to no case has no place among the answers.
-        if let Some(case) = error.case {
-            self.summary.cases += 1;
-            self.summary.errors += 1;
-            self.report.error(case, &error);
+        if self.bad_case == BadCase::EndsTheBatch {
+            return Err(error.into());
         }
-        // The message goes elsewhere, and should not overtake the answers before it.
-        self.report.flush()?;
-        on_error(error);
+        answers.push(Answer::Fault(error));
         Ok(())
     }
 }

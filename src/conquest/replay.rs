@@ -12,7 +12,7 @@ use super::scan::scan;
 use super::simulate::{Duel, Rounds, at_level};
 use super::tokens::Tokens;
 use crate::pipeline::Store;
-use crate::pipeline::ordered::{self, Claim};
+use crate::pipeline::ordered::{self, Claim, Stage};
 use crate::{Error, Options, Result};
 
 /// The pieces at the edges of a span are read twice, so a span takes in many.
@@ -70,14 +70,15 @@ impl Index {
         let ends = ends.map(|piece| piece.actions.end - 1).take_while(|&end| end < header.rounds);
         let mut ends = ends.chain([header.rounds]);
         let (mut next, mut duel) = (0, None);
-        let fall = ordered::run_until::<_, _, Error>(
+        let load = |span: &mut Span| span.error = self.load(store, header, options, span).err();
+        let fall = ordered::run::<_, _, Error>(
             options,
             |span: &mut Span| {
                 let Some(end) = ends.next() else { return Ok(Claim::End) };
                 span.rounds = std::mem::replace(&mut next, end)..end;
                 Ok(Claim::Large)
             },
-            |span| span.error = self.load(store, header, options, span).err(),
+            &[Stage::Parallel(&load)],
             |span| {
                 span.error.take().map_or(Ok(()), Err)?;
                 Ok(span.play(&mut duel, header, options))

@@ -50,8 +50,9 @@ impl Sequence {
         match (line::parse(text), self.state) {
             (Some(Line::Blank), _) => (None, Step::Nothing),
             (Some(Line::Header(header)), _) => {
-                let cut_short = self.cut_short("the next header");
-                self.open(header, self.lines);
+                let cut_short = self.take_cases(1);
+                let missing = 2 * header.rounds;
+                self.state = State::Inside { header, header_line: self.lines, missing };
                 (cut_short, Step::Open(header))
             }
             (Some(Line::Action(action)), State::Inside { .. }) => {
@@ -66,12 +67,6 @@ impl Sequence {
         }
     }
 
-    /// Begins a case.
-    pub(super) fn open(&mut self, header: Header, header_line: u64) {
-        self.cases += 1;
-        self.state = State::Inside { header, header_line, missing: 2 * header.rounds };
-    }
-
     /// Counts actions that the open case was missing, and says whether they complete it.
     pub(super) fn take_actions(&mut self, count: u64) -> bool {
         let State::Inside { missing, .. } = &mut self.state else { return false };
@@ -81,6 +76,21 @@ impl Sequence {
             self.state = State::Between;
         }
         complete
+    }
+
+    /// Counts cases whose headers have come. The error is for a case that was still open.
+    pub(super) fn take_cases(&mut self, count: u64) -> Option<InputError> {
+        let cut_short = self.cut_short("the next header");
+        self.cases += count;
+        self.state = State::Between;
+        cut_short
+    }
+
+    /// Passes over actions of a bad case.
+    pub(super) fn skip_actions(&mut self, count: u64) {
+        if let State::Skipping { missing } = &mut self.state {
+            *missing = missing.saturating_sub(count);
+        }
     }
 
     /// The error for a case that is still open when the input ends.

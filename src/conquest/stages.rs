@@ -11,7 +11,7 @@ pub struct Stages(Decided);
 impl Stages {
     /// Turns `text` into tokens.
     pub fn scan(&mut self, level: SimdLevel, text: &[u8]) {
-        self.0.scan(level, text);
+        self.0.scan(level, text, 0);
     }
 
     /// Decides the cases of `text`, which was the last to be scanned.

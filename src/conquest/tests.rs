@@ -6,10 +6,12 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::Action::{Attack, Dodge};
+use super::sequence::Step;
 use super::*;
+use crate::simd::Slow;
 use crate::testing::{Way, file_input, seeded, way};
 use crate::workload::Workload;
-use crate::{Input, Options, SimdLevel};
+use crate::{Input, InputError, Options, SimdLevel};
 
 /// The output, and the error that ended it.
 type Answers = (String, Option<String>);
@@ -17,16 +19,12 @@ type Answers = (String, Option<String>);
 fn by_the_rules(text: &[u8], format: Format) -> Answers {
     let (mut output, mut case) = (String::new(), 0);
     let result = for_each_fight::<crate::Error>(Input::from_bytes(text), |fight| {
-        let Outcome { verdict, round, player_health, enemy_health } = fight.decide();
+        let outcome = fight.decide();
         case += 1;
-        match format {
-            Format::Json => writeln!(
-                output,
-                r#"{{"case":{case},"verdict":"{verdict}","round":{round},"player_health":{player_health},"enemy_health":{enemy_health}}}"#
-            ),
-            _ => writeln!(output, "{verdict}"),
-        }
-        .unwrap();
+        output += &match format {
+            Format::Json => json_line(case, outcome),
+            _ => format!("{}\n", outcome.verdict),
+        };
         Ok(())
     });
     (output, result.err().map(|error| error.to_string()))
@@ -45,6 +43,47 @@ fn past_errors(input: Input<'_>, options: &Options) -> (String, Vec<u64>) {
         .run_past_errors(input, &mut output, options, |error| lines.push(error.line()))
         .unwrap();
     (String::from_utf8(output).unwrap(), lines)
+}
+
+/// The JSON of a run past errors, from the line parser and the rules alone.
+fn past_errors_by_the_rules(text: &[u8]) -> String {
+    let (mut output, mut sequence) = (String::new(), sequence::Sequence::new(true));
+    let mut fight = Fight { health: 0, actions: Vec::new() };
+    let fault = |error: Option<InputError>| match error {
+        Some(InputError { line, case: Some(case), cause }) => {
+            let cause = crate::escape::json_string(&cause);
+            format!(r#"{{"case":{case},"verdict":"ERROR","line":{line},"error":{cause}}}"#) + "\n"
+        }
+        _ => String::new(),
+    };
+    for (_, line) in crate::pipeline::lines::split(text) {
+        let (error, step) = sequence.take(line);
+        output += &fault(error);
+        match step {
+            Step::Nothing => {}
+            Step::Open(header) => fight = Fight { health: header.health, actions: Vec::new() },
+            Step::Action { action, is_last } => {
+                fight.actions.push(action);
+                if is_last {
+                    output += &json_line(sequence.cases, fight.decide());
+                }
+            }
+        }
+    }
+    output + &fault(sequence.unfinished(true))
+}
+
+fn json_line(case: u64, outcome: Outcome) -> String {
+    let Outcome { verdict, round, player_health, enemy_health } = outcome;
+    format!(
+        r#"{{"case":{case},"verdict":"{verdict}","round":{round},"player_health":{player_health},"enemy_health":{enemy_health}}}"#
+    ) + "\n"
+}
+
+fn json_past_errors(input: Input<'_>, options: &Options) -> String {
+    let mut output = Vec::new();
+    Batch::new().format(Format::Json).run_past_errors(input, &mut output, options, drop).unwrap();
+    String::from_utf8(output).unwrap()
 }
 
 fn assert_follows_the_rules(text: &[u8], way: Way) {
@@ -142,6 +181,16 @@ proptest! {
     }
 
     #[test]
+    fn a_run_past_errors_follows_the_rules(texts in prop::collection::vec(damaged_batch(), 1..4), way in way()) {
+        // A first line that is not UTF-16.
+        let text = [b"\n\n".to_vec(), texts.concat()].concat();
+        let expected = past_errors_by_the_rules(&text);
+        for options in way.options() {
+            prop_assert_eq!(&json_past_errors(way.input(&text), &options), &expected);
+        }
+    }
+
+    #[test]
     fn shards_join_up_with_errors_on_their_true_lines(text in damaged_batch(), way in way(), shards in 2..50_u64) {
         // A first line that is not a count, and not UTF-16.
         let text = [&b"1 1\nA 1\nA 1\n"[..], &text].concat();
@@ -217,7 +266,7 @@ fn the_scanner_agrees_with_the_line_parser_on_any_one_byte() {
         };
         // The parser refuses a header with a zero, and a scan leaves it to the tokens' reader.
         let is_zero = |at| tokens.words[at] & tokens::HEADER != 0 && tokens.value(at) == 0;
-        (!scanned.stopped && !(0..tokens.len).any(is_zero))
+        (scanned.stopped_at.is_none() && !(0..tokens.len).any(is_zero))
             .then(|| ((0..tokens.len).map(token).collect::<Vec<_>>(), scanned.lines))
     };
     for (at, byte) in (8..140).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
@@ -227,6 +276,54 @@ fn the_scanner_agrees_with_the_line_parser_on_any_one_byte() {
         for level in SimdLevel::available() {
             assert_eq!(scanned(level, &text), expected, "{level}, byte {byte} at {at}");
         }
+    }
+}
+
+#[test]
+fn a_bad_case_leaves_the_rest_of_its_chunk_on_the_fast_path() {
+    let clean = String::from_utf8(Workload::Uniform.to_vec(1_000_000, 1).unwrap()).unwrap();
+    let lines = clean.lines().count();
+    // A bad line, a missing action, one too many, a header without health, and a case count.
+    for fault in ["X 1\n", "", "A 1\nA 1\n", "5 0\n", "7\n"] {
+        let damage = |(number, line)| if number % 20_000 == 9999 { fault } else { line };
+        let text: String = clean.split_inclusive('\n').enumerate().map(damage).collect();
+        let (options, mut output) = (Options::new().threads(1), String::new());
+        let input = Input::from_bytes(text.as_bytes());
+        let slow = Slow::Line.count(|| output = json_past_errors(input, &options));
+        assert!(output == past_errors_by_the_rules(text.as_bytes()), "{fault:?}");
+        assert!(output.matches("ERROR").count() >= lines / 20_000, "{fault:?}");
+        assert!(slow < lines / 100 || options.simd.name() == "portable", "{fault:?}: {slow}");
+    }
+}
+
+#[test]
+fn numbers_on_both_sides_of_the_table_are_spelled_right() {
+    let case = |health, damage| format!("1 {health}\nA {damage}\nA 0\n");
+    let text: String = (1..1200).flat_map(|health| [case(health, 0), case(1, health)]).collect();
+    assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 999, reads: None });
+}
+
+#[test]
+fn a_name_of_any_length_starts_every_line_and_keeps_the_writes_small() {
+    struct Writes(Vec<u8>, usize);
+    impl std::io::Write for Writes {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.1 = self.1.max(bytes.len());
+            self.0.write(bytes)
+        }
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let text = "1 1\nA 1\nA 1\n".repeat(5000) + "x\n";
+    for name in [1, 30, 31, 32, 33, 64, 4000].map(|len| "n".repeat(len)) {
+        let (input, mut output) = (Input::from_bytes(text.as_bytes()), Writes(Vec::new(), 0));
+        Batch::new()
+            .name(&name)
+            .run_past_errors(input, &mut output, &Options::new(), drop)
+            .unwrap();
+        let expected = format!("{name}\tVICTORY\n").repeat(5000) + &name + "\tERROR\n";
+        assert!(output.0 == expected.as_bytes() && output.1 < 4 << 20, "{}", name.len());
     }
 }
 

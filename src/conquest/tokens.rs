@@ -129,10 +129,15 @@ impl Tokens {
         self.words[index] & DODGE != 0
     }
 
+    #[inline(always)]
+    pub(super) fn is_header(&self, index: usize) -> bool {
+        self.words[index] & HEADER != 0
+    }
+
     /// The header whose first token is at `index`.
     #[inline(always)]
     pub(super) fn header(&self, index: usize) -> Option<Header> {
-        let is_header = index + 1 < self.len && self.words[index] & HEADER != 0;
+        let is_header = index + 1 < self.len && self.is_header(index);
         is_header.then(|| Header { rounds: self.value(index), health: self.value(index + 1) })
     }
 
@@ -149,9 +154,7 @@ impl Tokens {
         if clear == blocks.len() && !has_header(rest) {
             return range.end;
         }
-        (range.start + 64 * clear..range.end)
-            .find(|&at| self.words[at] & HEADER != 0)
-            .unwrap_or(range.end)
+        (range.start + 64 * clear..range.end).find(|&at| self.is_header(at)).unwrap_or(range.end)
     }
 }
 

@@ -17,11 +17,15 @@ pub fn cut(bytes: &[u8]) -> Option<Cut> {
     memrchr2(b'\n', b'\r', without_final_cr(bytes)).map(|end| Cut::Between(end + 1))
 }
 
-/// [`cut`], or else inside a line that is longer than [`WHOLE_LINE`].
+/// [`cut`], or else inside a last line that is longer than [`WHOLE_LINE`].
 pub(crate) fn cut_any_length(bytes: &[u8]) -> Option<Cut> {
     let len = without_final_cr(bytes).len();
     // One byte is to spare, for a job that moves the cut back to a character's start.
-    cut(bytes).or((len > WHOLE_LINE + 1).then_some(Cut::Inside(len)))
+    let Some(start) = len.checked_sub(WHOLE_LINE + 2) else { return cut(bytes) };
+    match cut(&bytes[start..]) {
+        Some(found) => Some(Cut::Between(start + found.len())),
+        None => Some(Cut::Inside(len)),
+    }
 }
 
 /// A final CR may be the first half of a CRLF.

@@ -40,17 +40,20 @@
 //!
 //! `examples/grep.rs` is a whole program, with shards and a safe output.
 
+mod blocks;
 mod chunk;
 mod compression;
-mod crew;
+
 pub(crate) mod input;
 mod job;
 pub mod lines;
+mod memory;
 mod options;
 pub(crate) mod ordered;
 mod os;
 pub(crate) mod output;
 mod pace;
+mod pool;
 mod shard;
 mod source;
 
@@ -66,7 +69,7 @@ pub use options::Options;
 pub use ordered::map_ordered;
 pub use output::Output;
 pub use shard::Shard;
-pub(crate) use source::{Origin, Source};
+pub(crate) use source::{Origin, SecondPass, Source};
 pub use source::{run, run_mapped};
 
 use crate::{Error, Result};
@@ -83,7 +86,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) fn scratch(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     if buffer.len() < len + CACHE_LINE {
         // A fresh zeroed allocation costs nothing until its pages are touched.
-        *buffer = vec![0; len.next_power_of_two() + CACHE_LINE];
+        let roomy = len.next_power_of_two().min(len.next_multiple_of(32 << 10));
+        *buffer = vec![0; roomy + CACHE_LINE];
     }
     let start = buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
     &mut buffer[start..][..len]
@@ -91,5 +95,8 @@ pub(crate) fn scratch(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
 
 /// Hands finished bytes to the caller's writer at once, so that a live stream is answered live.
 pub(crate) fn send(output: &mut (dyn Write + Send), bytes: &[u8]) -> Result<()> {
+    if bytes.is_empty() {
+        return Ok(());
+    }
     output.write_all(bytes).and_then(|()| output.flush()).map_err(Error::Write)
 }

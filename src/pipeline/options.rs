@@ -2,7 +2,7 @@
 
 use std::{num::NonZero, sync::LazyLock, thread};
 
-use super::Shard;
+use super::{Shard, memory};
 use crate::SimdLevel;
 
 /// How a job runs. Apart from the shard, no option changes the output.
@@ -32,6 +32,7 @@ impl Options {
     }
 
     /// Uses at most this many threads, the caller's included, up to 1024. 0 means one a core.
+    /// Under a limit on its address space, a process gets one more thread for each 256 MiB.
     ///
     /// A job that runs inside another shares that one's threads. A zstd or xz [`Output`](crate::Output)
     /// compresses on as many threads of its library's own, while the job's threads wait for them.
@@ -77,7 +78,8 @@ impl Threads {
     pub(super) fn get(self) -> usize {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-        if self.0 == 0 { *CORES } else { self.0 }
+        let wanted = if self.0 == 0 { *CORES } else { self.0 };
+        wanted.min(memory::most_threads())
     }
 }
 

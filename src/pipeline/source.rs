@@ -2,12 +2,13 @@
 
 use std::mem;
 use std::ops::{ControlFlow, Range};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::blocks::{Block, Cutter};
 use super::input::{Access, Stream, Watch};
-use super::ordered::{self, Claim};
+use super::ordered::{self, Claim, Stage};
 use super::pace::Pace;
 use super::{Chunk, Cut, Input, Job, Options, Store, lines, lock};
 use crate::{Error, Result};
@@ -16,8 +17,6 @@ use crate::{Error, Result};
 const SERIAL_CHUNKS: u64 = 4;
 /// Finished pages are dropped in steps of this size. Each drop interrupts the other cores.
 const RELEASE_STEP: u64 = 16 << 20;
-/// A job must find a cut within this many bytes, or within two chunks if that is more.
-const LONGEST_UNIT: usize = 16 << 20;
 
 /// Runs `job` on `input`, and returns the number of bytes that were committed.
 ///
@@ -33,7 +32,7 @@ pub fn run<J: Job>(
     input: Input<'_>,
     options: &Options,
 ) -> Result<u64> {
-    Source::new(job, input, options)?.run(job, state)
+    Source::new(job, input, options)?.run(job, None, state)
 }
 
 /// [`run`], with large files mapped if [`Options::mmap`] allows it. That saves a copy of each byte.
@@ -55,7 +54,7 @@ pub unsafe fn run_mapped<J: Job>(
     options: &Options,
 ) -> Result<u64> {
     // SAFETY: the caller makes the same promise.
-    unsafe { Source::new(job, input, options)?.mapped() }.run(job, state)
+    unsafe { Source::new(job, input, options)?.mapped() }.run(job, None, state)
 }
 
 /// An input that is ready for a job: narrowed to the shard, and perhaps mapped.
@@ -67,10 +66,10 @@ pub(crate) struct Source<'a> {
 
 enum Body<'a> {
     Stored(Store<'a>, Range<u64>),
-    Streamed(Mutex<(Stream<'a>, Pace)>),
+    Streamed(Mutex<Stream<'a>>),
 }
 
-/// Where a job's chunks come from, for a commit that has to look back.
+/// Where a job's chunks come from, for a step that has to look back.
 #[derive(Clone, Copy)]
 pub(crate) struct Origin<'a> {
     /// The whole input, if it can be read again.
@@ -86,17 +85,50 @@ impl Origin<'_> {
     }
 }
 
+/// Two more steps between a job's work and its commit, for work that depends on earlier chunks.
+pub(crate) struct SecondPass<'a, P> {
+    /// Takes the chunks in order, and tells each what it needs to know of those before it.
+    pub(crate) link: &'a mut (dyn FnMut(Chunk<'_>, &mut P) + Send),
+    /// Does the rest of the work, on any thread and in any order.
+    pub(crate) work: &'a (dyn Fn(Chunk<'_>, &mut P) + Sync),
+}
+
 #[derive(Default)]
-struct Task<T> {
+struct Task<P> {
+    /// Holds the chunk of a store.
+    block: Block,
+    /// Holds the chunk of a stream, from `in_buffer` on.
     buffer: Vec<u8>,
-    /// Where a stream's chunk starts in the buffer.
     in_buffer: usize,
+    /// Where the chunk lies in the input. If it is empty, the job is not shown it.
     range: Range<u64>,
     continues: bool,
-    product: T,
+    /// Why there is no chunk.
+    error: Option<Error>,
+    product: P,
     /// On its last chunk of a stream, outside the claim.
     spent: Duration,
 }
+
+/// Where the next chunk starts.
+struct Cursor {
+    offset: u64,
+    continues: bool,
+}
+
+impl Cursor {
+    /// Gives `task` the chunk up to `cut`.
+    fn advance<P>(&mut self, task: &mut Task<P>, cut: Cut) {
+        task.range = self.offset..self.offset + cut.len() as u64;
+        task.continues = self.continues;
+        if !task.range.is_empty() {
+            self.offset = task.range.end;
+            self.continues = matches!(cut, Cut::Inside(_));
+        }
+    }
+}
+
+type Commit<'a, P> = &'a mut (dyn FnMut(&mut Task<P>) -> Result<ControlFlow<()>> + Send);
 
 impl<'a> Source<'a> {
     pub(crate) fn new(job: &impl Job, input: Input<'a>, options: &Options) -> Result<Self> {
@@ -109,9 +141,7 @@ impl<'a> Source<'a> {
                 let end = end.min(store.len());
                 Body::Stored(store, start.min(end)..end)
             }
-            (Access::Sequential(stream), None) => {
-                Body::Streamed(Mutex::new((stream, Pace::default())))
-            }
+            (Access::Sequential(stream), None) => Body::Streamed(Mutex::new(stream)),
             (Access::Sequential(stream), Some(_)) => {
                 return Err(Error::Unsplittable { reason: stream.kind });
             }
@@ -145,94 +175,142 @@ impl<'a> Source<'a> {
     }
 
     /// See [`run`].
-    pub(crate) fn run<J: Job>(&self, job: &J, state: &mut J::State) -> Result<u64> {
-        let start = self.origin().start;
-        let (mut next, mut continues, mut done) = (start, false, start);
-        let result = ordered::run_until(
-            &self.options,
-            |task: &mut Task<J::Product>| {
-                let (found, claim) = self.next_chunk(job, next, task)?;
-                task.range = next..next + found.len() as u64;
-                task.continues = continues;
-                (next, continues) = (task.range.end, matches!(found, Cut::Inside(_)));
-                Ok(if task.range.is_empty() { Claim::End } else { claim })
-            },
-            |task| self.with_chunk(task, |chunk, product| job.work(chunk, product)),
-            |task| {
-                self.store().map_or(Ok(()), Store::check_map)?;
-                let flow =
-                    self.with_chunk(task, |chunk, product| job.commit(chunk, product, state));
-                if !matches!(flow, Ok(ControlFlow::Continue(()))) {
-                    self.watch.cancelled.store(true, Ordering::Relaxed);
-                }
-                self.leave_behind(mem::replace(&mut done, task.range.end)..done);
-                flow
-            },
-        );
-        // A change to the file comes first: it explains whatever else went wrong.
-        self.store().map_or(Ok(()), Store::check_unchanged)?;
-        result.map(|_| done - start)
-    }
-
-    /// Reads the chunk at `start` for `task`, and says where it ends.
-    fn next_chunk<J: Job>(
+    pub(crate) fn run<J: Job>(
         &self,
         job: &J,
-        start: u64,
-        task: &mut Task<J::Product>,
-    ) -> Result<(Cut, Claim)> {
-        let mut size = self.options.chunk_size;
-        let cut = |bytes: &[u8]| match job
-            .cut(bytes)
-            .filter(|cut| (1..=bytes.len()).contains(&cut.len()))
-        {
-            None if bytes.len() >= LONGEST_UNIT.max(2 * self.options.chunk_size) => {
-                Err(Error::NoCut { offset: start, len: bytes.len() as u64 })
-            }
-            found => Ok(found),
+        second_pass: Option<SecondPass<'_, J::Product>>,
+        state: &mut J::State,
+    ) -> Result<u64> {
+        let work = |task: &mut _| _ = self.with_chunk(task, |chunk, it| job.work(chunk, it));
+        let mut stages = vec![Stage::Parallel(&work)];
+        let (link, more_work);
+        if let Some(pass) = second_pass {
+            link = ordered::exclusive(move |task| _ = self.with_chunk(task, &mut *pass.link));
+            more_work = move |task: &mut _| _ = self.with_chunk(task, pass.work);
+            stages.extend([Stage::Serial(&link), Stage::Parallel(&more_work)]);
+        }
+        let mut bytes = 0;
+        let mut commit = |task: &mut Task<J::Product>| {
+            task.error.take().map_or(Ok(()), Err)?;
+            self.store().map_or(Ok(()), Store::check_map)?;
+            bytes += task.range.end - task.range.start;
+            let flow = self.with_chunk(task, |chunk, product| job.commit(chunk, product, state));
+            flow.unwrap_or(Ok(ControlFlow::Continue(())))
         };
+        let cutter = Cutter { job: &|bytes| job.cut(bytes), chunk_size: self.options.chunk_size };
         match &self.body {
-            Body::Streamed(stream) => {
-                let (started, (stream, pace)) = (Instant::now(), &mut *lock(stream));
-                let found;
-                (task.in_buffer, found) = stream.next_chunk(&mut task.buffer, size, cut)?;
-                Ok((found, pace.next(stream.flow, started.elapsed(), mem::take(&mut task.spent))))
-            }
+            Body::Streamed(stream) => self.run_stream(stream, cutter, &stages, &mut commit)?,
             Body::Stored(store, range) => {
-                let claim = Claim::task(range.end - range.start > SERIAL_CHUNKS * size as u64);
-                loop {
-                    let end = range.end.min(start + size as u64);
-                    let window = store.read(start..end, &mut task.buffer)?;
-                    if end == range.end {
-                        return Ok((Cut::Between(window.len()), claim));
-                    }
-                    if let Some(found) = cut(window)? {
-                        return Ok((found, claim));
-                    }
-                    size *= 2;
-                }
+                let result = self.run_store(store, range.clone(), cutter, &stages, &mut commit);
+                // A change to the file comes first: it explains whatever else went wrong.
+                store.check_unchanged().and(result)?;
             }
         }
+        Ok(bytes)
     }
 
-    fn with_chunk<T, R>(&self, task: &mut Task<T>, step: impl FnOnce(Chunk<'_>, &mut T) -> R) -> R {
-        let Task { buffer, in_buffer, range, continues, product, spent } = task;
+    /// Only one thread can read a stream, so the claim reads and cuts it.
+    fn run_stream<P: Default + Send>(
+        &self,
+        stream: &Mutex<Stream<'_>>,
+        cutter: Cutter<'_>,
+        stages: &[Stage<'_, Task<P>>],
+        commit: Commit<'_, P>,
+    ) -> Result<()> {
+        let stream = &mut *lock(stream);
+        let mut cursor = Cursor { offset: 0, continues: false };
+        let mut pace = Pace::default();
+        let claim = |task: &mut Task<P>| {
+            let started = Instant::now();
+            let cut = |bytes: &[u8]| cutter.cut(cursor.offset, bytes);
+            let (in_buffer, found) = stream.next_chunk(&mut task.buffer, cutter.chunk_size, cut)?;
+            task.in_buffer = in_buffer;
+            cursor.advance(task, found);
+            let claim = pace.next(stream.flow, started.elapsed(), mem::take(&mut task.spent));
+            Ok(if task.range.is_empty() { Claim::End } else { claim })
+        };
+        let commit = |task: &mut Task<P>| {
+            let flow = commit(task);
+            if !matches!(flow, Ok(ControlFlow::Continue(()))) {
+                self.watch.cancelled.store(true, Relaxed);
+            }
+            flow
+        };
+        ordered::run(&self.options, claim, stages, commit).map(drop)
+    }
+
+    /// The claim only counts [blocks](super::blocks). Reading and cutting them are stages.
+    fn run_store<P: Default + Send>(
+        &self,
+        store: &Store<'_>,
+        range: Range<u64>,
+        cutter: Cutter<'_>,
+        stages: &[Stage<'_, Task<P>>],
+        commit: Commit<'_, P>,
+    ) -> Result<()> {
+        let size = cutter.chunk_size as u64;
+        let committed = AtomicU64::new(range.start);
+        let released = AtomicU64::new(range.start / RELEASE_STEP * RELEASE_STEP);
+        let release = || {
+            let end = committed.load(Relaxed) / RELEASE_STEP * RELEASE_STEP;
+            if end > released.load(Relaxed) {
+                store.release(released.fetch_max(end, Relaxed)..end);
+            }
+        };
+        let read = |task: &mut Task<P>| task.block.read(store);
+        let mut commit = |task: &mut Task<P>| {
+            let flow = commit(task)?;
+            committed.store(task.range.end, Relaxed);
+            self.watch.advance(task.range.end - task.range.start);
+            Ok(flow)
+        };
+        let mut cursor = Cursor { offset: range.start, continues: false };
+        // One round is enough, unless a job cuts so early that its chunks fall behind the blocks.
+        while cursor.offset < range.end {
+            let rest = cursor.offset..range.end;
+            let found = Claim::task(rest.end - rest.start > SERIAL_CHUNKS * size);
+            let mut starts = rest.clone().step_by(cutter.chunk_size);
+            let claim = |task: &mut Task<P>| {
+                let Some(start) = starts.next() else { return Ok(Claim::End) };
+                task.block.assign(&rest, start, size);
+                Ok(found)
+            };
+            let cut = ordered::exclusive(|task: &mut Task<P>| {
+                let found = task.block.cut(store, cursor.offset..rest.end, cutter);
+                cursor.advance(task, *found.as_ref().unwrap_or(&Cut::Between(0)));
+                if let Err(error) = found {
+                    task.error = Some(error);
+                    cursor.offset = rest.end;
+                }
+            });
+            let stages = [&[Stage::Parallel(&read), Stage::Serial(&cut)], stages].concat();
+            let flow: Result<_> =
+                ordered::run_with_upkeep(&self.options, &release, claim, &stages, &mut commit);
+            if flow?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `step` on the task's chunk, if it has one.
+    fn with_chunk<P, R>(
+        &self,
+        task: &mut Task<P>,
+        step: impl FnOnce(Chunk<'_>, &mut P) -> R,
+    ) -> Option<R> {
+        let Task { block, buffer, in_buffer, range, continues, product, spent, .. } = task;
+        if range.is_empty() {
+            return None;
+        }
         let (bytes, started) = match self.store() {
-            Some(store) => (store.reread(range.clone(), buffer), None),
+            Some(store) => (block.bytes(store, range.clone()), None),
             None => {
                 (&buffer[*in_buffer..][..(range.end - range.start) as usize], Some(Instant::now()))
             }
         };
         let result = step(Chunk { bytes, offset: range.start, continues: *continues }, product);
         *spent += started.map_or(Duration::ZERO, |started| started.elapsed());
-        result
-    }
-
-    /// Reports the progress through a store, and drops the whole steps of it that `done` completes.
-    fn leave_behind(&self, done: Range<u64>) {
-        let Some(store) = self.store() else { return };
-        self.watch.advance(done.end - done.start);
-        let [start, end] = [done.start, done.end].map(|at| at / RELEASE_STEP * RELEASE_STEP);
-        store.release(start..end);
+        Some(result)
     }
 }

@@ -14,12 +14,14 @@ mod fights;
 mod random;
 mod text;
 
+use std::convert::Infallible;
 use std::io::Write;
+use std::ops::ControlFlow;
 
 pub use random::Random;
 
 use crate::conquest::MAX_ROUNDS;
-use crate::pipeline::ordered::{self, Claim};
+use crate::pipeline::ordered::{self, Claim, Stage};
 use crate::pipeline::send;
 use crate::{Error, Options, Result};
 
@@ -75,22 +77,24 @@ impl Workload {
         };
         let mut starts = (0..total).step_by(step as usize);
         let mut written = 0;
-        ordered::run(
-            options,
-            |(start, _): &mut (u64, Vec<u8>)| {
-                let next = starts.next().inspect(|&next| *start = next);
-                Ok(next.map_or(Claim::End, |_| Claim::task(total > step)))
-            },
-            |(start, block)| {
-                block.clear();
-                if self == Self::Giant && *start == 0 {
-                    // A side loses 250 a round on average, so it lasts for five sixths of them.
-                    fights::header(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
-                }
-                self.fill(block, step.min(total - *start) as usize, &mut Random::new(seed, *start));
-            },
-            |(_, block)| send(&mut output, block).map(|()| written += block.len() as u64),
-        )?;
+        let claim = |(start, _): &mut (u64, Vec<u8>)| {
+            let next = starts.next().inspect(|&next| *start = next);
+            Ok(next.map_or(Claim::End, |_| Claim::task(total > step)))
+        };
+        let work = |(start, block): &mut (u64, Vec<u8>)| {
+            block.clear();
+            if self == Self::Giant && *start == 0 {
+                // A side loses 250 a round on average, so it lasts for five sixths of them.
+                fights::header(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
+            }
+            self.fill(block, step.min(total - *start) as usize, &mut Random::new(seed, *start));
+        };
+        let commit = |(_, block): &mut (u64, Vec<u8>)| {
+            written += block.len() as u64;
+            send(&mut output, block).map(ControlFlow::<Infallible>::Continue)
+        };
+        let ControlFlow::Continue(()) =
+            ordered::run(options, claim, &[Stage::Parallel(&work)], commit)?;
         Ok(written)
     }
 

@@ -47,7 +47,8 @@ fn a_rewrite_is_an_error_and_an_append_is_not() {
 #[test]
 fn a_truncated_map_stops_no_other_file() {
     let dir = Scratch::with(&[("d/2", "last")]);
-    dir.ok("vici gen text --size 30M -o d/1");
+    // In a list, a smaller file would be read.
+    dir.ok("vici gen text --size 70M -o d/1");
     let (code, stderr, end) = meanwhile(&dir, "d -j2", ": >d/1");
     assert_eq!((code, &end[..]), (Some(2), &b"last"[..]));
     assert!(stderr.starts_with("vici: d/1: the file was truncated"), "{stderr}");

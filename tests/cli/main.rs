@@ -26,4 +26,5 @@ mod sources;
 mod stored;
 mod support;
 mod terminal;
+mod threads;
 mod tools;

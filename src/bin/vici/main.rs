@@ -1,5 +1,6 @@
 //! The `vici` command: an ordinary client of the library.
 
+mod allocator;
 mod bench;
 mod commands;
 mod exclude;
@@ -21,6 +22,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn main() -> std::process::ExitCode {
+    allocator::keep_freed_memory();
     signals::install();
     commands::run().into()
 }

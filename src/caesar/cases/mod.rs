@@ -9,10 +9,10 @@ use std::ops::{ControlFlow, Range};
 use answer::{Answerer, Answers};
 
 use super::encoding::{Encoding, Layout};
-use super::{Shift, Summary, kernel};
+use super::{Shift, Summary};
 use crate::pipeline::lines;
-use crate::pipeline::{Chunk, Cut, Job, Origin, Source, Store, scratch, send};
-use crate::{Error, Input, InputError, Options, Result, SimdLevel};
+use crate::pipeline::{Chunk, Cut, Job, Origin, SecondPass, Source, Store, scratch, send};
+use crate::{Error, Input, InputError, Options, Result};
 
 /// The job that answers Caesar cases. A case is a line: the shift, one space, then the text.
 ///
@@ -81,19 +81,17 @@ impl Cases {
             },
         };
         let answerer = Answerer::new(&*self.shift_for, layout, options.simd);
-        let job = Answering { answerer, layout, simd: options.simd };
+        let job = Answering { answerer, layout };
         // SAFETY: lines are parsed as bytes, an error quotes a copy, and only copies leave the job.
         let source = unsafe { Source::new(&job, input, options)?.mapped() };
-        let mut done = Done {
-            origin: source.origin(),
-            output,
-            lines: 0,
-            cases: 0,
-            unfinished: None,
-            buffer: Vec::new(),
+        let mut unfinished = None;
+        let second_pass = SecondPass {
+            link: &mut |_, answers: &mut Answers| answers.link(&mut unfinished),
+            work: &|chunk, answers| job.answerer.answer_head(chunk, answers),
         };
-        let bytes = source.run(&job, &mut done)?;
-        if done.unfinished.is_some() {
+        let mut done = Done { origin: source.origin(), output, lines: 0, cases: 0 };
+        let bytes = source.run(&job, Some(second_pass), &mut done)?;
+        if unfinished.is_some() {
             send(done.output, b"\n")?;
         }
         Ok(Summary { bytes, cases: done.cases })
@@ -103,7 +101,6 @@ impl Cases {
 struct Answering<'a> {
     answerer: Answerer<'a>,
     layout: Layout,
-    simd: SimdLevel,
 }
 
 /// What has been committed.
@@ -112,9 +109,6 @@ struct Done<'a> {
     output: &'a mut (dyn Write + Send),
     lines: u64,
     cases: u64,
-    /// The shift of the last line, if that has not ended.
-    unfinished: Option<Shift>,
-    buffer: Vec<u8>,
 }
 
 impl<'a> Job for Answering<'a> {
@@ -134,24 +128,13 @@ impl<'a> Job for Answering<'a> {
 
     fn commit(
         &self,
-        chunk: Chunk<'_>,
+        _: Chunk<'_>,
         answers: &mut Answers,
         done: &mut Done<'a>,
     ) -> Result<ControlFlow<()>> {
-        if let Some(shift) = done.unfinished {
-            let (rest, _) = lines::split_first(chunk.bytes);
-            let shifted = scratch(&mut done.buffer, rest.len() + 1);
-            kernel::shift(self.simd, shift, self.layout, rest, &mut shifted[..rest.len()]);
-            if rest.len() == chunk.bytes.len() {
-                return send(done.output, &shifted[..rest.len()]).map(ControlFlow::Continue);
-            }
-            shifted[rest.len()] = b'\n';
-            send(done.output, shifted)?;
-        }
         send(done.output, scratch(&mut answers.buffer, answers.len))?;
         done.lines += answers.lines;
         done.cases += answers.cases;
-        done.unfinished = answers.unfinished;
         let Some(cause) = answers.fault.take() else { return Ok(ControlFlow::Continue(())) };
         let line = done.origin.lines_before()? + done.lines + 1;
         Err(Error::Input(InputError { line, case: Some(done.cases + 1), cause }))

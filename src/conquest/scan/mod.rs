@@ -43,10 +43,10 @@ type Window = [u8; MARGIN + BLOCK + 1];
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Scanned {
     pub(super) lines: u64,
-    /// The offset of a byte in the last header.
+    /// The offset of a byte in the last header. It means nothing if the scan has stopped.
     pub(super) last_header: Option<usize>,
-    /// The scan stopped at a line that is not blank, an action or a header.
-    pub(super) stopped: bool,
+    /// The offset of the line that stopped the scan, which is not blank, an action or a header.
+    pub(super) stopped_at: Option<usize>,
 }
 
 /// Adds the tokens of `text`, which is whole lines, to `tokens`.
@@ -81,7 +81,7 @@ impl<'a> Scanner<'a> {
     /// Takes each stretch of the text in the fastest way that it allows.
     fn take_all(&mut self, level: Level) {
         self.take_lines(MARGIN);
-        while self.at < self.text.len() && !self.scanned.stopped {
+        while self.at < self.text.len() && self.scanned.stopped_at.is_none() {
             if dispatch!(level, simd => is_padded(simd, self.text, self.at))
                 && self.take_padded(level).is_some()
             {
@@ -105,11 +105,11 @@ impl<'a> Scanner<'a> {
         let len = dispatch!(level, simd => squeezed.fill(simd, self.text, self.at))?;
         let mut copy = Scanner::new(squeezed.lines(), self.tokens);
         copy.take_all(level);
-        let header = copy.scanned.last_header.map(|offset| self.at + squeezed.origin(offset));
+        let origin = |offset| self.at + squeezed.origin(offset);
         self.scanned = Scanned {
             lines: self.scanned.lines + copy.scanned.lines,
-            last_header: header.or(self.scanned.last_header),
-            stopped: copy.scanned.stopped,
+            last_header: copy.scanned.last_header.map(origin).or(self.scanned.last_header),
+            stopped_at: copy.scanned.stopped_at.map(origin),
         };
         self.at += len;
         Some(())
@@ -121,7 +121,7 @@ impl<'a> Scanner<'a> {
         while self.at < end.min(self.text.len()) {
             Slow::Line.note();
             let Some((line, rest)) = line::parse_first(&self.text[self.at..]) else {
-                self.scanned.stopped = true;
+                self.scanned.stopped_at = Some(self.at);
                 return;
             };
             match line {
@@ -132,7 +132,7 @@ impl<'a> Scanner<'a> {
                     self.scanned.last_header = Some(self.at);
                 }
                 Line::Count(_) => {
-                    self.scanned.stopped = true;
+                    self.scanned.stopped_at = Some(self.at);
                     return;
                 }
             }

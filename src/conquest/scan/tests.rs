@@ -6,7 +6,7 @@ use proptest::sample::select;
 
 use super::*;
 use crate::conquest::MAX_ROUNDS;
-use crate::conquest::chunk::{Decided, Detail};
+use crate::conquest::chunk::{Decided, Detail, Part};
 use crate::conquest::tokens::{HEADER, SLACK};
 use crate::pipeline::lines::{self, WHOLE_LINE};
 use crate::testing::seeded;
@@ -34,9 +34,9 @@ fn lines_of(tokens: &Tokens) -> Option<Vec<Line>> {
 /// The lines of `text` that are not blank, the count of all, and what follows the last header.
 fn scanned(level: SimdLevel, text: &[u8]) -> Option<(Vec<Line>, u64, Option<usize>)> {
     let mut tokens = Tokens::default();
-    let Scanned { lines, last_header, stopped } = scan(level, text, &mut tokens);
+    let Scanned { lines, last_header, stopped_at } = scan(level, text, &mut tokens);
     let after_header = last_header.map(|offset| lines::split_first(&text[offset..]).1.len());
-    Some((lines_of(&tokens).filter(|_| !stopped)?, lines, after_header))
+    Some((lines_of(&tokens).filter(|_| stopped_at.is_none())?, lines, after_header))
 }
 
 /// Returns whether the text is valid.
@@ -213,7 +213,7 @@ fn text_that_changes_between_two_reads_causes_no_panic() {
     for level in vector_levels() {
         for cut in (500..1500).filter(|&cut| text[cut - 1] == b'\n') {
             let (text, mut decided) = (&text[..cut], Decided::default());
-            decided.scan(level, text);
+            decided.scan(level, text, 0);
             // Stage 2 sees other bytes than stage 1 did.
             let start = MARGIN + lines::split_first(&text[MARGIN..]).0.len() + 1;
             let (window, changed) = (text[start - MARGIN..].first_chunk().unwrap(), noise(99));
@@ -230,7 +230,11 @@ fn text_that_changes_between_two_reads_causes_no_panic() {
             });
             // So does the search for the end of the last header.
             decided.decide(level, &vec![b'\n'; cut], Detail::Outcomes);
-            assert!(decided.tail.is_none_or(|tail| tail.lines <= decided.scanned.lines));
+            for part in decided.parts {
+                if let Part::Lines { start, end } = part {
+                    assert!(start.offset <= end && end <= cut);
+                }
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use proptest::sample::select;
 
 use super::lanes::BLOCK;
 use crate::conquest::Action::{Attack, Dodge};
-use crate::conquest::chunk::{Decided, Detail};
+use crate::conquest::chunk::{Decided, Detail, Part};
 use crate::conquest::{Fight, MAX_VALUE};
 use crate::simd::{SimdLevel, Slow};
 use crate::testing::seeded;
@@ -13,9 +13,9 @@ use crate::workload::Workload;
 
 fn decided(level: SimdLevel, text: &[u8], detail: Detail) -> Decided {
     let mut decided = Decided::default();
-    decided.scan(level, text);
+    decided.scan(level, text, 0);
     decided.decide(level, text, detail);
-    assert!(!decided.is_faulty());
+    assert!(decided.parts.iter().all(|part| matches!(part, Part::Cases(_))));
     decided
 }
 

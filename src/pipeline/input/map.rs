@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use memmap2::{Mmap, MmapOptions};
 
-use crate::pipeline::{lock, os};
+use crate::pipeline::{lock, memory, os};
 
 /// The maps that exist right now. No thread reads a map while it holds this lock, so the handler of
 /// a bus error can take it.
@@ -37,13 +37,17 @@ pub fn recover_from_bus_error(address: *const u8) -> bool {
 }
 
 impl Map {
-    /// Maps `len` bytes of `file` from `start` on, unless the file or the address space refuses.
+    /// Maps `len` bytes of `file` from `start` on, unless the file refuses or there is no room.
     ///
     /// # Safety
     ///
     /// As for [`run_mapped`](crate::pipeline::run_mapped).
     #[expect(unsafe_code)]
     pub(super) unsafe fn new(file: &File, start: u64, len: u64) -> Option<Self> {
+        let mapped: u64 = lock(&MAPS).iter().map(|pages| pages.mmap.len() as u64).sum();
+        if mapped + len > memory::for_maps() {
+            return None;
+        }
         let len = usize::try_from(len).ok()?;
         // SAFETY: no process can rule out that another writes to a file it has mapped, so the caller
         // has promised that its safety does not rest on the bytes. A truncation raises SIGBUS, which

@@ -150,7 +150,7 @@ impl<'a> Stream<'a> {
     ) -> Result<(usize, Cut)> {
         let mut len = self.held.len();
         if buffer.len() < CACHE_LINE + len + size {
-            *buffer = vec![0; CACHE_LINE + len + 2 * size];
+            *buffer = vec![0; CACHE_LINE + len + size + size / 8];
         }
         // The read starts a cache line. On some CPUs the system copies far slower to anywhere else.
         let start = (buffer.as_ptr().addr() + len).wrapping_neg() % CACHE_LINE;

@@ -17,6 +17,29 @@ pub(crate) fn prefer_huge_pages(map: &memmap2::Mmap) {
     let _ = map.advise(memmap2::Advice::HugePage);
 }
 
+/// The lowest limit on the memory of this process's control groups, as containers and Slurm set it.
+#[cfg(feature = "xz")]
+pub(crate) fn control_group_memory() -> Option<u64> {
+    let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
+    lowest_memory_limit(Path::new("/sys/fs/cgroup"), &groups)
+}
+
+/// `groups` has a line for each hierarchy. That of version 2 names no controller.
+#[cfg(feature = "xz")]
+fn lowest_memory_limit(root: &Path, groups: &str) -> Option<u64> {
+    let mut files = Vec::new();
+    for line in groups.lines() {
+        let (hierarchy, file, group) = match line.split_once(':')?.1.split_once(":/")? {
+            ("", group) => ("", "memory.max", group),
+            ("memory", group) => ("memory", "memory.limit_in_bytes", group),
+            _ => continue,
+        };
+        let upwards = Path::new(group).ancestors();
+        files.extend(upwards.map(|group| root.join(hierarchy).join(group).join(file)));
+    }
+    files.iter().filter_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok()).min()
+}
+
 /// Lets a pipe hold several chunks, so that its two ends wake each other less often.
 pub(crate) fn enlarge_pipe(file: &File) {
     // The most that an unprivileged process may ask for by default.
@@ -78,4 +101,27 @@ pub(crate) fn names_descriptor(path: &Path, is_link: bool) -> bool {
     let in_proc =
         |folder: &Path| fs::statfs(folder).is_ok_and(|fs| fs.f_type == fs::PROC_SUPER_MAGIC);
     is_link && path.parent().is_some_and(in_proc)
+}
+
+#[cfg(all(test, feature = "xz"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_memory_limit_is_found_in_any_group_above_and_in_either_version() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in [
+            ("job/memory.max", "4096\n"),
+            ("job/step/memory.max", "max\n"),
+            ("memory/old/memory.limit_in_bytes", "8192\n"),
+        ] {
+            let file = root.path().join(file);
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, limit).unwrap();
+        }
+        let limit = |groups| lowest_memory_limit(root.path(), groups);
+        assert_eq!(limit("0::/job/step\n"), Some(4096));
+        assert_eq!(limit("5:cpu:/job\n4:memory:/old\n0::/\n"), Some(8192));
+        assert_eq!(limit("0::/other\n"), None);
+    }
 }

@@ -23,6 +23,11 @@ mod not_linux {
 
     pub(crate) fn prefer_huge_pages(_: &memmap2::Mmap) {}
 
+    #[cfg(feature = "xz")]
+    pub(crate) fn control_group_memory() -> Option<u64> {
+        None
+    }
+
     pub(crate) fn enlarge_pipe(_: &File) {}
 
     pub(crate) fn reserve(_: &File, _: u64) {}

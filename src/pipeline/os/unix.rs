@@ -14,6 +14,7 @@ use std::{io, ptr};
 use memmap2::{Mmap, UncheckedAdvice};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+use rustix::process::{Resource, getrlimit};
 
 pub(crate) fn duplicate(stream: &impl AsFd) -> io::Result<File> {
     Ok(stream.as_fd().try_clone_to_owned()?.into())
@@ -47,6 +48,20 @@ pub(crate) fn replace_with_zeros(map: &Mmap) -> bool {
         libc::mmap(start.cast_mut().cast(), before + map.len(), libc::PROT_READ, flags, -1, 0)
     };
     mapped != libc::MAP_FAILED
+}
+
+/// The lower of the limits that `ulimit -v` and `ulimit -d` set, in bytes.
+pub(crate) fn address_space() -> Option<u64> {
+    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    limits.into_iter().flatten().min()
+}
+
+#[cfg(feature = "xz")]
+#[expect(unsafe_code)]
+pub(crate) fn physical_memory() -> Option<u64> {
+    // SAFETY: it takes no pointer.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    Some(u64::try_from(pages).ok()? * rustix::param::page_size() as u64)
 }
 
 /// Closes `file`, and fails as that does. NFS and quotas report a lost write only now.

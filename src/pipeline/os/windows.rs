@@ -29,6 +29,15 @@ pub(crate) fn read_exact_at(file: &File, mut into: &mut [u8], mut offset: u64) -
 /// Windows trims the working set by itself.
 pub(crate) fn release(_: &Mmap, _: Range<usize>) {}
 
+pub(crate) fn address_space() -> Option<u64> {
+    None
+}
+
+#[cfg(feature = "xz")]
+pub(crate) fn physical_memory() -> Option<u64> {
+    None
+}
+
 /// Windows reports a failed write at the write.
 pub(crate) fn close(_: File) -> io::Result<()> {
     Ok(())

@@ -1,7 +1,6 @@
 //! Compression, into one member, frame or stream that is the same on any number of threads.
 
 use std::io::{self, Write};
-use std::mem;
 use std::panic::RefUnwindSafe;
 
 use super::gzip::Gzip;
@@ -42,15 +41,21 @@ impl Compressor {
         self.format
     }
 
+    pub(super) fn thread_limit(&self) -> Option<usize> {
+        match self.format {
+            #[cfg(feature = "xz")]
+            Compression::Xz => Some(xz_thread_limit(self.level)),
+            _ => None,
+        }
+    }
+
     /// Takes some of `bytes`, and says how many.
     pub(super) fn write(&mut self, bytes: &[u8], to: &mut impl Write) -> io::Result<usize> {
         if self.block.len() == BLOCK && !bytes.is_empty() {
             let encoder = self.take_encoder(Length::Longer, to)?;
             self.failed = true;
             match self.encoder.insert(encoder) {
-                Encoder::Gzip(gzip) => {
-                    gzip.push(mem::replace(&mut self.block, Vec::with_capacity(BLOCK)), to)?
-                }
+                Encoder::Gzip(gzip) => gzip.push(&mut self.block, to)?,
                 Encoder::Library(encoder) => {
                     encoder.write_all(&self.block)?;
                     self.block.clear();
@@ -67,7 +72,7 @@ impl Compressor {
 
     pub(super) fn finish(mut self, to: &mut impl Write) -> io::Result<()> {
         match self.take_encoder(Length::OneBlock, to)? {
-            Encoder::Gzip(gzip) => gzip.finish(&self.block, to),
+            Encoder::Gzip(gzip) => gzip.finish(self.block, to),
             Encoder::Library(mut encoder) => {
                 encoder.write_all(&self.block)?;
                 to.write_all(&encoder.finish()?)
@@ -94,21 +99,17 @@ impl Compressor {
                 let mut encoder = zstd::Encoder::new(Vec::new(), self.level.cast_signed())?;
                 encoder.include_checksum(true)?;
                 if length == Length::Longer {
-                    encoder.multithread(crate::pipeline::crew::job_threads() as u32)?;
+                    encoder.multithread(crate::pipeline::pool::job_threads() as u32)?;
                 }
                 Box::new(encoder)
             }
             #[cfg(feature = "xz")]
             (Compression::Xz, _) => {
-                use liblzma::stream::{Check, MtStreamBuilder, Stream};
-                let threads = crate::pipeline::crew::job_threads() as u32;
+                use liblzma::stream::{Check, Stream};
+                let threads = crate::pipeline::pool::job_threads().min(xz_thread_limit(self.level));
                 let stream = match length {
                     Length::OneBlock => Stream::new_easy_encoder(self.level, Check::Crc64),
-                    Length::Longer => MtStreamBuilder::new()
-                        .preset(self.level)
-                        .check(Check::Crc64)
-                        .threads(threads)
-                        .encoder(),
+                    Length::Longer => threaded_xz(self.level, threads).encoder(),
                 };
                 Box::new(liblzma::write::XzEncoder::new_stream(Vec::new(), stream?))
             }
@@ -119,6 +120,20 @@ impl Compressor {
             (format, _) => return Err(format.left_out()),
         }))
     }
+}
+
+#[cfg(feature = "xz")]
+fn threaded_xz(level: u32, threads: usize) -> liblzma::stream::MtStreamBuilder {
+    let mut builder = liblzma::stream::MtStreamBuilder::new();
+    builder.preset(level).check(liblzma::stream::Check::Crc64).threads(threads as u32);
+    builder
+}
+
+/// The threads that fit in xz's share of the memory, and at least one.
+#[cfg(feature = "xz")]
+fn xz_thread_limit(level: u32) -> usize {
+    let threads = crate::pipeline::memory::for_xz() / threaded_xz(level, 1).memusage().max(1);
+    usize::try_from(threads).unwrap_or(usize::MAX).max(1)
 }
 
 /// A library's encoder that writes into memory.

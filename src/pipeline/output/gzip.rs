@@ -7,23 +7,24 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::mem;
+use std::sync::{Arc, Mutex};
 
 use flate2::{Compress, Crc, FlushCompress};
 
-use crate::pipeline::crew::{self, Chore};
+use crate::pipeline::lock;
+use crate::pipeline::pool::Permit;
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
 /// Deflate, with no name, no time and no word of the system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
-/// A block's compressed bytes, and the checksum of its plain ones.
-type Deflated = io::Result<(Vec<u8>, Crc)>;
-
 pub(super) struct Gzip {
     level: flate2::Compression,
     dictionary: Vec<u8>,
-    pending: VecDeque<Chore<Deflated>>,
+    pending: VecDeque<Arc<Pending>>,
+    /// The last block that was written, for its memory.
+    spare: Block,
     /// Of the blocks that have been written.
     crc: Crc,
 }
@@ -31,56 +32,132 @@ pub(super) struct Gzip {
 impl Gzip {
     pub(super) fn start(level: u32, to: &mut impl Write) -> io::Result<Self> {
         to.write_all(&HEADER)?;
-        let level = flate2::Compression::new(level);
-        Ok(Self { level, dictionary: Vec::new(), pending: VecDeque::new(), crc: Crc::new() })
+        Ok(Self {
+            level: flate2::Compression::new(level),
+            dictionary: Vec::new(),
+            pending: VecDeque::new(),
+            spare: Block::default(),
+            crc: Crc::new(),
+        })
     }
 
-    pub(super) fn push(&mut self, block: Vec<u8>, to: &mut impl Write) -> io::Result<()> {
-        let end = block[block.len().saturating_sub(WINDOW)..].to_vec();
-        let (level, dictionary) = (self.level, mem::replace(&mut self.dictionary, end));
-        let task = move || deflate(level, &dictionary, &block, FlushCompress::Sync);
-        self.pending.push_back(Chore::post(task));
-        // Enough that no thread runs out while this one deflates.
-        self.write_all_but(3 * (crew::size() - 1), to)
-    }
-
-    pub(super) fn finish(mut self, last: &[u8], to: &mut impl Write) -> io::Result<()> {
-        let (mut bytes, crc) = deflate(self.level, &self.dictionary, last, FlushCompress::Finish)?;
-        self.write_all_but(0, to)?;
-        self.crc.combine(&crc);
-        bytes.extend([self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes).as_flattened());
-        to.write_all(&bytes)
-    }
-
-    fn write_all_but(&mut self, left: usize, to: &mut impl Write) -> io::Result<()> {
-        while self.pending.len() > left {
-            let oldest = self.pending.pop_front().and_then(Chore::join);
-            let (bytes, crc) =
-                oldest.ok_or_else(|| io::Error::other("the gzip encoder failed"))??;
-            self.crc.combine(&crc);
-            to.write_all(&bytes)?;
+    /// Takes a block out of `plain`, and leaves that empty.
+    pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut impl Write) -> io::Result<()> {
+        loop {
+            if let Some(permit) = Permit::try_take(self.pending.len()) {
+                let block = self.next_block(plain);
+                self.pending.push_back(Pending::spawn(block, permit));
+                return Ok(());
+            }
+            if !self.write_oldest(to)? {
+                let block = self.next_block(plain);
+                return self.write(block, to);
+            }
         }
+    }
+
+    pub(super) fn finish(mut self, mut last: Vec<u8>, to: &mut impl Write) -> io::Result<()> {
+        let mut block = Block { is_last: true, ..self.next_block(&mut last) };
+        while self.write_oldest(to)? {}
+        self.crc.combine(&block.take_crc()?);
+        let trailer = [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes);
+        block.deflated.extend(trailer.as_flattened());
+        to.write_all(&block.deflated)
+    }
+
+    fn next_block(&mut self, plain: &mut Vec<u8>) -> Block {
+        let mut block = Block { level: self.level, ..mem::take(&mut self.spare) };
+        mem::swap(&mut block.dictionary, &mut self.dictionary);
+        plain[plain.len().saturating_sub(WINDOW)..].clone_into(&mut self.dictionary);
+        mem::swap(&mut block.plain, plain);
+        plain.clear();
+        plain.reserve(block.plain.len());
+        // Deflate spends at most nine bits on a byte, so one call takes the whole block.
+        block.deflated.clear();
+        block.deflated.reserve_exact(block.plain.len() + block.plain.len() / 4 + 1024);
+        block
+    }
+
+    /// Returns false if no block is pending.
+    fn write_oldest(&mut self, to: &mut impl Write) -> io::Result<bool> {
+        let Some(oldest) = self.pending.pop_front() else { return Ok(false) };
+        // While another thread has the oldest block, this one deflates later ones.
+        let mut later = self.pending.iter();
+        while !oldest.try_deflate()
+            && let Some(block) = later.next()
+        {
+            block.try_deflate();
+        }
+        if let Some(block) = lock(&oldest.block).take() {
+            self.write(block, to)?;
+        }
+        Ok(true)
+    }
+
+    fn write(&mut self, mut block: Block, to: &mut impl Write) -> io::Result<()> {
+        self.crc.combine(&block.take_crc()?);
+        to.write_all(&block.deflated)?;
+        self.spare = block;
         Ok(())
     }
 }
 
-fn deflate(
+/// A block that is not yet written. Whichever thread comes to it first deflates it.
+struct Pending {
+    block: Mutex<Option<Block>>,
+    permit: Permit,
+}
+
+impl Pending {
+    fn spawn(block: Block, permit: Permit) -> Arc<Self> {
+        let pending = Arc::new(Self { block: Mutex::new(Some(block)), permit });
+        let in_pool = Arc::clone(&pending);
+        pending.permit.spawn(move || _ = in_pool.try_deflate());
+        pending
+    }
+
+    /// Returns false if another thread has the block.
+    fn try_deflate(&self) -> bool {
+        let Ok(mut block) = self.block.try_lock() else { return false };
+        if let Some(block @ Block { crc: None, .. }) = &mut *block {
+            block.crc = Some(block.deflate());
+        }
+        true
+    }
+}
+
+#[derive(Default)]
+struct Block {
     level: flate2::Compression,
-    dictionary: &[u8],
-    block: &[u8],
-    flush: FlushCompress,
-) -> Deflated {
-    let mut deflater = Compress::new(level, false);
-    if !dictionary.is_empty() {
-        deflater.set_dictionary(dictionary)?;
+    is_last: bool,
+    dictionary: Vec<u8>,
+    plain: Vec<u8>,
+    deflated: Vec<u8>,
+    /// The checksum of the plain bytes, once they are deflated.
+    crc: Option<io::Result<Crc>>,
+}
+
+impl Block {
+    /// Deflates the block, unless another thread has.
+    fn take_crc(&mut self) -> io::Result<Crc> {
+        self.crc.take().unwrap_or_else(|| self.deflate())
     }
-    // Deflate spends at most nine bits on a byte, so one call takes the whole block.
-    let mut bytes = Vec::with_capacity(block.len() + block.len() / 4 + 1024);
-    deflater.compress_vec(block, &mut bytes, flush)?;
-    if deflater.total_in() < block.len() as u64 || bytes.len() == bytes.capacity() {
-        return Err(io::Error::other("the gzip encoder ran out of room"));
+
+    fn deflate(&mut self) -> io::Result<Crc> {
+        // A deflater that is reset keeps some of its past, and the bytes must not depend on that.
+        let mut deflater = Compress::new(self.level, false);
+        if !self.dictionary.is_empty() {
+            deflater.set_dictionary(&self.dictionary)?;
+        }
+        let flush = if self.is_last { FlushCompress::Finish } else { FlushCompress::Sync };
+        self.deflated.clear();
+        deflater.compress_vec(&self.plain, &mut self.deflated, flush)?;
+        let is_full = self.deflated.len() == self.deflated.capacity();
+        if deflater.total_in() < self.plain.len() as u64 || is_full {
+            return Err(io::Error::other("the gzip encoder ran out of room"));
+        }
+        let mut crc = Crc::new();
+        crc.update(&self.plain);
+        Ok(crc)
     }
-    let mut crc = Crc::new();
-    crc.update(block);
-    Ok((bytes, crc))
 }

@@ -140,6 +140,19 @@ impl Output {
         Ok(Self { compressor: Some(Compressor::new(format, level)), ..self })
     }
 
+    /// The most threads that the output is compressed on, if memory limits them. That is so for xz,
+    /// which takes no more than a quarter of the memory, unless one thread needs more.
+    ///
+    /// A program that writes several such outputs at once should keep all their threads within it.
+    ///
+    /// ```
+    /// assert_eq!(vici::Output::stdout()?.thread_limit(), None);
+    /// # Ok::<(), vici::Error>(())
+    /// ```
+    pub fn thread_limit(&self) -> Option<usize> {
+        self.compressor.as_ref()?.thread_limit()
+    }
+
     /// The file that is being written, to ask what it is. Until it is finished, a new file is not
     /// the one that its name leads to.
     pub fn file(&self) -> &File {

@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use same_file::Handle;
 
@@ -19,19 +19,32 @@ const DIGITS: usize = 16;
 
 /// The temporary names that exist right now.
 pub(super) static NAMES: Mutex<Vec<os::RawPath>> = Mutex::new(Vec::new());
+/// Shared by the threads that have changed a name, and perhaps not yet the list.
+static CHANGING: RwLock<()> = RwLock::new(());
 
 /// Removes every unfinished output's temporary file, and blocks all outputs for good.
 ///
 /// It is for a signal handler that is about to end the process: it neither allocates nor frees.
 pub fn abandon_outputs() {
-    let names = lock(&NAMES);
-    names.iter().for_each(os::RawPath::remove);
-    std::mem::forget(names);
+    std::mem::forget(CHANGING.write());
+    lock(&NAMES).iter().for_each(os::RawPath::remove);
 }
 
 /// Changes temporary names and their list as one step, as far as a signal handler can tell.
-fn with_names<T>(change: impl FnOnce(&mut Vec<os::RawPath>) -> T) -> T {
-    os::without_signals(|| change(&mut lock(&NAMES)))
+fn as_one_step<T>(change: impl FnOnce() -> T) -> T {
+    os::without_signals(|| {
+        let _changing = CHANGING.read().unwrap_or_else(PoisonError::into_inner);
+        change()
+    })
+}
+
+/// Removes `path` from the list once. The next writer of its target may have added it already.
+fn unlist(path: &Path) {
+    let gone = os::RawPath::new(path);
+    let mut names = lock(&NAMES);
+    if let Some(index) = names.iter().position(|name| *name == gone) {
+        names.swap_remove(index);
+    }
 }
 
 pub(super) fn is_temporary(name: &OsStr) -> bool {
@@ -82,7 +95,7 @@ impl Temporary {
     }
 
     fn take(path: PathBuf, make: impl Fn(&Path) -> io::Result<File>) -> io::Result<Self> {
-        with_names(|names| {
+        as_one_step(|| {
             let file = match make(&path) {
                 Err(error)
                     if error.kind() == io::ErrorKind::AlreadyExists
@@ -92,7 +105,7 @@ impl Temporary {
                 }
                 made => made,
             }?;
-            names.push(os::RawPath::new(&path));
+            lock(&NAMES).push(os::RawPath::new(&path));
             Ok(Self { path, held: Some(file) })
         })
     }
@@ -103,10 +116,7 @@ impl Temporary {
         dispose: impl FnOnce(&Path) -> io::Result<()>,
     ) -> io::Result<()> {
         if self.held.is_some() {
-            with_names(|names| {
-                let gone = os::RawPath::new(&self.path);
-                dispose(&self.path).map(|()| names.retain(|name| *name != gone))
-            })?;
+            as_one_step(|| dispose(&self.path).map(|()| unlist(&self.path)))?;
             self.held = None;
         }
         Ok(())

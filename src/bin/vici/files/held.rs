@@ -19,6 +19,9 @@ use crate::progress::Progress;
 /// What all groups together may hold, for each thread.
 const IN_MEMORY: u64 = 16 << 20;
 const ON_DISK: u64 = 256 << 20;
+/// The inputs that may be begun early for a shared output, for each thread. Their results are copied
+/// while they wait, which costs little only as long as they stay in the caches.
+const AHEAD: u64 = 6 << 20;
 
 /// Whose turn it is, and where things go then.
 pub struct Turns<'a> {
@@ -31,6 +34,8 @@ pub struct Turns<'a> {
     options: &'a Options,
     memory: Budget,
     disk: Budget,
+    /// The sizes of the inputs that are begun before their turn.
+    ahead: Budget,
 }
 
 struct Budget {
@@ -43,18 +48,16 @@ impl Budget {
         Self { each_thread, used: AtomicU64::new(0) }
     }
 
-    fn take(&self, bytes: usize, options: &Options) -> bool {
+    fn take(&self, bytes: u64, options: &Options) -> bool {
         // A small run never has to count the cores.
         let fits = |&all: &u64| {
             all <= self.each_thread || all <= self.each_thread * options.thread_count() as u64
         };
-        self.used
-            .fetch_update(Relaxed, Relaxed, |used| Some(used + bytes as u64).filter(fits))
-            .is_ok()
+        self.used.fetch_update(Relaxed, Relaxed, |used| Some(used + bytes).filter(fits)).is_ok()
     }
 
-    fn give_back(&self, bytes: usize) {
-        self.used.fetch_sub(bytes as u64, Relaxed);
+    fn give_back(&self, bytes: u64) {
+        self.used.fetch_sub(bytes, Relaxed);
     }
 }
 
@@ -66,12 +69,14 @@ impl<'a> Turns<'a> {
     ) -> Self {
         let (turn, changed) = (Mutex::new(Some(0)), Condvar::new());
         let [memory, disk] = [IN_MEMORY, ON_DISK].map(Budget::new);
-        Self { turn, changed, sink, progress, options, memory, disk }
+        let ahead = Budget::new(if sink.is_some() { AHEAD } else { ON_DISK });
+        Self { turn, changed, sink, progress, options, memory, disk, ahead }
     }
 
     /// Gives the turn to this group, or to none ever again.
-    pub fn pass(&self, to: Option<usize>) {
-        *lock(&self.turn) = to;
+    fn pass(&self, to: Option<usize>) {
+        let mut turn = lock(&self.turn);
+        *turn = turn.and(to);
         self.changed.notify_all();
     }
 
@@ -91,15 +96,55 @@ pub struct Held<'a> {
     said: Vec<(usize, String)>,
     /// Why the held bytes could not be passed on, until a write or the release reports it.
     error: Option<io::Error>,
+    /// What it has taken of the budget for inputs.
+    admitted: u64,
+    /// The bytes that the output is to reserve in its turn.
+    expected: u64,
+    is_finished: bool,
 }
 
 impl<'a> Held<'a> {
     pub fn new(turns: &'a Turns<'a>, group: usize) -> Self {
-        Self { turns, group, memory: Vec::new(), spill: None, said: Vec::new(), error: None }
+        Self {
+            turns,
+            group,
+            memory: Vec::new(),
+            spill: None,
+            said: Vec::new(),
+            error: None,
+            admitted: 0,
+            expected: 0,
+            is_finished: false,
+        }
+    }
+
+    /// Whether an input of this size may be begun now. If not, it must wait for the group's turn.
+    pub fn admit(&mut self, size: u64) -> bool {
+        if self.has_turn() {
+            return true;
+        }
+        let has_room = self.turns.ahead.take(size, self.turns.options);
+        if has_room {
+            self.admitted += size;
+        }
+        has_room
+    }
+
+    /// Says that `bytes` more will be written.
+    pub fn reserve(&mut self, bytes: u64) {
+        self.expected += bytes;
+        if !self.has_turn() {
+            self.memory.reserve(bytes as usize);
+        }
+    }
+
+    /// Passes the turn on, after the [release](Self::release).
+    pub fn finish(mut self) {
+        self.is_finished = true;
     }
 
     pub fn say(&mut self, message: String) {
-        if !self.has_turn() && self.turns.memory.take(message.len(), self.turns.options) {
+        if !self.has_turn() && self.turns.memory.take(message.len() as u64, self.turns.options) {
             self.said.push((self.len(), message));
         } else {
             match self.release() {
@@ -123,22 +168,26 @@ impl<'a> Held<'a> {
             .wait_while(lock(&self.turns.turn), |turn| turn.is_some_and(|turn| turn != self.group));
         turn.unwrap_or_else(PoisonError::into_inner).ok_or(io::ErrorKind::BrokenPipe)?;
         self.error.take().map_or(Ok(()), Err)?;
-        let (len, memory, said) =
-            (self.len(), mem::take(&mut self.memory), mem::take(&mut self.said));
+        if let (Some(sink), expected @ 1..) = (self.turns.sink, mem::take(&mut self.expected)) {
+            lock(sink).output.reserve(expected);
+        }
+        let len = self.len();
+        let memory = mem::take(&mut self.memory);
+        let said = mem::take(&mut self.said);
         let mut bytes: Box<dyn BufRead> = Box::new(&memory[..]);
         if let Some((mut file, spilled)) = self.spill.take() {
             file.rewind()?;
             bytes = Box::new(bytes.chain(BufReader::with_capacity(256 << 10, file)));
-            self.turns.disk.give_back(spilled);
+            self.turns.disk.give_back(spilled as u64);
         }
         let mut passed = 0;
         for (before, message) in said {
             self.pass_on(&mut bytes, before - mem::replace(&mut passed, before))?;
-            self.turns.memory.give_back(message.len());
+            self.turns.memory.give_back(message.len() as u64);
             self.turns.progress.say(message);
         }
         self.pass_on(&mut bytes, len - passed)?;
-        self.turns.memory.give_back(memory.len());
+        self.turns.memory.give_back(memory.len() as u64);
         Ok(())
     }
 
@@ -158,14 +207,14 @@ impl<'a> Held<'a> {
 
     /// Keeps `bytes`, if there is room. After a refusal, the next step must be the release.
     fn hold(&mut self, bytes: &[u8]) -> bool {
-        if self.spill.is_none() && self.turns.memory.take(bytes.len(), self.turns.options) {
+        if self.spill.is_none() && self.turns.memory.take(bytes.len() as u64, self.turns.options) {
             self.memory.extend_from_slice(bytes);
             return true;
         }
         self.spill = self.spill.take().or_else(|| Some((tempfile::tempfile().ok()?, 0)));
         let Some((file, spilled)) = &mut self.spill else { return false };
-        let is_kept =
-            self.turns.disk.take(bytes.len(), self.turns.options) && file.write_all(bytes).is_ok();
+        let is_kept = self.turns.disk.take(bytes.len() as u64, self.turns.options)
+            && file.write_all(bytes).is_ok();
         *spilled += if is_kept { bytes.len() } else { 0 };
         is_kept
     }
@@ -181,11 +230,10 @@ impl<'a> Held<'a> {
 }
 
 impl Drop for Held<'_> {
-    /// After a panic no turn would ever come, and the others must not wait for theirs.
+    /// A group that is not finished has stopped the run, and no other may wait for its turn.
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.turns.pass(None);
-        }
+        self.turns.ahead.give_back(self.admitted);
+        self.turns.pass(self.is_finished.then_some(self.group + 1));
     }
 }
 
@@ -236,5 +284,26 @@ mod tests {
         assert_eq!([&turns.memory, &turns.disk].map(|budget| budget.used.load(Relaxed)), [0, 0]);
         sink.into_inner().unwrap().finish().unwrap();
         assert_eq!(fs::read(path).unwrap(), [&b"first"[..], &later].concat());
+    }
+
+    #[test]
+    fn only_so_much_is_begun_before_its_turn() {
+        let (progress, options) = (Progress::with_total(|| None, false), Options::new().threads(2));
+        let turns = Turns { ahead: Budget::new(50), ..Turns::new(None, &progress, &options) };
+        let [mut first, mut second, mut third] = [0, 1, 2].map(|group| Held::new(&turns, group));
+        assert!(first.admit(1000) && second.admit(70) && !third.admit(31) && third.admit(30));
+        first.finish();
+        second.finish();
+        assert!(Held::new(&turns, 3).admit(70));
+    }
+
+    #[test]
+    fn a_group_that_is_dropped_unfinished_leaves_no_other_waiting() {
+        let (progress, options) = (Progress::with_total(|| None, false), Options::new());
+        let turns = Turns::new(None, &progress, &options);
+        let [first, second, mut third] = [0, 1, 2].map(|group| Held::new(&turns, group));
+        drop(second);
+        first.finish();
+        assert!(third.release().is_err());
     }
 }

@@ -4,6 +4,7 @@
 //! before anything is written, and [`run`] carries it out.
 
 pub mod destination;
+mod encoders;
 mod held;
 pub mod inputs;
 pub mod job;

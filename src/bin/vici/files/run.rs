@@ -1,16 +1,17 @@
-//! Runs a job over a list of inputs. Small and compressed files go to workers whole, and a large
-//! plain one gets every core when its turn comes.
+//! Runs a job over a list of inputs. Each file goes to one worker, and those that have no file help
+//! with the chunks of the others. A file whose result would take too much room waits for its turn.
 
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use same_file::Handle;
 use vici::pipeline::map_ordered;
-use vici::{Compression, Error, Input, Options, Output};
+use vici::{Compression, Error, Input, Output};
 
 use super::destination::{Sink, as_it_was_read};
+use super::encoders::Encoders;
 use super::held::{Held, HeldWriter, Turns};
 use super::inputs::{Entry, Kind};
 use super::job::{Job, Run, Say, Writes};
@@ -22,10 +23,14 @@ use crate::lock;
 use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
 
-/// A plain file of up to this size is one worker's job.
-const SMALL_FILE: u64 = 256 << 10;
-/// How many files a worker takes at once, at most.
+/// How many files a worker takes at once, at most, and about how many bytes.
 const GROUP: usize = 32;
+const GROUP_BYTES: u64 = 512 << 10;
+/// A compressed file is about as much work as a plain one of this many times its size.
+const DECODING_COST: u64 = 32;
+
+/// A file of a list is read up to this size. Each map that comes or goes holds up the other threads.
+const LARGEST_READ: u64 = 64 << 20;
 
 /// A run whose inputs have all been tried.
 pub struct Ran {
@@ -65,7 +70,7 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
         written_through: sink.as_mut().and_then(|sink| sink.written_through.take()),
         sink: sink.map(Mutex::new),
         status: Mutex::new(Status::Done),
-        total_size: OnceLock::new(),
+        encoders: Encoders::new(&plan.entries),
     };
     let stopped = runner.run_all();
     runner.progress.finish();
@@ -96,7 +101,7 @@ struct Runner<'a> {
     sink: Option<Mutex<Sink>>,
     written_through: Option<Handle>,
     status: Mutex<Status>,
-    total_size: OnceLock<u64>,
+    encoders: Encoders<'a>,
 }
 
 struct Opened {
@@ -107,7 +112,6 @@ struct Opened {
 
 /// What a worker leaves of a group for its turn.
 struct Worked<'a> {
-    number: usize,
     held: Held<'a>,
     /// The files that it did not do, unless the shared output failed.
     rest: io::Result<&'a [Entry]>,
@@ -125,19 +129,14 @@ impl Runner<'_> {
             |(number, group)| {
                 let held = Mutex::new(Held::new(&turns, number));
                 let rest = self.run_ahead(group, &held, &group_len);
-                Worked {
-                    number,
-                    held: held.into_inner().unwrap_or_else(PoisonError::into_inner),
-                    rest,
-                }
+                Worked { held: held.into_inner().unwrap_or_else(PoisonError::into_inner), rest }
             },
-            |Worked { number, mut held, rest }| {
+            |Worked { mut held, rest }| {
                 let done = rest.and_then(|rest| {
                     held.release()?;
                     rest.iter().try_for_each(|entry| self.run_in_turn(entry))
                 });
-                turns.pass(done.is_ok().then_some(number + 1));
-                done.map_or_else(ControlFlow::Break, ControlFlow::Continue)
+                done.map(|()| held.finish()).map_or_else(ControlFlow::Break, ControlFlow::Continue)
             },
         )
     }
@@ -154,20 +153,22 @@ impl Runner<'_> {
         for (done, entry) in group.iter().enumerate() {
             let is_worth_a_look = self.plan.entries.len() > 1 && entry.kind == Kind::File;
             let opened = is_worth_a_look.then(|| self.open(entry).ok()).flatten();
-            let fits = |Opened { input, .. }: &Opened| {
-                input.compression().is_some() || input.size().is_some_and(|size| size <= SMALL_FILE)
+            let Some(opened) = opened.filter(|it| self.may_begin(entry, &it.input, held)) else {
+                return Ok(&group[done..]);
             };
-            let Some(opened) = opened.filter(fits) else { return Ok(&group[done..]) };
-            if opened.input.compression().is_some() && entry.size() > Some(SMALL_FILE / 16) {
-                // Such a file is work enough for one worker, and the next ones are likely the same.
-                next_len = 1;
-                group_len.store(1, Relaxed);
+            // The next files are likely to be like this one.
+            let work = opened.input.size().or_else(|| Some(entry.size()? * DECODING_COST));
+            let fitting = (GROUP_BYTES / work.unwrap_or(u64::MAX).max(1)).max(1) as usize;
+            if fitting < next_len {
+                next_len = fitting;
+                group_len.store(next_len, Relaxed);
             }
             let result = match self.sink {
-                Some(_) => sort_error(
-                    entry,
-                    self.run_job(entry, opened.input, &mut HeldWriter(held), say),
-                )?,
+                Some(_) => {
+                    lock(held).reserve(self.output_size(&opened.input).unwrap_or(0));
+                    let output = &mut HeldWriter(held);
+                    sort_error(entry, self.run_job(entry, opened.input, output, None, say))?
+                }
                 None => self.run_to_file(entry, opened, say),
             };
             self.conclude(result, say);
@@ -176,12 +177,26 @@ impl Runner<'_> {
         Ok(&[])
     }
 
+    /// Whether there is room for the result of `input` before its turn.
+    fn may_begin(&self, entry: &Entry, input: &Input<'_>, held: &Mutex<Held<'_>>) -> bool {
+        let needs_room = match self.sink {
+            Some(_) => self.job.writes() != Writes::Nothing,
+            None => entry.replaced.is_some(),
+        };
+        match input.size() {
+            Some(size) => !needs_room || lock(held).admit(size),
+            // Only one thread can decode it, so that one had better start now.
+            None => input.compression().is_some(),
+        }
+    }
+
     fn run_in_turn(&self, entry: &Entry) -> io::Result<()> {
         let say = &mut |message| self.progress.say(message);
         let result = match (self.open(entry), &self.sink) {
             (Err(failure), _) => Err(failure),
             (Ok(Opened { input, .. }), Some(sink)) => {
-                sort_error(entry, self.run_to_output(entry, input, &mut lock(sink).output, say))?
+                let output = &mut lock(sink).output;
+                sort_error(entry, self.run_to_output(entry, input, output, None, say))?
             }
             (Ok(opened), None) => self.run_to_file(entry, opened, say),
         };
@@ -234,7 +249,7 @@ impl Runner<'_> {
         Opened { input, stamp }: Opened,
         say: Say<'_>,
     ) -> Result<()> {
-        let How { target, level, .. } = &self.plan.how;
+        let How { target, level, options, .. } = &self.plan.how;
         let sink = match (target, entry.replaced.as_ref().zip(stamp)) {
             (Target::Folder(folder), replaced) => {
                 let sink = Sink::open_in(folder, entry, say)?;
@@ -250,7 +265,11 @@ impl Runner<'_> {
         let format = input.compression();
         let Sink { mut output, name, .. } = sink.compression(format).level(format.and(*level))?;
         let failed = |error| Failure::of_file(&entry.name(), &name, error);
-        self.run_to_output(entry, input, &mut output, say).map_err(failed)?;
+        let has_own_threads = matches!(format, Some(Compression::Zstd | Compression::Xz));
+        let share =
+            has_own_threads.then(|| self.encoders.share(entry, &output, options.thread_count()));
+        let threads = share.as_ref().map(|share| share.threads);
+        self.run_to_output(entry, input, &mut output, threads, say).map_err(failed)?;
         match (self.journal, &entry.replaced, stamp) {
             (Some(journal), Some(place), Some(old)) => {
                 let output = output.complete().map_err(failed)?;
@@ -266,32 +285,39 @@ impl Runner<'_> {
         entry: &Entry,
         input: Input<'static>,
         output: &mut Output,
+        threads: Option<usize>,
         say: Say<'_>,
     ) -> vici::Result<()> {
-        if let (Some(size), Writes::AsMuch) = (input.size(), self.job.writes()) {
-            output.reserve(share(self.plan, size));
+        if let Some(size) = self.output_size(&input) {
+            output.reserve(size);
         }
-        self.run_job(entry, input, output, say)
+        self.run_job(entry, input, output, threads, say)
     }
 
+    /// How much the job will write for `input`, if that is known.
+    fn output_size(&self, input: &Input<'_>) -> Option<u64> {
+        let size = input.size().filter(|_| self.job.writes() == Writes::AsMuch)?;
+        Some(share(self.plan, size))
+    }
+
+    /// The job has the run's threads, unless it is given fewer.
     fn run_job(
         &self,
         entry: &Entry,
         input: Input<'static>,
         output: &mut (dyn Write + Send),
+        threads: Option<usize>,
         say: Say<'_>,
     ) -> vici::Result<()> {
-        let mut options =
-            self.plan.shard.into_iter().fold(self.plan.how.options.clone(), Options::shard);
-        if let (None, Some(Compression::Zstd | Compression::Xz)) = (&self.sink, input.compression())
-        {
-            // These encoders bring threads of their own, so the files share out the count by size.
-            let total = self
-                .total_size
-                .get_or_init(|| self.plan.entries.iter().filter_map(Entry::size).sum());
-            let part = entry.size().map_or(1.0, |size| size as f64 / *total as f64);
-            let threads = (options.thread_count() as f64 * part).round().max(1.0);
-            options = options.threads(threads as usize);
+        let mut options = self.plan.how.options.clone();
+        if let Some(shard) = self.plan.shard {
+            options = options.shard(shard);
+        }
+        if let Some(threads) = threads {
+            options = options.threads(threads);
+        }
+        if self.plan.entries.len() > 1 && input.size().is_some_and(|size| size <= LARGEST_READ) {
+            options = options.mmap(false);
         }
         self.job.run(Run { entry, input, output, options: &options, say })
     }

@@ -1,0 +1,52 @@
+//! Shares out the threads that zstd and xz bring, among files that are compressed at the same time.
+
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+
+use vici::Output;
+
+use super::inputs::Entry;
+use crate::lock;
+
+pub struct Encoders<'a> {
+    entries: &'a [Entry],
+    total_size: OnceLock<u64>,
+    /// Of the encoders whose memory limits their threads.
+    threads_in_use: Mutex<usize>,
+    freed: Condvar,
+}
+
+/// The threads of one file's encoder, until it is dropped.
+pub struct Share<'a> {
+    pub threads: usize,
+    counted_in: Option<&'a Encoders<'a>>,
+}
+
+impl<'a> Encoders<'a> {
+    pub fn new(entries: &'a [Entry]) -> Self {
+        let threads_in_use = Mutex::new(0);
+        Self { entries, total_size: OnceLock::new(), threads_in_use, freed: Condvar::new() }
+    }
+
+    /// Gives `entry` its part of `threads`, by its size. It waits until there is memory for them.
+    pub fn share(&self, entry: &Entry, output: &Output, threads: usize) -> Share<'_> {
+        let total =
+            self.total_size.get_or_init(|| self.entries.iter().filter_map(Entry::size).sum());
+        let part = entry.size().map_or(1.0, |size| size as f64 / *total as f64);
+        let threads = (threads as f64 * part).round().max(1.0) as usize;
+        let Some(most) = output.thread_limit() else { return Share { threads, counted_in: None } };
+        let threads = threads.min(most);
+        let in_use = lock(&self.threads_in_use);
+        let in_use = self.freed.wait_while(in_use, |in_use| *in_use + threads > most);
+        *in_use.unwrap_or_else(PoisonError::into_inner) += threads;
+        Share { threads, counted_in: Some(self) }
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        if let Some(encoders) = self.counted_in {
+            *lock(&encoders.threads_in_use) -= self.threads;
+            encoders.freed.notify_all();
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Spells out the answers of a chunk.
+//!
+//! Each piece of a line is stored at a fixed width, and the text then grows by its true length. So
+//! nothing branches on a verdict or a small number.
+
+use super::answers::{Answer, Summary};
+use super::chunk::Results;
+use super::rules::{Outcome, Verdict};
+use crate::InputError;
+use crate::escape::{self, json_string};
+
+/// What is written for each case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// A line with the verdict, such as `DEFEAT`.
+    #[default]
+    Verdicts,
+    /// A line of JSON, such as
+    /// `{"case":1,"verdict":"DEFEAT","round":2,"player_health":0,"enemy_health":50}`.
+    Json,
+    /// Nothing. The [`Summary`] still counts.
+    Silent,
+}
+
+/// The start of a line is copied in pieces of this size.
+const PIECE: usize = 32;
+/// The room that the rest of a line needs: four numbers, the words between, and one piece more.
+const REST_OF_LINE: usize = 4 * 20 + 64 + PIECE;
+/// The lines that room is made for at a time. The numbers of their cases differ in two digits.
+const GROUP: usize = 100;
+
+/// Bytes of a fixed width, of which the first `len` count.
+#[derive(Clone, Copy)]
+struct Padded<const WIDTH: usize> {
+    bytes: [u8; WIDTH],
+    len: u8,
+}
+
+impl<const WIDTH: usize> Padded<WIDTH> {
+    const fn new(text: &[u8]) -> Self {
+        let mut bytes = [0; WIDTH];
+        bytes.split_at_mut(text.len()).0.copy_from_slice(text);
+        Self { bytes, len: text.len() as u8 }
+    }
+}
+
+const VERDICTS: [Padded<8>; 3] =
+    [Padded::new(b"VICTORY\n"), Padded::new(b"DEFEAT\n"), Padded::new(b"TIE\n")];
+const JSON_VERDICTS: [Padded<32>; 3] = [
+    Padded::new(br#","verdict":"VICTORY","round":"#),
+    Padded::new(br#","verdict":"DEFEAT","round":"#),
+    Padded::new(br#","verdict":"TIE","round":"#),
+];
+
+/// Within the judge's limits, no round or health is further from 0 than this.
+const SMALL: usize = 1000;
+/// The numbers from `-SMALL` to `SMALL`, each in up to 7 bytes and then its length.
+static NUMBERS: [[u8; 8]; 2 * SMALL + 1] = {
+    let mut numbers = [[0; 8]; 2 * SMALL + 1];
+    let mut index = 0;
+    while index < numbers.len() {
+        let mut rest = index.abs_diff(SMALL);
+        let sign = (index < SMALL) as usize;
+        let mut len = sign + if rest == 0 { 1 } else { rest.ilog10() as usize + 1 };
+        numbers[index] = [b'-', 0, 0, 0, 0, 0, 0, len as u8];
+        while len > sign {
+            len -= 1;
+            numbers[index][len] = b'0' + (rest % 10) as u8;
+            rest /= 10;
+        }
+        index += 1;
+    }
+    numbers
+};
+
+/// The text of a chunk's answers. It keeps its memory from one chunk to the next.
+#[derive(Default)]
+pub(super) struct Text {
+    /// The text, and then bytes that mean nothing.
+    buffer: Vec<u8>,
+    len: usize,
+    /// What starts each line of a group.
+    start: Vec<u8>,
+    /// For each fault, the length of the text up to and with its line.
+    pub(super) fault_ends: Vec<usize>,
+    pub(super) summary: Summary,
+}
+
+impl Text {
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    /// Adds a line for each of `items`, which starts with the two parts of `start`.
+    #[inline(always)]
+    fn push_lines<T>(
+        &mut self,
+        start: [&str; 2],
+        items: impl ExactSizeIterator<Item = T>,
+        put_rest: impl Fn(&mut Cursor<'_>, T),
+    ) {
+        self.start.clear();
+        start.iter().for_each(|part| self.start.extend_from_slice(part.as_bytes()));
+        let start_len = self.start.len();
+        self.start.resize(start_len.next_multiple_of(PIECE), 0);
+        let (pieces, _) = self.start.as_chunks::<PIECE>();
+        let room = self.len + items.len() * (start_len + REST_OF_LINE);
+        if self.buffer.len() < room {
+            self.buffer.resize(room, 0);
+        }
+        let mut cursor = Cursor { buffer: &mut self.buffer, len: self.len };
+        for item in items {
+            let line = cursor.len;
+            pieces.iter().for_each(|piece| cursor.put(piece, PIECE));
+            cursor.len = line + start_len;
+            put_rest(&mut cursor, item);
+        }
+        self.len = cursor.len;
+    }
+
+    fn push(&mut self, line: &str) {
+        self.push_lines([line, "\n"], [()].into_iter(), |_, ()| {});
+    }
+}
+
+/// Writes into room that has been made.
+struct Cursor<'a> {
+    buffer: &'a mut [u8],
+    len: usize,
+}
+
+impl Cursor<'_> {
+    /// Stores all of `bytes`, and keeps the first `len`.
+    #[inline(always)]
+    fn put<const WIDTH: usize>(&mut self, bytes: &[u8; WIDTH], len: usize) {
+        self.buffer[self.len..self.len + WIDTH].copy_from_slice(bytes);
+        self.len += len;
+    }
+
+    #[inline(always)]
+    fn put_all<const WIDTH: usize>(&mut self, bytes: &[u8; WIDTH]) {
+        self.put(bytes, WIDTH);
+    }
+
+    #[inline(always)]
+    fn put_padded<const WIDTH: usize>(&mut self, padded: &Padded<WIDTH>) {
+        self.put(&padded.bytes, padded.len.into());
+    }
+
+    #[inline(always)]
+    fn put_number(&mut self, number: i64) {
+        let index = usize::try_from(number.wrapping_add(SMALL as i64)).ok();
+        match index.and_then(|index| NUMBERS.get(index)) {
+            Some(small) => self.put(small, small[7].into()),
+            None => self.len += put_large(&mut self.buffer[self.len..], number),
+        }
+    }
+}
+
+/// Returns the length of the number.
+#[inline(never)]
+fn put_large(buffer: &mut [u8], number: i64) -> usize {
+    let mut digits = itoa::Buffer::new();
+    let digits = digits.format(number).as_bytes();
+    buffer[..digits.len()].copy_from_slice(digits);
+    digits.len()
+}
+
+/// How the answers of one batch are spelled.
+pub(super) struct Formatter {
+    format: Format,
+    /// What starts each line.
+    prefix: String,
+}
+
+impl Formatter {
+    pub(super) fn new(format: Format, name: Option<&[u8]>) -> Self {
+        let prefix = match (format, name) {
+            (Format::Json, None) => "{\"case\":".into(),
+            (Format::Json, Some(name)) => {
+                let name = str::from_utf8(name)
+                    .map_or_else(|_| json_string(&escape::text(name)), json_string);
+                format!("{{\"file\":{name},\"case\":")
+            }
+            (Format::Verdicts, Some(name)) => escape::text(name) + "\t",
+            (Format::Verdicts, None) | (Format::Silent, _) => String::new(),
+        };
+        Self { format, prefix }
+    }
+
+    /// A long name is on every line, so it takes smaller chunks to keep their text small.
+    pub(super) fn chunk_size(&self, usual: usize) -> usize {
+        const SHORT_PREFIX: usize = 128;
+        usual / self.prefix.len().div_ceil(SHORT_PREFIX).max(1)
+    }
+
+    /// Replaces `text` with that of `answers`.
+    pub(super) fn format(&self, answers: &[Answer], results: &Results, text: &mut Text) {
+        text.len = 0;
+        text.fault_ends.clear();
+        text.summary = Summary::default();
+        for answer in answers {
+            match answer {
+                Answer::Cases { first, results: range } => {
+                    let verdicts = &results.verdicts[range.clone()];
+                    text.summary.count(verdicts);
+                    match self.format {
+                        Format::Verdicts => self.push_verdicts(verdicts, text),
+                        Format::Json => {
+                            self.push_json(*first, &results.outcomes[range.clone()], text);
+                        }
+                        Format::Silent => {}
+                    }
+                }
+                Answer::Fault(error) => {
+                    self.push_fault(error, text);
+                    text.fault_ends.push(text.len);
+                }
+            }
+        }
+    }
+
+    fn push_verdicts(&self, verdicts: &[Verdict], text: &mut Text) {
+        for group in verdicts.chunks(GROUP) {
+            text.push_lines([&self.prefix, ""], group.iter(), |line, &verdict| {
+                line.put_padded(&VERDICTS[verdict as usize]);
+            });
+        }
+    }
+
+    fn push_json(&self, mut case: u64, mut outcomes: &[Outcome], text: &mut Text) {
+        let mut digits = itoa::Buffer::new();
+        while !outcomes.is_empty() {
+            let (hundreds, first) = (case / GROUP as u64, (case % GROUP as u64) as u8);
+            let (group, rest) = outcomes.split_at(outcomes.len().min(GROUP - usize::from(first)));
+            let high = if hundreds > 0 { digits.format(hundreds) } else { "" };
+            let start = [&self.prefix, high];
+            text.push_lines(start, group.iter().zip(first..u8::MAX), |line, (outcome, low)| {
+                line.put(&[b'0' + low / 10], usize::from(hundreds > 0 || low >= 10));
+                line.put_all(&[b'0' + low % 10]);
+                line.put_padded(&JSON_VERDICTS[outcome.verdict as usize]);
+                line.put_number(outcome.round.cast_signed());
+                line.put_all(br#","player_health":"#);
+                line.put_number(outcome.player_health);
+                line.put_all(br#","enemy_health":"#);
+                line.put_number(outcome.enemy_health);
+                line.put_all(b"}\n");
+            });
+            case += group.len() as u64;
+            outcomes = rest;
+        }
+    }
+
+    fn push_fault(&self, error: &InputError, text: &mut Text) {
+        // A fault that belongs to no case has no place among the answers.
+        let Some(case) = error.case else { return };
+        text.summary.cases += 1;
+        text.summary.errors += 1;
+        let prefix = &self.prefix;
+        match self.format {
+            Format::Verdicts => text.push(&format!("{prefix}ERROR")),
+            Format::Json => {
+                let (line, cause) = (error.line, json_string(&error.cause));
+                text.push(&format!(
+                    "{prefix}{case},\"verdict\":\"ERROR\",\"line\":{line},\"error\":{cause}}}"
+                ));
+            }
+            Format::Silent => {}
+        }
+    }
+}

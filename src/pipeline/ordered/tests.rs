@@ -1,0 +1,267 @@
+//! Holds the loop to its promises. In a test, every step of every loop checks the invariants too.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+use std::{panic, thread};
+
+use super::*;
+use crate::workload::Random;
+
+/// Runs tasks 1 to 500, with a claim or a commit that fails at the given task.
+fn committed(threads: usize, bad_claim: u32, bad_commit: u32) -> (Vec<u32>, Result<(), u32>) {
+    let (mut next, mut seen) = (0, Vec::new());
+    let result = run(
+        &Options::new().threads(threads),
+        |task: &mut u32| {
+            next += 1;
+            *task = next;
+            match next {
+                501.. => Ok(Claim::End),
+                _ if next == bad_claim => Err(next),
+                ..=3 => Ok(Claim::Small),
+                _ => Ok([Claim::Large, Claim::Ahead, Claim::Small][next as usize / 23 % 3]),
+            }
+        },
+        &[Stage::Parallel(&|task: &mut u32| (0..*task % 5).for_each(|_| thread::yield_now()))],
+        |task| {
+            if *task == bad_commit {
+                return Err(*task);
+            }
+            seen.push(*task);
+            Ok(ControlFlow::<()>::Continue(()))
+        },
+    );
+    (seen, result.map(drop))
+}
+
+#[test]
+fn commits_in_order_up_to_the_first_error() {
+    for threads in [1, 2, 3, 8].repeat(20) {
+        assert_eq!(committed(threads, 0, 0), ((1..=500).collect(), Ok(())));
+        assert_eq!(committed(threads, 100, 0), ((1..100).collect(), Err(100)));
+        assert_eq!(committed(threads, 100, 99), ((1..99).collect(), Err(99)));
+    }
+}
+
+#[test]
+fn small_tasks_stay_on_the_calling_thread() {
+    let (caller, mut left) = (thread::current().id(), 0..100);
+    let claim = |_: &mut ()| Ok::<_, ()>(left.next().map_or(Claim::End, |_| Claim::Small));
+    let work = |_: &mut ()| assert_eq!(thread::current().id(), caller);
+    let commit = |_: &mut ()| Ok(ControlFlow::<()>::Continue(()));
+    let flow = run(&Options::new().threads(4), claim, &[Stage::Parallel(&work)], commit);
+    assert_eq!(flow, Ok(Continue(())));
+}
+
+#[test]
+#[should_panic = "in the caller's writer"]
+fn a_panic_reaches_the_caller_and_hangs_no_worker() {
+    let claim = |_: &mut ()| Ok::<_, ()>(Claim::Large);
+    let commit = |_: &mut ()| panic!("in the caller's writer");
+    let _ = run::<_, (), _>(&Options::new().threads(4), claim, &[], commit);
+}
+
+fn for_each(threads: usize, count: usize, work: impl Fn(usize) + Sync) {
+    let options = Options::new().threads(threads);
+    assert!(map_ordered(&options, 0..count, work, ControlFlow::<()>::Continue).is_continue());
+}
+
+#[test]
+fn loops_inside_a_loop_share_its_threads() {
+    let seen = Mutex::new(HashSet::new());
+    for_each(3, 40, |_| {
+        for_each(8, 40, |_| {
+            thread::yield_now();
+            lock(&seen).insert(thread::current().id());
+        });
+    });
+    assert!(lock(&seen).len() <= 3);
+}
+
+/// The barrier opens only if all three threads are in the inner loop at once.
+#[test]
+fn a_loop_inside_a_loop_gets_the_threads_that_are_idle() {
+    let all = std::sync::Barrier::new(3);
+    for_each(3, 20, |item| {
+        if item == 7 {
+            for_each(3, 3, |_| _ = all.wait());
+        }
+    });
+}
+
+#[test]
+fn a_thread_that_waits_takes_no_work_from_outside_its_loop() {
+    let total = Mutex::new(0);
+    for_each(4, 300, |_| {
+        let mut total = lock(&total);
+        for_each(4, 20, |_| thread::yield_now());
+        *total += 1;
+    });
+    assert_eq!(*lock(&total), 300);
+}
+
+/// Takes a time that depends on the seed: mostly none, and now and then that of many tasks.
+fn dawdle(seed: u64, task: u64, stage: u64) {
+    match Random::new(seed, task * 8 + stage).range(0..=63) {
+        0 => thread::sleep(Duration::from_micros(300)),
+        turns @ 1..=8 => (0..turns).for_each(|_| thread::yield_now()),
+        _ => {}
+    }
+}
+
+/// A loop whose stages, claims, length and end follow from `seed`. Some of its tasks have a loop
+/// inside, down to `depth` levels.
+fn seeded_run(seed: u64, depth: u32) {
+    let mut random = Random::new(seed, 0);
+    let threads = random.range(1..=9) as usize;
+    let len = random.range(0..=120);
+    let [bad_claim, bad_commit] = [(); 2].map(|()| random.range(0..=3 * len));
+    let in_flight = AtomicUsize::new(0);
+    let steps = [1, 2, 3, 4].map(|stage| {
+        let is_serial = random.range(0..=1) == 1;
+        let (turn, in_flight) = (AtomicUsize::new(0), &in_flight);
+        let step = move |(number, passed): &mut (u64, u64)| {
+            assert!(in_flight.load(SeqCst) <= threads * TASKS_PER_THREAD);
+            assert!(!is_serial || turn.load(SeqCst) as u64 == *number);
+            dawdle(seed, *number, stage);
+            if depth > 0 && (seed + *number * 4 + stage).is_multiple_of(61) {
+                seeded_run(seed * 1000 + *number, depth - 1);
+            }
+            *passed = *passed * 10 + stage;
+            turn.fetch_add(1, SeqCst);
+        };
+        (is_serial, step)
+    });
+    let stages =
+        steps.each_ref().map(
+            |(is_serial, step)| {
+                if *is_serial { Stage::Serial(step) } else { Stage::Parallel(step) }
+            },
+        );
+    let (mut claims, mut commits, mut found) = (0, 0, Claim::Large);
+    let claim = |task: &mut (u64, u64)| {
+        assert!(claims <= len.min(bad_claim), "a claim after the end");
+        *task = (claims, 0);
+        claims += 1;
+        dawdle(seed, task.0, 0);
+        if random.range(0..=9) == 0 {
+            found = [Claim::Large, Claim::Ahead, Claim::Small][random.range(0..=2) as usize];
+        }
+        match task.0 {
+            number if number == len => return Ok(Claim::End),
+            number if number == bad_claim => return Err(number),
+            _ => in_flight.fetch_add(1, SeqCst),
+        };
+        Ok(found)
+    };
+    let commit = |task: &mut (u64, u64)| {
+        assert_eq!(*task, (commits, 1234));
+        dawdle(seed, task.0, 5);
+        if task.0 == bad_commit {
+            return Ok(Break(task.0));
+        }
+        commits += 1;
+        in_flight.fetch_sub(1, SeqCst);
+        Ok(Continue(()))
+    };
+    let ending = run(&Options::new().threads(threads), claim, &stages, commit);
+    let end = len.min(bad_claim).min(bad_commit);
+    let expected = match end {
+        _ if end == len => Ok(Continue(())),
+        _ if end == bad_claim => Err(end),
+        _ => Ok(Break(end)),
+    };
+    assert_eq!((ending, commits), (expected, end), "seed {seed}");
+}
+
+#[test]
+fn stages_keep_their_order_in_whatever_order_work_ends() {
+    (0..400).for_each(|seed| seeded_run(seed, 0));
+}
+
+#[test]
+fn loops_three_deep_do_too() {
+    (0..25).for_each(|seed| seeded_run(seed, 2));
+}
+
+#[test]
+fn every_thread_is_a_rayon_worker_and_has_ended_when_the_loop_returns() {
+    thread_local!(static LENT: RefCell<Option<Arc<()>>> = const { RefCell::new(None) });
+    let (token, all) = (Arc::new(()), std::sync::Barrier::new(4));
+    for_each(4, 4, |_| {
+        assert!(rayon::current_thread_index().is_some());
+        LENT.set(Some(Arc::clone(&token)));
+        all.wait();
+    });
+    assert!(LENT.take().is_some(), "the caller is one of the four");
+    assert_eq!(Arc::strong_count(&token), 1);
+    assert_eq!(rayon::current_thread_index(), None);
+}
+
+#[test]
+fn a_panic_in_an_inner_loop_reaches_the_outermost_caller() {
+    for bad in 0..20 {
+        let panicked = panic::catch_unwind(|| {
+            for_each(4, 3, |outer| {
+                for_each(4, 20, |inner| {
+                    thread::yield_now();
+                    if (outer, inner) == (1, bad) {
+                        panic::resume_unwind(Box::new(bad));
+                    }
+                });
+            });
+        });
+        assert_eq!(panicked.unwrap_err().downcast_ref(), Some(&bad));
+    }
+}
+
+#[test]
+fn loops_side_by_side_share_out_the_tasks_that_one_would_have() {
+    static TASKS: AtomicUsize = AtomicUsize::new(0);
+    struct Counted;
+    impl Default for Counted {
+        fn default() -> Self {
+            TASKS.fetch_add(1, SeqCst);
+            Self
+        }
+    }
+    impl Drop for Counted {
+        fn drop(&mut self) {
+            TASKS.fetch_sub(1, SeqCst);
+        }
+    }
+    const THREADS: usize = 8;
+    let all = std::sync::Barrier::new(THREADS);
+    // A loop that reads ahead fills its tasks without any help.
+    let inner_loop = |_| {
+        let (mut claims, mut commits) = (0..50, 0);
+        let claim =
+            |_: &mut Counted| Ok::<_, ()>(claims.next().map_or(Claim::End, |_| Claim::Ahead));
+        let commit = |_: &mut Counted| {
+            commits += 1;
+            if commits == 1 || commits == 30 {
+                all.wait();
+            }
+            if commits < 30 {
+                return Ok(Continue(()));
+            }
+            let tasks = TASKS.load(SeqCst);
+            all.wait();
+            Ok(Break(tasks))
+        };
+        let flow =
+            run(&Options::new().threads(THREADS), claim, &[Stage::Parallel(&|_| {})], commit);
+        assert!(
+            matches!(flow, Ok(Break(tasks)) if tasks <= THREADS * TASKS_PER_THREAD),
+            "{flow:?}"
+        );
+    };
+    // No thread may help before each has a loop of its own.
+    for_each(THREADS, THREADS, |item| {
+        all.wait();
+        inner_loop(item);
+    });
+}

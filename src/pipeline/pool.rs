@@ -1,0 +1,243 @@
+//! The rayon pool that a job and the jobs inside it share.
+//!
+//! The first loop that is worth threads builds a pool with a worker for each thread that the
+//! outermost job may use. Its own thread becomes the first worker, and each of the others starts
+//! when there is a task for it. They have all ended when that loop returns.
+//!
+//! A loop asks for help by spawning a task in its scope. A worker that waits for a scope runs other
+//! tasks meanwhile, and one of those might want a lock that the worker's caller holds. Two rules
+//! keep that from happening:
+//!
+//! 1. A worker that is inside a job [declines](Role::Declined) every request for help.
+//! 2. A worker of any other pool waits for no scope here. A new thread takes its place.
+
+use std::cell::RefCell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+
+use rayon::{Scope, ThreadBuilder, ThreadPoolBuilder};
+use scoped_tls_hkt::scoped_thread_local;
+
+use super::lock;
+use super::options::Threads;
+
+thread_local! {
+    /// The innermost job that this thread is inside.
+    static CURRENT: RefCell<Option<Context>> = const { RefCell::new(None) };
+}
+
+scoped_thread_local! {
+    /// The first task of the pool that this thread has built. rayon takes a task that borrows only
+    /// through a scope, and a thread that holds a scope of a pool cannot become its worker.
+    static mut FIRST_TASK: for<'a> &'a mut (dyn FnMut() + 'a)
+}
+
+/// Why a thread has come to a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It started a loop inside another. It can do nothing else until its loop has ended.
+    Owner,
+    /// It may leave, and is then free for any other loop.
+    Helper,
+    /// It took a request for help that it may not answer, and must return at once.
+    Declined,
+}
+
+/// One thread's part in a loop. The second argument requests one more helper.
+pub(super) type Serve<'a> = &'a (dyn Fn(Role, &dyn Fn()) + Sync);
+
+/// The threads of one job.
+#[derive(Clone)]
+pub(super) struct Context {
+    threads: Threads,
+    /// Those of the outermost job.
+    all_threads: Threads,
+    pool: Option<Arc<Pool>>,
+}
+
+struct Pool {
+    size: usize,
+    unstarted: Mutex<Vec<ThreadBuilder>>,
+    started: Mutex<Vec<JoinHandle<()>>>,
+    /// The jobs that are running inside the loop that built it.
+    inner_jobs: AtomicUsize,
+    permits_in_use: AtomicUsize,
+}
+
+/// Runs a job that may use up to `threads` threads, and no more than the job around it has.
+pub(super) fn enter<T>(threads: Threads, job: impl FnOnce(&Context) -> T) -> T {
+    let context = match current() {
+        Some(outer) => Context { threads, ..outer },
+        None => Context { threads, all_threads: threads, pool: None },
+    };
+    let _counted = context.pool.as_ref().map(|pool| {
+        pool.inner_jobs.fetch_add(1, Relaxed);
+        OnDrop(|| _ = pool.inner_jobs.fetch_sub(1, Relaxed))
+    });
+    with_current(Some(context.clone()), || job(&context))
+}
+
+/// The most threads that the job on this thread may use. Outside a job it is 1.
+#[cfg(any(feature = "xz", feature = "zstd"))]
+pub(super) fn job_threads() -> usize {
+    current().map_or(1, |context| context.threads())
+}
+
+fn current() -> Option<Context> {
+    CURRENT.try_with(|current| current.borrow().clone()).unwrap_or(None)
+}
+
+fn with_current<T>(context: Option<Context>, action: impl FnOnce() -> T) -> T {
+    let replace = |context| CURRENT.try_with(|current| current.replace(context)).unwrap_or(None);
+    let mut before = replace(context);
+    let _restore = OnDrop(|| drop(replace(before.take())));
+    action()
+}
+
+impl Context {
+    /// The most threads that the job may use.
+    pub(super) fn threads(&self) -> usize {
+        self.threads.get().min(self.all_threads.get())
+    }
+
+    /// The threads that the job would have if all that run side by side had as many.
+    pub(super) fn fair_threads(&self) -> usize {
+        match &self.pool {
+            Some(pool) => (pool.size / pool.jobs()).clamp(1, self.threads()),
+            None => self.threads(),
+        }
+    }
+
+    /// Runs `serve` on this thread, and once more for each request that it makes. Returns when all
+    /// have returned, and passes on the first panic.
+    pub(super) fn share(&self, serve: Serve<'_>) {
+        let is_shared = match &self.pool {
+            Some(_) => {
+                rayon::in_place_scope(|scope| self.serve_as(Role::Owner, scope, serve));
+                true
+            }
+            None if rayon::current_thread_index().is_none() => self.share_on_new_pool(serve),
+            None => on_new_thread(|| self.share_on_new_pool(serve)).unwrap_or(false),
+        };
+        if !is_shared {
+            serve(Role::Owner, &|| {});
+        }
+    }
+
+    /// Returns false, with nothing done, if no pool can be built.
+    fn share_on_new_pool(&self, serve: Serve<'_>) -> bool {
+        let size = self.all_threads.get();
+        let mut workers = Vec::new();
+        let builder = ThreadPoolBuilder::new().num_threads(size).spawn_handler(|worker| {
+            workers.push(worker);
+            Ok(())
+        });
+        // If a task with a permit panics, whoever wants its result runs it again.
+        let Ok(registry) = builder.panic_handler(drop).build() else { return false };
+        let Some(this_worker) = workers.pop() else { return false };
+        let pool = Arc::new(Pool {
+            size,
+            unstarted: Mutex::new(workers),
+            started: Mutex::default(),
+            inner_jobs: AtomicUsize::new(0),
+            permits_in_use: AtomicUsize::new(0),
+        });
+        let context = Self { pool: Some(Arc::clone(&pool)), ..self.clone() };
+        let mut outcome = Ok(());
+        let mut first_task = || {
+            outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+                rayon::in_place_scope(|scope| context.serve_as(Role::Helper, scope, serve));
+            }));
+        };
+        // No other worker has started, so this thread gets the task. The pool ends with its tasks.
+        registry.spawn(|| FIRST_TASK.with(|task| task()));
+        drop(registry);
+        with_current(None, || FIRST_TASK.set(&mut first_task, || this_worker.run()));
+        for thread in lock(&pool.started).drain(..) {
+            let _ = thread.join();
+        }
+        if let Err(payload) = outcome {
+            panic::resume_unwind(payload);
+        }
+        true
+    }
+
+    fn serve_as<'s>(&'s self, role: Role, scope: &Scope<'s>, serve: Serve<'s>) {
+        let request_help = || {
+            scope.spawn(move |scope| {
+                let role = if current().is_some() { Role::Declined } else { Role::Helper };
+                self.serve_as(role, scope, serve);
+            });
+            self.pool.iter().for_each(|pool| pool.start_worker());
+        };
+        with_current(Some(self.clone()), || serve(role, &request_help));
+    }
+}
+
+impl Pool {
+    /// How many jobs compete for the workers.
+    fn jobs(&self) -> usize {
+        self.inner_jobs.load(Relaxed).max(1)
+    }
+
+    /// Starts one more worker, if any is left. If the system refuses, the others do its work.
+    fn start_worker(&self) {
+        let Some(worker) = lock(&self.unstarted).pop() else { return };
+        if let Ok(thread) = thread::Builder::new().name("vici".into()).spawn(|| worker.run()) {
+            lock(&self.started).push(thread);
+        }
+    }
+}
+
+/// Runs `action` on a thread of its own, unless the system refuses one.
+fn on_new_thread<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().name("vici".into()).spawn_scoped(scope, action).ok()?;
+        Some(thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
+    })
+}
+
+/// The right to have one piece of work outside the loops, such as a gzip block, waiting in the pool.
+/// All outputs draw on the same few, so their memory is linear in the threads.
+pub(super) struct Permit(Arc<Pool>);
+
+impl Permit {
+    /// One more for a caller that has `held` already. `None` if that is its share, if all are in
+    /// use, or if this thread has no pool.
+    pub(super) fn try_take(held: usize) -> Option<Self> {
+        let pool = current()?.pool?;
+        let jobs = pool.jobs();
+        let free_workers = pool.size.saturating_sub(jobs);
+        // While a caller does one piece itself, each free worker ends one and begins another.
+        let most = if free_workers > 0 { 2 * (free_workers + 1) } else { 0 };
+        if held >= most.div_ceil(jobs) {
+            return None;
+        }
+        let take = |in_use: usize| (in_use < most).then_some(in_use + 1);
+        pool.permits_in_use.fetch_update(Relaxed, Relaxed, take).ok()?;
+        Some(Self(pool))
+    }
+
+    /// Has any worker run `task`, which must wait for nothing. Call it where the permit was taken.
+    pub(super) fn spawn(&self, task: impl FnOnce() + Send + 'static) {
+        rayon::spawn_fifo(task);
+        self.0.start_worker();
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        self.0.permits_in_use.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Calls a function however its scope is left.
+pub(super) struct OnDrop<F: FnMut()>(pub(super) F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}

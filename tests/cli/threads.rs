@@ -1,0 +1,94 @@
+//! Many threads: that they share the work, and what they do when threads or memory are short.
+
+#![cfg(target_os = "linux")]
+
+use crate::support::{Scratch, eventually, has};
+
+/// The peak resident memory of a command, in MiB.
+fn peak(dir: &Scratch, command: &str) -> u64 {
+    let kibibytes = dir.ok(&format!("env time -f %M {command} 2>&1 >/dev/null"));
+    kibibytes.trim().parse::<u64>().unwrap() >> 10
+}
+
+#[test]
+fn no_size_of_file_waits_for_the_one_before() {
+    for size in ["600K", "5M"] {
+        let dir = Scratch::new();
+        dir.ok(&format!("mkdir d out && vici gen text --size {size} -o d/1 && cp d/1 d/2"));
+        // Nothing reads the first output until the second is there.
+        dir.ok("mkfifo out/1");
+        let mut vici = dir.start("vici caesar 0 d --out-dir out -j2");
+        eventually(|| dir.path("out/2").exists().then_some(()));
+        dir.ok("cmp out/1 d/1 && cmp out/2 d/2");
+        assert!(vici.exit().0.success());
+    }
+}
+
+#[test]
+fn files_of_every_size_keep_their_order_in_one_output() {
+    let dir = Scratch::new();
+    let sizes = ["600K", "1K", "3M", "20M", "300K", "300K", "9M", "0", "5M", "5M", "5M", "40K"];
+    for (number, size) in sizes.iter().enumerate() {
+        let shape = format!("--shape tiny --size {size} --seed {number}");
+        dir.ok(&format!("mkdir -p d && vici gen conquest {shape} -o d/{number:02}.in"));
+    }
+    for threads in [1, 2, 7] {
+        dir.ok(&format!("vici caesar 0 d -j{threads} -o out && cat d/* | cmp - out"));
+        let verdicts = format!("vici conquest d -j{threads} | cut -f2");
+        dir.ok(&format!("{verdicts} | cmp - <(cat d/* | vici conquest -j1)"));
+    }
+}
+
+#[test]
+fn a_refused_thread_means_fewer_threads() {
+    let dir = Scratch::new();
+    dir.ok(
+        "mkdir d && vici gen conquest --size 4M -o d/1.in && cp d/1.in d/2.in && cp d/1.in d/3.in",
+    );
+    // There is room for the stacks of two threads, and then of none.
+    for stack in [3_u64 << 30, 9 << 30] {
+        let limits = format!("ulimit -v 8000000; export RUST_MIN_STACK={stack}");
+        for job in ["conquest d --json", "caesar 1 d/1.in", "gen text --size 4M"] {
+            dir.ok(&format!("vici {job} -j1 -o expected.gz"));
+            dir.ok(&format!("{limits}; vici {job} -j8 -o out.gz && cmp out.gz expected.gz"));
+        }
+    }
+}
+
+#[test]
+fn a_limit_on_the_address_space_means_fewer_threads() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 30M -o text && truncate -s 400M text");
+    dir.ok("vici caesar 3 text -j2 -o expected.gz --level 1");
+    for limit in ["-v 500000", "-d 200000"] {
+        dir.ok(&format!("ulimit {limit}; vici caesar 3 text -j64 -o out.gz --level 1"));
+        dir.ok("cmp out.gz expected.gz");
+    }
+}
+
+#[test]
+fn the_memory_of_many_gzip_outputs_is_linear_in_the_threads() {
+    if has("a test of memory", "time") {
+        let dir = Scratch::new();
+        dir.ok("mkdir d && vici gen text --size 16M --level 1 -o d/0.gz");
+        dir.ok("for n in {1..15}; do cp d/0.gz d/$n.gz; done");
+        let peak = peak(&dir, "vici caesar 1 d --out-dir out --level 1 -j16");
+        assert!(peak <= 160, "{peak} MiB");
+    }
+}
+
+#[test]
+fn xz_keeps_to_a_quarter_of_the_memory_and_writes_the_same_bytes() {
+    if has("a test of memory", "time") {
+        let dir = Scratch::new();
+        // This is four of xz's blocks. The limit leaves vici four threads, and xz one.
+        dir.ok("truncate -s 96M zeros && vici caesar 0 zeros -j4 -o expected.xz");
+        dir.ok("mkdir d && for n in 1 2 3; do cp expected.xz d/$n.xz; done");
+        for args in ["zeros -o out.xz", "d --out-dir out"] {
+            let peak =
+                peak(&dir, &format!("bash -c 'ulimit -v 1000000; vici caesar 0 {args} -j4'"));
+            assert!(peak <= 200, "{args}: {peak} MiB");
+        }
+        dir.ok("cmp out.xz expected.xz && cmp out/3.xz expected.xz");
+    }
+}
