@@ -2,14 +2,17 @@
 """Times vici against other tools with hyperfine, and prints Markdown tables.
 
 It needs Linux, cargo, hyperfine, pigz, zstd, GNU coreutils and time, and 4 GB of disk, or 11 GB for
-"memory". It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
+"memory". "serial" needs perf. It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
 Each workload is made just before it is timed, and every contender's output is checked first.
+With --against, each row of vici's is timed with that other build too.
 """
 
 import argparse
 import importlib.util
+import itertools
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -21,25 +24,38 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ROT13 = "a-zA-Z n-za-mN-ZA-M"
 TEXT = "vici gen text --size 1GiB -o text"
+BATCHES = (
+    "mkdir set; for n in {1..800}; do vici gen conquest --size 600K --seed $n -o set/$n.in; done"
+)
 SHAPES = ("uniform", "long", "tiny", "giant")
 # Contenders take turns, so that a noisy spell falls on all of them.
 ROUNDS = 7
 # In a round, a contender runs about this many seconds, or else once.
 TURN = 0.4
 REAL_TEXT = 256 << 20
+FOLDER = 1_000_000_000
+# The stacks that a share of the CPU time is taken from, and the frames that sort them.
+SAMPLES = 8000
+MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|\b(__libc_)?write\b")
 SOURCES = {".c", ".h", ".md", ".pm", ".pod", ".py", ".rs", ".rst", ".txt"}
 
 
 class Bench:
     """Runs fixed shell lines in a scratch folder, whose bin/ holds the contenders."""
 
-    def __init__(self, folder: Path, programs: dict[str, Path], corpus: list[Path]) -> None:
+    def __init__(
+        self, folder: Path, programs: dict[str, Path], corpus: list[Path], other: Path | None
+    ) -> None:
         self.folder, self.programs, self.corpus = folder, programs, corpus
-        (folder / "bin").mkdir()
+        (folder / "bin/other").mkdir(parents=True)
         for name, program in programs.items():
             (folder / "bin" / name).symlink_to(program)
         path = os.pathsep.join([str(folder / "bin"), os.environ["PATH"]])
         self.env = os.environ | {"PATH": path, "LC_ALL": "C", "PYTHON": sys.executable}
+        self.other_env = None
+        if other:
+            (folder / "bin/other/vici").symlink_to(other.resolve(strict=True))
+            self.other_env = self.env | {"PATH": os.pathsep.join([str(folder / "bin/other"), path])}
 
     def run(self, *command: str) -> str:
         return subprocess.check_output(command, cwd=self.folder, env=self.env, text=True)
@@ -68,13 +84,26 @@ class Bench:
                 return
         sys.exit(f"compare.py: only {len(text)} bytes of real text; add a folder with --corpus")
 
+    def has_avx512(self) -> bool:
+        return "avx512" in self.shell("vici caesar 0 --text '' --stats 2>&1")
+
     def size(self, name: str) -> int:
         return (self.folder / name).stat().st_size
 
-    def time(self, line: str, runs: int, options: list[str]) -> float:
+    def make_folder(self, sizes: list[int], total: int = FOLDER) -> None:
+        """Cuts a text into the files of "set", which have these sizes in turn."""
+        self.make(f"mkdir set; vici gen text --size {total} -o text")
+        with (self.folder / "text").open("rb") as text:
+            for number, size in enumerate(itertools.cycle(sizes)):
+                if not (piece := text.read(size)):
+                    break
+                (self.folder / f"set/{number}").write_bytes(piece)
+        self.shell("sync")
+
+    def time(self, line: str, runs: int, options: list[str], env: dict[str, str]) -> float:
         command = ["hyperfine", "--style=none", "--export-json=times.json", f"--runs={runs}"]
         command += [*options, line]
-        subprocess.run(command, cwd=self.folder, env=self.env, check=True, capture_output=True)
+        subprocess.run(command, cwd=self.folder, env=env, check=True, capture_output=True)
         return float(json.loads((self.folder / "times.json").read_text())["results"][0]["median"])
 
     def race(
@@ -87,15 +116,55 @@ class Bench:
         options = [f"--prepare={prepare}"] if prepare else []
         if not any(set(line) & set("|<>$*") for line in lines.values()):
             options.append("--shell=none")
-        warm = {line: max(self.time(line, 1, options), 1e-3) for line in lines.values()}
+        warm = {line: max(self.time(line, 1, options, self.env), 1e-3) for line in lines.values()}
         runs = {line: max(1, min(100, int(TURN / seconds))) for line, seconds in warm.items()}
-        rounds = [[self.time(line, runs[line], options) for line in runs] for _ in range(ROUNDS)]
-        for index, name in enumerate(lines):
+        times: dict[str, list[float]] = {line: [] for line in runs}
+        others: dict[str, list[float]] = {line: [] for line in runs}
+        for number, line in itertools.product(range(ROUNDS), runs):
+            builds = [(times, self.env)]
+            if self.other_env and "vici " in line:
+                builds.insert(number % 2, (others, self.other_env))
+            for results, env in builds:
+                results[line].append(self.time(line, runs[line], options, env))
+        first = next(iter(times.values()))
+        for index, (name, line) in enumerate(lines.items()):
+            median = f"{statistics.median(times[line]) * 1000:.1f}"
             scale = sizes[0] / sizes[index] if sizes else 1
-            ratios = [scale * times[index] / times[0] for times in rounds]
-            ratio = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-            median = f"{statistics.median(times[index] for times in rounds) * 1000:.1f}"
-            row(*(["", name, median, ratio] if index else [work, name, median, ""]))
+            cells = ["", name, median, ratio(times[line], first, scale)]
+            if index == 0:
+                cells = [work, name, median, ""]
+            if self.other_env:
+                cells.append(ratio(times[line], others[line]) if others[line] else "")
+            row(*cells)
+
+    def timings(self) -> None:
+        other = ["time over the other build's"] if self.other_env else []
+        table("work", "program", "ms", "time over the first row's", *other)
+
+    def scaling(self, work: str, line: str, prepare: str = "") -> None:
+        """Races 2 threads against 1, and against two processes that each do half."""
+        halves = f"{line} -j1 --shard 1/2 & {line} -j1 --shard 2/2 && wait $!"
+        lines = {"vici -j2": f"{line} -j2", "vici -j1": f"{line} -j1", "two processes": halves}
+        self.race(work, lines, prepare)
+
+    def serial_share(self, line: str) -> float:
+        """The share of a line's CPU time that goes to the loop's serial steps, but for writing."""
+        record = "perf record -q -m 32M -F 2000 --call-graph dwarf,32768 -o perf.data"
+        stacks: list[str] = []
+        while len(stacks) < SAMPLES:
+            self.shell(f"{record} {line} >/dev/null 2>&1 || [ $? = 2 ]")
+            script = self.shell("perf script -i perf.data --no-inline -F ip,sym 2>/dev/null")
+            stacks += [stack for stack in script.split("\n\n") if stack.strip()]
+        # A stack lists the innermost frame first, and a loop may run in another's commit.
+        marks = [mark[0] for stack in stacks if (mark := MARK.search(stack))]
+        if len(marks) < 0.8 * len(stacks):
+            sys.exit(f"compare.py: perf could not unwind the stacks of: {line}")
+        return marks.count("ordered::in_series") / len(stacks)
+
+
+def ratio(times: list[float], bases: list[float], scale: float = 1) -> str:
+    ratios = [scale * time / base for time, base in zip(times, bases, strict=True)]
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def row(*cells: str) -> None:
@@ -107,12 +176,8 @@ def table(*cells: str) -> None:
     row(*["---"] * len(cells))
 
 
-def timings() -> None:
-    table("work", "program", "ms", "time over the first row's")
-
-
 def caesar(bench: Bench) -> None:
-    timings()
+    bench.timings()
     bench.make(TEXT)
     shifts = {"vici": "vici caesar 13 text", "GNU tr": f"tr {ROT13} <text"}
     if "uutils-tr" in bench.programs:
@@ -122,6 +187,8 @@ def caesar(bench: Bench) -> None:
     to_file = "vici caesar 13 text -o out"
     bench.agree(*shifts.values(), "cat text | vici caesar 13", f"{to_file} && cat out")
     bench.shell("rm out")
+    if bench.has_avx512():
+        shifts["vici --simd avx2"] = "vici caesar 13 text --simd avx2"
     bench.race("text to the null device", {"cat": "cat text"} | shifts)
     bench.race("text to a new file", {"cp": "cp text out", "vici": to_file}, prepare="rm -f out")
     bench.shell("rm out")
@@ -139,15 +206,18 @@ def caesar(bench: Bench) -> None:
     bench.race("other shifts", others)
     bench.make("vici gen caesar --shape short --size 500M -o in")
     bench.agree("vici caesar --cases in", "vici caesar --cases in --simd scalar")
-    bench.race("short cases", {"wc -l": "wc -l in", "vici": "vici caesar --cases in"})
+    cases = {"wc -l": "wc -l in", "vici": "vici caesar --cases in"}
+    if bench.has_avx512():
+        cases["vici --simd avx2"] = "vici caesar --cases in --simd avx2"
+    bench.race("short cases", cases)
     bench.make("echo 'Veni, vidi, vici' >text")
     bench.race("one line", {"GNU tr": shifts["GNU tr"], "vici": "vici caesar 13 <text"})
 
 
 def conquest(bench: Bench) -> None:
-    timings()
+    bench.timings()
     lines = {"vici": "vici conquest in", "vici -j1": "vici conquest -j1 in"}
-    if "avx512" in bench.shell("vici caesar 0 --text '' --stats 2>&1"):
+    if bench.has_avx512():
         lines["vici --simd avx2"] = "vici conquest --simd avx2 in"
     lines["plain solver"] = "plain_solver in"
     for shape in SHAPES:
@@ -160,7 +230,7 @@ def conquest(bench: Bench) -> None:
 
 
 def untidy(bench: Bench) -> None:
-    timings()
+    bench.timings()
     edit = "sed '{}' clean | dd of={} bs=2M iflag=fullblock status=none".format
     forms = {
         "CRLF": ("crlf", edit(r"s/$/\r/", "crlf")),
@@ -179,7 +249,7 @@ def untidy(bench: Bench) -> None:
 
 
 def compression(bench: Bench) -> None:
-    timings()
+    bench.timings()
     bench.make_real_text()
     shifted, larger = f"tr {ROT13} <real", []
     for end, peer in {"gz": "pigz", "zst": "zstd -T0"}.items():
@@ -204,7 +274,7 @@ def compression(bench: Bench) -> None:
 
 
 def files(bench: Bench) -> None:
-    timings()
+    bench.timings()
     split = (
         """awk '/^[0-9]/ { close(f); if (++n > 50000) exit; f = "set/" n ".in" } { print >f }'"""
     )
@@ -218,6 +288,72 @@ def files(bench: Bench) -> None:
     bench.make("vici gen text --size 1GiB | dd of=text bs=4096 status=none")
     small = lines | {"vici --no-mmap": "vici caesar 13 text --no-mmap"}
     bench.race("text written 4 KiB at a time", small)
+
+
+def threads(bench: Bench) -> None:
+    bench.timings()
+    bench.make_folder([600_000])
+    mirror = "vici caesar 13 set --out-dir out"
+    bench.agree(f"tr {ROT13} <text", "vici caesar 13 set", f"{mirror} && vici caesar 0 out")
+    bench.scaling("600 KB texts to one output", "vici caesar 13 set")
+    bench.scaling("600 KB texts, --out-dir", mirror, prepare="rm -rf out")
+    bench.make(BATCHES)
+    bench.agree("vici conquest set | cut -f2", "cat $(ls -v set/*) | vici conquest")
+    bench.scaling("600 KB conquest batches", "vici conquest set")
+    bench.make(TEXT)
+    bench.agree(f"tr {ROT13} <text", "vici caesar 13 text --no-mmap")
+    bench.scaling("text, --no-mmap", "vici caesar 13 text --no-mmap")
+    bench.make("vici gen conquest --shape tiny --size 500M -o in")
+    bench.agree("vici conquest in", """vici conquest in --json | cut -d'"' -f6""")
+    bench.scaling("tiny, --json", "vici conquest in --json")
+    bench.race("tiny", {"verdicts": "vici conquest in", "--json": "vici conquest in --json"})
+    bench.make("vici gen conquest --size 500M -o in")
+    # Both are written in the same way, so that they cost the same to map.
+    batch = bytearray((bench.folder / "in").read_bytes())
+    (bench.folder / "clean").write_bytes(batch)
+    for offset in range(200_000, len(batch) - 200_000, 200_000):
+        batch[batch.index(b"\nA ", offset) + 1] = ord("X")
+    (bench.folder / "bad").write_bytes(batch)
+    bench.shell("sync")
+    past = "{{ vici conquest {} --keep-going 2>&1 || [ $? = 2 ]; }}".format
+    bench.agree(past("bad"), past("bad --simd scalar"))
+    lines = {"clean": past("clean"), "a bad case every 200 KB": past("bad")}
+    bench.race("uniform, --keep-going", lines)
+
+
+def sizes(bench: Bench) -> None:
+    bench.timings()
+    kilobytes = [4, 32, 150, 600, 2500, 8000, 20_000, 64_000]
+    folders = {f"{size} KB": [size] for size in kilobytes} | {"mixed": [4] * 20 + kilobytes}
+    for name, each in folders.items():
+        bench.make_folder([size * 1000 for size in each], min(FOLDER, 30_000_000 * max(each)))
+        bench.agree(f"tr {ROT13} <text", "vici caesar 13 set")
+        bench.scaling(f"texts, {name}", "vici caesar 13 set")
+
+
+def serial(bench: Bench) -> None:
+    def measure(work: str, line: str) -> None:
+        share = bench.serial_share(f"vici {line} -j2")
+        speedups = [f"{1 / (share + (1 - share) / cores):.0f}" for cores in (16, 64)]
+        row(work, f"{share:.1%}", *speedups)
+
+    table("work", "serial share", "16 cores, projected", "64 cores, projected")
+    bench.make_folder([600_000])
+    measure("text", "caesar 13 text")
+    measure("text, --no-mmap", "caesar 13 text --no-mmap")
+    measure("600 KB texts", "caesar 13 set")
+    bench.make("vici gen caesar --shape short --size 500M -o in")
+    measure("short cases", "caesar --cases in")
+    bench.make("vici gen text --size 500M | tr -d '\\n' | fold -bw 2000000 | sed 's/^/3 /' >in")
+    measure("Caesar cases of 2 MB", "caesar --cases in")
+    for shape in ("uniform", "tiny"):
+        bench.make(f"mkdir set; vici gen conquest --shape {shape} --size 500M -o set/1.in")
+        for flag in ("", "--json", "--summary"):
+            measure(f"{shape} {flag}".strip(), f"conquest set/1.in {flag}")
+        for flag in ("", "--json"):
+            measure(f"{shape} {flag}".strip() + ", with names", f"conquest set {flag}")
+    bench.make(BATCHES)
+    measure("600 KB conquest batches", "conquest set")
 
 
 def memory(bench: Bench) -> None:
@@ -239,10 +375,15 @@ def memory(bench: Bench) -> None:
         for end in ("gz", "zst"):
             job = f"caesar 13 -o out.{end}"
             row(f"real text to .{end}", size, peak("", f"{job} in"), peak("cat in |", job))
+    bench.shell("mkdir set && split -n 16 real set/ && pigz set/*")
+    for count in (2, 16):
+        job = f"caesar 13 set --out-dir out -j{count}"
+        row(f"16 .gz files to 16, -j{count}", "256MiB", peak("", job), "")
 
 
 def main() -> None:
-    parts: list[Callable[[Bench], None]] = [caesar, conquest, untidy, compression, files, memory]
+    parts: list[Callable[[Bench], None]] = [caesar, conquest, untidy, compression, files]
+    parts += [threads, sizes, serial, memory]
     names = ", ".join(part.__name__ for part in parts)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {names} (default: all)")
@@ -251,6 +392,7 @@ def main() -> None:
     )
     parser.add_argument("--work", type=Path, default=ROOT / "target", help="where workloads go")
     parser.add_argument("--uutils-tr", type=Path, help="the tr of `cargo install uu_tr`")
+    parser.add_argument("--against", type=Path, help="another build of vici")
     args = parser.parse_args()
     if unknown := set(args.parts) - {part.__name__ for part in parts}:
         parser.error(f"expected any of {names}, found {sorted(unknown)}")
@@ -268,7 +410,7 @@ def main() -> None:
     cargo = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
     corpus = [Path("/usr/include"), Path(sysconfig.get_path("stdlib")), cargo / "registry/src"]
     with tempfile.TemporaryDirectory(dir=args.work) as folder:
-        bench = Bench(Path(folder).resolve(), programs, args.corpus or corpus)
+        bench = Bench(Path(folder).resolve(), programs, args.corpus or corpus, args.against)
         for part in parts:
             if not args.parts or part.__name__ in args.parts:
                 print(f"\n### {part.__name__}\n")
