@@ -35,8 +35,8 @@ TURN = 0.4
 REAL_TEXT = 256 << 20
 FOLDER = 1_000_000_000
 # The stacks that a share of the CPU time is taken from, and the frames that sort them.
-SAMPLES = 8000
-MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|\b(__libc_)?write\b")
+SAMPLES = 20_000
+MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|libc_write\b|::send\b")
 SOURCES = {".c", ".h", ".md", ".pm", ".pod", ".py", ".rs", ".rst", ".txt"}
 
 
@@ -149,15 +149,15 @@ class Bench:
 
     def serial_share(self, line: str) -> float:
         """The share of a line's CPU time that goes to the loop's serial steps, but for writing."""
-        record = "perf record -q -m 32M -F 2000 --call-graph dwarf,32768 -o perf.data"
+        record = "perf record -q -F 10000 --call-graph fp -o perf.data"
         stacks: list[str] = []
         while len(stacks) < SAMPLES:
-            self.shell(f"{record} {line} >/dev/null 2>&1 || [ $? = 2 ]")
+            self.shell(f"{record} sh -ec '{f'{line}; ' * 8}' >/dev/null 2>&1")
             script = self.shell("perf script -i perf.data --no-inline -F ip,sym 2>/dev/null")
             stacks += [stack for stack in script.split("\n\n") if stack.strip()]
         # A stack lists the innermost frame first, and a loop may run in another's commit.
         marks = [mark[0] for stack in stacks if (mark := MARK.search(stack))]
-        if len(marks) < 0.8 * len(stacks):
+        if len(marks) < 0.9 * len(stacks):
             sys.exit(f"compare.py: perf could not unwind the stacks of: {line}")
         return marks.count("ordered::in_series") / len(stacks)
 
@@ -333,10 +333,14 @@ def sizes(bench: Bench) -> None:
 
 def serial(bench: Bench) -> None:
     def measure(work: str, line: str) -> None:
-        share = bench.serial_share(f"vici {line} -j2")
+        share = bench.serial_share(f"bin/profiled {line} -j2")
         speedups = [f"{1 / (share + (1 - share) / cores):.0f}" for cores in (16, 64)]
         row(work, f"{share:.1%}", *speedups)
 
+    env = os.environ | {"RUSTFLAGS": "-C force-frame-pointers=yes"}
+    build = ["cargo", "build", "--release", "--target-dir=target/profiled"]
+    subprocess.run(build, cwd=ROOT, env=env, check=True)
+    (bench.folder / "bin/profiled").symlink_to(ROOT / "target/profiled/release/vici")
     table("work", "serial share", "16 cores, projected", "64 cores, projected")
     bench.make_folder([600_000])
     measure("text", "caesar 13 text")
@@ -352,6 +356,9 @@ def serial(bench: Bench) -> None:
             measure(f"{shape} {flag}".strip(), f"conquest set/1.in {flag}")
         for flag in ("", "--json"):
             measure(f"{shape} {flag}".strip() + ", with names", f"conquest set {flag}")
+    fight = "vici gen conquest --shape giant --size 1M --seed $n"
+    bench.make(f"for n in {{1..500}}; do {fight}; done >in")
+    measure("fights of 1 MB", "conquest in")
     bench.make(BATCHES)
     measure("600 KB conquest batches", "conquest set")
 

@@ -3,8 +3,9 @@
 use std::iter::Sum;
 use std::ops::{AddAssign, Range};
 
+use super::fault::Fault;
 use super::rules::Verdict;
-use crate::{Error, InputError};
+use crate::Error;
 
 /// The answers that a chunk completes, in order.
 #[derive(Debug, Default)]
@@ -18,17 +19,8 @@ pub(super) struct Answers {
 pub(super) enum Answer {
     /// A range of the chunk's results, and the number in the batch of the first of them.
     Cases { first: u64, results: Range<usize> },
-    /// A fault that is passed over.
-    Fault(InputError),
-}
-
-impl Answer {
-    pub(super) fn into_fault(self) -> Option<InputError> {
-        match self {
-            Self::Fault(error) => Some(error),
-            Self::Cases { .. } => None,
-        }
-    }
+    /// A fault that is passed over, and the offset in the chunk of the line that showed it.
+    Fault { fault: Fault, offset: usize },
 }
 
 /// What a batch came to. Summaries add up with `+=` and [`Iterator::sum`].

@@ -5,13 +5,14 @@ use std::io::Write;
 use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
 
-use super::answers::{Answer, Answers, Summary};
-use super::chunk::{Decided, Detail, Results};
-use super::format::{Format, Formatter, Text};
+use super::answers::Summary;
+use super::chunk::Detail;
+use super::format::{Format, Formatter};
 use super::ledger::{BadCase, Ledger};
 use super::line;
+use super::report::{Destination, Product, Report};
 use super::rules::Outcome;
-use crate::pipeline::{Chunk, Cut, Job, SecondPass, Source, Store, lines, send};
+use crate::pipeline::{Chunk, Cut, Job, SecondPass, Source, Store, lines};
 use crate::{Input, InputError, Options, Result, SimdLevel};
 
 /// The job that decides every case of an input, and checks every line.
@@ -123,7 +124,7 @@ impl Batch {
             _ => BadCase::EndsTheBatch,
         };
         let formatter = Formatter::new(self.format, self.name.as_deref());
-        let job = Deciding { simd: options.simd, detail, report: PhantomData };
+        let job = Deciding { simd: options.simd, detail, state: PhantomData };
         let chunking = options.clone().chunk_size(formatter.chunk_size(options.chunk_size));
         // SAFETY: the scanner and the parser take any bytes, and an error quotes a copy.
         let source = unsafe { Source::new(&job, input.decode_utf16()?, &chunking)?.mapped() };
@@ -134,90 +135,23 @@ impl Batch {
             },
             work: &|_, product| product.format(&formatter),
         };
-        let mut report = Report { destination, summary: Summary::default(), has_stopped: false };
+        let mut report = Report::new(destination, formatter.clone());
         let bytes = source.run(&job, Some(second_pass), &mut report)?;
         if !report.has_stopped {
             let mut end = Product::default();
             ledger.finish(&mut end.answers);
             end.format(&formatter);
-            report.take(&mut end)?;
+            report.take(&[], &mut end)?;
         }
         Ok(Summary { bytes, ..report.summary })
-    }
-}
-
-/// A chunk on its way: decided in parallel, answered in order, and formatted in parallel.
-#[derive(Default)]
-struct Product {
-    decided: Decided,
-    answers: Answers,
-    text: Text,
-}
-
-impl Product {
-    fn format(&mut self, formatter: &Formatter) {
-        formatter.format(&self.answers.list, &self.decided.results, &mut self.text);
-    }
-}
-
-type OnError<'a> = &'a mut (dyn FnMut(InputError) + Send);
-
-enum Destination<'a> {
-    Writer(&'a mut (dyn Write + Send), Option<OnError<'a>>),
-    Visitor(&'a mut (dyn FnMut(&[Outcome]) -> ControlFlow<()> + Send)),
-}
-
-/// What has been committed.
-struct Report<'a> {
-    destination: Destination<'a>,
-    summary: Summary,
-    /// The visitor has broken, so the rest of the batch does not count.
-    has_stopped: bool,
-}
-
-impl Report<'_> {
-    fn take(&mut self, product: &mut Product) -> Result<()> {
-        let Product { decided, answers, text } = product;
-        match &mut self.destination {
-            Destination::Writer(output, on_error) => {
-                let mut sent = 0;
-                let faults = answers.list.drain(..).filter_map(Answer::into_fault);
-                for (error, &end) in faults.zip(&text.fault_ends) {
-                    // The message goes elsewhere, and should not overtake the answers before it.
-                    send(*output, &text.bytes()[sent..end])?;
-                    sent = end;
-                    if let Some(on_error) = on_error {
-                        on_error(error);
-                    }
-                }
-                send(*output, &text.bytes()[sent..])?;
-                self.summary += text.summary;
-            }
-            Destination::Visitor(visit) => {
-                // Before a fault, the visitor can break at each case.
-                let most = if answers.failure.is_some() { 1 } else { usize::MAX };
-                let Results { verdicts, outcomes } = &decided.results;
-                for answer in answers.list.drain(..) {
-                    let Answer::Cases { results, .. } = answer else { continue };
-                    let verdicts = verdicts[results.clone()].chunks(most);
-                    for (verdicts, outcomes) in verdicts.zip(outcomes[results].chunks(most)) {
-                        self.summary.count(verdicts);
-                        if visit(outcomes).is_break() {
-                            self.has_stopped = true;
-                            return Ok(());
-                        }
-                    }
-                }
-            }
-        }
-        answers.failure.take().map_or(Ok(()), Err)
     }
 }
 
 struct Deciding<'a> {
     simd: SimdLevel,
     detail: Detail,
-    report: PhantomData<&'a ()>,
+    /// The lifetime of the job's state.
+    state: PhantomData<&'a ()>,
 }
 
 impl<'a> Job for Deciding<'a> {
@@ -237,11 +171,11 @@ impl<'a> Job for Deciding<'a> {
 
     fn commit(
         &self,
-        _: Chunk<'_>,
+        chunk: Chunk<'_>,
         product: &mut Product,
         report: &mut Report<'a>,
     ) -> Result<ControlFlow<()>> {
-        report.take(product)?;
+        report.take(chunk.bytes, product)?;
         Ok(if report.has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 

@@ -46,7 +46,9 @@ pub fn for_each_fight<E: From<Error> + Send>(
     pipeline::run(&LineByLine(PhantomData), &mut reader, input.decode_utf16()?, &options)?;
     let Reader { sequence, stopped_by, .. } = reader;
     let unfinished = || sequence.unfinished(true).or_else(|| sequence.miscount());
-    stopped_by.or_else(|| unfinished().map(|error| Error::from(error).into())).map_or(Ok(()), Err)
+    stopped_by
+        .or_else(|| unfinished().map(|fault| Error::from(fault.describe(&[])).into()))
+        .map_or(Ok(()), Err)
 }
 
 impl FromStr for Fight {
@@ -122,7 +124,7 @@ impl<'a, B: Send> Job for LineByLine<'a, B> {
 impl<B> Reader<'_, B> {
     fn take(&mut self, line: &[u8]) -> Result<ControlFlow<B>> {
         match self.sequence.take(line) {
-            (Some(error), _) => return Err(error.into()),
+            (Some(fault), _) => return Err(fault.describe(line).into()),
             (None, Step::Nothing) => {}
             (None, Step::Open(header)) => {
                 (self.fight.health, self.header_line) = (header.health, self.sequence.lines);

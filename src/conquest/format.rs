@@ -82,8 +82,8 @@ pub(super) struct Text {
     len: usize,
     /// What starts each line of a group.
     start: Vec<u8>,
-    /// For each fault, the length of the text up to and with its line.
-    pub(super) fault_ends: Vec<usize>,
+    /// Where each fault comes. Its line is not in the text, which would grow too large.
+    pub(super) fault_offsets: Vec<usize>,
     pub(super) summary: Summary,
 }
 
@@ -117,10 +117,6 @@ impl Text {
             put_rest(&mut cursor, item);
         }
         self.len = cursor.len;
-    }
-
-    fn push(&mut self, line: &str) {
-        self.push_lines([line, "\n"], [()].into_iter(), |_, ()| {});
     }
 }
 
@@ -168,6 +164,7 @@ fn put_large(buffer: &mut [u8], number: i64) -> usize {
 }
 
 /// How the answers of one batch are spelled.
+#[derive(Clone)]
 pub(super) struct Formatter {
     format: Format,
     /// What starts each line.
@@ -198,7 +195,7 @@ impl Formatter {
     /// Replaces `text` with that of `answers`.
     pub(super) fn format(&self, answers: &[Answer], results: &Results, text: &mut Text) {
         text.len = 0;
-        text.fault_ends.clear();
+        text.fault_offsets.clear();
         text.summary = Summary::default();
         for answer in answers {
             match answer {
@@ -213,10 +210,7 @@ impl Formatter {
                         Format::Silent => {}
                     }
                 }
-                Answer::Fault(error) => {
-                    self.push_fault(error, text);
-                    text.fault_ends.push(text.len);
-                }
+                Answer::Fault { .. } => text.fault_offsets.push(text.len),
             }
         }
     }
@@ -252,21 +246,18 @@ impl Formatter {
         }
     }
 
-    fn push_fault(&self, error: &InputError, text: &mut Text) {
-        // A fault that belongs to no case has no place among the answers.
-        let Some(case) = error.case else { return };
-        text.summary.cases += 1;
-        text.summary.errors += 1;
+    /// The line that stands for the bad case with this number.
+    pub(super) fn bad_case(&self, case: u64, error: &InputError) -> String {
         let prefix = &self.prefix;
         match self.format {
-            Format::Verdicts => text.push(&format!("{prefix}ERROR")),
+            Format::Verdicts => format!("{prefix}ERROR\n"),
             Format::Json => {
                 let (line, cause) = (error.line, json_string(&error.cause));
-                text.push(&format!(
-                    "{prefix}{case},\"verdict\":\"ERROR\",\"line\":{line},\"error\":{cause}}}"
-                ));
+                format!(
+                    "{prefix}{case},\"verdict\":\"ERROR\",\"line\":{line},\"error\":{cause}}}\n"
+                )
             }
-            Format::Silent => {}
+            Format::Silent => String::new(),
         }
     }
 }

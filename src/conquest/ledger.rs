@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::answers::{Answer, Answers};
 use super::chunk::{Decided, Detail, Part, Results};
+use super::fault::Fault;
 use super::line::Header;
 use super::position::Position;
 use super::replay::Index;
@@ -13,7 +14,7 @@ use super::simulate::{self, Rounds, at_level};
 use super::tokens::{Tokens, WIDE};
 use crate::pipeline::{Chunk, Origin, Store, lines};
 use crate::simd::Slow;
-use crate::{Error, InputError, Options, Result};
+use crate::{Error, Options, Result};
 
 /// A case of more rounds than this many chunks have bytes is read again rather than held.
 const HELD_CHUNKS: u64 = 4;
@@ -97,8 +98,8 @@ impl<'a> Ledger<'a> {
     pub(super) fn finish(mut self, answers: &mut Answers) {
         let whole_input = self.options.shard.is_none_or(|shard| shard.is_whole());
         let miscount = self.sequence.miscount().filter(|_| whole_input);
-        let mut errors = self.sequence.unfinished(whole_input).into_iter().chain(miscount);
-        answers.failure = errors.try_for_each(|error| self.fail(error, &mut answers.list)).err();
+        let mut faults = self.sequence.unfinished(whole_input).into_iter().chain(miscount);
+        answers.failure = faults.try_for_each(|it| self.fail(it, &[], 0, &mut answers.list)).err();
     }
 
     fn take_part(&mut self, part: Part, current: &mut Current<'_>) -> Result<()> {
@@ -106,7 +107,7 @@ impl<'a> Ledger<'a> {
             Part::Cases(results) => {
                 let first = self.sequence.cases + 1;
                 if let Some(cut_short) = self.sequence.take_cases(results.len() as u64) {
-                    self.fail(cut_short, current.answers)?;
+                    self.fail(cut_short, &[], 0, current.answers)?;
                 }
                 current.answers.push(Answer::Cases { first, results });
                 Ok(())
@@ -157,9 +158,9 @@ impl<'a> Ledger<'a> {
     /// Takes the line at `offset` in the chunk.
     fn take_line(&mut self, offset: usize, line: &[u8], current: &mut Current<'_>) -> Result<()> {
         Slow::Line.note();
-        let (error, step) = self.sequence.take(line);
-        if let Some(error) = error {
-            self.fail(error, current.answers)?;
+        let (fault, step) = self.sequence.take(line);
+        if let Some(fault) = fault {
+            self.fail(fault, current.chunk.bytes, offset, current.answers)?;
         }
         match step {
             Step::Nothing => {}
@@ -205,15 +206,22 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    fn fail(&mut self, mut error: InputError, answers: &mut Vec<Answer>) -> Result<()> {
-        error.line += match self.lines_before {
+    /// Takes the `fault` that the line at `offset` in `text` has shown.
+    fn fail(
+        &mut self,
+        mut fault: Fault,
+        text: &[u8],
+        offset: usize,
+        answers: &mut Vec<Answer>,
+    ) -> Result<()> {
+        fault.line += match self.lines_before {
             Some(lines) => lines,
             None => *self.lines_before.insert(self.origin.lines_before()?),
         };
         if self.bad_case == BadCase::EndsTheBatch {
-            return Err(error.into());
+            return Err(fault.describe(&text[offset..]).into());
         }
-        answers.push(Answer::Fault(error));
+        answers.push(Answer::Fault { fault, offset });
         Ok(())
     }
 }

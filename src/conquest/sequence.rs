@@ -1,8 +1,8 @@
-//! Which line may come where in a batch. It counts lines and cases, and places every error.
+//! Which line may come where in a batch. It counts lines and cases, and places every fault.
 
+use super::fault::{End, Fault, Kind};
 use super::line::{self, Header, Line};
 use super::rules::Action;
-use crate::InputError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -44,8 +44,8 @@ impl Sequence {
     }
 
     /// Takes the next line. A header can both end a bad case and open a good one, so there may be a
-    /// step after an error. Each bad case gives one error.
-    pub(super) fn take(&mut self, text: &[u8]) -> (Option<InputError>, Step) {
+    /// step after a fault. Each bad case gives one fault.
+    pub(super) fn take(&mut self, text: &[u8]) -> (Option<Fault>, Step) {
         self.lines += 1;
         match (line::parse(text), self.state) {
             (Some(Line::Blank), _) => (None, Step::Nothing),
@@ -78,9 +78,9 @@ impl Sequence {
         complete
     }
 
-    /// Counts cases whose headers have come. The error is for a case that was still open.
-    pub(super) fn take_cases(&mut self, count: u64) -> Option<InputError> {
-        let cut_short = self.cut_short("the next header");
+    /// Counts cases whose headers have come. The fault is that of a case that was still open.
+    pub(super) fn take_cases(&mut self, count: u64) -> Option<Fault> {
+        let cut_short = self.cut_short(End::NextHeader);
         self.cases += count;
         self.state = State::Between;
         cut_short
@@ -93,50 +93,42 @@ impl Sequence {
         }
     }
 
-    /// The error for a case that is still open when the input ends.
-    pub(super) fn unfinished(&self, whole_input: bool) -> Option<InputError> {
+    /// The fault of a case that is still open when the input ends.
+    pub(super) fn unfinished(&self, whole_input: bool) -> Option<Fault> {
         // A shard ends where a header starts, and there is no telling that from the end of a file.
-        self.cut_short(if whole_input { "the end of the input" } else { "the end of the shard" })
+        self.cut_short(if whole_input { End::Input } else { End::Shard })
     }
 
-    /// The error for a leading count that is not the number of cases.
-    pub(super) fn miscount(&self) -> Option<InputError> {
-        let (count, line) = self.announced.filter(|&(count, _)| count != self.cases)?;
-        let cause = format!(
-            "expected {count} case{}, as this line announces, found {}",
-            if count == 1 { "" } else { "s" },
-            self.cases
-        );
-        Some(InputError { line, case: None, cause })
+    /// The fault of a leading count that is not the number of cases.
+    pub(super) fn miscount(&self) -> Option<Fault> {
+        let (announced, line) = self.announced.filter(|&(count, _)| count != self.cases)?;
+        Some(Fault { line, cases: self.cases, kind: Kind::Miscount { announced } })
     }
 
-    fn cut_short(&self, by: &str) -> Option<InputError> {
+    fn cut_short(&self, by: End) -> Option<Fault> {
         let State::Inside { header, header_line, missing } = self.state else { return None };
         let found = 2 * header.rounds - missing;
-        let mut cause = format!(
-            "expected {} actions in the case that starts here, found {found} before {by}",
-            2 * header.rounds
-        );
-        if found == 2 * header.health {
-            cause += ": the header is rounds, then health, and these two look swapped";
-        }
-        Some(InputError { line: header_line, case: Some(self.cases), cause })
+        let looks_swapped = found == 2 * header.health;
+        // Twice the most rounds fit in 32 bits.
+        let expected = 2 * header.rounds as u32;
+        let kind = Kind::CutShort { expected, found: found as u32, looks_swapped, by };
+        Some(Fault { line: header_line, cases: self.cases, kind })
     }
 
     #[cold]
-    fn reject(&mut self, text: &[u8]) -> Option<InputError> {
-        let (cause, missing) = match self.state {
-            State::Inside { missing, .. } => (line::why_not_action(text), missing - 1),
+    fn reject(&mut self, text: &[u8]) -> Option<Fault> {
+        let (kind, missing) = match self.state {
+            State::Inside { missing, .. } => (Kind::NotAnAction, missing - 1),
             State::Skipping { missing } if missing > 0 || !line::resembles_header(text) => {
                 self.state = State::Skipping { missing: missing.saturating_sub(1) };
                 return None;
             }
             State::Start | State::Between | State::Skipping { .. } => {
                 self.cases += 1;
-                (line::why_not_header(text), 0)
+                (Kind::NotAHeader, 0)
             }
         };
         self.state = State::Skipping { missing };
-        Some(InputError { line: self.lines, case: Some(self.cases), cause })
+        Some(Fault { line: self.lines, cases: self.cases, kind })
     }
 }

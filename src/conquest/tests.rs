@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::Action::{Attack, Dodge};
+use super::fault::Fault;
 use super::sequence::Step;
 use super::*;
 use crate::simd::Slow;
@@ -49,7 +50,7 @@ fn past_errors(input: Input<'_>, options: &Options) -> (String, Vec<u64>) {
 fn past_errors_by_the_rules(text: &[u8]) -> String {
     let (mut output, mut sequence) = (String::new(), sequence::Sequence::new(true));
     let mut fight = Fight { health: 0, actions: Vec::new() };
-    let fault = |error: Option<InputError>| match error {
+    let fault = |fault: Option<Fault>, line: &[u8]| match fault.map(|it| it.describe(line)) {
         Some(InputError { line, case: Some(case), cause }) => {
             let cause = crate::escape::json_string(&cause);
             format!(r#"{{"case":{case},"verdict":"ERROR","line":{line},"error":{cause}}}"#) + "\n"
@@ -58,7 +59,7 @@ fn past_errors_by_the_rules(text: &[u8]) -> String {
     };
     for (_, line) in crate::pipeline::lines::split(text) {
         let (error, step) = sequence.take(line);
-        output += &fault(error);
+        output += &fault(error, line);
         match step {
             Step::Nothing => {}
             Step::Open(header) => fight = Fight { health: header.health, actions: Vec::new() },
@@ -70,7 +71,7 @@ fn past_errors_by_the_rules(text: &[u8]) -> String {
             }
         }
     }
-    output + &fault(sequence.unfinished(true))
+    output + &fault(sequence.unfinished(true), &[])
 }
 
 fn json_line(case: u64, outcome: Outcome) -> String {

@@ -10,6 +10,9 @@
 //!
 //! 1. A worker that is inside a job [declines](Role::Declined) every request for help.
 //! 2. A worker of any other pool waits for no scope here. A new thread takes its place.
+//!
+//! rayon's own functions use the pool of the thread that calls them. The rules do not cover tasks
+//! that a job's callbacks put on this pool in that way.
 
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};

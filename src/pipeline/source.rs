@@ -253,8 +253,9 @@ impl<'a> Source<'a> {
         let released = AtomicU64::new(range.start / RELEASE_STEP * RELEASE_STEP);
         let release = || {
             let end = committed.load(Relaxed) / RELEASE_STEP * RELEASE_STEP;
-            if end > released.load(Relaxed) {
-                store.release(released.fetch_max(end, Relaxed)..end);
+            let advance = |start: u64| (start < end).then_some(end);
+            if let Ok(start) = released.fetch_update(Relaxed, Relaxed, advance) {
+                store.release(start..end);
             }
         };
         let read = |task: &mut Task<P>| task.block.read(store);

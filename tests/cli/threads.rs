@@ -78,6 +78,16 @@ fn the_memory_of_many_gzip_outputs_is_linear_in_the_threads() {
 }
 
 #[test]
+fn a_fault_on_every_line_takes_little_memory() {
+    if has("a test of memory", "time") {
+        let dir = Scratch::with(&[("ones", &"1\n".repeat(700_000))]);
+        let run = "vici conquest ones --keep-going --json -j2 2>/dev/null";
+        let peak = peak(&dir, &format!("bash -c '{run}; [ $? = 2 ]'"));
+        assert!(peak <= 100, "{peak} MiB");
+    }
+}
+
+#[test]
 fn xz_keeps_to_a_quarter_of_the_memory_and_writes_the_same_bytes() {
     if has("a test of memory", "time") {
         let dir = Scratch::new();

@@ -122,6 +122,9 @@ fn in_parallel(step: impl FnOnce()) {
 /// items a thread are between the iterator and `commit`. A job that `work` or `commit` starts shares
 /// these threads, so there are never more than [`Options::threads`] in all.
 ///
+/// With several items, the closures run on the workers of a private rayon pool. To use rayon there,
+/// go through a pool of your own, with its `install` or `spawn`.
+///
 /// ```
 /// use std::ops::ControlFlow;
 ///
@@ -195,12 +198,15 @@ pub(crate) fn run_with_upkeep<T: Default + Send, B: Send, E: Send>(
     }
 }
 
+/// The claim or the commit.
+type Serial<'a, T, R> = &'a mut (dyn FnMut(&mut T) -> R + Send);
+
 fn run_in<T: Default + Send>(
     context: &Context,
     upkeep: &(dyn Fn() + Sync),
-    claim: &mut (dyn FnMut(&mut T) -> Claim + Send),
+    claim: Serial<'_, T, Claim>,
     stages: &[Stage<'_, T>],
-    commit: &mut (dyn FnMut(&mut T) -> ControlFlow<()> + Send),
+    commit: Serial<'_, T, ControlFlow<()>>,
 ) {
     let mut task = T::default();
     let first_claim = loop {
@@ -232,9 +238,9 @@ fn run_in<T: Default + Send>(
 struct Shared<'a, 's, T> {
     context: &'a Context,
     upkeep: &'a (dyn Fn() + Sync),
-    claim: Mutex<&'a mut (dyn FnMut(&mut T) -> Claim + Send)>,
+    claim: Mutex<Serial<'a, T, Claim>>,
     stages: &'a [Stage<'s, T>],
-    commit: Mutex<&'a mut (dyn FnMut(&mut T) -> ControlFlow<()> + Send)>,
+    commit: Mutex<Serial<'a, T, ControlFlow<()>>>,
     queue: Mutex<Queue<T>>,
     owner_woken: Condvar,
 }
@@ -244,6 +250,9 @@ type Locked<'a, T> = MutexGuard<'a, Queue<T>>;
 impl<T: Default> Shared<'_, '_, T> {
     /// One worker's visit.
     fn serve(&self, role: Role, request_help: &dyn Fn()) {
+        if role == Role::Declined {
+            return lock(&self.queue).remove_request();
+        }
         let stop_on_panic = OnDrop(|| {
             let mut queue = lock(&self.queue);
             queue.stop();
@@ -251,7 +260,7 @@ impl<T: Default> Shared<'_, '_, T> {
         });
         let mut queue = lock(&self.queue);
         queue.arrive();
-        while role != Role::Declined {
+        loop {
             #[cfg(test)]
             queue.check();
             queue.share_out(self.context.fair_threads());

@@ -26,10 +26,10 @@ enum State {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Claimer {
     /// After a [`Claim::Small`]: a worker that is alone in the loop.
-    LastWorker,
-    AnyWorker,
+    Alone,
+    Any,
     /// After a [`Claim::Ahead`]: the worker that made it, for as long as it goes on.
-    SameWorker,
+    Same,
 }
 
 /// The entrance of a serial stage.
@@ -69,7 +69,7 @@ impl<T> Queue<T> {
     ) -> Self {
         let gate = || Gate { turn: 0, parked: VecDeque::new() };
         let mut queue = Self {
-            state: State::Claiming(Claimer::AnyWorker),
+            state: State::Claiming(Claimer::Any),
             last_claim: found,
             next_number: 0,
             spare: Vec::new(),
@@ -84,7 +84,7 @@ impl<T> Queue<T> {
             requests: 1,
         };
         queue.add(first, found);
-        queue.state = State::Claiming(Claimer::AnyWorker);
+        queue.state = State::Claiming(Claimer::Any);
         queue
     }
 
@@ -108,9 +108,9 @@ impl<T> Queue<T> {
 
     fn may_claim(&self) -> bool {
         let is_allowed = match self.state {
-            State::Claiming(Claimer::AnyWorker) => true,
-            State::Claiming(Claimer::LastWorker) => self.workers == 1,
-            State::Claiming(Claimer::SameWorker) | State::Draining | State::Stopped => false,
+            State::Claiming(Claimer::Any) => true,
+            State::Claiming(Claimer::Alone) => self.workers == 1,
+            State::Claiming(Claimer::Same) | State::Draining | State::Stopped => false,
         };
         is_allowed && self.room() > 0
     }
@@ -128,9 +128,9 @@ impl<T> Queue<T> {
         self.last_claim = found;
         if self.is_claiming() {
             self.state = match found {
-                Claim::Small => State::Claiming(Claimer::LastWorker),
-                Claim::Large => State::Claiming(Claimer::AnyWorker),
-                Claim::Ahead => State::Claiming(Claimer::SameWorker),
+                Claim::Small => State::Claiming(Claimer::Alone),
+                Claim::Large => State::Claiming(Claimer::Any),
+                Claim::Ahead => State::Claiming(Claimer::Same),
                 Claim::End => State::Draining,
             };
         }
@@ -182,9 +182,9 @@ impl<T> Queue<T> {
         let is_serial = self.gates[ticket.stage].is_some();
         let enough = if is_serial { self.most_tasks * 3 / 4 } else { 1 };
         match self.state {
-            State::Claiming(Claimer::AnyWorker) => !self.ready.is_empty() || self.room() >= enough,
-            State::Claiming(Claimer::SameWorker) | State::Draining => !self.ready.is_empty(),
-            State::Claiming(Claimer::LastWorker) | State::Stopped => false,
+            State::Claiming(Claimer::Any) => !self.ready.is_empty() || self.room() >= enough,
+            State::Claiming(Claimer::Same) | State::Draining => !self.ready.is_empty(),
+            State::Claiming(Claimer::Alone) | State::Stopped => false,
         }
     }
 
@@ -201,8 +201,13 @@ impl<T> Queue<T> {
         has_room
     }
 
-    pub(super) fn arrive(&mut self) {
+    pub(super) fn remove_request(&mut self) {
         self.requests -= 1;
+    }
+
+    /// Counts a worker that has taken a request.
+    pub(super) fn arrive(&mut self) {
+        self.remove_request();
         self.workers += 1;
     }
 
@@ -241,15 +246,15 @@ impl<T: Default> Queue<T> {
 
     /// The next task for the worker that has just claimed one, if it is to go on claiming.
     pub(super) fn take_spare_to_read_ahead(&mut self) -> Option<Box<T>> {
-        if self.state != State::Claiming(Claimer::SameWorker) {
+        if self.state != State::Claiming(Claimer::Same) {
             return None;
         }
-        self.state = State::Claiming(Claimer::AnyWorker);
+        self.state = State::Claiming(Claimer::Any);
         if self.ready.len() >= MOST_READ_AHEAD {
             return None;
         }
         let task = self.take_spare()?;
-        self.state = State::Claiming(Claimer::SameWorker);
+        self.state = State::Claiming(Claimer::Same);
         Some(task)
     }
 }

@@ -59,7 +59,7 @@ impl Gzip {
     pub(super) fn finish(mut self, mut last: Vec<u8>, to: &mut impl Write) -> io::Result<()> {
         let mut block = Block { is_last: true, ..self.next_block(&mut last) };
         while self.write_oldest(to)? {}
-        self.crc.combine(&block.take_crc()?);
+        self.crc.combine(&block.ensure_deflated()?);
         let trailer = [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes);
         block.deflated.extend(trailer.as_flattened());
         to.write_all(&block.deflated)
@@ -95,7 +95,7 @@ impl Gzip {
     }
 
     fn write(&mut self, mut block: Block, to: &mut impl Write) -> io::Result<()> {
-        self.crc.combine(&block.take_crc()?);
+        self.crc.combine(&block.ensure_deflated()?);
         to.write_all(&block.deflated)?;
         self.spare = block;
         Ok(())
@@ -120,7 +120,8 @@ impl Pending {
     fn try_deflate(&self) -> bool {
         let Ok(mut block) = self.block.try_lock() else { return false };
         if let Some(block @ Block { crc: None, .. }) = &mut *block {
-            block.crc = Some(block.deflate());
+            // If this fails, the writer tries again and has the error.
+            block.crc = block.deflate().ok();
         }
         true
     }
@@ -134,13 +135,13 @@ struct Block {
     plain: Vec<u8>,
     deflated: Vec<u8>,
     /// The checksum of the plain bytes, once they are deflated.
-    crc: Option<io::Result<Crc>>,
+    crc: Option<Crc>,
 }
 
 impl Block {
-    /// Deflates the block, unless another thread has.
-    fn take_crc(&mut self) -> io::Result<Crc> {
-        self.crc.take().unwrap_or_else(|| self.deflate())
+    /// Deflates the block, unless another thread has, and takes its checksum.
+    fn ensure_deflated(&mut self) -> io::Result<Crc> {
+        self.crc.take().map_or_else(|| self.deflate(), Ok)
     }
 
     fn deflate(&mut self) -> io::Result<Crc> {
