@@ -36,7 +36,7 @@ REAL_TEXT = 256 << 20
 FOLDER = 1_000_000_000
 # The stacks that a share of the CPU time is taken from, and the frames that sort them.
 SAMPLES = 20_000
-MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|libc_write\b|::send\b")
+MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|libc_write\b|::write_all\b")
 SOURCES = {".c", ".h", ".md", ".pm", ".pod", ".py", ".rs", ".rst", ".txt"}
 
 

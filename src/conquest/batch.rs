@@ -133,7 +133,10 @@ impl Batch {
             link: &mut |chunk, product: &mut Product| {
                 ledger.take(chunk, &mut product.decided, &mut product.answers);
             },
-            work: &|_, product| product.format(&formatter),
+            work: &|_, product| {
+                product.decided.decide_deferred(options.simd, detail);
+                product.format(&formatter);
+            },
         };
         let mut report = Report::new(destination, formatter.clone());
         let bytes = source.run(&job, Some(second_pass), &mut report)?;

@@ -48,10 +48,15 @@ impl Results {
         let first = self.verdicts.len();
         self.extend(heat.play(simd).outcomes(), detail);
         for (lane, outcome) in heat.clear() {
-            self.verdicts[first + lane] = outcome.verdict;
-            if detail == Detail::Outcomes {
-                self.outcomes[first + lane] = outcome;
-            }
+            self.set(first + lane, outcome, detail);
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, outcome: Outcome, detail: Detail) {
+        self.verdicts[index] = outcome.verdict;
+        if detail == Detail::Outcomes {
+            self.outcomes[index] = outcome;
         }
     }
 
@@ -95,6 +100,28 @@ impl Results {
     }
 }
 
+/// A case that spans chunks, with all its actions.
+#[derive(Debug, Default)]
+pub(super) struct Joined {
+    pub(super) header: Header,
+    pub(super) actions: Tokens,
+}
+
+impl Joined {
+    pub(super) fn decide(&self, level: SimdLevel) -> Outcome {
+        let rounds = Rounds::whole(&self.actions, 0, self.header.rounds as usize);
+        at_level!(level, simd => simulate::decide(simd, self.header.health, rounds))
+    }
+}
+
+/// A case that the ledger has left for a worker to decide.
+#[derive(Debug, Default)]
+pub(super) struct Deferred {
+    pub(super) case: Joined,
+    /// Its place among the results, until it is decided.
+    pub(super) index: Option<usize>,
+}
+
 /// A piece of a chunk. Only the ledger knows what to make of those that are not whole cases.
 #[derive(Clone, Debug)]
 pub(super) enum Part {
@@ -128,9 +155,17 @@ pub(super) struct Decided {
     pub(super) lines: u64,
     pub(super) parts: Vec<Part>,
     pub(super) results: Results,
+    pub(super) deferred: Deferred,
 }
 
 impl Decided {
+    /// Decides the case that the ledger has left, if there is one.
+    pub(super) fn decide_deferred(&mut self, level: SimdLevel, detail: Detail) {
+        if let Some(index) = self.deferred.index.take() {
+            self.results.set(index, self.deferred.case.decide(level), detail);
+        }
+    }
+
     /// Replaces the tokens with those of `text` from `offset` on. It goes on after a bad line.
     pub(super) fn scan(&mut self, level: SimdLevel, text: &[u8], offset: usize) {
         self.tokens.clear();

@@ -1,16 +1,16 @@
 //! The in-order part: numbers the cases, joins those that span chunks, and places the faults.
 
-use std::iter;
 use std::ops::Range;
+use std::{iter, mem};
 
 use super::answers::{Answer, Answers};
-use super::chunk::{Decided, Detail, Part, Results};
+use super::chunk::{Decided, Deferred, Detail, Joined, Part, Results};
 use super::fault::Fault;
 use super::line::Header;
 use super::position::Position;
 use super::replay::Index;
+use super::rules::Outcome;
 use super::sequence::{Sequence, State, Step};
-use super::simulate::{self, Rounds, at_level};
 use super::tokens::{Tokens, WIDE};
 use crate::pipeline::{Chunk, Origin, Store, lines};
 use crate::simd::Slow;
@@ -41,12 +41,11 @@ pub(super) struct Ledger<'a> {
 /// The case whose actions are coming in.
 #[derive(Default)]
 struct OpenCase<'a> {
-    header: Header,
     line: u64,
-    /// Where to read the case again, by `index`. If there is none, `held` has its actions.
+    /// Where to read the case again, by `index`. If there is none, `held` gets its actions.
     store: Option<&'a Store<'a>>,
     index: Index,
-    held: Tokens,
+    held: Joined,
 }
 
 /// The chunk that the ledger is taking.
@@ -56,6 +55,7 @@ struct Current<'c> {
     lines_before: u64,
     tokens: &'c Tokens,
     results: &'c mut Results,
+    deferred: &'c mut Deferred,
     answers: &'c mut Vec<Answer>,
 }
 
@@ -84,10 +84,10 @@ impl<'a> Ledger<'a> {
         if self.has_failed {
             return;
         }
-        let Decided { tokens, parts, results, lines, .. } = decided;
+        let Decided { tokens, parts, results, deferred, lines, .. } = decided;
         let lines_before = self.sequence.lines;
         let mut current =
-            Current { chunk, lines_before, tokens, results, answers: &mut answers.list };
+            Current { chunk, lines_before, tokens, results, deferred, answers: &mut answers.list };
         let taken = parts.iter().try_for_each(|part| self.take_part(part.clone(), &mut current));
         self.sequence.lines = lines_before + *lines;
         self.has_failed = taken.is_err();
@@ -136,7 +136,7 @@ impl<'a> Ledger<'a> {
             match self.open.store {
                 Some(_) => self.open.index.add(rest_of(current.chunk, start.offset), count),
                 None => {
-                    let extended = self.open.held.try_extend(current.tokens, actions);
+                    let extended = self.open.held.actions.try_extend(current.tokens, actions);
                     extended.map_err(|_| self.open.too_large())?;
                 }
             }
@@ -170,8 +170,12 @@ impl<'a> Ledger<'a> {
                     self.open.index.add(rest_of(current.chunk, offset), 1);
                 } else {
                     let wide = action.damage() >= WIDE.into();
-                    self.open.held.try_reserve(1, wide).map_err(|_| self.open.too_large())?;
-                    self.open.held.push_action(action);
+                    self.open
+                        .held
+                        .actions
+                        .try_reserve(1, wide)
+                        .map_err(|_| self.open.too_large())?;
+                    self.open.held.actions.push_action(action);
                 }
                 if is_last {
                     self.conclude(current)?;
@@ -182,28 +186,34 @@ impl<'a> Ledger<'a> {
     }
 
     fn begin(&mut self, header: Header) {
-        let too_large = header.rounds > HELD_CHUNKS * self.options.chunk_size as u64;
-        self.open.store = self.origin.store.filter(|_| too_large);
-        self.open.header = header;
+        self.open.store = self.origin.store.filter(|_| self.is_huge(header));
+        self.open.held.header = header;
         self.open.line = self.sequence.lines;
         self.open.index.clear();
-        self.open.held.clear();
+        self.open.held.actions.clear();
     }
 
-    /// Decides the open case, which has all its actions.
+    /// Answers the open case, which has all its actions.
     fn conclude(&mut self, current: &mut Current<'_>) -> Result<()> {
-        let OpenCase { header, store, ref index, ref held, .. } = self.open;
-        let outcome = match store {
-            Some(store) => index.replay(store, header, self.options)?,
-            None => {
-                let rounds = Rounds::whole(held, 0, header.rounds as usize);
-                at_level!(self.options.simd, simd => simulate::decide(simd, header.health, rounds))
-            }
-        };
         let at = current.results.verdicts.len();
+        let outcome = if let Some(store) = self.open.store {
+            self.open.index.replay(store, self.open.held.header, self.options)?
+        } else if self.is_huge(self.open.held.header) || current.deferred.index.is_some() {
+            // Were a stream's huge case deferred, the next would be held beside it.
+            self.open.held.decide(self.options.simd)
+        } else {
+            mem::swap(&mut current.deferred.case, &mut self.open.held);
+            current.deferred.index = Some(at);
+            // This only keeps its place.
+            Outcome::after(0, 0, 0)
+        };
         current.results.extend(iter::once(outcome), self.detail);
         current.answers.push(Answer::Cases { first: self.sequence.cases, results: at..at + 1 });
         Ok(())
+    }
+
+    fn is_huge(&self, header: Header) -> bool {
+        header.rounds > HELD_CHUNKS * self.options.chunk_size as u64
     }
 
     /// Takes the `fault` that the line at `offset` in `text` has shown.

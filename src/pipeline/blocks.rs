@@ -64,8 +64,9 @@ impl Block {
     pub(super) fn read(&mut self, store: &Store<'_>) {
         let bytes = store.read(self.range.clone(), &mut self.buffer);
         self.is_read = bytes.is_ok();
-        // The cut looks at the end first. In a map that is a page fault, which belongs here.
-        std::hint::black_box(bytes.ok().and_then(<[u8]>::last).copied());
+        // The cut looks at the end. Its page faults and cache misses belong in this parallel step.
+        let end = bytes.unwrap_or_default().iter().rev().take(OVERLAP as usize);
+        std::hint::black_box(end.step_by(CACHE_LINE).fold(0, |all, byte| all | byte));
     }
 
     /// Finds the end of the chunk that starts at `start`, and reads more if it has to. The chunk is
