@@ -58,6 +58,18 @@ fn a_job_in_the_callers_pool_runs_none_of_its_work() {
 }
 
 #[test]
+fn only_a_large_input_runs_on_rayon() {
+    for (len, is_large) in [(1 << 20, false), (2 << 20, true)] {
+        let (text, options) = (b"a\n".repeat(len / 2), Options::new().threads(4));
+        let done = each_chunk(Input::from_bytes(&text), &options, |_| {
+            assert_eq!(rayon::current_thread_index().is_some(), is_large);
+            Ok(Continue(()))
+        });
+        assert_eq!(done.unwrap(), len as u64);
+    }
+}
+
+#[test]
 fn a_job_that_runs_while_its_thread_unwinds_is_whole() {
     struct ShiftOnDrop<'a>(&'a mut Vec<u8>);
     impl Drop for ShiftOnDrop<'_> {

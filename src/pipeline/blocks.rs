@@ -12,7 +12,7 @@
 
 use std::ops::Range;
 
-use super::lines::WHOLE_LINE;
+use super::lines::{self, WHOLE_LINE};
 use super::{CACHE_LINE, Cut, Store};
 use crate::{Error, Result};
 
@@ -64,9 +64,8 @@ impl Block {
     pub(super) fn read(&mut self, store: &Store<'_>) {
         let bytes = store.read(self.range.clone(), &mut self.buffer);
         self.is_read = bytes.is_ok();
-        // The cut looks at the end. Its page faults and cache misses belong in this parallel step.
-        let end = bytes.unwrap_or_default().iter().rev().take(OVERLAP as usize);
-        std::hint::black_box(end.step_by(CACHE_LINE).fold(0, |all, byte| all | byte));
+        // Most cuts look for the last line end. Its page faults belong in this parallel step.
+        std::hint::black_box(lines::cut_any_length(bytes.unwrap_or_default()));
     }
 
     /// Finds the end of the chunk that starts at `start`, and reads more if it has to. The chunk is

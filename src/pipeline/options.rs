@@ -32,7 +32,7 @@ impl Options {
     }
 
     /// Uses at most this many threads, the caller's included, up to 1024. 0 means one a core.
-    /// Under a limit on its address space, a process gets one more thread for each 256 MiB.
+    /// Under a limit on its address space, a job has at most one, and one more for each 256 MiB.
     ///
     /// A job that runs inside another shares that one's threads. A zstd or xz [`Output`](crate::Output)
     /// compresses on as many threads of its library's own, while the job's threads wait for them.

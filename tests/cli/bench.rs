@@ -4,7 +4,7 @@ use serde_json::{Value, json as value};
 
 use crate::support::{DEFEAT, Scratch, TIE, json, utf16};
 
-/// As version 0.1.0 wrote it.
+/// As the first release wrote it.
 const FIRST_FORMAT: &str = r#"{"version":"0.1.0","simd":"sse2","threads":4,"memory_gb_per_s":30.5,
 "memory_spread":1.5,"tables":[{"job":"conquest","workload":"tiny cases","bytes":41234567,
 "baseline":"plain solver","limit":"memory","rows":[

@@ -56,6 +56,18 @@ fn a_refused_thread_means_fewer_threads() {
 }
 
 #[test]
+fn a_thread_that_is_refused_to_zstd_or_xz_is_an_error() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 4M -o text");
+    for out in ["out.zst", "out.xz"] {
+        // Their threads take the size of their stacks from this limit.
+        let run = format!("ulimit -v 2000000 -s 3000000; vici caesar 1 text -j2 -o {out}");
+        dir.fails(&run, &format!("{out}: cannot write"));
+    }
+    assert_eq!(dir.names(), ["text"]);
+}
+
+#[test]
 fn a_limit_on_the_address_space_means_fewer_threads() {
     let dir = Scratch::new();
     dir.ok("vici gen text --size 30M -o text && truncate -s 400M text");

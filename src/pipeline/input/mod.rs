@@ -224,7 +224,7 @@ impl<'a> Input<'a> {
     pub fn decompress_named(self, name: impl AsRef<Path>) -> Result<Self> {
         let input = self.decompress()?;
         match (input.compression, Compression::of_name(name)) {
-            // vici 0.1.0 wrote plain text under the other formats' names.
+            // The first release wrote plain text under the other formats' names.
             (None, Some(format @ (Compression::Gzip | Compression::Zstd))) => {
                 let cause = format!("it is named as a {format} file, and does not start like one");
                 Err(Error::Read(io::Error::new(io::ErrorKind::InvalidData, cause)))

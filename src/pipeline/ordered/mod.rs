@@ -25,8 +25,8 @@
 //!    on only when the task with that number has passed the stage.
 //! 2. A task is ready for a serial stage only in its turn, and is parked there only before it.
 //! 3. So unless the loop is stopped, the oldest claimed task is always ready or running.
-//! 4. A worker leaves only if no task is ready, and the last one only if none can be claimed either.
-//!    So the loop ends whether or not a request for help is ever answered.
+//! 4. The last worker leaves only if no task is ready and none can be claimed. So the loop ends
+//!    whether or not a request for help is ever answered. An [owner](Role::Owner) leaves last.
 //! 5. Workers and open requests together are at most the job's threads, and there are at most
 //!    [`TASKS_PER_THREAD`] tasks for each of those threads.
 //! 6. The queue's lock is never held in a claim or a stage.
