@@ -21,7 +21,7 @@ const IN_MEMORY: u64 = 16 << 20;
 const ON_DISK: u64 = 256 << 20;
 /// The inputs that may be begun early for a shared output, for each thread. Their results are copied
 /// while they wait, which costs little only as long as they stay in the caches.
-const AHEAD: u64 = 6 << 20;
+const AHEAD: u64 = 3 << 20;
 
 /// Whose turn it is, and where things go then.
 pub struct Turns<'a> {
