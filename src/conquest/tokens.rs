@@ -94,7 +94,9 @@ impl Tokens {
     ) -> Result<(), TryReserveError> {
         let words = &other.words[range.clone()];
         let wide = other.wide.get(range.start..range.end.min(other.wide.len())).unwrap_or_default();
-        let any_wide = words[..wide.len()].iter().any(|word| word & VALUE == WIDE);
+        // Unlike `any`, this has no early exit, and so becomes vector code.
+        let any_wide =
+            words[..wide.len()].iter().fold(0, |most, word| most.max(word & VALUE)) == WIDE;
         self.try_reserve(range.len(), any_wide)?;
         if any_wide {
             grown(&mut self.wide, self.len..self.len + wide.len()).copy_from_slice(wide);
