@@ -98,7 +98,8 @@ fn a_program_that_is_too_slow_alone_stays_so() {
 fn suspending_vici_changes_no_verdict() {
     for signal in ["TSTP", "STOP"] {
         let dir = one_case();
-        dir.write("a", "echo $$ >new; mv new pid; until [ -e go ]; do sleep 0.02; done; echo TIE");
+        // It starts no child while it waits: a shell that is stopped inside `vfork` shows as `D`.
+        dir.write("a", "echo $$ >new; mv new pid; [ -e go ] || exec sleep 600; echo TIE");
         // With job control, vici has a group that the system will let stop.
         dir.write(
             "script",
