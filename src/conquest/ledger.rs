@@ -31,8 +31,8 @@ pub(super) struct Ledger<'a> {
     detail: Detail,
     bad_case: BadCase,
     sequence: Sequence,
-    /// The lines before the shard, once an error has needed them.
-    lines_before: Option<u64>,
+    /// Counted once an error has needed them.
+    lines_before_shard: Option<u64>,
     open: OpenCase<'a>,
     /// An earlier chunk ends the job, so later ones have no answers.
     has_failed: bool,
@@ -51,8 +51,8 @@ struct OpenCase<'a> {
 /// The chunk that the ledger is taking.
 struct Current<'c> {
     chunk: Chunk<'c>,
-    /// The lines of the batch before it.
-    lines_before: u64,
+    /// From the start of the shard.
+    lines_before_chunk: u64,
     tokens: &'c Tokens,
     results: &'c mut Results,
     deferred: &'c mut Deferred,
@@ -72,7 +72,7 @@ impl<'a> Ledger<'a> {
             detail,
             bad_case,
             sequence: Sequence::new(origin.start == 0),
-            lines_before: None,
+            lines_before_shard: None,
             open: OpenCase::default(),
             has_failed: false,
         }
@@ -85,11 +85,17 @@ impl<'a> Ledger<'a> {
             return;
         }
         let Decided { tokens, parts, results, deferred, lines, .. } = decided;
-        let lines_before = self.sequence.lines;
-        let mut current =
-            Current { chunk, lines_before, tokens, results, deferred, answers: &mut answers.list };
+        let lines_before_chunk = self.sequence.lines;
+        let mut current = Current {
+            chunk,
+            lines_before_chunk,
+            tokens,
+            results,
+            deferred,
+            answers: &mut answers.list,
+        };
         let taken = parts.iter().try_for_each(|part| self.take_part(part.clone(), &mut current));
-        self.sequence.lines = lines_before + *lines;
+        self.sequence.lines = lines_before_chunk + *lines;
         self.has_failed = taken.is_err();
         answers.failure = taken.err();
     }
@@ -114,7 +120,7 @@ impl<'a> Ledger<'a> {
             }
             Part::Actions { start, tokens } => self.take_actions(start, tokens, current),
             Part::Lines { start, end } => {
-                self.sequence.lines = current.lines_before + start.lines;
+                self.sequence.lines = current.lines_before_chunk + start.lines;
                 for (offset, line) in lines::split(&current.chunk.bytes[start.offset..end]) {
                     self.take_line(start.offset + offset, line, current)?;
                 }
@@ -143,7 +149,7 @@ impl<'a> Ledger<'a> {
             return if self.sequence.take_actions(count) { self.conclude(current) } else { Ok(()) };
         }
         // Some of them belong to no case. Only the first of those needs its line.
-        self.sequence.lines = current.lines_before + start.lines;
+        self.sequence.lines = current.lines_before_chunk + start.lines;
         for (offset, line) in lines::split(&current.chunk.bytes[start.offset..]) {
             if count == 0 || matches!(self.sequence.state, State::Skipping { .. }) {
                 break;
@@ -224,9 +230,9 @@ impl<'a> Ledger<'a> {
         offset: usize,
         answers: &mut Vec<Answer>,
     ) -> Result<()> {
-        fault.line += match self.lines_before {
+        fault.line += match self.lines_before_shard {
             Some(lines) => lines,
-            None => *self.lines_before.insert(self.origin.lines_before()?),
+            None => *self.lines_before_shard.insert(self.origin.lines_before()?),
         };
         if self.bad_case == BadCase::EndsTheBatch {
             return Err(fault.describe(&text[offset..]).into());

@@ -115,22 +115,22 @@ impl Context {
 
     /// Runs `serve` on this thread, and once more for each request that it makes. Returns when all
     /// have returned, and passes on the first panic.
-    pub(super) fn share(&self, serve: Serve<'_>) {
-        let is_shared = match &self.pool {
+    pub(super) fn run_loop(&self, serve: Serve<'_>) {
+        let has_run = match &self.pool {
             Some(_) => {
                 rayon::in_place_scope(|scope| self.serve_as(Role::Owner, scope, serve));
                 true
             }
-            None if rayon::current_thread_index().is_none() => self.share_on_new_pool(serve),
-            None => on_new_thread(|| self.share_on_new_pool(serve)).unwrap_or(false),
+            None if rayon::current_thread_index().is_none() => self.run_on_new_pool(serve),
+            None => on_new_thread(|| self.run_on_new_pool(serve)).unwrap_or(false),
         };
-        if !is_shared {
+        if !has_run {
             serve(Role::Owner, &|| {});
         }
     }
 
     /// Returns false, with nothing done, if no pool can be built.
-    fn share_on_new_pool(&self, serve: Serve<'_>) -> bool {
+    fn run_on_new_pool(&self, serve: Serve<'_>) -> bool {
         let size = self.all_threads.get();
         let mut workers = Vec::new();
         let builder = ThreadPoolBuilder::new().num_threads(size).spawn_handler(|worker| {

@@ -231,7 +231,7 @@ fn run_in<T: Default + Send>(
         queue: Mutex::new(queue),
         owner_woken: Condvar::new(),
     };
-    context.share(&|role, request_help| shared.serve(role, request_help));
+    context.run_loop(&|role, request_help| shared.serve(role, request_help));
 }
 
 /// A loop that several threads work on.
@@ -263,7 +263,7 @@ impl<T: Default> Shared<'_, '_, T> {
         loop {
             #[cfg(test)]
             queue.check();
-            queue.share_out(self.context.fair_threads());
+            queue.limit_tasks(self.context.fair_threads());
             // The owner can work nowhere else, so a helper gives way to it, and is free for others.
             if queue.is_owner_waiting() && queue.has_work() {
                 self.wake_owner(&mut queue);

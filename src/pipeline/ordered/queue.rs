@@ -89,7 +89,7 @@ impl<T> Queue<T> {
     }
 
     /// Keeps no more tasks than this many threads need.
-    pub(super) fn share_out(&mut self, threads: usize) {
+    pub(super) fn limit_tasks(&mut self, threads: usize) {
         self.spare.truncate(tasks_for(threads).saturating_sub(self.tasks_in_use));
         // One reader seldom keeps many workers busy, and would only pile tasks up for the commit.
         let reads_ahead = self.last_claim == Claim::Ahead;

@@ -1,14 +1,14 @@
 //! Runs a job over a list of inputs. Each file goes to one worker, and those that have no file help
 //! with the chunks of the others. A file whose result would take too much room waits for its turn.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use same_file::Handle;
 use vici::pipeline::map_ordered;
-use vici::{Compression, Error, Input, Output};
+use vici::{Compression, Error, Input, Options};
 
 use super::destination::{Sink, as_it_was_read};
 use super::encoders::Encoders;
@@ -60,8 +60,9 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
     let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
     let shows_results =
         job.writes() != Writes::Nothing && sink.as_ref().is_some_and(|sink| sink.is_terminal);
-    let total =
-        || plan.entries.iter().map(Entry::size).sum::<Option<u64>>().map(|all| share(plan, all));
+    let total = || {
+        plan.entries.iter().map(Entry::size).sum::<Option<u64>>().map(|all| shard_size(plan, all))
+    };
     let runner = Runner {
         plan,
         job,
@@ -89,7 +90,7 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
 }
 
 /// How much of `size` bytes the run takes.
-fn share(plan: &Plan, size: u64) -> u64 {
+fn shard_size(plan: &Plan, size: u64) -> u64 {
     plan.shard.map(|shard| shard.range(size)).map_or(size, |share| share.end - share.start)
 }
 
@@ -165,9 +166,11 @@ impl Runner<'_> {
             }
             let result = match self.sink {
                 Some(_) => {
-                    lock(held).reserve(self.output_size(&opened.input).unwrap_or(0));
+                    let input = opened.input;
+                    lock(held).reserve(self.output_size(&input));
                     let output = &mut HeldWriter(held);
-                    sort_error(entry, self.run_job(entry, opened.input, output, None, say))?
+                    let options = &self.options_for(&input);
+                    sort_error(entry, self.job.run(Run { entry, input, output, options, say }))?
                 }
                 None => self.run_to_file(entry, opened, say),
             };
@@ -196,7 +199,9 @@ impl Runner<'_> {
             (Err(failure), _) => Err(failure),
             (Ok(Opened { input, .. }), Some(sink)) => {
                 let output = &mut lock(sink).output;
-                sort_error(entry, self.run_to_output(entry, input, output, None, say))?
+                output.reserve(self.output_size(&input));
+                let options = &self.options_for(&input);
+                sort_error(entry, self.job.run(Run { entry, input, output, options, say }))?
             }
             (Ok(opened), None) => self.run_to_file(entry, opened, say),
         };
@@ -249,7 +254,7 @@ impl Runner<'_> {
         Opened { input, stamp }: Opened,
         say: Say<'_>,
     ) -> Result<()> {
-        let How { target, level, options, .. } = &self.plan.how;
+        let How { target, level, .. } = &self.plan.how;
         let sink = match (target, entry.replaced.as_ref().zip(stamp)) {
             (Target::Folder(folder), replaced) => {
                 let sink = Sink::open_in(folder, entry, say)?;
@@ -266,10 +271,15 @@ impl Runner<'_> {
         let Sink { mut output, name, .. } = sink.compression(format).level(format.and(*level))?;
         let failed = |error| Failure::of_file(&entry.name(), &name, error);
         let has_own_threads = matches!(format, Some(Compression::Zstd | Compression::Xz));
-        let share =
-            has_own_threads.then(|| self.encoders.share(entry, &output, options.thread_count()));
-        let threads = share.as_ref().map(|share| share.threads);
-        self.run_to_output(entry, input, &mut output, threads, say).map_err(failed)?;
+        let mut options = self.options_for(&input);
+        let lease =
+            has_own_threads.then(|| self.encoders.lease(entry, &output, options.thread_count()));
+        if let Some(lease) = &lease {
+            options = options.threads(lease.threads);
+        }
+        output.reserve(self.output_size(&input));
+        let run = Run { entry, input, output: &mut output, options: &options, say };
+        self.job.run(run).map_err(failed)?;
         match (self.journal, &entry.replaced, stamp) {
             (Some(journal), Some(place), Some(old)) => {
                 let output = output.complete().map_err(failed)?;
@@ -280,46 +290,23 @@ impl Runner<'_> {
         }
     }
 
-    fn run_to_output(
-        &self,
-        entry: &Entry,
-        input: Input<'static>,
-        output: &mut Output,
-        threads: Option<usize>,
-        say: Say<'_>,
-    ) -> vici::Result<()> {
-        if let Some(size) = self.output_size(&input) {
-            output.reserve(size);
+    /// How much the job will write for `input`, or 0 if that is not known.
+    fn output_size(&self, input: &Input<'_>) -> u64 {
+        match (input.size(), self.job.writes()) {
+            (Some(size), Writes::AsMuch) => shard_size(self.plan, size),
+            _ => 0,
         }
-        self.run_job(entry, input, output, threads, say)
     }
 
-    /// How much the job will write for `input`, if that is known.
-    fn output_size(&self, input: &Input<'_>) -> Option<u64> {
-        let size = input.size().filter(|_| self.job.writes() == Writes::AsMuch)?;
-        Some(share(self.plan, size))
-    }
-
-    /// The job has the run's threads, unless it is given fewer.
-    fn run_job(
-        &self,
-        entry: &Entry,
-        input: Input<'static>,
-        output: &mut (dyn Write + Send),
-        threads: Option<usize>,
-        say: Say<'_>,
-    ) -> vici::Result<()> {
+    fn options_for(&self, input: &Input<'_>) -> Options {
         let mut options = self.plan.how.options.clone();
         if let Some(shard) = self.plan.shard {
             options = options.shard(shard);
         }
-        if let Some(threads) = threads {
-            options = options.threads(threads);
-        }
         if self.plan.entries.len() > 1 && input.size().is_some_and(|size| size <= LARGEST_READ) {
             options = options.mmap(false);
         }
-        self.job.run(Run { entry, input, output, options: &options, say })
+        options
     }
 }
 
