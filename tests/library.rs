@@ -289,6 +289,18 @@ fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks()
 }
 
 #[test]
+#[cfg(all(target_os = "linux", feature = "xz"))]
+fn the_threads_of_xz_fit_in_a_quarter_of_the_machines_memory() {
+    let facts = fs::read_to_string("/proc/meminfo").unwrap();
+    let kibibytes: usize = facts.split_whitespace().nth(1).unwrap().parse().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let threads = Output::create(folder.path().join("out.xz")).unwrap().thread_limit().unwrap();
+    // Each takes over 160 MiB.
+    let most = kibibytes / 4 / (160 << 10);
+    assert!((1..=most.max(1)).contains(&threads), "{threads} of at most {most}");
+}
+
+#[test]
 fn of_two_writers_of_an_only_copy_the_later_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("file");

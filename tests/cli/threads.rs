@@ -2,6 +2,9 @@
 
 #![cfg(target_os = "linux")]
 
+use std::time::Duration;
+use std::{fs, thread};
+
 use crate::support::{Scratch, eventually, has};
 
 /// The peak resident memory of a command, in MiB.
@@ -75,6 +78,54 @@ fn a_limit_on_the_address_space_means_fewer_threads() {
     for limit in ["-v 500000", "-d 200000"] {
         dir.ok(&format!("ulimit {limit}; vici caesar 3 text -j64 -o out.gz --level 1"));
         dir.ok("cmp out.gz expected.gz");
+    }
+}
+
+#[test]
+fn each_256_mib_of_a_limit_allow_one_more_thread() {
+    for (kibibytes, threads) in [((512 << 10) - 1, 2), (512 << 10, 3)] {
+        let dir = Scratch::new();
+        // Nothing reads these outputs, so each file holds a thread.
+        dir.ok("mkdir d out && truncate -s 600K d/{1..8} && mkfifo out/{1..8}");
+        let run = format!("ulimit -v {kibibytes}; exec vici caesar 1 d --out-dir out -j64");
+        let vici = dir.start(&format!("bash -c '{run}'"));
+        let count = || fs::read_dir(format!("/proc/{}/task", vici.0.id())).unwrap().count();
+        eventually(|| (count() >= threads).then_some(()));
+        thread::sleep(Duration::from_millis(200));
+        assert_eq!(count(), threads);
+    }
+}
+
+#[test]
+fn a_file_is_mapped_only_where_that_pays_and_there_is_room() {
+    let dir = Scratch::with(&[("small", "")]);
+    for (limit, size, rest, is_mapped) in [
+        ("unlimited", 4 << 20, "", true),
+        ("unlimited", 4 << 20, "--no-mmap", false),
+        ("unlimited", 64 << 20, "small", false),
+        ("unlimited", (64 << 20) + 1, "small", true),
+        ("409600", 100 << 20, "", true),
+        ("409600", (100 << 20) + 1, "", false),
+    ] {
+        dir.ok(&format!("truncate -s {size} zeros"));
+        let run = format!("ulimit -v {limit}; exec vici caesar 1 zeros {rest}");
+        // The full pipe holds vici inside the file.
+        let mut vici = dir.start(&format!("bash -c '{run}'"));
+        vici.receive(1);
+        let maps = fs::read_to_string(format!("/proc/{}/maps", vici.0.id())).unwrap();
+        assert_eq!(maps.contains("/zeros\n"), is_mapped, "{size} bytes: {run}");
+    }
+}
+
+#[test]
+#[cfg(target_env = "gnu")]
+fn the_files_of_a_list_reuse_their_memory() {
+    if has("a test of memory", "time") {
+        let dir = Scratch::new();
+        dir.ok("mkdir d && truncate -s 600K d/{1..200}");
+        let faults = dir.ok("env time -f %R vici caesar 1 d -j1 2>&1 >/dev/null");
+        // New buffers would take over 100 page faults a file.
+        assert!(faults.trim().parse::<u64>().unwrap() < 200 * 25, "{faults}");
     }
 }
 

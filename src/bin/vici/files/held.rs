@@ -298,6 +298,19 @@ mod tests {
     }
 
     #[test]
+    fn a_thread_may_begin_3_mib_early_for_a_shared_output_and_256_mib_in_place() {
+        let folder = tempfile::tempdir().unwrap();
+        let sink = Mutex::new(Sink::open(Some(&folder.path().join("out")), &[]).unwrap());
+        let (progress, options) = (Progress::with_total(|| None, false), Options::new().threads(2));
+        for (sink, each_thread) in [(Some(&sink), 3 << 20), (None, 256 << 20)] {
+            let turns = Turns::new(sink, &progress, &options);
+            let mut second = Held::new(&turns, 1);
+            assert!(second.admit(2 * each_thread));
+            assert!(!second.admit(1));
+        }
+    }
+
+    #[test]
     fn a_group_that_is_dropped_unfinished_leaves_no_other_waiting() {
         let (progress, options) = (Progress::with_total(|| None, false), Options::new());
         let turns = Turns::new(None, &progress, &options);
