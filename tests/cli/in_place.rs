@@ -116,7 +116,8 @@ fn no_rotation_of_logs_before_the_finish_gets_a_file_shifted_twice() {
         ("cp -p 1 4; printf xx >1", 2, "logs/1: warning: it was shifted, and", "xxb"),
     ] {
         let dir = cut_short("vici caesar 1 -i logs");
-        let ran = dir.run(&format!("(cd logs; {change}); vici caesar 1 -i logs"));
+        // A new file with a result's length and time would be taken for it, so the clock must tick.
+        let ran = dir.run(&format!("sleep 0.05; (cd logs; {change}); vici caesar 1 -i logs"));
         assert!(ran.code == Some(code) && ran.stderr.contains(said), "{change}: {ran:?}");
         assert_eq!(dir.ok("vici caesar 0 logs/[14]"), contents, "{change}");
     }
