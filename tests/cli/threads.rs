@@ -102,8 +102,10 @@ fn a_file_is_mapped_only_where_that_pays_and_there_is_room() {
     for (limit, size, rest, is_mapped) in [
         ("unlimited", 4 << 20, "", true),
         ("unlimited", 4 << 20, "--no-mmap", false),
-        ("unlimited", 64 << 20, "small", false),
-        ("unlimited", (64 << 20) + 1, "small", true),
+        ("unlimited", 2 << 20, "small -j1", false),
+        ("unlimited", (2 << 20) + 1, "small -j1", true),
+        ("unlimited", 64 << 20, "small -j2", false),
+        ("unlimited", (64 << 20) + 1, "small -j2", true),
         ("409600", 100 << 20, "", true),
         ("409600", (100 << 20) + 1, "", false),
     ] {

@@ -29,8 +29,10 @@ const GROUP_BYTES: u64 = 512 << 10;
 /// A compressed file is about as much work as a plain one of this many times its size.
 const DECODING_COST: u64 = 32;
 
-/// A file of a list is read up to this size. Each map that comes or goes holds up the other threads.
-const LARGEST_READ: u64 = 64 << 20;
+/// A file of a list is read up to this size, as a map pays only where it has huge pages.
+const LARGEST_READ: u64 = 2 << 20;
+/// The same with several threads. Each map that comes or goes holds up the others.
+const LARGEST_PARALLEL_READ: u64 = 64 << 20;
 
 /// A run whose inputs have all been tried.
 pub struct Ran {
@@ -303,7 +305,10 @@ impl Runner<'_> {
         if let Some(shard) = self.plan.shard {
             options = options.shard(shard);
         }
-        if self.plan.entries.len() > 1 && input.size().is_some_and(|size| size <= LARGEST_READ) {
+        let is_better_read = |size: u64| {
+            size <= LARGEST_READ || (size <= LARGEST_PARALLEL_READ && options.thread_count() > 1)
+        };
+        if self.plan.entries.len() > 1 && input.size().is_some_and(is_better_read) {
             options = options.mmap(false);
         }
         options
