@@ -1,17 +1,18 @@
 //! The progress bar. It appears only on a terminal, and only once a run has proved long.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use vici::Input;
 
 use crate::status::say;
 
 const DELAY: Duration = Duration::from_millis(500);
 const SIZED: &str =
-    "{wide_bar} {percent:>3}%  {decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {eta:>3} left";
-const UNSIZED: &str = "{decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {elapsed}";
+    "{wide_bar} {percent:>3}%  {msg}{decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {eta:>3} left";
+const UNSIZED: &str = "{msg}{decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {elapsed}";
 
 pub struct Progress(Option<ProgressBar>);
 
@@ -44,6 +45,14 @@ impl Progress {
         if bar.is_hidden() && bar.elapsed() > DELAY {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
+    }
+
+    /// Adds a file to those that are `done`, and shows how many of the `total` that makes.
+    pub fn count_file(&self, done: &AtomicUsize, total: usize) {
+        let Some(bar) = &self.0 else { return };
+        let done = done.fetch_add(1, Relaxed) + 1;
+        bar.set_message(format!("{} of {}  ", HumanCount(done as u64), HumanCount(total as u64)));
+        self.advance(0);
     }
 
     /// Writes a line to stderr, above the bar.

@@ -47,6 +47,8 @@ mod unix {
         handle(libc::SIGBUS, Handler::Informed(bus_error));
         // The write that passed a file size limit then fails, and is reported like a full disk.
         handle(libc::SIGXFSZ, Handler::Plain(carry_on));
+        // It comes if a program opens a file for writing in the moment that we hold a lease on it.
+        handle(libc::SIGIO, Handler::Plain(carry_on));
         // If this stayed ignored, a judged program's exit status would be thrown away.
         // SAFETY: it installs no handler.
         unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };

@@ -6,11 +6,15 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use rustix::buffer::spare_capacity;
 use rustix::fs::{self, AtFlags, CWD, FallocateFlags, Mode, OFlags, XattrFlags};
+use rustix::io::Errno;
 
 use super::unix::creation_mode;
 
 const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+/// The most bytes that an extended attribute may have, and the list of a file's attributes too.
+const XATTR_MAX: usize = 64 << 10;
 
 /// Has a cold file read into the page cache in 2 MiB pieces, which are far cheaper to map.
 pub(crate) fn prefer_huge_pages(map: &memmap2::Mmap) {
@@ -66,20 +70,40 @@ pub(crate) fn reserve(mut file: &File, len: u64) {
     }
 }
 
-/// Copies the extended attributes, access lists among them, as far as we may.
-pub(crate) fn copy_attributes(from: &Path, to: &File) {
-    const MOST: usize = 64 << 10;
-    // An access list that the new file took from its folder would give rights that the old one did not.
-    let _ = fs::fremovexattr(to, "system.posix_acl_access");
-    if !fs::listxattr(from, &mut [0_u8; 0]).is_ok_and(|len| len > 0) {
-        return;
+/// The names of the extended attributes that a file's successor should have, with its ACLs last.
+pub(crate) fn attribute_names(path: &Path) -> io::Result<Vec<Vec<u8>>> {
+    // The kernel derives these from the content.
+    const CHECKSUMS: [&[u8]; 2] = [b"security.ima", b"security.evm"];
+    let mut list = Vec::with_capacity(XATTR_MAX);
+    match fs::listxattr(path, spare_capacity(&mut list)) {
+        Ok(_) | Err(Errno::NOTSUP) => {}
+        Err(error) => return Err(error.into()),
     }
-    let (mut names, mut value) = (vec![0_u8; MOST], vec![0_u8; MOST]);
-    let len = fs::listxattr(from, &mut names[..]).unwrap_or(0);
-    for name in names[..len].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
-        if let Ok(len) = fs::getxattr(from, name, &mut value[..]) {
-            let _ = fs::fsetxattr(to, name, &value[..len], XattrFlags::empty());
-        }
+    let names = list.split(|&byte| byte == 0);
+    let names = names.filter(|name| !name.is_empty() && !CHECKSUMS.contains(name));
+    let mut names: Vec<_> = names.map(<[u8]>::to_vec).collect();
+    // An ACL may take away the right to set the others.
+    names.sort_by_key(|name| super::is_acl(name));
+    Ok(names)
+}
+
+pub(crate) fn copy_attribute(name: &[u8], from: &Path, to: &File) -> io::Result<()> {
+    let mut value = Vec::with_capacity(XATTR_MAX);
+    fs::getxattr(from, name, spare_capacity(&mut value))?;
+    let Err(refusal) = fs::fsetxattr(to, name, &value, XattrFlags::empty()) else { return Ok(()) };
+    // SELinux may refuse to set even the label that the file already has.
+    let mut present = Vec::with_capacity(XATTR_MAX);
+    match fs::fgetxattr(to, name, spare_capacity(&mut present)) {
+        Ok(_) if present == value => Ok(()),
+        _ => Err(refusal.into()),
+    }
+}
+
+/// Removes the ACL that a new file took from its folder.
+pub(crate) fn remove_acl(file: &File) -> io::Result<()> {
+    match fs::fremovexattr(file, "system.posix_acl_access") {
+        Ok(()) | Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
+        Err(error) => Err(error.into()),
     }
 }
 

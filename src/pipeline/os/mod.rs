@@ -16,6 +16,11 @@ pub(crate) use unix::*;
 #[cfg(windows)]
 pub(crate) use windows::*;
 
+/// Whether the extended attribute of this name is an access control list, of POSIX or of NFS.
+pub(crate) fn is_acl(name: &[u8]) -> bool {
+    name.starts_with(b"system.")
+}
+
 /// Each Linux-only call is an optimisation or a nicety, and its fallback is to go without.
 #[cfg(not(target_os = "linux"))]
 mod not_linux {
@@ -32,7 +37,17 @@ mod not_linux {
 
     pub(crate) fn reserve(_: &File, _: u64) {}
 
-    pub(crate) fn copy_attributes(_: &Path, _: &File) {}
+    pub(crate) fn attribute_names(_: &Path) -> io::Result<Vec<Vec<u8>>> {
+        Ok(Vec::new())
+    }
+
+    pub(crate) fn copy_attribute(_: &[u8], _: &Path, _: &File) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn remove_acl(_: &File) -> io::Result<()> {
+        Ok(())
+    }
 
     pub(crate) fn create_unnamed(_: &Path, _: bool) -> Option<File> {
         None

@@ -119,9 +119,15 @@ pub(crate) fn copy_owner(old: &Metadata, file: &File) -> io::Result<()> {
 
 /// Takes from `file` the rights that group and others lack on `source`.
 pub(crate) fn limit_access(file: &File, source: &Metadata) -> io::Result<()> {
-    let mode = file.metadata()?.mode();
-    match mode & (source.mode() | !0o077) {
-        limited if limited == mode => Ok(()),
+    let new = file.metadata()?;
+    let mut allowed = source.mode();
+    if new.gid() != source.gid() {
+        // The two groups have different members, so only the rights of everyone carry over.
+        let of_everyone = allowed & (allowed >> 3) & 0o7;
+        allowed = of_everyone << 3 | of_everyone;
+    }
+    match new.mode() & (allowed | !0o077) {
+        limited if limited == new.mode() => Ok(()),
         limited => file.set_permissions(Permissions::from_mode(limited)),
     }
 }

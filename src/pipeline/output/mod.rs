@@ -57,7 +57,8 @@ impl Output {
         Ok(Self { writer: Writer::new(file), compressor: None, staged: None })
     }
 
-    /// A new file, or the successor of an old one, whose mode it keeps.
+    /// A new file, or the successor of an old one. That keeps the old one's mode and, on Linux, its
+    /// ACL. It also keeps its owner and its other extended attributes, where the system allows that.
     ///
     /// # Errors
     ///
@@ -81,8 +82,8 @@ impl Output {
     /// The successor of a file that may be the only copy.
     ///
     /// Beyond [`create`](Self::create), `finish` syncs the new file before it replaces the old, and
-    /// fails if the owner cannot be kept or the old file has been modified or replaced meanwhile. So
-    /// call this before reading the old file.
+    /// fails if the owner or an extended attribute cannot be kept, or the old file has been modified or
+    /// replaced meanwhile. So call this before reading the old file.
     ///
     /// # Errors
     ///
@@ -210,9 +211,29 @@ impl Output {
     ///
     /// [`Error::Write`]. The old file is then still in place.
     pub fn finish(self) -> Result<()> {
+        self.finish_if(|| Ok(()))
+    }
+
+    /// Like [`finish`](Self::finish), but replaces an old file only if `check` succeeds. That is called
+    /// just before the rename, when the slow steps are over.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// std::fs::write(&path, "old")?;
+    /// let output = vici::Output::replace(&path)?;
+    /// assert!(output.finish_if(|| Err(std::io::Error::other("in use"))).is_err());
+    /// assert_eq!(std::fs::read(&path)?, b"old");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Write`], also with the error of `check`. The old file is then still in place.
+    pub fn finish_if(self, check: impl FnOnce() -> io::Result<()>) -> Result<()> {
         let Self { writer, staged, .. } = self.complete()?;
         match staged {
-            Some(staged) => staged.publish(writer.file),
+            Some(staged) => staged.publish(writer.file, check),
             None => os::close(writer.file),
         }
         .map_err(Error::Write)

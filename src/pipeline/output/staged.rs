@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 use super::temporary::Temporary;
+use crate::escape;
 use crate::pipeline::os;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +41,14 @@ impl Staged {
         if old.is_some() {
             os::check_writable(&target)?;
         }
-        let original = (care == Care::OnlyCopy).then(|| Handle::from_path(&target).ok()).flatten();
+        let mut original = None;
+        if care == Care::OnlyCopy && old.is_some() {
+            original = match Handle::from_path(&target) {
+                // A file that may only be written is still watched by its size and time.
+                Err(error) if is_refusal(&error) => None,
+                opened => Some(opened?),
+            };
+        }
         let mut staged = Self { target, old, care, original, temporary: None };
         let file = match os::create_unnamed(staged.folder(), staged.old.is_some()) {
             Some(file) => file,
@@ -75,8 +83,13 @@ impl Staged {
         (0..names).map(take).find(is_free).unwrap_or_else(busy)
     }
 
-    /// Puts `file`, which is complete, in the target's place.
-    pub(super) fn publish(mut self, file: File) -> io::Result<()> {
+    /// Puts `file`, which is complete, in the target's place. `check` has the last word on whether an
+    /// old file is replaced.
+    pub(super) fn publish(
+        mut self,
+        file: File,
+        check: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<()> {
         self.inherit(&file)?;
         if self.care == Care::OnlyCopy {
             file.sync_all()?;
@@ -87,9 +100,13 @@ impl Staged {
         let mut temporary = match self.temporary.take() {
             Some(temporary) => temporary,
             // A free name can be taken in one step. An old file can only be renamed over.
+            None if self.care == Care::NewOnly => return os::link_unnamed(&twin, &self.target),
             None if self.is_new() && os::link_unnamed(&twin, &self.target).is_ok() => return Ok(()),
             None => self.first_free(|nth| Temporary::link(&self.target, nth, &twin))?,
         };
+        if !self.is_new() {
+            check()?;
+        }
         if self.care == Care::OnlyCopy {
             self.check_unmodified()?;
         }
@@ -101,19 +118,34 @@ impl Staged {
         Ok(())
     }
 
-    /// Gives `file` the old one's owner, attributes and mode.
+    /// Gives `file` the owner, extended attributes and mode that the old one has by now.
     fn inherit(&self, file: &File) -> io::Result<()> {
-        let Some(old) = &self.old else { return Ok(()) };
-        // The owner comes first, because a change of owner clears the set-ID bits.
-        if let (Err(error), Care::OnlyCopy) = (os::copy_owner(old, file), self.care) {
-            return Err(match error.kind() {
-                kind @ (io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidInput) => {
-                    io::Error::new(kind, format!("cannot keep the owner: {error}"))
-                }
-                _ => error,
-            });
+        if self.is_new() {
+            return Ok(());
         }
-        os::copy_attributes(&self.target, file);
+        let old = match fs::metadata(&self.target) {
+            // Its ACL has gone with it, so the new file stays private.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            old => old?,
+        };
+        let may_go_without = |error: &io::Error| self.care == Care::Ordinary && is_refusal(error);
+        os::remove_acl(file).map_err(|error| cannot_keep("the ACL", error))?;
+        // The owner comes before the rest, because a change of owner clears the set-ID bits.
+        match os::copy_owner(&old, file) {
+            Err(error) if !may_go_without(&error) => return Err(cannot_keep("the owner", error)),
+            _ => {}
+        }
+        for name in os::attribute_names(&self.target)? {
+            match os::copy_attribute(&name, &self.target, file) {
+                // Without the ACL, the mode would give its group what the ACL gives to anyone.
+                Err(error) if os::is_acl(&name) => return Err(cannot_keep("the ACL", error)),
+                Err(error) if !may_go_without(&error) => {
+                    let what = format!("the extended attribute {}", escape::text(&name));
+                    return Err(cannot_keep(&what, error));
+                }
+                _ => {}
+            }
+        }
         if file.metadata()?.permissions() != old.permissions() {
             file.set_permissions(old.permissions())?;
         }
@@ -138,9 +170,26 @@ impl Staged {
         match (self.care == Care::NewOnly).then(|| fs::hard_link(path, &self.target)) {
             Some(Ok(())) => fs::remove_file(path),
             Some(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists => Err(error),
+            Some(Err(_)) if self.target.symlink_metadata().is_ok() => {
+                Err(io::ErrorKind::AlreadyExists.into())
+            }
             _ => fs::rename(path, &self.target),
         }
     }
+}
+
+/// Whether the system denies us something, such as an owner that a container has no number for.
+fn is_refusal(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    matches!(error.kind(), PermissionDenied | InvalidInput | Unsupported)
+}
+
+/// Says what cannot be kept. A fault of the system stays as it is, so that callers can tell it.
+fn cannot_keep(what: &str, error: io::Error) -> io::Error {
+    if !is_refusal(&error) {
+        return error;
+    }
+    io::Error::new(error.kind(), format!("cannot keep {what}: {error}"))
 }
 
 #[cfg(test)]
@@ -172,7 +221,7 @@ mod tests {
             assert!(lock(&NAMES).contains(&name));
 
             if publish {
-                staged.publish(file).unwrap()
+                staged.publish(file, || Ok(())).unwrap()
             } else {
                 drop(staged)
             }

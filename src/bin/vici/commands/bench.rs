@@ -147,16 +147,18 @@ fn own_trials(choice: &Choice, path: &PathBuf) -> Result<Vec<Trial>> {
 }
 
 fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
-    let is_read = |chart| {
-        let read = [&args.input, &args.load, &args.baseline].into_iter().flatten();
-        read.into_iter().any(|path| Entry::new(Some(path)).is(&chart))
-    };
-    let fault = match () {
-        () if is_stdout(path) => "the report goes there, so name a file for the chart",
-        () if regular_file(path).is_some_and(is_read) => "the chart would replace an input",
-        () => return Sink::open(Some(path), &[]),
-    };
-    Err(Failure::new(format_args!("{}: {fault}", escape::path(path))))
+    let refusal = |why| Err(Failure::new(format_args!("{}: {why}", escape::path(path))));
+    if is_stdout(path) {
+        return refusal("the report goes there, so name a file for the chart");
+    }
+    if let Some(chart) = regular_file(path)? {
+        for input in [&args.input, &args.load, &args.baseline].into_iter().flatten() {
+            if Entry::new(Some(input)).is(&chart)? {
+                return refusal("the chart would replace an input");
+            }
+        }
+    }
+    Sink::open(Some(path), &[])
 }
 
 fn measure(trials: Vec<Trial>, baseline: Option<&Baseline>) -> vici::Result<Report> {

@@ -8,14 +8,14 @@ use vici::Shard;
 use vici::caesar::Encoding;
 
 use super::engine::{Engine, Exclude, Level};
-use crate::files::destination::Sink;
+use crate::exclude::Excludes;
 use crate::files::inputs::Wanted;
 use crate::files::plan::Plan;
 use crate::files::request::{Decoding, How, Request, Target};
-use crate::files::run;
+use crate::files::{dry_run, run};
 use crate::jobs::shift::{self, Cipher, Direction, Shifter};
 use crate::signals;
-use crate::status::{Failure, Result, Status};
+use crate::status::{Failure, Result};
 
 /// Shift the letters of files, a string, or one case a line
 ///
@@ -55,15 +55,20 @@ pub struct Args {
     #[arg(long, value_name = "DIR", group = "per_file")]
     out_dir: Option<PathBuf>,
 
-    /// Replace each input with its result; the same command finishes a run that was cut short
+    /// Replace each input with its result. If a run is cut short, the same command finishes it, and
+    /// with --decode added or dropped undoes it
     #[arg(short, long, group = "per_file")]
     in_place: bool,
+
+    /// Give each output file its input's modification time (mtime)
+    #[arg(long)]
+    keep_times: bool,
 
     /// Take and write bytes as they are: decompress no input, and compress no output
     #[arg(long, conflicts_with = "level")]
     raw: bool,
 
-    /// List each input and its output, with a tab between, and change nothing
+    /// List each input and its output, with a tab between, give the warnings, and change nothing
     #[arg(long, conflicts_with = "text")]
     dry_run: bool,
 
@@ -127,25 +132,34 @@ pub fn run(args: &Args) -> Result {
         None if args.in_place => Target::InPlace,
         None => Target::Shared(args.output.clone()),
     };
-    let how = How { target, decoding, level: args.level.level, options: args.engine.options() };
+    let how = How {
+        target,
+        decoding,
+        level: args.level.level,
+        keep_times: args.keep_times,
+        options: args.engine.options(),
+    };
     let (paths, wanted) = match &args.cases {
         Some(file) => (vec![file.clone()], Wanted::Nothing),
         None => (args.paths.clone(), Wanted::All),
     };
     let (text, excludes) = (args.text.clone(), args.exclude.patterns()?);
+    let action = job.action(flags(args, &excludes));
     let mut plan = Plan::new(Request { paths, text, wanted, excludes, shard: args.shard, how })?;
     if args.dry_run {
-        return print_rehearsal(plan.rehearse(&job.action())?);
+        plan.rehearse(&action)?;
+        return dry_run::run(&plan, &job);
     }
-    let journal = plan.begin(&job.action())?;
+    let journal = plan.begin(&action)?;
     let status = run::run(&plan, &job, journal.as_ref())?.finish()?;
-    drop(plan);
+    let (bytes, cases) = job.totals();
+    args.engine.print_stats(started, bytes, cases);
     if let Some(journal) = journal {
         signals::finish_regardless();
         journal.end()?;
+        // Returning would free the plan first, and a kill in that time would find no journal.
+        std::process::exit(status as i32);
     }
-    let (bytes, cases) = job.totals();
-    args.engine.print_stats(started, bytes, cases);
     Ok(status)
 }
 
@@ -165,13 +179,21 @@ fn cipher(args: &Args) -> Result<Cipher> {
     })
 }
 
-fn print_rehearsal(moves: Vec<Result<(String, String)>>) -> Result {
-    let (mut text, mut status) = (String::new(), Status::Done);
-    for each in moves {
-        match each {
-            Ok((input, output)) => text += &format!("{input}\t{output}\n"),
-            Err(failure) => status = failure.report(),
-        }
-    }
-    Sink::print(None, text.as_bytes()).map(|()| status)
+/// The arguments that ask for the same shift of the same files, without any path.
+fn flags(args: &Args, excludes: &Excludes) -> Vec<String> {
+    let flag = |is_set: bool, name: &str| is_set.then(|| name.to_owned());
+    let flags = [
+        Some("caesar".into()),
+        args.shift.map(|places| places.to_string()),
+        flag(args.decode, "--decode"),
+        flag(args.alphabet == Alphabet::Printable, "--alphabet=printable"),
+        args.digits.map(|places| format!("--digits={places}")),
+        args.encoding.map(|encoding| format!("--encoding={encoding}")),
+        flag(args.raw, "--raw"),
+        args.level.level.map(|level| format!("--level={level}")),
+        flag(args.keep_times, "--keep-times"),
+        args.shard.map(|shard| format!("--shard={shard}")),
+    ];
+    let globs = excludes.globs().iter().map(|glob| format!("--exclude={glob}"));
+    flags.into_iter().flatten().chain(globs).collect()
 }

@@ -85,6 +85,7 @@ pub fn run(args: &Args) -> Result {
             target: Target::Shared(args.output.clone()),
             decoding: Decoding::All,
             level: args.level.level,
+            keep_times: false,
             options: args.engine.options(),
         },
     })?;

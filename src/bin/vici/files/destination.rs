@@ -1,14 +1,16 @@
 //! The outputs that results go to: one for all, or one for each input.
 
-use std::fs;
-use std::io::{IsTerminal, Write};
+use std::fs::{self, Metadata};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use same_file::Handle;
-use vici::{Compression, Output, escape};
+use vici::{Compression, Error, Output, escape};
 
 use super::inputs::{Entry, regular_file};
 use super::stamp::Stamp;
+use super::writers;
 use crate::status::{Failure, Result, say};
 
 /// One output that all the results go to: `-o`, or standard output.
@@ -18,65 +20,105 @@ pub struct Sink {
     pub is_terminal: bool,
     /// The regular file that it writes straight into, as after `>>`.
     pub written_through: Option<Handle>,
+    /// It is a file of our own making, which takes its name when it is finished.
+    is_staged: bool,
+    /// The input that it takes the place of.
+    replaced: Option<PathBuf>,
+    /// The modification time that it is to have.
+    modified: Option<SystemTime>,
 }
 
 impl Sink {
     /// It will replace whichever of `inputs` it names.
     pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
-        let Some(path) = path.filter(|path| !is_stdout(path)) else {
-            let name = String::from("standard output");
-            let output = Output::stdout().map_err(|error| Failure::of(&name, error))?;
-            let written_through = handle(&output);
-            return Ok(Self {
-                is_terminal: output.file().is_terminal(),
-                output,
-                name,
-                written_through,
-            });
-        };
-        Self::open_file(path, inputs, &mut say)
+        if let Some(path) = path.filter(|path| !is_stdout(path)) {
+            return Self::open_file(path, inputs, &mut say);
+        }
+        let name = "standard output";
+        let output = Output::stdout().map_err(|error| Failure::of(name, error))?;
+        let written_through = handle(&output).map_err(|error| write_failure(name, error))?;
+        Ok(Self { written_through, ..Self::new(output, name.into()) })
+    }
+
+    fn new(output: Output, name: String) -> Self {
+        Self {
+            is_terminal: output.file().is_terminal(),
+            output,
+            name,
+            written_through: None,
+            is_staged: false,
+            replaced: None,
+            modified: None,
+        }
     }
 
     fn open_file(path: &Path, inputs: &[Entry], warn: &mut dyn FnMut(String)) -> Result<Self> {
-        let (name, old) = (escape::path(path), regular_file(path));
-        // One folder can be mounted in two places, so a path alone does not always tell.
-        let is_same_file = || matches!((inputs, &old), ([input], Some(old)) if input.is(old));
-        let is_input = inputs.iter().any(|input| input.replaced.is_some()) || is_same_file();
+        let name = escape::path(path);
+        let old = regular_file(path)?;
+        let is_input = match (inputs, &old) {
+            _ if inputs.iter().any(|input| input.replaced.is_some()) => true,
+            // One folder can be mounted in two places, so a path alone does not always tell.
+            ([input], Some(old)) => input.is(old)?,
+            _ => false,
+        };
         let output = if is_input { Output::replace(path) } else { Output::create(path) };
-        let output = output.map_err(|error| Failure::of(&name, error))?;
+        let mut sink = Self::new(output.map_err(|error| Failure::of(&name, error))?, name);
+        let new = handle(&sink.output).map_err(|error| write_failure(&sink.name, error))?;
         // A name such as /dev/fd/3 stands for an open file, and is not replaced.
-        let written_through = old.filter(|old| handle(&output).as_ref() == Some(old));
-        if let (true, None, Ok(old)) = (is_input, &written_through, fs::metadata(path)) {
-            warn_of_hard_links(&name, &old, warn);
+        sink.is_staged = new.is_some() && new != old;
+        if !sink.is_staged {
+            sink.written_through = new;
+        } else if is_input {
+            check_replaceable(&sink.name, path, warn)?;
+            sink.replaced = Some(path.to_owned());
         }
-        Ok(Self { is_terminal: output.file().is_terminal(), output, name, written_through })
+        Ok(sink)
     }
 
     /// The successor of `entry`, which lies at `place` and was `read` in that state.
     pub fn replace(
         entry: &Entry,
         place: &Path,
-        read: Stamp,
+        read: &Metadata,
         warn: &mut dyn FnMut(String),
     ) -> Result<Self> {
         let output = Output::replace(place).map_err(|error| entry.failed(error))?;
-        let now = as_it_was_read(entry, place, read)?;
         let name = entry.name();
-        warn_of_hard_links(&name, &now, warn);
-        Ok(Self { output, name, is_terminal: false, written_through: None })
+        let now = check_replaceable(&name, place, warn)?;
+        // An output watches the old file only once it is open.
+        if Stamp::of(&now) != Stamp::of(read) {
+            let why = "another program changed the file meanwhile, so it was left alone";
+            return Err(entry.failure(why));
+        }
+        Ok(Self { is_staged: true, replaced: Some(place.to_owned()), ..Self::new(output, name) })
     }
 
-    /// The file for `entry` in a mirror of its tree. It is no more readable than `entry`.
-    pub fn open_in(folder: &Path, entry: &Entry, warn: &mut dyn FnMut(String)) -> Result<Self> {
+    /// The file for `entry` in a mirror of its tree. A new one is as private as `entry` was `read`.
+    pub fn open_in(
+        folder: &Path,
+        entry: &Entry,
+        read: &Metadata,
+        warn: &mut dyn FnMut(String),
+    ) -> Result<Self> {
         let target = entry.path_in(folder);
         let parent = target.parent().unwrap_or(folder);
-        fs::create_dir_all(parent)
-            .map_err(|error| Failure::of(&escape::path(parent), vici::Error::Write(error)))?;
+        fs::create_dir_all(parent).map_err(|error| write_failure(&escape::path(parent), error))?;
         let sink = Self::open_file(&target, std::slice::from_ref(entry), warn)?;
-        let limited = fs::metadata(&entry.path)
-            .map_or(Ok(()), |source| sink.output.keep_as_private_as(&source));
-        limited.map_err(|error| Failure::of(&sink.name, error))?;
+        sink.output.keep_as_private_as(read).map_err(|error| Failure::of(&sink.name, error))?;
+        #[cfg(target_os = "linux")]
+        if sink.is_staged {
+            let hidden = hide_if_acl(&entry.path, &sink.output);
+            hidden.map_err(|error| write_failure(&sink.name, error))?;
+        }
         Ok(sink)
+    }
+
+    /// Has a file of our own making end with the modification time of its input.
+    pub fn keep_time_of(&mut self, input: &Metadata) -> io::Result<()> {
+        if self.is_staged {
+            self.modified = Some(input.modified()?);
+        }
+        Ok(())
     }
 
     /// Writes this format, whatever the name says.
@@ -100,25 +142,47 @@ impl Sink {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.output
-            .write_all(bytes)
-            .map_err(|error| Failure::of(&self.name, vici::Error::Write(error)))
+        self.output.write_all(bytes).map_err(|error| write_failure(&self.name, error))
     }
 
     pub fn finish(self) -> Result<()> {
-        self.output.finish().map_err(|error| Failure::of(&self.name, error))
+        let name = self.name.clone();
+        self.complete().and_then(Self::publish).map_err(|error| Failure::of(&name, error))
+    }
+
+    /// The first half of [`finish`](Self::finish): the file is then as it will be named.
+    pub fn complete(self) -> vici::Result<Self> {
+        let output = self.output.complete()?;
+        if let Some(time) = self.modified {
+            output.file().set_modified(time).map_err(Error::Write)?;
+        }
+        Ok(Self { output, ..self })
+    }
+
+    /// The second half, which gives the file its name.
+    pub fn publish(self) -> vici::Result<()> {
+        self.output.finish_if(|| self.replaced.as_deref().map_or(Ok(()), writers::check_none))
     }
 }
 
-/// Fails if the file has changed since it was `read`. An output watches it only once it is open.
-pub fn as_it_was_read(entry: &Entry, place: &Path, read: Stamp) -> Result<fs::Metadata> {
-    let now = fs::metadata(place).map_err(|error| entry.failed(vici::Error::Read(error)))?;
-    if Stamp::of(&now) != read {
-        return Err(
-            entry.failure("another program changed the file meanwhile, so it was left alone")
-        );
+/// Fails if replacing the input at `path` would lose what a program writes, and warns if it would part
+/// the file from its other names. It returns what is there.
+pub fn check_replaceable(
+    name: &str,
+    path: &Path,
+    warn: &mut dyn FnMut(String),
+) -> Result<Metadata> {
+    writers::check_none(path).map_err(|error| write_failure(name, error))?;
+    let old = fs::metadata(path).map_err(|error| Failure::of(name, Error::Read(error)))?;
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::nlink(&old) > 1 {
+        warn(format!(
+            "{name}: warning: this splits a hard link; the file's other names keep the old content"
+        ));
     }
-    Ok(now)
+    #[cfg(not(unix))]
+    let _ = warn;
+    Ok(old)
 }
 
 pub fn is_stdout(path: &Path) -> bool {
@@ -126,18 +190,29 @@ pub fn is_stdout(path: &Path) -> bool {
 }
 
 /// The file that `output` writes to, if it is a regular one.
-fn handle(output: &Output) -> Option<Handle> {
-    let is_regular = output.file().metadata().is_ok_and(|file| file.is_file());
-    is_regular.then(|| output.file().try_clone().and_then(Handle::from_file).ok())?
+fn handle(output: &Output) -> io::Result<Option<Handle>> {
+    match output.file().metadata() {
+        Ok(found) if found.is_file() => Handle::from_file(output.file().try_clone()?).map(Some),
+        // Windows has no metadata for a console or the null device.
+        Err(error) if cfg!(unix) => Err(error),
+        _ => Ok(None),
+    }
 }
 
-fn warn_of_hard_links(name: &str, old: &fs::Metadata, warn: &mut dyn FnMut(String)) {
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(old) > 1 {
-        warn(format!(
-            "{name}: warning: this splits a hard link; the file's other names keep the old content"
-        ));
+/// The mode of an input that has an ACL does not tell who may read it, so only its owner may read
+/// `output`. One that replaces an old file gets that file's rights later.
+#[cfg(target_os = "linux")]
+fn hide_if_acl(input: &Path, output: &Output) -> io::Result<()> {
+    use rustix::fs::{Mode, fchmod, getxattr};
+    use rustix::io::Errno;
+
+    // An ACL that is too long for the buffer is one too.
+    match getxattr(input, "system.posix_acl_access", &mut [0_u8; 1]) {
+        Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
+        _ => Ok(fchmod(output.file(), Mode::RUSR | Mode::WUSR)?),
     }
-    #[cfg(not(unix))]
-    let _ = (name, old, warn);
+}
+
+fn write_failure(name: &str, error: io::Error) -> Failure {
+    Failure::of(name, Error::Write(error))
 }

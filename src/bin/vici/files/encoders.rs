@@ -16,7 +16,7 @@ pub struct Encoders<'a> {
 }
 
 /// The threads of one file's encoder, until it is dropped.
-pub struct Lease<'a> {
+pub struct Allotment<'a> {
     pub threads: usize,
     counted_in: Option<&'a Encoders<'a>>,
 }
@@ -28,21 +28,23 @@ impl<'a> Encoders<'a> {
     }
 
     /// Gives `entry` its part of `threads`, by its size. It waits until there is memory for them.
-    pub fn lease(&self, entry: &Entry, output: &Output, threads: usize) -> Lease<'_> {
+    pub fn allot(&self, entry: &Entry, output: &Output, threads: usize) -> Allotment<'_> {
         let total =
             self.total_size.get_or_init(|| self.entries.iter().filter_map(Entry::size).sum());
         let part = entry.size().map_or(1.0, |size| size as f64 / *total as f64);
         let threads = (threads as f64 * part).round().max(1.0) as usize;
-        let Some(most) = output.thread_limit() else { return Lease { threads, counted_in: None } };
+        let Some(most) = output.thread_limit() else {
+            return Allotment { threads, counted_in: None };
+        };
         let threads = threads.min(most);
         let in_use = lock(&self.threads_in_use);
         let in_use = self.freed.wait_while(in_use, |in_use| *in_use + threads > most);
         *in_use.unwrap_or_else(PoisonError::into_inner) += threads;
-        Lease { threads, counted_in: Some(self) }
+        Allotment { threads, counted_in: Some(self) }
     }
 }
 
-impl Drop for Lease<'_> {
+impl Drop for Allotment<'_> {
     fn drop(&mut self) {
         if let Some(encoders) = self.counted_in {
             *lock(&encoders.threads_in_use) -= self.threads;

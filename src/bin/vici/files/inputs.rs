@@ -224,13 +224,15 @@ impl Entry {
     }
 
     /// Whether this is the regular file that `other` has open.
-    pub fn is(&self, other: &Handle) -> bool {
-        match self.kind {
-            Kind::Stdin => Handle::stdin().ok(),
+    pub fn is(&self, other: &Handle) -> Result<bool> {
+        let own = match self.kind {
+            Kind::Stdin => {
+                Some(Handle::stdin().map_err(|error| self.failed(vici::Error::Read(error)))?)
+            }
             Kind::Text(_) => None,
-            _ => regular_file(&self.path),
-        }
-        .is_some_and(|own| own == *other)
+            _ => regular_file(&self.path)?,
+        };
+        Ok(own.as_ref() == Some(other))
     }
 
     /// The size on disk, if it is a file.
@@ -246,8 +248,12 @@ impl Entry {
 }
 
 /// Nothing else can be harmed by being both input and output, and opening a FIFO would wait.
-pub fn regular_file(path: &Path) -> Option<Handle> {
-    path.is_file().then(|| Handle::from_path(path).ok())?
+pub fn regular_file(path: &Path) -> Result<Option<Handle>> {
+    let failed = |error| Failure::of(&escape::path(path), vici::Error::Read(error));
+    match if_there(fs::metadata(path)).map_err(failed)? {
+        Some(found) if found.is_file() => if_there(Handle::from_path(path)).map_err(failed),
+        _ => Ok(None),
+    }
 }
 
 impl Wanted {

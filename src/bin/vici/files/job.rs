@@ -30,5 +30,10 @@ pub enum Writes {
 pub trait Job: Sync {
     fn writes(&self) -> Writes;
 
+    /// Says what is doubtful about an input, before it is run or in place of that.
+    fn warn(&self, _entry: &Entry, _input: &mut Input<'_>, _say: Say<'_>) -> vici::Result<()> {
+        Ok(())
+    }
+
     fn run(&self, run: Run<'_>) -> vici::Result<()>;
 }

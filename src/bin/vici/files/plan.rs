@@ -7,7 +7,7 @@ use vici::{Output, Shard, escape};
 
 use super::destination::is_stdout;
 use super::inputs::{Entry, Inputs, Kind, Wanted, is_vicis_own, regular_file};
-use super::journal::{self, Assignment, Begun, Journal, Standing};
+use super::journal::{self, Action, Assignment, Begun, Journal, Resumed, Standing};
 use super::places::Places;
 use super::request::{How, Request, Target};
 use crate::status::{Failure, Result, say};
@@ -21,6 +21,7 @@ pub struct Plan {
     pub how: How,
     /// The real places of the paths that were given.
     roots: Vec<PathBuf>,
+    out_dir: Option<PathBuf>,
     /// What else picks the files.
     selection: Vec<String>,
     temporaries: Vec<PathBuf>,
@@ -47,13 +48,22 @@ impl Plan {
         let is_list = paths.len() > 1 || !folders.is_empty();
         let selection =
             excludes.globs().iter().cloned().chain(shard.map(|it| format!("shard {it}"))).collect();
-        let mut plan =
-            Self { entries, is_list, shard, how, roots: Vec::new(), selection, temporaries };
+        let mut plan = Self {
+            entries,
+            is_list,
+            shard,
+            how,
+            roots: Vec::new(),
+            out_dir: None,
+            selection,
+            temporaries,
+        };
         let places = &mut Places::default();
+        plan.check_keep_times()?;
         plan.check_shard(&folders, places)?;
         match &plan.how.target {
             Target::Shared(None) => {}
-            Target::Shared(Some(output)) => mark_replaced(&mut plan.entries, output, places),
+            Target::Shared(Some(output)) => mark_replaced(&mut plan.entries, output, places)?,
             _ if plan.entries.iter().any(|entry| entry.kind == Kind::Stdin) => {
                 return Err(Failure::new(
                     "--in-place and --out-dir need named files, not standard input",
@@ -65,10 +75,13 @@ impl Plan {
         plan.take_share()?;
         if let Target::Shared(_) = plan.how.target {
             // One output is replaced in one step, so it needs no journal. It must respect others'.
-            journal::refuse_claimed(&plan.replaced())?;
+            journal::refuse_claimed(plan.replaced())?;
         }
         if plan.needs_journal() {
             plan.roots = paths.iter().map(|path| places.of(path)).collect();
+            if let Target::Folder(folder) = &plan.how.target {
+                plan.out_dir = Some(places.of(folder));
+            }
         }
         places.failure.take().map_or(Ok(()), Err)?;
         plan.check_level()?;
@@ -83,13 +96,12 @@ impl Plan {
     }
 
     /// Starts the journal of the files that the run replaces, or takes up that of the same run.
-    /// `action` says what is done to each file.
-    pub fn begin(&mut self, action: &str) -> Result<Option<Journal>> {
+    pub fn begin(&mut self, action: &Action) -> Result<Option<Journal>> {
         if !self.needs_journal() {
             return Ok(None);
         }
-        let Begun { journal, standings, uncovered } = Journal::begin(&self.assignment(action))?;
-        self.leave_out(standings);
+        let Begun { journal, resumed, uncovered } = Journal::begin(&self.assignment(action))?;
+        self.leave_out(resumed);
         for entry in &mut self.entries {
             if let Some(why) =
                 entry.replaced.as_ref().and_then(|place| uncovered.get(place.parent()?))
@@ -97,27 +109,19 @@ impl Plan {
                 entry.refuse(&format!("cannot write: no journal can be kept in its folder: {why}"));
             }
         }
+        self.warn_of_links();
         self.temporaries.iter().for_each(Output::remove_if_abandoned);
         Ok(journal)
     }
 
-    /// Each input that a run would read and the output that it would write, with nothing changed.
-    pub fn rehearse(&mut self, action: &str) -> Result<Vec<Result<(String, String)>>> {
+    /// Does to the plan what [`begin`](Self::begin) would, and writes nothing.
+    pub fn rehearse(&mut self, action: &Action) -> Result<()> {
         if self.needs_journal() {
-            let standings = journal::consult(&self.assignment(action))?;
-            self.leave_out(standings);
+            let resumed = journal::consult(&self.assignment(action))?;
+            self.leave_out(resumed);
+            self.warn_of_links();
         }
-        let output = |entry: &Entry| match &self.how.target {
-            Target::Shared(Some(file)) if !is_stdout(file) => escape::path(file),
-            Target::Shared(_) => "standard output".into(),
-            Target::Folder(folder) => escape::path(&entry.path_in(folder)),
-            Target::InPlace => entry.name(),
-        };
-        Ok(self
-            .entries
-            .iter()
-            .map(|entry| entry.check().map(|()| (entry.name(), output(entry))))
-            .collect())
+        Ok(())
     }
 
     fn needs_journal(&self) -> bool {
@@ -129,41 +133,78 @@ impl Plan {
         self.entries.iter().filter_map(|entry| entry.replaced.as_deref()).collect()
     }
 
-    fn assignment<'a>(&'a self, action: &'a str) -> Assignment<'a> {
+    fn assignment<'a>(&'a self, action: &'a Action) -> Assignment<'a> {
         Assignment {
             action,
             selection: &self.selection,
             roots: &self.roots,
+            out_dir: self.out_dir.as_deref(),
+            keep_times: self.how.keep_times,
             files: self.replaced(),
         }
     }
 
-    /// Takes what an earlier try of this run has done out of the plan.
-    fn leave_out(&mut self, standings: Option<Vec<Standing>>) {
-        let Some(standings) = standings else { return };
-        let done = standings
-            .iter()
-            .filter(|standing| matches!(standing, Standing::Done | Standing::ChangedSince))
-            .count();
+    /// Leaves in the plan only what is still to do after an earlier try of this run.
+    fn leave_out(&mut self, resumed: Option<Resumed>) {
+        let Some(Resumed { standings, is_undo }) = resumed else { return };
+        let is_done =
+            |standing: &&Standing| matches!(standing, Standing::Shifted | Standing::ChangedSince);
         say(format_args!(
-            "finishing a run that was cut short: it had done {done} of {} files",
+            "{} a run that was cut short: it had done {} of {} files",
+            if is_undo { "undoing" } else { "finishing" },
+            standings.iter().filter(is_done).count(),
             standings.len()
         ));
         let mut standings = standings.into_iter();
         self.entries.retain_mut(|entry| {
             match entry.replaced.as_ref().and_then(|_| standings.next()) {
-                None | Some(Standing::ToDo) => {}
-                Some(Standing::Unknown) => {
-                    entry.refuse("it was replaced after the run began, or is new, and may be shifted already, so it was left alone");
+                // An output that replaces no input has nothing to undo.
+                None => !is_undo || matches!(entry.kind, Kind::Unusable(_)),
+                Some(Standing::Original) => !is_undo,
+                Some(Standing::Shifted) => is_undo,
+                Some(Standing::ChangedSince) if is_undo => {
+                    entry.refuse("it was shifted, and has been written to since, so it was left alone; check which part of it is shifted");
+                    true
                 }
                 Some(Standing::ChangedSince) => {
                     say(format_args!("{}: warning: it was shifted, and what was written to it since is not", entry.name()));
-                    return false;
+                    false
                 }
-                Some(Standing::Done) => return false,
+                Some(Standing::Unknown) => {
+                    entry.refuse("it was replaced after the run began, or is new, and may be shifted already, so it was left alone; check whether its text is shifted");
+                    true
+                }
             }
-            true
         });
+    }
+
+    /// Warns of each file that lies outside all the paths that were given.
+    fn warn_of_links(&self) {
+        let roots: HashSet<_> = self.roots.iter().map(PathBuf::as_path).collect();
+        for entry in self.entries.iter().filter(|entry| entry.kind == Kind::File) {
+            if let Some(place) = &entry.replaced
+                && !place.ancestors().any(|above| roots.contains(above))
+            {
+                say(format_args!(
+                    "{}: warning: this link leads out of the folder, so the file that is rewritten is {}",
+                    entry.name(),
+                    escape::path(place)
+                ));
+            }
+        }
+    }
+
+    /// A shared output has an input's time to keep only if it is a file, made from one file.
+    fn check_keep_times(&self) -> Result<()> {
+        let Target::Shared(output) = &self.how.target else { return Ok(()) };
+        let is_file = output.as_ref().is_some_and(|output| !is_stdout(output));
+        let is_named = |entry: &Entry| !matches!(entry.kind, Kind::Stdin | Kind::Text(_));
+        if !self.how.keep_times || (is_file && !self.is_list && self.entries.iter().all(is_named)) {
+            return Ok(());
+        }
+        Err(Failure::new(
+            "--keep-times needs --in-place, --out-dir, or -o FILE with one named input",
+        ))
     }
 
     /// Shards share out a folder by counting its files, so none may change what the others count.
@@ -222,11 +263,18 @@ impl Plan {
     }
 }
 
-fn mark_replaced(entries: &mut [Entry], output: &Path, places: &mut Places) {
-    let Some(old) = (!is_stdout(output)).then(|| regular_file(output)).flatten() else { return };
-    if let Some(entry) = entries.iter_mut().find(|entry| entry.is(&old)) {
-        entry.replaced = Some(places.of(output));
+fn mark_replaced(entries: &mut [Entry], output: &Path, places: &mut Places) -> Result<()> {
+    if is_stdout(output) {
+        return Ok(());
     }
+    let Some(old) = regular_file(output)? else { return Ok(()) };
+    for entry in entries {
+        if entry.is(&old)? {
+            entry.replaced = Some(places.of(output));
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// A file that is named twice, or through a link too, is still shifted once.

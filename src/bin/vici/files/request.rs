@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use vici::{Options, Shard};
+use vici::{Input, Options, Shard};
 
-use super::inputs::Wanted;
+use super::inputs::{Entry, Kind, Wanted};
 use crate::exclude::Excludes;
+use crate::status::Result;
 
 #[derive(Default)]
 pub struct Request {
@@ -26,6 +27,8 @@ pub struct How {
     pub decoding: Decoding,
     /// Of the outputs that are compressed.
     pub level: Option<u32>,
+    /// Each output file gets its input's modification time.
+    pub keep_times: bool,
     pub options: Options,
 }
 
@@ -52,4 +55,14 @@ pub enum Decoding {
     Named,
     /// None, and no output is compressed either.
     Raw,
+}
+
+impl Decoding {
+    /// Decompresses the `input` of `entry`, if it is to be read through.
+    pub fn apply(self, entry: &Entry, input: Input<'static>) -> Result<Input<'static>> {
+        match (self, &entry.kind) {
+            (Self::Raw, _) | (_, Kind::Text(_)) | (Self::Named, Kind::Stdin) => Ok(input),
+            _ => input.decompress_named(&entry.path).map_err(|error| entry.failed(error)),
+        }
+    }
 }

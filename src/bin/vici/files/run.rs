@@ -1,7 +1,8 @@
 //! Runs a job over a list of inputs. Each file goes to one worker, and those that have no file help
 //! with the chunks of the others. A file whose result would take too much room waits for its turn.
 
-use std::io::{self, IsTerminal};
+use std::fs::Metadata;
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -10,7 +11,7 @@ use same_file::Handle;
 use vici::pipeline::map_ordered;
 use vici::{Compression, Error, Input, Options};
 
-use super::destination::{Sink, as_it_was_read};
+use super::destination::Sink;
 use super::encoders::Encoders;
 use super::held::{Held, HeldWriter, Turns};
 use super::inputs::{Entry, Kind};
@@ -73,6 +74,7 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
         written_through: sink.as_mut().and_then(|sink| sink.written_through.take()),
         sink: sink.map(Mutex::new),
         status: Mutex::new(Status::Done),
+        files_done: AtomicUsize::new(0),
         encoders: Encoders::new(&plan.entries),
     };
     let stopped = runner.run_all();
@@ -104,13 +106,14 @@ struct Runner<'a> {
     sink: Option<Mutex<Sink>>,
     written_through: Option<Handle>,
     status: Mutex<Status>,
+    files_done: AtomicUsize,
     encoders: Encoders<'a>,
 }
 
 struct Opened {
     input: Input<'static>,
-    /// Of a file that is to be replaced, from before it was read.
-    stamp: Option<Stamp>,
+    /// Of a file that passes something on to its output, from before it was read.
+    metadata: Option<Metadata>,
 }
 
 /// What a worker leaves of a group for its turn.
@@ -170,9 +173,9 @@ impl Runner<'_> {
                 Some(_) => {
                     let input = opened.input;
                     lock(held).reserve(self.output_size(&input));
+                    let options = self.options_for(&input);
                     let output = &mut HeldWriter(held);
-                    let options = &self.options_for(&input);
-                    sort_error(entry, self.job.run(Run { entry, input, output, options, say }))?
+                    sort_error(entry, self.run_job(entry, input, output, &options, say))?
                 }
                 None => self.run_to_file(entry, opened, say),
             };
@@ -199,11 +202,14 @@ impl Runner<'_> {
         let say = &mut |message| self.progress.say(message);
         let result = match (self.open(entry), &self.sink) {
             (Err(failure), _) => Err(failure),
-            (Ok(Opened { input, .. }), Some(sink)) => {
-                let output = &mut lock(sink).output;
-                output.reserve(self.output_size(&input));
-                let options = &self.options_for(&input);
-                sort_error(entry, self.job.run(Run { entry, input, output, options, say }))?
+            (Ok(Opened { input, metadata }), Some(sink)) => {
+                let mut sink = lock(sink);
+                if let Some(metadata) = metadata.filter(|_| self.plan.how.keep_times) {
+                    sink.keep_time_of(&metadata)?;
+                }
+                sink.output.reserve(self.output_size(&input));
+                let options = self.options_for(&input);
+                sort_error(entry, self.run_job(entry, input, &mut sink.output, &options, say))?
             }
             (Ok(opened), None) => self.run_to_file(entry, opened, say),
         };
@@ -211,7 +217,22 @@ impl Runner<'_> {
         Ok(())
     }
 
+    fn run_job(
+        &self,
+        entry: &Entry,
+        mut input: Input<'static>,
+        output: &mut (dyn Write + Send),
+        options: &Options,
+        say: Say<'_>,
+    ) -> vici::Result<()> {
+        self.job.warn(entry, &mut input, say)?;
+        self.job.run(Run { entry, input, output, options, say })
+    }
+
     fn conclude(&self, result: Result<()>, say: Say<'_>) {
+        if self.plan.is_list {
+            self.progress.count_file(&self.files_done, self.plan.entries.len());
+        }
         let Err(failure) = result else { return };
         self.journal.inspect(|journal| journal.note_failure(&failure));
         *lock(&self.status) = Status::Error;
@@ -221,75 +242,66 @@ impl Runner<'_> {
     }
 
     fn open(&self, entry: &Entry) -> Result<Opened> {
-        let (mut stamp, mut is_output) = (None, false);
+        let mut metadata = None;
+        let mut is_output = false;
         let input = entry.open_as_is(|file| {
-            stamp = entry
-                .replaced
-                .as_ref()
-                .map(|_| file.metadata())
-                .transpose()?
-                .as_ref()
-                .map(Stamp::of);
+            if self.sink.is_none() || self.plan.how.keep_times {
+                metadata = Some(file.metadata()?);
+            }
             if let Some(output) = &self.written_through {
                 is_output = Handle::from_file(file.try_clone()?)? == *output;
             }
             Ok(())
         })?;
-        if entry.kind == Kind::Stdin {
-            is_output = self.written_through.as_ref().is_some_and(|output| entry.is(output));
+        if let (Kind::Stdin, Some(output)) = (&entry.kind, &self.written_through) {
+            is_output = entry.is(output)?;
         }
         if is_output {
             return Err(also_the_output(entry));
         }
-        let input = self.progress.watch(input);
-        let input = match (self.plan.how.decoding, &entry.kind) {
-            (Decoding::Raw, _) | (_, Kind::Text(_)) | (Decoding::Named, Kind::Stdin) => Ok(input),
-            (Decoding::All | Decoding::Named, _) => input.decompress_named(&entry.path),
-        };
-        Ok(Opened { input: input.map_err(|error| entry.failed(error))?, stamp })
+        let input = self.plan.how.decoding.apply(entry, self.progress.watch(input))?;
+        Ok(Opened { input, metadata })
     }
 
     /// Writes a file in the format that its input has.
-    fn run_to_file(
-        &self,
-        entry: &Entry,
-        Opened { input, stamp }: Opened,
-        say: Say<'_>,
-    ) -> Result<()> {
-        let How { target, level, .. } = &self.plan.how;
-        let sink = match (target, entry.replaced.as_ref().zip(stamp)) {
-            (Target::Folder(folder), replaced) => {
-                let sink = Sink::open_in(folder, entry, say)?;
-                replaced.map(|(place, stamp)| as_it_was_read(entry, place, stamp)).transpose()?;
-                sink
-            }
-            (_, Some((place, stamp))) => Sink::replace(entry, place, stamp, say)?,
-            (_, None) => return Err(entry.failure("only a regular file can be changed in place")),
+    fn run_to_file(&self, entry: &Entry, opened: Opened, say: Say<'_>) -> Result<()> {
+        let How { target, level, keep_times, .. } = &self.plan.how;
+        let Opened { input, metadata } = opened;
+        let no_file = || entry.failure("only a regular file can be changed in place");
+        let read = metadata.ok_or_else(no_file)?;
+        let sink = match (&entry.replaced, target) {
+            (Some(place), _) => Sink::replace(entry, place, &read, say)?,
+            (None, Target::Folder(folder)) => Sink::open_in(folder, entry, &read, say)?,
+            (None, _) => return Err(no_file()),
         };
-        if sink.written_through.as_ref().is_some_and(|file| entry.is(file)) {
+        if let Some(file) = &sink.written_through
+            && entry.is(file)?
+        {
             return Err(also_the_output(entry));
         }
         let format = input.compression();
-        let Sink { mut output, name, .. } = sink.compression(format).level(format.and(*level))?;
+        let mut sink = sink.compression(format).level(format.and(*level))?;
+        let name = sink.name.clone();
         let failed = |error| Failure::of_file(&entry.name(), &name, error);
-        let has_own_threads = matches!(format, Some(Compression::Zstd | Compression::Xz));
+        if *keep_times {
+            sink.keep_time_of(&read).map_err(|error| failed(Error::Read(error)))?;
+        }
         let mut options = self.options_for(&input);
-        let lease =
-            has_own_threads.then(|| self.encoders.lease(entry, &output, options.thread_count()));
-        if let Some(lease) = &lease {
-            options = options.threads(lease.threads);
+        let has_own_threads = matches!(format, Some(Compression::Zstd | Compression::Xz));
+        let allotment = has_own_threads
+            .then(|| self.encoders.allot(entry, &sink.output, options.thread_count()));
+        if let Some(allotment) = &allotment {
+            options = options.threads(allotment.threads);
         }
-        output.reserve(self.output_size(&input));
-        let run = Run { entry, input, output: &mut output, options: &options, say };
-        self.job.run(run).map_err(failed)?;
-        match (self.journal, &entry.replaced, stamp) {
-            (Some(journal), Some(place), Some(old)) => {
-                let output = output.complete().map_err(failed)?;
-                let new = output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
-                journal.replace(place, [old, Stamp::of(&new)], || output.finish().map_err(failed))
-            }
-            _ => output.finish().map_err(failed),
-        }
+        sink.output.reserve(self.output_size(&input));
+        self.run_job(entry, input, &mut sink.output, &options, say).map_err(failed)?;
+        let sink = sink.complete().map_err(failed)?;
+        let (Some(journal), Some(place)) = (self.journal, &entry.replaced) else {
+            return sink.publish().map_err(failed);
+        };
+        let new = sink.output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
+        let stamps = [Stamp::of(&read), Stamp::of(&new)];
+        journal.replace(place, stamps, || sink.publish().map_err(failed))
     }
 
     /// How much the job will write for `input`, or 0 if that is not known.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::status::if_there;
 
 /// Times are in nanoseconds since 1970.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub id: Option<Id>,
     pub len: u64,

@@ -2,11 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use vici::Input;
 use vici::caesar::crack::Crack;
 use vici::caesar::{Encoding, Text};
 
 use super::shift::{end_text, warn_of_encoding};
-use crate::files::job::{Job, Run, Writes};
+use crate::files::inputs::Entry;
+use crate::files::job::{Job, Run, Say, Writes};
 use crate::report::crack::{finding, list};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,8 +31,11 @@ impl Job for Cracker {
         if self.wanted == Wanted::PlainText { Writes::AsMuch } else { Writes::Answers }
     }
 
+    fn warn(&self, entry: &Entry, input: &mut Input<'_>, say: Say<'_>) -> vici::Result<()> {
+        warn_of_encoding(self.encoding, entry, input, say)
+    }
+
     fn run(&self, mut run: Run<'_>) -> vici::Result<()> {
-        warn_of_encoding(self.encoding, &mut run)?;
         let encoding = self.encoding.unwrap_or_default();
         let crack =
             self.crack.clone().encoding(encoding).all_matches(self.wanted == Wanted::AllKeys);

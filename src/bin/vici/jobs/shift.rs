@@ -7,7 +7,8 @@ use vici::caesar::{Cases, Encoding, Shift, Text, looks_double_byte};
 use vici::{Compression, Input, Options};
 
 use crate::files::inputs::{Entry, Kind};
-use crate::files::job::{Job, Run, Writes};
+use crate::files::job::{Job, Run, Say, Writes};
+use crate::files::journal::Action;
 use crate::files::request::Decoding;
 
 /// What a number of places means.
@@ -90,25 +91,39 @@ impl Shifter {
         (self.bytes.load(Relaxed), self.cases.load(Relaxed))
     }
 
-    /// What becomes of a file, however that was asked for. A journal stores it.
-    pub fn action(&self) -> String {
-        let shifted = b"a0!".map(|byte| self.cipher.shift(self.places.unwrap_or(0)).byte(byte));
+    /// What becomes of a file, however that was asked for, and the `flags` that ask for it.
+    pub fn action(&self, flags: Vec<String>) -> Action {
         let raw = if self.decoding == Decoding::Raw { ", raw" } else { "" };
-        format!("a0! to {}, {}{raw}", shifted.escape_ascii(), self.encoding.unwrap_or_default())
+        let describe = |shift: Shift| {
+            let shifted = b"a0!".map(|byte| shift.byte(byte));
+            format!("a0! to {}, {}{raw}", shifted.escape_ascii(), self.encoding.unwrap_or_default())
+        };
+        let shift = self.cipher.shift(self.places.unwrap_or(0));
+        Action {
+            effect: describe(shift),
+            inverse: describe(shift.inverse()),
+            has_decode_flag: self.cipher.direction == Direction::Decode,
+            flags,
+        }
     }
 
     /// Warns of an input that is no text, and is about to be shifted as one.
-    fn warn_of_content(&self, run: &mut Run<'_>) -> vici::Result<()> {
-        let warning = if run.entry.kind == Kind::Stdin && self.decoding == Decoding::Named {
-            let format = Compression::of_content(&run.input.peek(1)?);
+    fn warn_of_content(
+        &self,
+        entry: &Entry,
+        input: &mut Input<'_>,
+        say: Say<'_>,
+    ) -> vici::Result<()> {
+        let warning = if entry.kind == Kind::Stdin && self.decoding == Decoding::Named {
+            let format = Compression::of_content(&input.peek(1)?);
             format.filter(|_| !self.has_warned_of_stdin.swap(true, Relaxed)).map(|format| {
                 format!(
                     "this looks like {format} data, and its bytes are shifted as they are; \
                      name the file instead, or pipe it through `{format} -dc`, or give --raw"
                 )
             })
-        } else if run.entry.replaced.is_some() {
-            archive_kind(&run.input.peek(512)?).map(|kind| {
+        } else if entry.replaced.is_some() {
+            archive_kind(&input.peek(512)?).map(|kind| {
                 let undo =
                     if self.cipher.direction == Direction::Encode { "with" } else { "without" };
                 format!(
@@ -119,9 +134,9 @@ impl Shifter {
         } else {
             None
         };
-        warning
-            .into_iter()
-            .for_each(|warning| (run.say)(format!("{}: warning: {warning}", run.entry.name())));
+        if let Some(warning) = warning {
+            say(format!("{}: warning: {warning}", entry.name()));
+        }
         Ok(())
     }
 }
@@ -131,9 +146,12 @@ impl Job for Shifter {
         if self.places.is_some() { Writes::AsMuch } else { Writes::Answers }
     }
 
+    fn warn(&self, entry: &Entry, input: &mut Input<'_>, say: Say<'_>) -> vici::Result<()> {
+        self.warn_of_content(entry, input, say)?;
+        warn_of_encoding(self.encoding, entry, input, say)
+    }
+
     fn run(&self, mut run: Run<'_>) -> vici::Result<()> {
-        self.warn_of_content(&mut run)?;
-        warn_of_encoding(self.encoding, &mut run)?;
         self.shift(run.input, &mut run.output, run.options)?;
         end_text(run.entry, run.output)
     }
@@ -173,15 +191,17 @@ fn is_tar_header(header: &[u8; 512]) -> bool {
 }
 
 /// Warns if no encoding was `given`, and the input looks as if it needs one.
-pub fn warn_of_encoding(given: Option<Encoding>, run: &mut Run<'_>) -> vici::Result<()> {
-    if given.is_none()
-        && !matches!(run.entry.kind, Kind::Text(_))
-        && looks_double_byte(&mut run.input)?
-    {
-        (run.say)(format!(
+pub fn warn_of_encoding(
+    given: Option<Encoding>,
+    entry: &Entry,
+    input: &mut Input<'_>,
+    say: Say<'_>,
+) -> vici::Result<()> {
+    if given.is_none() && !matches!(entry.kind, Kind::Text(_)) && looks_double_byte(input)? {
+        say(format!(
             "{}: warning: this looks like CP949, Shift-JIS, GBK or Big5, where part of a character \
              can pass for a letter; name it with --encoding, or give --encoding bytes",
-            run.entry.name()
+            entry.name()
         ));
     }
     Ok(())

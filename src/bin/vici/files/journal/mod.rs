@@ -1,7 +1,9 @@
-//! The journal of a run that replaces its inputs, which lets the same command finish it.
+//! The journal of a run that replaces its inputs. With it the same command finishes a run that was
+//! cut short, and the opposite command undoes it.
 //!
 //! It lists the run's files before any is touched. Before a new file takes an old one's place, it
 //! notes which file each is. So wherever a run ends, what is under a name tells whether that was done.
+//! Each later try replaces the journal with one that lists the files as they then stand.
 //!
 //! It lies in a folder above its files, where any other run on them will look. If they are in several
 //! such folders, the others get a *marker*: a journal that only claims its files.
@@ -10,6 +12,7 @@ mod command;
 mod format;
 mod record;
 mod shelf;
+mod standing;
 mod survey;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -17,28 +20,32 @@ use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use format::{Event, Header, Role};
-use record::Content;
-pub use record::Standing;
 use shelf::Found;
 pub use shelf::is_journal;
-pub use survey::Assignment;
+pub use standing::Standing;
+pub use survey::{Action, Assignment};
 use survey::{Survey, below, name, relative};
 use vici::{Error, escape};
 
 use super::stamp::Stamp;
+use crate::lock;
 use crate::status::{Failure, Result, may_pass, say};
 
 pub struct Journal {
     run: u64,
     home: PathBuf,
     path: PathBuf,
-    file: File,
+    file: Mutex<File>,
     markers: Vec<PathBuf>,
-    /// Some file is done, in this try or an earlier one.
+    is_undo: bool,
+    /// Some file is left alone that must not simply be tried again.
+    has_doubts: bool,
+    /// Some file is done, or there was an earlier try.
     has_progress: AtomicBool,
     /// Some file failed for a reason that may pass, such as a full disk.
     had_setback: AtomicBool,
@@ -47,23 +54,37 @@ pub struct Journal {
 
 pub struct Begun {
     pub journal: Option<Journal>,
-    /// Where each file stands, if an earlier try of this run was cut short.
-    pub standings: Option<Vec<Standing>>,
+    pub resumed: Option<Resumed>,
     pub uncovered: Uncovered,
+}
+
+/// How a run goes on from an earlier try that was cut short.
+pub struct Resumed {
+    /// Where each file stands.
+    pub standings: Vec<Standing>,
+    pub is_undo: bool,
 }
 
 /// The folders whose files must be left alone, each with why it can have no journal.
 type Uncovered = HashMap<PathBuf, io::Error>;
 
-/// Where each file stands, if an earlier try of this run was cut short. Nothing is written.
-pub fn consult(assignment: &Assignment<'_>) -> Result<Option<Vec<Standing>>> {
-    let Survey { earlier, .. } = assignment.survey(None)?;
-    earlier.map(|found| assignment.standings(&found.home, &found.path, &found.record)).transpose()
+/// How the run would go on, if an earlier try was cut short. Nothing is written.
+pub fn consult(assignment: &Assignment<'_>) -> Result<Option<Resumed>> {
+    let survey = assignment.survey(None, &assignment.stamps()?)?;
+    let Some(earlier) = survey.earlier else { return Ok(None) };
+    if shelf::is_live(&earlier.path) {
+        return Err(at_work());
+    }
+    let standings = assignment.assess(&earlier)?.standings;
+    Ok(Some(Resumed { standings, is_undo: is_undo(assignment, &earlier) }))
 }
 
 /// Fails if a run that has not ended claims any of `files`.
-pub fn refuse_claimed(files: &[&Path]) -> Result<()> {
-    consult(&Assignment { action: "", roots: &[], selection: &[], files: files.to_vec() }).map(drop)
+pub fn refuse_claimed(files: Vec<&Path>) -> Result<()> {
+    let action = &Action::default();
+    let assignment =
+        Assignment { action, roots: &[], selection: &[], out_dir: None, keep_times: false, files };
+    consult(&assignment).map(drop)
 }
 
 impl Journal {
@@ -71,23 +92,26 @@ impl Journal {
     pub fn begin(assignment: &Assignment<'_>) -> Result<Begun> {
         let mut tries_left = 50;
         loop {
-            let Survey { earlier, markers, litter } = assignment.survey(None)?;
+            // They are taken first, so that they are of no result of a run that the survey misses.
+            let stamps = assignment.stamps()?;
+            let Survey { earlier, markers, rivals, litter } = assignment.survey(None, &stamps)?;
             litter.iter().for_each(|path| shelf::clear_litter(path));
             if let Some(earlier) = earlier {
-                return Self::take_up(assignment, earlier, markers);
+                return Self::take_up(assignment, earlier, markers, rivals);
             }
-            let (run, mut journal) = (RandomState::new().hash_one(std::process::id()), None);
+            let run = RandomState::new().hash_one(std::process::id());
+            let mut journal = None;
             let claimed = cover(assignment, None, |home, files| match &mut journal {
-                None => Self::create(assignment, home, run).map(|made| journal = Some(made)),
+                None => Self::create(assignment, &stamps, home, run).map(|it| journal = Some(it)),
                 Some(journal) => journal.mark(home, files),
             });
             // Two runs that start at once each see the other here, or at least the later does.
-            let refusal = match claimed.map(|uncovered| (uncovered, assignment.survey(Some(run)))) {
-                Ok((uncovered, Ok(_))) => return Ok(Begun { journal, standings: None, uncovered }),
+            let refusal = match claimed.map(|it| (it, assignment.survey(Some(run), &stamps))) {
+                Ok((uncovered, Ok(_))) => return Ok(Begun { journal, resumed: None, uncovered }),
                 Ok((_, Err(refusal))) => Ok(refusal),
                 Err(failure) => Err(failure),
             };
-            journal.map_or(Ok(()), Self::remove)?;
+            journal.as_ref().map_or(Ok(()), Self::remove)?;
             if let (refusal, 0) = (refusal?, tries_left) {
                 return Err(refusal);
             }
@@ -98,85 +122,76 @@ impl Journal {
 
     fn take_up(
         assignment: &Assignment<'_>,
-        earlier: Found,
+        mut earlier: Found,
         markers: Vec<PathBuf>,
+        rivals: Vec<Found>,
     ) -> Result<Begun> {
-        let Found { home, path, record: surveyed } = earlier;
-        let file =
-            shelf::take_over(&path).map_err(|error| shelf::failure(&path, Error::Write(error)))?;
-        // It may have gone on since the survey, or ended and made way for another.
-        let content =
-            shelf::read(&path).map_err(|error| shelf::failure(&path, Error::Read(error)))?;
-        let (file, record) = match (file, content) {
-            (Some(file), Content::Journal(record)) if record.header.run == surveyed.header.run => {
-                (file, record)
-            }
-            _ => return Err(Failure::new("the same in-place run is already at work")),
+        let _locked = shelf::take_over(&mut earlier)?.ok_or_else(at_work)?;
+        rivals.into_iter().try_for_each(clear_rival)?;
+        let is_undo = is_undo(assignment, &earlier);
+        let assessment = assignment.assess(&earlier)?;
+        let standings = assessment.standings;
+        let Found { home, path, record } = earlier;
+        let run = record.header.run;
+        let mut header = Header::new(run, assignment.role(&home), assessment.originals);
+        header.results = assessment.results;
+        header.is_undo = is_undo;
+        let file = shelf::replace(&path, &mut header)
+            .map_err(|error| shelf::failure(&path, Error::Write(error)))?;
+        let mut journal = Self {
+            // The old markers stay beside the new, so that no file is unclaimed for a moment.
+            markers,
+            is_undo,
+            has_doubts: standings.contains(&Standing::Unknown)
+                || standings.contains(&Standing::ChangedSince),
+            has_progress: AtomicBool::new(true),
+            ..Self::new(run, &home, path, file)
         };
-        let standings = assignment.standings(&home, &path, &record)?;
-        // The old markers stay beside the new, so that no file is unclaimed for a moment.
-        let mut journal = Self { markers, ..Self::new(record.header.run, &home, path, file) };
-        *journal.has_progress.get_mut() = record.has_progress();
-        for (&file, &standing) in assignment.files.iter().zip(&standings) {
-            let name = name(&home, file);
-            if standing == Standing::ToDo && !record.lists(&name) {
-                journal.append(&Event::Added(name, Stamp::at(file).unwrap_or_default()))?;
-            }
-        }
-        let synced = journal.file.sync_all();
-        synced.map_err(|error| shelf::failure(&journal.path, Error::Write(error)))?;
         let uncovered = cover(assignment, Some(&home), |home, files| journal.mark(home, files))?;
-        Ok(Begun { journal: Some(journal), standings: Some(standings), uncovered })
+        Ok(Begun {
+            journal: Some(journal),
+            resumed: Some(Resumed { standings, is_undo }),
+            uncovered,
+        })
     }
 
     fn new(run: u64, home: &Path, path: PathBuf, file: File) -> Self {
-        let (markers, has_progress, had_setback, had_failure) = Default::default();
         Self {
             run,
             home: home.to_owned(),
             path,
-            file,
-            markers,
-            has_progress,
-            had_setback,
-            had_failure,
+            file: Mutex::new(file),
+            markers: Vec::new(),
+            is_undo: false,
+            has_doubts: false,
+            has_progress: AtomicBool::new(false),
+            had_setback: AtomicBool::new(false),
+            had_failure: AtomicBool::new(false),
         }
     }
 
-    fn create(assignment: &Assignment<'_>, home: &Path, run: u64) -> io::Result<Self> {
-        let files = assignment
-            .files
-            .iter()
-            .map(|file| (name(home, file), Stamp::at(file).unwrap_or_default()))
-            .collect();
-        let role = Role::Journal { command: command::line(), key: assignment.key(home) };
-        let (mut header, (path, mut file)) =
-            (Header::new(run, role, files), shelf::create(home, run)?);
-        header.own = file.metadata().ok().and_then(|own| Stamp::of(&own).id);
-        let mut write = || {
-            file.write_all(&serde_json::to_vec(&header)?)?;
-            // After a power cut, one file is old or new as a whole. Several need their list.
-            if assignment.files.len() > 1 {
-                file.sync_all()?;
-                let _ = path.parent().map(|folder| File::open(folder)?.sync_all());
-            }
-            Ok(())
-        };
-        write().inspect_err(|_: &io::Error| drop(shelf::remove(&path)))?;
+    fn create(
+        assignment: &Assignment<'_>,
+        stamps: &[Option<Stamp>],
+        home: &Path,
+        run: u64,
+    ) -> io::Result<Self> {
+        let names = assignment.files.iter().map(|file| name(home, file));
+        let files = names.zip(stamps.iter().copied()).collect();
+        let mut header = Header::new(run, assignment.role(home), files);
+        // After a power cut, one file is old or new as a whole. Several need their list.
+        let sync = assignment.files.len() > 1;
+        let (path, file) = shelf::create(home, &mut header, sync)?;
         Ok(Self::new(run, home, path, file))
     }
 
     /// Leaves a marker in `home` for the `files` below it.
     fn mark(&mut self, home: &Path, files: &[&Path]) -> io::Result<()> {
         let files = files.iter().map(|file| (name(home, file), None)).collect();
-        let header = Header::new(
-            self.run,
-            Role::Marker { journal: relative(home, &self.path).into() },
-            files,
-        );
-        let (path, mut file) = shelf::create(home, RandomState::new().hash_one(self.run))?;
+        let role = Role::Marker { journal: relative(home, &self.path).into() };
+        let (path, _) = shelf::create(home, &mut Header::new(self.run, role, files), false)?;
         self.markers.push(path);
-        file.write_all(&serde_json::to_vec(&header)?)
+        Ok(())
     }
 
     /// Has `publish` put the new file in the old one's `place`, with a note before and after.
@@ -200,28 +215,28 @@ impl Journal {
         self.had_setback.fetch_or(matches!(failure, Failure::Setback(_)), Relaxed);
     }
 
-    /// Removes the journal, unless the same command has more to do.
-    pub fn end(self) -> Result<()> {
-        if self.has_progress.load(Relaxed) && self.had_setback.load(Relaxed) {
-            say(format_args!(
-                "some files are not done yet; this finishes the run: {}",
-                command::line()
-            ));
+    /// Removes the journal, unless the same command has more to do. The process must then exit at
+    /// once: a kill after this would look like a run that was cut short.
+    pub fn end(&self) -> Result<()> {
+        let has_progress = self.has_progress.load(Relaxed);
+        if has_progress && self.had_setback.load(Relaxed) {
+            let what = if self.is_undo { "undo" } else { "run" };
+            let command = command::line();
+            say(format_args!("some files are not done yet; this finishes the {what}: {command}"));
             return Ok(());
         }
-        if self.has_progress.load(Relaxed) && self.had_failure.load(Relaxed) {
-            say("the other files are done; to try the failed ones again, name only them");
+        if has_progress && self.had_failure.load(Relaxed) {
+            say(match self.has_doubts {
+                true => "the other files are done, and the same command would now shift them again",
+                false => "the other files are done; to try the failed ones again, name only them",
+            });
         }
         self.remove()
     }
 
-    /// The journal goes last: with that the run has ended.
-    fn remove(self) -> Result<()> {
-        drop(self.file);
-        let remove = |path: &PathBuf| {
-            shelf::remove(path).map_err(|error| shelf::failure(path, Error::Write(error)))
-        };
-        self.markers.iter().try_for_each(remove)?;
+    /// The journal goes last: with that the run has ended. It stays open, because freeing it is slow.
+    fn remove(&self) -> Result<()> {
+        self.markers.iter().try_for_each(|marker| remove(marker))?;
         // Once it is gone, nothing may look like a failure: a second try would be a new run.
         remove(&self.path).or_else(|failure| {
             if matches!(self.path.try_exists(), Ok(false)) { Ok(()) } else { Err(failure) }
@@ -229,10 +244,39 @@ impl Journal {
     }
 
     fn append(&self, event: &Event) -> Result<()> {
-        let written =
-            event.to_line().map_err(io::Error::from).and_then(|line| (&self.file).write_all(&line));
+        let line = event.to_line().map_err(io::Error::from);
+        let written = line.and_then(|line| lock(&self.file).write_all(&line));
         written.map_err(|error| shelf::failure(&self.path, Error::Write(error)))
     }
+}
+
+fn is_undo(assignment: &Assignment<'_>, earlier: &Found) -> bool {
+    earlier.record.header.is_undo != (assignment.reverses(earlier) == Some(true))
+}
+
+/// Removes the journal and the markers of a run that has touched no file.
+fn clear_rival(mut rival: Found) -> Result<()> {
+    let _locked = shelf::take_over(&mut rival)?.ok_or_else(at_work)?;
+    if rival.record.has_progress {
+        return Err(at_work());
+    }
+    let files: Vec<_> = rival.record.names.keys().map(|name| rival.home.join(name)).collect();
+    let (found, _) = shelf::find(files.iter().filter_map(|file| file.parent()))?;
+    for Found { path, record, .. } in found {
+        let is_marker = matches!(record.header.role, Role::Marker { .. });
+        if is_marker && record.header.run == rival.record.header.run {
+            remove(&path)?;
+        }
+    }
+    remove(&rival.path)
+}
+
+fn remove(path: &Path) -> Result<()> {
+    shelf::remove(path).map_err(|error| shelf::failure(path, Error::Write(error)))
+}
+
+fn at_work() -> Failure {
+    Failure::new("the same in-place run is already at work")
 }
 
 /// Has `place` put something in a home above each file that is not below `covered`, and shows it the

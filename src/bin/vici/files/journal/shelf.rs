@@ -5,30 +5,31 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use vici::escape;
+use vici::{Error, Output, escape};
 
-use super::format;
+use super::format::{self, Header};
 use super::record::{Content, Record};
+use crate::files::stamp::Stamp;
 use crate::status::{Failure, Result, if_there};
 
 const FIRST: &str = ".vici-journal";
 const OTHERS: &str = ".vici-journals";
 
 pub fn is_journal(path: &Path) -> bool {
-    let starts_like_one = || {
+    let looks_like_one = || {
         let mut start = Vec::new();
-        let read = File::open(path)
-            .and_then(|file| file.take(format::MAGIC.len() as u64).read_to_end(&mut start));
+        let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
         // One that has just gone was a journal too.
-        read.is_err() || format::starts_like_one(&start)
+        read.is_err() || format::looks_like_one(&start)
     };
     let is_named =
         path.ends_with(FIRST) || path.parent().is_some_and(|folder| folder.ends_with(OTHERS));
-    is_named && starts_like_one()
+    is_named && looks_like_one()
 }
 
 /// A journal on disk.
@@ -44,31 +45,28 @@ pub fn home_of(path: &Path) -> &Path {
     path.ancestors().nth(if path.ends_with(FIRST) { 1 } else { 2 }).unwrap_or(path)
 }
 
-/// The journals in `folders` and above, and what runs may have left there before they began.
+/// The journals in `folders` and above, and the litter that killed runs may have left there.
 pub fn find<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<(Vec<Found>, Vec<PathBuf>)> {
     let (mut seen, mut found, mut litter) = (HashSet::new(), Vec::new(), Vec::new());
     for folder in folders {
         for home in
             folder.ancestors().take_while(|&home| home != Path::new("") && seen.insert(home))
         {
-            let others = fs::read_dir(home.join(OTHERS))
-                .and_then(|list| list.map(|other| Ok(other?.path())).collect());
-            let others: Option<Vec<_>> = if_there(others)
-                .map_err(|error| failure(&home.join(OTHERS), vici::Error::Read(error)))?;
-            litter.extend(others.as_ref().map(|_| home.join(OTHERS)));
-            for path in others.into_iter().flatten().chain([home.join(FIRST)]) {
-                match read(&path).map_err(|error| failure(&path, vici::Error::Read(error)))? {
+            let mut paths = vec![home.join(FIRST)];
+            let folder = home.join(OTHERS);
+            let others = list(&folder).map_err(|error| failure(&folder, Error::Read(error)))?;
+            if let Some(mut others) = others {
+                litter.extend(others.extract_if(.., |path| Output::is_temporary(path)));
+                litter.push(folder);
+                paths.append(&mut others);
+            }
+            for path in paths {
+                match read(&path).map_err(|error| failure(&path, Error::Read(error)))? {
                     Content::Journal(record) => {
                         found.push(Found { home: home.to_owned(), path, record })
                     }
-                    Content::Unborn => litter.push(path),
                     Content::Foreign => {}
-                    Content::Unreadable => {
-                        return Err(Failure::new(format_args!(
-                            "{}: this journal of an in-place run is damaged, or is from a later vici; to go on without it, delete it",
-                            escape::path(&path)
-                        )));
-                    }
+                    Content::Unreadable => return Err(unreadable(&path)),
                 }
             }
         }
@@ -76,7 +74,19 @@ pub fn find<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<(Vec<Found>, 
     Ok((found, litter))
 }
 
-pub fn read(path: &Path) -> io::Result<Content> {
+fn list(folder: &Path) -> io::Result<Option<Vec<PathBuf>>> {
+    if_there(fs::read_dir(folder).and_then(|list| list.map(|it| Ok(it?.path())).collect()))
+}
+
+fn unreadable(path: &Path) -> Failure {
+    Failure::new(format_args!(
+        "{}: this journal of an in-place run is damaged, or is from a later vici. That run may have shifted some of the files in {}: check which, delete the journal, and name only the others",
+        escape::path(path),
+        escape::path(home_of(path))
+    ))
+}
+
+fn read(path: &Path) -> io::Result<Content> {
     let is_file = if_there(fs::metadata(path))?.is_some_and(|file| file.is_file());
     match (is_file && is_journal(path)).then(|| fs::read(path)) {
         Some(Ok(bytes)) => Ok(Content::parse(&bytes)),
@@ -100,19 +110,20 @@ fn share_like(home: &Path, path: &Path, mask: u32) {
     let _ = (home, path, mask);
 }
 
-/// A new journal in `home`, locked. `number` names it if it is not the first there.
-pub fn create(home: &Path, number: u64) -> io::Result<(PathBuf, File)> {
-    let create_new = |path: &Path| File::options().append(true).create_new(true).open(path);
+/// A new journal in `home`, locked. It appears whole or not at all.
+pub fn create(home: &Path, header: &mut Header, sync: bool) -> io::Result<(PathBuf, File)> {
     let mut path = home.join(FIRST);
     loop {
-        match create_new(&path) {
-            // Until it is locked, another run may clear it away as unborn.
-            Ok(file) if file.lock().is_err() || is_at(&file, &path) => {
+        match write(Output::create_new(&path), header, sync) {
+            Ok(file) => {
                 share_like(home, &path, 0o644);
+                if sync {
+                    sync_folder_of(&path).inspect_err(|_| drop(remove(&path)))?;
+                }
                 return Ok((path, file));
             }
-            Ok(_) => {}
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.ends_with(FIRST) => {
+                let number = RandomState::new().hash_one(header.run);
                 path = home.join(OTHERS).join(format!("{number:016x}"));
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.ends_with(FIRST) => {
@@ -132,14 +143,60 @@ pub fn create(home: &Path, number: u64) -> io::Result<(PathBuf, File)> {
     }
 }
 
-/// The journal at `path`, locked, unless its run is live or it has gone meanwhile.
-pub fn take_over(path: &Path) -> io::Result<Option<File>> {
+/// Puts a journal in the place of one that has been [taken over](take_over), in one step.
+pub fn replace(path: &Path, header: &mut Header) -> io::Result<File> {
+    let file = write(Output::create(path), header, true)?;
+    sync_folder_of(path)?;
+    Ok(file)
+}
+
+/// The file is locked before it has its name, so it never looks abandoned.
+fn write(output: vici::Result<Output>, header: &mut Header, sync: bool) -> io::Result<File> {
+    let cause = |error| match error {
+        Error::Write(cause) => cause,
+        error => io::Error::other(error),
+    };
+    let output = output.map_err(cause)?;
+    let mut file = output.file().try_clone()?;
+    // Where there are no locks, every run looks as if it was cut short.
+    let _ = file.try_lock();
+    header.own = Stamp::of(&file.metadata()?).id;
+    file.write_all(&serde_json::to_vec(header)?)?;
+    if sync {
+        file.sync_all()?;
+    }
+    output.finish().map_err(cause)?;
+    Ok(file)
+}
+
+fn sync_folder_of(path: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(path.parent().unwrap_or(path)).and_then(|folder| folder.sync_all()) {
+        // Some systems cannot sync a folder.
+        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
+    }
+}
+
+/// Locks a journal, and brings `found` up to date. `None` if its run is live, or has ended meanwhile.
+pub fn take_over(found: &mut Found) -> Result<Option<File>> {
+    let path = &found.path;
     let file = match File::options().append(true).open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        file => file?,
+        file => file.map_err(|error| failure(path, Error::Write(error)))?,
     };
-    let is_live = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-    Ok((!is_live && is_at(&file, path)).then_some(file))
+    if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || !is_at(&file, path) {
+        return Ok(None);
+    }
+    match read(path).map_err(|error| failure(path, Error::Read(error)))? {
+        Content::Journal(record) if record.header.run == found.record.header.run => {
+            found.record = record;
+            Ok(Some(file))
+        }
+        _ => Ok(None),
+    }
 }
 
 pub fn is_live(path: &Path) -> bool {
@@ -147,14 +204,12 @@ pub fn is_live(path: &Path) -> bool {
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
-/// Removes a folder of journals if it is empty, or an unborn journal if its run is gone.
+/// Removes a folder of journals if it is empty, or a temporary file if its run is gone.
 pub fn clear_litter(path: &Path) {
     if path.ends_with(OTHERS) {
         let _ = fs::remove_dir(path);
-    } else if let Ok(Some(_locked)) = take_over(path)
-        && matches!(read(path), Ok(Content::Unborn))
-    {
-        let _ = remove(path);
+    } else {
+        Output::remove_if_abandoned(path);
     }
 }
 
@@ -180,6 +235,6 @@ fn is_at(file: &File, path: &Path) -> bool {
     }
 }
 
-pub fn failure(path: &Path, error: vici::Error) -> Failure {
+pub fn failure(path: &Path, error: Error) -> Failure {
     Failure::of(&escape::path(path), error)
 }

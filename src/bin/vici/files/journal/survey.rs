@@ -1,39 +1,86 @@
 //! What the journals on disk mean for a run that is about to start.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
 use std::iter;
 use std::path::{Component, Path, PathBuf};
 
 use vici::escape;
 
+use super::command::{self, Portable};
 use super::format::{Key, Role};
-use super::record::{Record, Standing};
 use super::shelf::{self, Found};
+use super::standing::{self, Assessment, Present};
 use crate::files::places::Places;
 use crate::files::stamp::Stamp;
 use crate::status::{Failure, Result};
 
+/// What is done to each file.
+#[derive(Default)]
+pub struct Action {
+    /// It is stored, so it must mean the same in every release.
+    pub effect: String,
+    /// The effect that undoes it.
+    pub inverse: String,
+    pub has_decode_flag: bool,
+    /// The arguments that ask for it, without any path.
+    pub flags: Vec<String>,
+}
+
 /// What a run is to do. Every path is a real place.
 pub struct Assignment<'a> {
-    /// What is done to a file. It is stored, so it must mean the same in every release.
-    pub action: &'a str,
+    pub action: &'a Action,
     /// The paths that were given, and what else picks the files from them.
     pub roots: &'a [PathBuf],
     pub selection: &'a [String],
+    pub out_dir: Option<&'a Path>,
+    pub keep_times: bool,
     pub files: Vec<&'a Path>,
 }
 
 pub struct Survey {
-    /// The journal and the markers of an earlier try of the same run.
+    /// The journal and the markers of an earlier try of the same run, in either direction.
     pub earlier: Option<Found>,
     pub markers: Vec<PathBuf>,
+    /// The journals of runs that began together with it, and were killed before they could give way.
+    pub rivals: Vec<Found>,
     /// What runs left that were killed before they had begun.
     pub litter: Vec<PathBuf>,
 }
 
 impl<'a> Assignment<'a> {
-    /// Fails if another run claims any of the files. The run with the number `own` is this one.
-    pub(super) fn survey(&self, own: Option<u64>) -> Result<Survey> {
+    /// Fails if another run claims any of the files, which have these `stamps`. The run with the
+    /// number `own` is this one.
+    pub(super) fn survey(&self, own: Option<u64>, stamps: &[Option<Stamp>]) -> Result<Survey> {
+        let (mut found, litter) = self.find_journals()?;
+        // Of runs that began together, at most one has done anything, and that one counts.
+        found.sort_by_cached_key(|it| (!it.record.has_progress, self.reverses(it) != Some(false)));
+        let is_earlier = |found: &Found| own.is_none() && self.reverses(found).is_some();
+        let earlier = found.iter().position(is_earlier).map(|at| found.remove(at));
+        let run = own.or(earlier.as_ref().map(|earlier| earlier.record.header.run));
+        let (ours, mut others): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|found| Some(found.record.header.run) == run);
+        let sorted = if others.is_empty() { Vec::new() } else { self.sorted() };
+        let mut rivals = HashSet::new();
+        for other in &others {
+            let Some(file) = self.first_claimed(other, &sorted, stamps) else { continue };
+            let is_its_journal = |found: &&Found| {
+                found.record.header.run == other.record.header.run && journal_of(found).is_none()
+            };
+            let journal = others.iter().find(is_its_journal).unwrap_or(other);
+            let is_idle = !journal.record.has_progress && !shelf::is_live(&journal.path);
+            if earlier.is_none() || !is_idle || journal_of(journal).is_some() {
+                return Err(refusal(file, journal));
+            }
+            rivals.insert(journal.path.clone());
+        }
+        others.retain(|other| rivals.contains(&other.path));
+        let markers = ours.into_iter().map(|marker| marker.path).collect();
+        Ok(Survey { earlier, markers, rivals: others, litter })
+    }
+
+    /// The journals and markers that may speak of the files, and the litter among them.
+    fn find_journals(&self) -> Result<(Vec<Found>, Vec<PathBuf>)> {
         let folders = self.files.iter().filter_map(|file| file.parent());
         let named = self
             .roots
@@ -50,48 +97,81 @@ impl<'a> Assignment<'a> {
         litter.extend(more_litter);
         let seen: HashSet<_> = found.iter().map(|found| found.path.clone()).collect();
         found.extend(more.into_iter().filter(|found| !seen.contains(&found.path)));
-        let is_same = |found: &Found| matches!(&found.record.header.role, Role::Journal { key, .. } if *key == self.key(&found.home));
-        let earlier = own
-            .is_none()
-            .then(|| found.iter().position(is_same))
-            .flatten()
-            .map(|at| found.remove(at));
-        let run = own.or(earlier.as_ref().map(|earlier| earlier.record.header.run));
-        let (ours, others): (Vec<_>, Vec<_>) =
-            found.into_iter().partition(|found| Some(found.record.header.run) == run);
-        let sorted = if others.is_empty() { Vec::new() } else { self.sorted() };
-        for other in &others {
-            let mut files = below(&sorted, &other.home).iter();
-            if let Some(file) = files.find(|file| other.record.lists(&name(&other.home, file))) {
-                return Err(refusal(file, other, &others));
-            }
-        }
-        Ok(Survey {
-            earlier,
-            markers: ours.into_iter().map(|marker| marker.path).collect(),
-            litter,
-        })
+        Ok((found, litter))
     }
 
-    pub(super) fn key(&self, home: &Path) -> Key {
+    /// The first file that `other` lists, by its name or, if it has been moved, as a file.
+    fn first_claimed(
+        &self,
+        other: &Found,
+        sorted: &[&'a Path],
+        stamps: &[Option<Stamp>],
+    ) -> Option<&'a Path> {
+        let is_listed = |file: &&&Path| other.record.names.contains_key(&name(&other.home, file));
+        if let Some(file) = below(sorted, &other.home).iter().find(is_listed) {
+            return Some(file);
+        }
+        let is_known =
+            |stamp: &Option<Stamp>| stamp.and_then(|it| other.record.identify(it)).is_some();
+        let moved = self.files[stamps.iter().position(is_known)?];
+        // A live run frees and takes inodes while we look.
+        (!shelf::is_live(&other.path)).then_some(moved)
+    }
+
+    /// Whether this command goes the other way than the one in `found`. `None` if that is another run.
+    pub(super) fn reverses(&self, found: &Found) -> Option<bool> {
+        let Role::Journal { key, command, .. } = &found.record.header.role else { return None };
+        let own = self.key(&found.home);
+        if own.roots != key.roots
+            || own.selection != key.selection
+            || own.keep_times != key.keep_times
+        {
+            return None;
+        }
+        match (key.action == self.action.effect, key.action == self.action.inverse) {
+            (true, true) => Some(command::decodes(command) != self.action.has_decode_flag),
+            (true, false) => Some(false),
+            (false, true) => Some(true),
+            (false, false) => None,
+        }
+    }
+
+    fn key(&self, home: &Path) -> Key {
         let mut roots: Vec<_> = self.roots.iter().map(|root| name(home, root)).collect();
         roots.sort();
         roots.dedup();
-        Key { action: self.action.into(), roots, selection: self.selection.into() }
+        Key {
+            action: self.action.effect.clone(),
+            roots,
+            selection: self.selection.into(),
+            keep_times: self.keep_times,
+        }
     }
 
-    /// Where each file stands by `record`, which is the journal at `path` in `home`.
-    pub(super) fn standings(
-        &self,
-        home: &Path,
-        path: &Path,
-        record: &Record,
-    ) -> Result<Vec<Standing>> {
-        let stamp =
-            |path| Stamp::at(path).map_err(|error| shelf::failure(path, vici::Error::Read(error)));
-        let files = self.files.iter().map(|file| Ok((name(home, file), stamp(file)?)));
-        Ok(record
-            .standings(&files.collect::<Result<Vec<_>>>()?, stamp(path)?.and_then(|own| own.id)))
+    /// What a journal in `home` says of this run.
+    pub(super) fn role(&self, home: &Path) -> Role {
+        let from_home = |path: &Path| Path::new(".").join(relative(home, path)).into_os_string();
+        let mut arguments: Vec<_> = self.action.flags.iter().map(OsString::from).collect();
+        match self.out_dir {
+            Some(folder) => arguments.extend(["--out-dir".into(), from_home(folder)]),
+            None => arguments.push("--in-place".into()),
+        }
+        arguments.extend(self.roots.iter().map(|root| from_home(root)));
+        let portable = Some(Box::new(Portable::new(home, arguments)));
+        Role::Journal { command: command::line(), portable, key: self.key(home) }
+    }
+
+    pub(super) fn stamps(&self) -> Result<Vec<Option<Stamp>>> {
+        self.files.iter().map(|file| stamp(file)).collect()
+    }
+
+    /// Where each file stands by `journal`.
+    pub(super) fn assess(&self, journal: &Found) -> Result<Assessment> {
+        let files = self.files.iter().zip(self.stamps()?);
+        let files =
+            files.map(|(path, stamp)| Present { path, name: name(&journal.home, path), stamp });
+        let own = stamp(&journal.path)?.and_then(|own| own.id);
+        standing::assess(&journal.record, &files.collect::<Vec<_>>(), own)
     }
 
     /// The files, with those of a folder together.
@@ -100,6 +180,10 @@ impl<'a> Assignment<'a> {
         sorted.sort();
         sorted
     }
+}
+
+fn stamp(path: &Path) -> Result<Option<Stamp>> {
+    Stamp::at(path).map_err(|error| shelf::failure(path, vici::Error::Read(error)))
 }
 
 /// What a journal in `home` calls `file`.
@@ -131,26 +215,31 @@ pub(super) fn below<'a, 'p>(sorted: &'a [&'p Path], home: &Path) -> &'a [&'p Pat
     &from[..from.partition_point(|file| file.starts_with(home))]
 }
 
-/// `claimant` is one of `all`, and so is its journal if it is a marker, unless that has gone.
-fn refusal(file: &Path, claimant: &Found, all: &[Found]) -> Failure {
-    let mut of_its_run =
-        all.iter().filter(|found| found.record.header.run == claimant.record.header.run);
-    let journal = of_its_run.find_map(|found| match &found.record.header.role {
-        // Anyone may have written the journal.
-        Role::Journal { command, .. } => Some((&found.path, Some(escape::json(command)))),
-        Role::Marker { .. } => None,
-    });
-    let (journal, command) = journal.unwrap_or((&claimant.path, None));
-    let (file, give_up) = (escape::path(file), escape::path(journal));
-    Failure::new(match command {
-        Some(command) if shelf::is_live(journal) => {
-            format!("{file}: another in-place run is at work on it: {command}")
-        }
-        Some(command) => format!(
-            "{file}: an in-place run on it was cut short, and may have done only some of its files. Finish that first:\n  {command}\nor give it up by deleting {give_up}"
-        ),
-        None => format!(
+/// Why `file` is refused. `journal` is a marker if the journal itself has gone.
+fn refusal(file: &Path, journal: &Found) -> Failure {
+    let file = escape::path(file);
+    let give_up = escape::path(&journal.path);
+    let Role::Journal { command, portable, .. } = &journal.record.header.role else {
+        return Failure::new(format_args!(
             "{file}: an in-place run on it was cut short, and its journal has gone; to go on, delete {give_up}"
-        ),
-    })
+        ));
+    };
+    let moved = portable.as_ref().and_then(|it| it.line_if_moved(&journal.home));
+    // Anyone may have written the journal.
+    let command = escape::json(moved.as_ref().unwrap_or(command));
+    if shelf::is_live(&journal.path) {
+        return Failure::new(format_args!(
+            "{file}: another in-place run is at work on it: {command}"
+        ));
+    }
+    let (what, reverse) = match journal.record.header.is_undo {
+        false => ("an in-place run on it", "undo it"),
+        true => ("the undo of an in-place run on it", "finish the run that it was to undo"),
+    };
+    Failure::new(format_args!(
+        "{file}: {what} was cut short, and may have done only some of its files. Finish that first:\n  {command}\n\
+         or give it up by deleting {give_up}\n\
+         or {reverse}:\n  {}",
+        command::opposite(&command)
+    ))
 }
