@@ -8,20 +8,24 @@
 
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::mpsc;
+use std::time::UNIX_EPOCH;
 use std::{fs, io, mem, thread};
 
 use vici::workload::Random;
 
+use crate::attributes::linux::{ACL, acl, get, set};
 use crate::support::{Scratch, VICI};
 
 #[rustfmt::skip]
 const STEPS: &[libc::c_long] = &[
     libc::SYS_openat, libc::SYS_write, libc::SYS_fsync, libc::SYS_close, libc::SYS_linkat, libc::SYS_renameat2,
     libc::SYS_unlinkat, libc::SYS_mkdirat, libc::SYS_fchmod, libc::SYS_flock, libc::SYS_read, libc::SYS_statx,
-    libc::SYS_getdents64, libc::SYS_readlinkat,
+    libc::SYS_getdents64, libc::SYS_readlinkat, libc::SYS_listxattr, libc::SYS_getxattr, libc::SYS_fsetxattr,
+    libc::SYS_fremovexattr, libc::SYS_fchown, libc::SYS_utimensat,
     #[cfg(target_arch = "x86_64")] libc::SYS_open,
     #[cfg(target_arch = "x86_64")] libc::SYS_readlink,
     #[cfg(target_arch = "x86_64")] libc::SYS_rename,
@@ -36,6 +40,10 @@ enum Fault {
     Signal(i32),
     Error(i32),
 }
+
+const RUN: &str = "caesar 1 -j1 -i a b";
+const UNDO: &str = "caesar -d 1 -j1 -i a b";
+const KILL: Fault = Fault::Signal(libc::SIGKILL);
 
 /// Runs vici, and asks `fault` about each of its steps.
 fn supervise(
@@ -119,9 +127,13 @@ fn run_with(dir: &Scratch, args: &str, fault: Fault, at: u64) -> Option<Output> 
     (steps > at).then_some(output)
 }
 
+fn is_call(step: &libc::seccomp_notif, call: libc::c_long) -> bool {
+    libc::c_long::from(step.data.nr) == call
+}
+
 /// A name for the file that `step` closes, if it closes one.
 fn closed_by(step: &libc::seccomp_notif) -> Option<PathBuf> {
-    let closes = libc::c_long::from(step.data.nr) == libc::SYS_close;
+    let closes = is_call(step, libc::SYS_close);
     closes.then(|| format!("/proc/{}/fd/{}", step.pid, step.data.args[0]).into())
 }
 
@@ -174,25 +186,181 @@ fn at_every_step(start: impl Fn() -> Scratch, args: &str, faults: &[Fault]) {
 
 #[test]
 fn a_kill_at_any_step_leaves_each_file_to_be_shifted_once() {
-    at_every_step(folders, "caesar 1 -j1 -i a b", &[Fault::Signal(libc::SIGKILL)]);
+    at_every_step(folders, RUN, &[KILL]);
 }
 
 #[test]
 fn an_error_at_any_step_leaves_each_file_to_be_shifted_once() {
-    at_every_step(folders, "caesar 1 -j1 -i a b", &[Fault::Error(libc::ENOSPC)]);
+    at_every_step(folders, RUN, &[Fault::Error(libc::ENOSPC)]);
+}
+
+/// The folders of a run that was killed as soon as it had done the file `name`.
+fn killed_after(name: &str) -> Scratch {
+    let dir = folders();
+    supervise(&dir, RUN, |_| dir.read(name).starts_with('b').then_some(KILL));
+    dir
 }
 
 #[test]
-fn an_error_at_any_step_of_the_finishing_run_does_too() {
-    let args = "caesar 1 -j1 -i a b";
-    let cut_short = || {
+fn a_fault_at_any_step_of_the_finishing_run_does_too() {
+    at_every_step(|| killed_after("a/1"), RUN, &[KILL, Fault::Error(libc::EIO)]);
+}
+
+#[test]
+fn a_fault_at_any_step_of_an_undo_leaves_each_file_to_be_restored_once() {
+    let dir = killed_after("a/deep/2");
+    assert_eq!(dir.run(&format!("vici {UNDO}")).code, Some(0));
+    assert_eq!(files(&dir), files(&folders()));
+    at_every_step(|| killed_after("a/deep/2"), UNDO, &[KILL, Fault::Error(libc::EIO)]);
+}
+
+#[test]
+fn a_run_that_is_killed_at_any_step_can_be_undone() {
+    let old = files(&folders());
+    for step in 0.. {
         let dir = folders();
-        supervise(&dir, args, |_| {
-            (dir.read("a/1") == "bbb").then_some(Fault::Signal(libc::SIGKILL))
+        let Some(ended) = run_with(&dir, RUN, KILL, step) else { break };
+        // Before there is a journal, there is nothing to undo.
+        if files(&dir) != old {
+            let undone = dir.run(&format!("vici {UNDO}"));
+            assert_eq!(undone.code, Some(0), "{step}: {ended:?} {undone:?}");
+        }
+        assert_eq!(files(&dir), old, "{step}");
+    }
+}
+
+#[test]
+fn of_two_runs_that_start_at_once_and_are_killed_the_command_shown_finishes_one() {
+    let mut pairs_of_journals = 0;
+    for rival in [RUN, "caesar 2 -j1 -i b a"] {
+        // The rival stops where it has seen no journal and is about to name its own. The other run
+        // gets some way, and the rival is killed at one of its next steps.
+        for other_gets_to in ["a/.vici-journal", "b/.vici-journal", "a/1"] {
+            for more_steps in (0..120).step_by(3) {
+                let dir = folders();
+                let mut steps_left = None;
+                supervise(&dir, rival, |step| {
+                    if steps_left.is_none() && is_call(step, libc::SYS_linkat) {
+                        let is_there = |text: String| other_gets_to != "a/1" || text == "bbb";
+                        let has_come =
+                            || fs::read_to_string(dir.path(other_gets_to)).is_ok_and(is_there);
+                        supervise(&dir, RUN, |_| has_come().then_some(KILL));
+                        steps_left = Some(more_steps);
+                    }
+                    let left = steps_left.as_mut()?;
+                    *left -= 1;
+                    (*left < 0).then_some(KILL)
+                });
+                let others = fs::read_dir(dir.path("a/.vici-journals"));
+                pairs_of_journals += others.map_or(0, Iterator::count);
+                let refusal = dir.run("vici caesar 3 -i a b").stderr;
+                let finished = dir.run(refusal.lines().nth(1).expect(&refusal));
+                assert_eq!(finished.code, Some(0), "{refusal} {finished:?}");
+                let letter = if refusal.contains("caesar 2") { "c" } else { "b" };
+                let mut expected = files(&folders());
+                expected.values_mut().for_each(|text| *text = text.replace('a', letter));
+                assert_eq!(files(&dir), expected, "{rival}, {other_gets_to}, {more_steps}");
+            }
+        }
+    }
+    assert!(pairs_of_journals > 20, "only {pairs_of_journals} times");
+}
+
+#[test]
+fn a_run_on_files_that_another_is_at_work_on_is_refused() {
+    let dir = folders();
+    let mut has_tried = false;
+    let ended = supervise(&dir, RUN, |_| {
+        if dir.read("a/1") == "bbb" && !mem::replace(&mut has_tried, true) {
+            for same in [RUN, UNDO, &format!("{RUN} --dry-run")] {
+                dir.fails(&format!("vici {same}"), "already at work");
+            }
+            dir.fails("vici caesar 2 -i b", "another in-place run is at work");
+        }
+        None
+    });
+    assert!(has_tried && ended.status.success() && dir.read("b/3") == "b");
+}
+
+#[test]
+fn nothing_follows_the_removal_of_the_journal_and_no_signal_but_a_kill_ends_it() {
+    let dir = folders();
+    let mut late_steps = 0;
+    let mut is_sent = false;
+    let ended = supervise(&dir, &format!("{RUN} --stats"), |_| {
+        let is_done = dir.read("b/3") == "b" && !dir.path("b/.vici-journal").exists();
+        late_steps += usize::from(is_done && !dir.path("a/.vici-journal").exists());
+        // The signal makes the step start again, so it is sent once.
+        (is_done && !mem::replace(&mut is_sent, true)).then_some(Fault::Signal(libc::SIGTERM))
+    });
+    assert!(ended.status.success() && late_steps == 0, "{late_steps}: {ended:?}");
+}
+
+#[test]
+fn a_file_is_synced_before_it_replaces_an_input_and_so_is_a_journal_of_several() {
+    for (args, expected) in [
+        ("-i f", &["b"][..]),
+        ("f -o f", &["b"]),
+        ("-j1 -i f g", &["{", "b", "y"]),
+        ("g -o f", &[]),
+    ] {
+        let dir = Scratch::with(&[("f", "a"), ("g", "x")]);
+        let mut synced = Vec::new();
+        supervise(&dir, &format!("caesar 1 {args}"), |step| {
+            let file = format!("/proc/{}/fd/{}", step.pid, step.data.args[0]);
+            // A file that has no link has replaced nothing yet.
+            if is_call(step, libc::SYS_fsync) && fs::metadata(&file).unwrap().nlink() == 0 {
+                synced.push(fs::read_to_string(file).unwrap()[..1].to_owned());
+            }
+            None
         });
-        dir
-    };
-    at_every_step(cut_short, args, &[Fault::Error(libc::EIO)]);
+        assert_eq!(synced, expected, "{args}");
+    }
+}
+
+#[test]
+fn no_error_at_any_step_costs_a_file_its_attributes_or_its_time() {
+    for args in ["caesar 1 -i f --keep-times", "caesar 1 in -o f --keep-times"] {
+        for step in 0.. {
+            let dir = Scratch::with(&[("f", "a"), ("in", "a")]);
+            let file = dir.path("f");
+            for name in ["f", "in"] {
+                fs::File::open(dir.path(name)).unwrap().set_modified(UNIX_EPOCH).unwrap();
+            }
+            set(&file, "user.origin", b"here");
+            set(&file, ACL, &acl());
+            let Some(ended) = run_with(&dir, args, Fault::Error(libc::EIO), step) else { break };
+            let time = fs::metadata(&file).unwrap().modified().unwrap();
+            let kept = (get(&file, "user.origin"), get(&file, ACL), time);
+            assert_eq!(kept, (Some(b"here".into()), Some(acl()), UNIX_EPOCH), "{step}: {ended:?}");
+        }
+    }
+}
+
+#[test]
+fn what_the_system_refuses_to_keep_leaves_the_file_alone() {
+    for (args, call, attribute, said) in [
+        ("-i f", libc::SYS_fsetxattr, ACL, Some("cannot keep the ACL")),
+        ("in -o f", libc::SYS_fsetxattr, ACL, Some("cannot keep the ACL")),
+        ("-i f", libc::SYS_fsetxattr, "user.a", Some("cannot keep the extended attribute user.a")),
+        ("in -o f", libc::SYS_fsetxattr, "user.a", None),
+        ("-i f", libc::SYS_fchown, "user.a", Some("cannot keep the owner")),
+        ("in -o f", libc::SYS_fchown, "user.a", None),
+    ] {
+        let dir = Scratch::with(&[("f", "a"), ("in", "a")]);
+        // Only root can give a file away.
+        if call == libc::SYS_fchown && chown(dir.path("f"), Some(1234), None).is_err() {
+            continue;
+        }
+        set(&dir.path("f"), attribute, &acl());
+        let ended = supervise(&dir, &format!("caesar 1 {args}"), |step| {
+            is_call(step, call).then_some(Fault::Error(libc::EPERM))
+        });
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        assert!(stderr.contains(said.unwrap_or_default()), "{args}: {stderr}");
+        let expected = if said.is_some() { (Some(2), "a") } else { (Some(0), "b") };
+        assert_eq!((ended.status.code(), dir.read("f").as_str()), expected, "{args}");
+    }
 }
 
 #[test]

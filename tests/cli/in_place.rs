@@ -1,12 +1,12 @@
 //! In-place runs that are cut short, that meet each other, or that are only rehearsed.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, json};
 
-const ALL: &str = "ls -A . logs logs/deep";
-const CLEAN: &str = ".:\nlogs\n\nlogs:\n1\n2\ndeep\n\nlogs/deep:\n3\n";
+pub const ALL: &str = "ls -A . logs logs/deep";
+pub const CLEAN: &str = ".:\nlogs\n\nlogs:\n1\n2\ndeep\n\nlogs/deep:\n3\n";
 
 /// A folder where a full disk has let `command` do all but the second file.
-fn cut_short(command: &str) -> Scratch {
+pub fn cut_short(command: &str) -> Scratch {
     let dir =
         Scratch::with(&[("logs/1", "a"), ("logs/2", &"a".repeat(100_000)), ("logs/deep/3", "a")]);
     dir.fails(
@@ -17,12 +17,12 @@ fn cut_short(command: &str) -> Scratch {
     dir
 }
 
-fn starts(dir: &Scratch) -> String {
+pub fn starts(dir: &Scratch) -> String {
     ["logs/1", "logs/2", "logs/deep/3"].map(|name| dir.read(name)[..1].to_owned()).concat()
 }
 
 #[track_caller]
-fn finishes(dir: &Scratch, command: &str) {
+pub fn finishes(dir: &Scratch, command: &str) {
     let ran = dir.run(command);
     assert!(
         ran.code == Some(0) && ran.stderr.contains("finishing a run that was cut short"),
@@ -124,6 +124,143 @@ fn no_rotation_of_logs_before_the_finish_gets_a_file_shifted_twice() {
 }
 
 #[test]
+fn a_journal_that_has_lost_its_end_gets_no_file_shifted_twice() {
+    for damage in ["head -c -250", "head -n 1", "head -n 3", "sed 2,3d"] {
+        for way in ["cat cut >logs/.vici-journal", "mv cut logs/.vici-journal"] {
+            let dir = cut_short("vici caesar 1 -j1 -i logs");
+            dir.ok(&format!("{damage} logs/.vici-journal >cut && {way}"));
+            dir.fails("vici caesar 1 -i logs", "left alone; check whether its text is shifted");
+            assert_eq!(starts(&dir), "bbb", "{damage}, {way}");
+        }
+    }
+}
+
+#[test]
+fn a_compressed_result_that_the_journal_has_lost_is_in_doubt_too() {
+    let dir = Scratch::with(&[("d/2", &"a".repeat(100_000))]);
+    dir.ok("printf a >named && gzip <named >d/1.gz && gzip -c named >>d/1.gz");
+    dir.fails("ulimit -f 50; vici caesar 1 -i d", "not done yet");
+    dir.fails("sed -i '2,$d' d/.vici-journal; vici caesar 1 -i d", "d/1.gz: it was replaced");
+    assert_eq!(dir.ok("gzip -dc d/1.gz; head -c 1 d/2"), "bbb");
+}
+
+#[test]
+fn a_journal_with_no_header_stops_every_run_until_it_is_deleted() {
+    for damage in ["head -c 0", "head -c 40", "tail -n +2", "tr -c '' '\\0' <"] {
+        let dir = cut_short("vici caesar 1 -i logs");
+        dir.ok(&format!("{damage} logs/.vici-journal >cut && cat cut >logs/.vici-journal"));
+        for run in ["1 -i logs", "-d 1 -i logs", "1 -i logs/deep", "1 -i logs"] {
+            dir.fails(&format!("vici caesar {run}"), "logs/.vici-journal: this journal");
+        }
+        assert_eq!(starts(&dir), "bab", "{damage}");
+        dir.ok("rm logs/.vici-journal && vici caesar 1 -i logs/2");
+        assert_eq!(starts(&dir), "bbb");
+    }
+}
+
+#[test]
+fn a_copy_of_a_result_is_left_alone_and_a_new_file_is_not() {
+    for (change, copy) in [
+        ("cp 1 1.bak", "1.bak"),
+        ("gzip -k 1", "1.gz"),
+        ("(cat 1; echo; echo more) >joined", "joined"),
+        ("cp 1 2", "2"),
+    ] {
+        let dir = cut_short("vici caesar 1 -i logs");
+        dir.ok(&format!("cd logs && {change} && printf x >new"));
+        dir.fails("vici caesar 1 -i logs", &format!("logs/{copy}: it was replaced"));
+        let texts = format!("vici caesar 0 logs/{copy} | head -c 1; cat logs/1 logs/new");
+        assert_eq!(dir.ok(&texts), "bby", "{change}");
+    }
+}
+
+#[test]
+fn a_doubt_outlasts_a_try_and_comes_with_no_advice_to_shift_the_file() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.fails("cp logs/1 logs/copy; ulimit -f 50; vici caesar 1 -i logs", "not done yet");
+    let ran = dir.run("echo edited >logs/copy; gzip logs/1; vici caesar 1 -i logs");
+    assert_eq!(ran.stderr.matches("check whether its text is shifted").count(), 2, "{ran:?}");
+    assert!(ran.code == Some(2) && !ran.stderr.contains("name only them"), "{ran:?}");
+    assert_eq!(dir.ok("gzip -dc logs/1.gz; cat logs/copy; head -c 1 logs/2"), "bedited\nb");
+}
+
+#[test]
+fn a_result_that_is_away_for_one_try_is_known_when_it_is_back() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.fails("mv logs/1 away; ulimit -f 50; vici caesar 1 -i logs", "not done yet");
+    finishes(&dir, "mv away logs/1; vici caesar 1 -i logs");
+    assert_eq!(starts(&dir), "bbb");
+}
+
+#[test]
+fn an_original_that_was_edited_is_still_shifted() {
+    for edit in ["printf aa >>logs/2", "printf aa >new && mv new logs/2"] {
+        let dir = cut_short("vici caesar 1 -i logs");
+        finishes(&dir, &format!("{edit} && vici caesar 1 -i logs"));
+        assert_eq!(starts(&dir), "bbb");
+    }
+}
+
+#[test]
+fn renamed_files_are_refused_to_another_run() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.ok("mv logs/deep logs/moved && mv logs/2 logs/4");
+    for path in ["logs/moved", "logs/4"] {
+        dir.fails(&format!("vici caesar 1 -i {path}"), "was cut short");
+    }
+    finishes(&dir, "vici caesar 1 -i logs");
+    assert_eq!(dir.ok("head -qc 1 logs/1 logs/4 logs/moved/3"), "bbb");
+}
+
+#[test]
+fn a_copied_folder_whose_journal_has_only_a_header_is_in_doubt() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.ok("head -n 1 logs/.vici-journal | tr -d '\\n' >cut && cat cut >logs/.vici-journal");
+    dir.fails(
+        "cp -R logs copy && touch -t 200001010000 copy/1 && vici caesar 1 -i copy",
+        "copy/1: it was",
+    );
+    assert_eq!(dir.read("copy/1"), "b");
+}
+
+#[test]
+fn a_flag_that_changes_the_result_makes_another_command() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    for flag in ["--encoding bytes", "--raw", "--keep-times", "--exclude x", "--digits 1"] {
+        dir.fails(&format!("vici caesar 1 -i logs {flag}"), "Finish that first");
+    }
+    finishes(&dir, "vici caesar 1 -i logs --level 1");
+
+    let files = "logs/1 logs/2 logs/deep/3";
+    let dir = cut_short(&format!("vici caesar 1 -i {files}"));
+    dir.fails(&format!("vici caesar 1 -i {files} --shard 1/1"), "Finish that first");
+}
+
+#[test]
+fn a_run_is_given_up_by_deleting_the_journal_that_the_refusal_names() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    let refusal = dir.run("vici caesar 2 -i logs").stderr;
+    let journal = refusal.lines().find_map(|line| line.strip_prefix("or give it up by deleting "));
+    dir.ok(&format!("rm {} && vici caesar 2 -i logs", journal.unwrap()));
+    assert_eq!(starts(&dir), "dcd");
+}
+
+#[test]
+fn the_journal_is_json_lines_as_the_manual_gives_them() {
+    let dir = cut_short("vici caesar 1 -j1 -i logs");
+    let lines = || -> Vec<_> { dir.read("logs/.vici-journal").lines().map(json).collect() };
+    let [header, replacing, replaced, _, _] = &lines()[..] else { panic!() };
+    assert!(header["vici_journal"] == 2 && header["is_undo"] == false, "{header}");
+    assert!(header["files"][1][0] == "2" && header["files"][1][1]["len"] == 100_000, "{header}");
+    assert_eq!(replacing["replacing"]["old"], header["files"][0][1]);
+    assert_eq!(replaced["replaced"], "1");
+
+    dir.fails("ulimit -f 50; vici caesar 1 -i logs", "it had done 2 of 3 files");
+    let [header] = &lines()[..] else { panic!() };
+    assert_eq!(header["results"][0][1], replacing["replacing"]["new"]);
+}
+
+#[test]
 fn a_journal_that_is_named_itself_is_not_shifted() {
     let dir = cut_short("vici caesar 1 -i logs");
     dir.run("vici caesar 1 -i logs/.vici-journal; find logs -type f -exec vici caesar 1 -i {} ';'");
@@ -154,7 +291,7 @@ fn a_run_that_ends_with_a_bad_file_leaves_no_journal() {
 
 #[test]
 fn a_journal_from_a_later_release_is_not_guessed_at() {
-    let dir = Scratch::with(&[("f", "a"), (".vici-journal", r#"{"vici_journal":2}"#)]);
+    let dir = Scratch::with(&[("f", "a"), (".vici-journal", r#"{"vici_journal":3}"#)]);
     dir.fails("vici caesar 1 -i f", "from a later vici");
 }
 

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod attributes;
 mod bench;
 mod caesar;
 mod changes;
@@ -19,6 +20,7 @@ mod judge_shrink;
 mod judge_support;
 mod judge_test;
 mod limits;
+mod live_folders;
 mod manual;
 mod shards;
 mod sinks;
@@ -28,3 +30,4 @@ mod support;
 mod terminal;
 mod threads;
 mod tools;
+mod undo;

@@ -141,6 +141,13 @@ fn folders_go_in_natural_order_and_a_bad_file_stops_no_other() {
 }
 
 #[test]
+fn a_folder_gives_its_hidden_and_linked_files_and_nothing_that_is_no_file() {
+    let dir = Scratch::with(&[("d/.hidden", "a"), ("other/f", "b")]);
+    dir.ok("ln -s ../other/f d/file && ln -s ../other d/folder && mkfifo d/fifo");
+    assert_eq!(dir.ok("vici caesar 1 d"), "bc");
+}
+
+#[test]
 fn many_small_files_and_a_large_one_keep_their_order() {
     let dir = Scratch::new();
     let copies = |number| if number % 250 == 100 { 20_000 } else { 1 };

@@ -1,5 +1,6 @@
 //! Runs shell lines in a scratch folder, with `vici` on the path.
 
+use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -42,7 +43,13 @@ impl Scratch {
     pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
+        let mut file = File::create(&path).unwrap();
+        file.write_all(bytes.as_ref()).unwrap();
+        // A child that another test is starting may have a copy of the descriptor, which vici would
+        // take for a writer. The lock lasts until every copy is closed.
+        file.lock().unwrap();
+        drop(file);
+        File::open(path).unwrap().lock_shared().unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {

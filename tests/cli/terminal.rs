@@ -22,6 +22,19 @@ fn progress_shows_on_a_terminal_that_the_output_leaves_free() {
 }
 
 #[test]
+fn the_bar_counts_the_files_of_a_folder() {
+    let dir = Scratch::new();
+    (1..=3000).for_each(|number| dir.write(format!("d/{number}"), "a"));
+    // Each pipe holds vici until the bar is due, and tells that it has come that far.
+    let pipes = "mkdir out; mkfifo out/1200 out/1201";
+    let readers = "exec 3<out/1200; sleep 1; cat out/1201";
+    dir.write("d/1201", "");
+    let shown =
+        on_terminal(&dir, &format!("{pipes}; ({readers}) & vici caesar 1 d --out-dir out -j1"));
+    assert!(shown.contains(" 1,20") && shown.contains(" of 3,000 "), "{shown}");
+}
+
+#[test]
 fn explain_has_bars_and_colour_and_honours_no_color() {
     let dir = Scratch::with(&[("case", DEFEAT)]);
     let coloured = on_terminal(&dir, "vici conquest case --explain");
