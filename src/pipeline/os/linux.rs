@@ -74,11 +74,12 @@ pub(crate) fn reserve(mut file: &File, len: u64) {
 pub(crate) fn attribute_names(path: &Path) -> io::Result<Vec<Vec<u8>>> {
     // The kernel derives these from the content.
     const CHECKSUMS: [&[u8]; 2] = [b"security.ima", b"security.evm"];
-    let mut list = Vec::with_capacity(XATTR_MAX);
-    match fs::listxattr(path, spare_capacity(&mut list)) {
-        Ok(_) | Err(Errno::NOTSUP) => {}
-        Err(error) => return Err(error.into()),
+    // Most files have none, which a tiny buffer tells at less cost. Any other answer is asked anew.
+    if matches!(fs::listxattr(path, &mut [0_u8; 1]), Ok(0) | Err(Errno::NOTSUP)) {
+        return Ok(Vec::new());
     }
+    let mut list = Vec::with_capacity(XATTR_MAX);
+    fs::listxattr(path, spare_capacity(&mut list))?;
     let names = list.split(|&byte| byte == 0);
     let names = names.filter(|name| !name.is_empty() && !CHECKSUMS.contains(name));
     let mut names: Vec<_> = names.map(<[u8]>::to_vec).collect();

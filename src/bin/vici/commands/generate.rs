@@ -100,7 +100,7 @@ pub fn run(args: &Args) -> Result {
         (Kind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
     let mut sink = Sink::open(args.output.as_ref(), &[])?.level(args.level.level)?;
-    let progress = Progress::with_total(|| Some(args.size), !sink.is_terminal);
+    let progress = Progress::with_total(|| Some(args.size), !sink.is_terminal());
     let mut watched = Watched(&mut sink.output, &progress);
     let written = workload.write(args.size, args.seed, &mut watched, &args.threads.options());
     progress.finish();

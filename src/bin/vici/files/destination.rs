@@ -13,11 +13,13 @@ use super::stamp::Stamp;
 use super::writers;
 use crate::status::{Failure, Result, say};
 
+/// The check for writers that counts comes last. From this size on, one beforehand may save work.
+const WORTH_AN_EARLY_CHECK: u64 = 1 << 20;
+
 /// One output that all the results go to: `-o`, or standard output.
 pub struct Sink {
     pub output: Output,
     pub name: String,
-    pub is_terminal: bool,
     /// The regular file that it writes straight into, as after `>>`.
     pub written_through: Option<Handle>,
     /// It is a file of our own making, which takes its name when it is finished.
@@ -42,7 +44,6 @@ impl Sink {
 
     fn new(output: Output, name: String) -> Self {
         Self {
-            is_terminal: output.file().is_terminal(),
             output,
             name,
             written_through: None,
@@ -84,12 +85,16 @@ impl Sink {
     ) -> Result<Self> {
         let output = Output::replace(place).map_err(|error| entry.failed(error))?;
         let name = entry.name();
-        let now = check_replaceable(&name, place, warn)?;
+        let now = fs::metadata(place).map_err(|error| entry.failed(Error::Read(error)))?;
         // An output watches the old file only once it is open.
         if Stamp::of(&now) != Stamp::of(read) {
             let why = "another program changed the file meanwhile, so it was left alone";
             return Err(entry.failure(why));
         }
+        if now.len() >= WORTH_AN_EARLY_CHECK {
+            writers::check_none(place).map_err(|error| write_failure(&name, error))?;
+        }
+        warn_of_hard_links(&name, &now, warn);
         Ok(Self { is_staged: true, replaced: Some(place.to_owned()), ..Self::new(output, name) })
     }
 
@@ -119,6 +124,10 @@ impl Sink {
             self.modified = Some(input.modified()?);
         }
         Ok(())
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.output.file().is_terminal()
     }
 
     /// Writes this format, whatever the name says.
@@ -166,23 +175,23 @@ impl Sink {
 }
 
 /// Fails if replacing the input at `path` would lose what a program writes, and warns if it would part
-/// the file from its other names. It returns what is there.
-pub fn check_replaceable(
-    name: &str,
-    path: &Path,
-    warn: &mut dyn FnMut(String),
-) -> Result<Metadata> {
+/// the file from its other names.
+pub fn check_replaceable(name: &str, path: &Path, warn: &mut dyn FnMut(String)) -> Result<()> {
     writers::check_none(path).map_err(|error| write_failure(name, error))?;
     let old = fs::metadata(path).map_err(|error| Failure::of(name, Error::Read(error)))?;
+    warn_of_hard_links(name, &old, warn);
+    Ok(())
+}
+
+fn warn_of_hard_links(name: &str, old: &Metadata, warn: &mut dyn FnMut(String)) {
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(&old) > 1 {
+    if std::os::unix::fs::MetadataExt::nlink(old) > 1 {
         warn(format!(
             "{name}: warning: this splits a hard link; the file's other names keep the old content"
         ));
     }
     #[cfg(not(unix))]
-    let _ = warn;
-    Ok(old)
+    let _ = (name, old, warn);
 }
 
 pub fn is_stdout(path: &Path) -> bool {

@@ -62,7 +62,7 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
     };
     let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
     let shows_results =
-        job.writes() != Writes::Nothing && sink.as_ref().is_some_and(|sink| sink.is_terminal);
+        job.writes() != Writes::Nothing && sink.as_ref().is_some_and(Sink::is_terminal);
     let total = || {
         plan.entries.iter().map(Entry::size).sum::<Option<u64>>().map(|all| shard_size(plan, all))
     };
