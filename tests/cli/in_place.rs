@@ -146,7 +146,7 @@ fn a_compressed_result_that_the_journal_has_lost_is_in_doubt_too() {
 
 #[test]
 fn a_journal_with_no_header_stops_every_run_until_it_is_deleted() {
-    for damage in ["head -c 0", "head -c 40", "tail -n +2", "tr -c '' '\\0' <"] {
+    for damage in ["head -c 0", "tr -dc '\\n' <", "head -c 40", "tail -n +2", "tr -c '' '\\0' <"] {
         let dir = cut_short("vici caesar 1 -i logs");
         dir.ok(&format!("{damage} logs/.vici-journal >cut && cat cut >logs/.vici-journal"));
         for run in ["1 -i logs", "-d 1 -i logs", "1 -i logs/deep", "1 -i logs"] {
@@ -199,6 +199,47 @@ fn an_original_that_was_edited_is_still_shifted() {
         finishes(&dir, &format!("{edit} && vici caesar 1 -i logs"));
         assert_eq!(starts(&dir), "bbb");
     }
+}
+
+#[test]
+fn an_original_is_in_doubt_if_a_result_that_has_gone_may_be_in_it() {
+    let dir = cut_short("echo b >logs/1.txt; vici caesar 1 -i logs");
+    dir.fails("cp logs/1.txt logs/2; rm logs/1.txt; vici caesar 1 -i logs", "logs/2: it was");
+    assert_eq!(dir.read("logs/2"), "c\n");
+}
+
+#[test]
+fn a_result_that_is_not_found_is_named_with_no_advice_to_shift_it() {
+    let command = "vici caesar 1 -i logs/1 logs/2 logs/deep/3";
+    let dir = cut_short(command);
+    let ran = dir.run(&format!("gzip logs/1; {command}"));
+    assert!(ran.stderr.contains("/logs/1: warning: it was shifted, and was not found"), "{ran:?}");
+    assert!(ran.code == Some(2) && !ran.stderr.contains("name only them"), "{ran:?}");
+}
+
+#[test]
+fn a_renamed_result_is_in_doubt_when_the_journal_shows_no_sign_of_its_loss() {
+    let dir = cut_short("vici caesar 1 -j1 -i logs");
+    dir.ok("printf %s \"$(head -n 3 logs/.vici-journal)\" >cut && cat cut >logs/.vici-journal");
+    dir.fails("printf x >logs/deep/3; mv logs/deep logs/e; vici caesar 1 -i logs", "e/3: it was");
+    assert_eq!(dir.read("logs/e/3"), "x");
+}
+
+#[test]
+fn a_folder_that_was_compressed_with_its_journal_is_refused_until_it_is_decompressed() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.fails("gzip -r logs; vici caesar 1 -i logs", "logs/.vici-journal.gz: this journal");
+    finishes(&dir, "gzip -dr logs; vici caesar 1 -i logs");
+    assert_eq!(starts(&dir), "bbb");
+}
+
+#[test]
+fn a_marker_that_has_lost_its_journal_still_refuses() {
+    let dir = Scratch::with(&[("a/1", "a"), ("b/1", "a"), ("b/2", &"a".repeat(100_000))]);
+    dir.fails("ulimit -f 50; vici caesar 1 -i a b", "not done yet");
+    dir.fails("mv a moved; vici caesar 1 -i b", "may have shifted some of the files here");
+    finishes(&dir, "mv moved a; vici caesar 1 -i a b");
+    assert_eq!(dir.ok("head -qc 1 a/* b/*"), "bbb");
 }
 
 #[test]

@@ -116,6 +116,7 @@ fn an_undo_leaves_alone_what_is_not_known_to_be_a_result() {
     for (change, said, texts) in [
         ("printf x >>1", "logs/1: it was shifted, and has been written to since", "bx"),
         ("cp 1 1.bak", "logs/1.bak: it was replaced", "ab"),
+        ("cp 1 1.bak; mv 1 ..", "logs/1: it was shifted, and was not found, so", "b"),
     ] {
         let dir = cut_short("vici caesar 1 -i logs");
         dir.fails(&format!("(cd logs; {change}); vici caesar -d 1 -i logs"), said);
@@ -129,6 +130,47 @@ fn an_undo_brings_back_the_times_that_the_run_kept() {
     undoes(&dir, "vici caesar -d 1 -i logs --keep-times");
     dir.ok("[ ! logs/1 -nt old ]");
     assert_eq!(starts(&dir), "aaa");
+}
+
+#[test]
+fn an_original_that_is_back_from_a_backup_is_not_undone() {
+    for flag in ["", "--keep-times"] {
+        let dir = cut_short(&format!("cp -a logs backup; vici caesar 1 -i logs {flag}"));
+        // The clock must tick.
+        dir.ok("sleep 0.05; cp -p backup/1 logs/1");
+        dir.fails(&format!("vici caesar -d 1 -i logs {flag}"), "logs/1: it was");
+        assert_eq!(starts(&dir), "aaa");
+    }
+}
+
+#[test]
+fn the_commands_of_a_refusal_do_not_go_through_a_link_that_may_change() {
+    let dir = cut_short("ln -s logs current; vici caesar 1 -i current");
+    dir.ok("mkdir next; printf a >next/1; rm current; ln -s next current");
+    let [_, undo] = shown_commands(&dir, "vici caesar 2 -i logs");
+    undoes(&dir, &undo);
+    assert_eq!(starts(&dir) + &dir.read("next/1"), "aaaa");
+}
+
+#[test]
+fn of_two_opposite_runs_that_did_nothing_the_one_that_is_shown_is_undone() {
+    let dir = Scratch::with(&[("d/1", "a"), ("d/2", &"a".repeat(100_000))]);
+    for (number, shift) in ["1", "-d 1"].into_iter().enumerate() {
+        dir.fails(&format!("ulimit -f 50; vici caesar {shift} -i d"), "not done yet");
+        let header = dir.read("d/.vici-journal").lines().next().unwrap().to_owned();
+        dir.write(format!("kept/{number}"), header);
+        dir.ok("rm d/.vici-journal; printf a >d/1");
+    }
+    dir.ok("rm d/1; mv kept d/.vici-journals");
+    let [_, undo] = shown_commands(&dir, "vici caesar 2 -i d");
+    undoes(&dir, &undo);
+    assert_eq!(dir.ok("head -c 1 d/2; ls -A d"), "a2\n");
+}
+
+#[test]
+fn a_run_that_replaced_no_file_says_that_there_is_nothing_to_undo() {
+    let dir = Scratch::with(&[("f", &"a".repeat(100_000))]);
+    dir.fails("ulimit -f 50; vici caesar 1 -i f", "there is nothing to undo");
 }
 
 #[test]

@@ -171,6 +171,11 @@ impl Entry {
         Self { path, kind, replaced: None, depth: 1 }
     }
 
+    /// It stands for no file, and fails when its turn comes.
+    pub fn of_failure(failure: Failure) -> Self {
+        Self { path: PathBuf::new(), kind: Kind::Unusable(failure), replaced: None, depth: 0 }
+    }
+
     pub fn name(&self) -> String {
         if self.kind == Kind::Stdin { "standard input".into() } else { escape::path(&self.path) }
     }

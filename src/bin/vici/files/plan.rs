@@ -21,6 +21,8 @@ pub struct Plan {
     pub how: How,
     /// The real places of the paths that were given.
     roots: Vec<PathBuf>,
+    /// Some of those paths has a link or `..` in it.
+    has_detour: bool,
     out_dir: Option<PathBuf>,
     /// What else picks the files.
     selection: Vec<String>,
@@ -54,6 +56,7 @@ impl Plan {
             shard,
             how,
             roots: Vec::new(),
+            has_detour: false,
             out_dir: None,
             selection,
             temporaries,
@@ -79,6 +82,9 @@ impl Plan {
         }
         if plan.needs_journal() {
             plan.roots = paths.iter().map(|path| places.of(path)).collect();
+            let here = std::env::current_dir().unwrap_or_default();
+            plan.has_detour =
+                paths.iter().zip(&plan.roots).any(|(path, root)| here.join(path) != *root);
             if let Target::Folder(folder) = &plan.how.target {
                 plan.out_dir = Some(places.of(folder));
             }
@@ -138,6 +144,7 @@ impl Plan {
             action,
             selection: &self.selection,
             roots: &self.roots,
+            has_detour: self.has_detour,
             out_dir: self.out_dir.as_deref(),
             keep_times: self.how.keep_times,
             files: self.replaced(),
@@ -146,7 +153,7 @@ impl Plan {
 
     /// Leaves in the plan only what is still to do after an earlier try of this run.
     fn leave_out(&mut self, resumed: Option<Resumed>) {
-        let Some(Resumed { standings, is_undo }) = resumed else { return };
+        let Some(Resumed { standings, lost, is_undo }) = resumed else { return };
         let is_done =
             |standing: &&Standing| matches!(standing, Standing::Shifted | Standing::ChangedSince);
         say(format_args!(
@@ -176,6 +183,15 @@ impl Plan {
                 }
             }
         });
+        for name in lost {
+            if is_undo {
+                let why =
+                    format!("{name}: it was shifted, and was not found, so it is not restored");
+                self.entries.push(Entry::of_failure(Failure::new(why)));
+            } else {
+                say(format_args!("{name}: warning: it was shifted, and was not found"));
+            }
+        }
     }
 
     /// Warns of each file that lies outside all the paths that were given.

@@ -51,3 +51,18 @@ impl Stamp {
         (self.len, self.modified) == (other.len, other.modified)
     }
 }
+
+/// When the file at `path` or its inode last changed. Unlike its mtime, that cannot be set back.
+#[cfg(unix)]
+pub fn ctime(path: &Path) -> Option<u64> {
+    use std::os::unix::fs::MetadataExt;
+
+    let file = fs::metadata(path).ok()?;
+    let nanos = file.ctime().checked_mul(1_000_000_000)?.checked_add(file.ctime_nsec())?;
+    nanos.try_into().ok()
+}
+
+#[cfg(not(unix))]
+pub fn ctime(_: &Path) -> Option<u64> {
+    None
+}

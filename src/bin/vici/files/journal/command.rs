@@ -38,15 +38,20 @@ impl Portable {
         }
     }
 
+    /// The line for a journal in `home`.
+    pub fn line(&self, home: &Path) -> String {
+        in_folder(home) + &self.line
+    }
+
     /// The line for a journal that is now in `home`, unless the one that was typed still works.
     pub fn line_if_moved(&self, home: &Path) -> Option<String> {
         let has_moved =
             self.home != escape::path(home) || !Path::new(&self.working_folder).is_dir();
-        has_moved.then(|| in_folder(home) + &self.line)
+        has_moved.then(|| self.line(home))
     }
 }
 
-/// Whether `line` has `--decode`.
+/// Whether `line` has `--decode`, which its opposite then lacks.
 pub fn decodes(line: &str) -> bool {
     opposite(line).len() < line.len()
 }

@@ -102,7 +102,8 @@ impl Event {
 /// Whether `bytes` are a journal or what is left of one: any start of it, its later lines, or the
 /// zeros that a power cut leaves.
 pub fn looks_like_one(bytes: &[u8]) -> bool {
-    let starts_like_one = bytes.iter().zip(MAGIC.bytes()).all(|(&byte, magic)| byte == magic);
+    let starts_like_one =
+        bytes.trim_ascii().iter().zip(MAGIC.bytes()).all(|(&byte, magic)| byte == magic);
     let has_stamp = || memchr::memmem::find(bytes, br#"{"inode":"#).is_some();
     starts_like_one || bytes.starts_with(&[0]) || has_stamp()
 }

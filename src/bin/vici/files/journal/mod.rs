@@ -27,6 +27,7 @@ use std::time::Duration;
 use format::{Event, Header, Role};
 use shelf::Found;
 pub use shelf::is_journal;
+use standing::Assessment;
 pub use standing::Standing;
 pub use survey::{Action, Assignment};
 use survey::{Survey, below, name, relative};
@@ -62,7 +63,21 @@ pub struct Begun {
 pub struct Resumed {
     /// Where each file stands.
     pub standings: Vec<Standing>,
+    /// The results that were not found, as escaped paths.
+    pub lost: Vec<String>,
     pub is_undo: bool,
+}
+
+impl Resumed {
+    fn new(assignment: &Assignment<'_>, earlier: &Found, assessment: &Assessment) -> Self {
+        let home = escape::path(&earlier.home.join(""));
+        let is_reversed = assignment.reverses(earlier) == Some(true);
+        Self {
+            standings: assessment.standings.clone(),
+            lost: assessment.lost.iter().map(|name| format!("{home}{name}")).collect(),
+            is_undo: earlier.record.header.is_undo != is_reversed,
+        }
+    }
 }
 
 /// The folders whose files must be left alone, each with why it can have no journal.
@@ -75,15 +90,21 @@ pub fn consult(assignment: &Assignment<'_>) -> Result<Option<Resumed>> {
     if shelf::is_live(&earlier.path) {
         return Err(at_work());
     }
-    let standings = assignment.assess(&earlier)?.standings;
-    Ok(Some(Resumed { standings, is_undo: is_undo(assignment, &earlier) }))
+    Ok(Some(Resumed::new(assignment, &earlier, &assignment.assess(&earlier)?)))
 }
 
 /// Fails if a run that has not ended claims any of `files`.
 pub fn refuse_claimed(files: Vec<&Path>) -> Result<()> {
     let action = &Action::default();
-    let assignment =
-        Assignment { action, roots: &[], selection: &[], out_dir: None, keep_times: false, files };
+    let assignment = Assignment {
+        action,
+        roots: &[],
+        selection: &[],
+        has_detour: false,
+        out_dir: None,
+        keep_times: false,
+        files,
+    };
     consult(&assignment).map(drop)
 }
 
@@ -128,31 +149,25 @@ impl Journal {
     ) -> Result<Begun> {
         let _locked = shelf::take_over(&mut earlier)?.ok_or_else(at_work)?;
         rivals.into_iter().try_for_each(clear_rival)?;
-        let is_undo = is_undo(assignment, &earlier);
         let assessment = assignment.assess(&earlier)?;
-        let standings = assessment.standings;
+        let resumed = Resumed::new(assignment, &earlier, &assessment);
         let Found { home, path, record } = earlier;
         let run = record.header.run;
         let mut header = Header::new(run, assignment.role(&home), assessment.originals);
         header.results = assessment.results;
-        header.is_undo = is_undo;
+        header.is_undo = resumed.is_undo;
         let file = shelf::replace(&path, &mut header)
             .map_err(|error| shelf::failure(&path, Error::Write(error)))?;
         let mut journal = Self {
             // The old markers stay beside the new, so that no file is unclaimed for a moment.
             markers,
-            is_undo,
-            has_doubts: standings.contains(&Standing::Unknown)
-                || standings.contains(&Standing::ChangedSince),
+            is_undo: resumed.is_undo,
+            has_doubts: assessment.has_doubts,
             has_progress: AtomicBool::new(true),
             ..Self::new(run, &home, path, file)
         };
         let uncovered = cover(assignment, Some(&home), |home, files| journal.mark(home, files))?;
-        Ok(Begun {
-            journal: Some(journal),
-            resumed: Some(Resumed { standings, is_undo }),
-            uncovered,
-        })
+        Ok(Begun { journal: Some(journal), resumed: Some(resumed), uncovered })
     }
 
     fn new(run: u64, home: &Path, path: PathBuf, file: File) -> Self {
@@ -219,7 +234,8 @@ impl Journal {
     /// once: a kill after this would look like a run that was cut short.
     pub fn end(&self) -> Result<()> {
         let has_progress = self.has_progress.load(Relaxed);
-        if has_progress && self.had_setback.load(Relaxed) {
+        let had_setback = self.had_setback.load(Relaxed);
+        if has_progress && had_setback {
             let what = if self.is_undo { "undo" } else { "run" };
             let command = command::line();
             say(format_args!("some files are not done yet; this finishes the {what}: {command}"));
@@ -230,6 +246,8 @@ impl Journal {
                 true => "the other files are done, and the same command would now shift them again",
                 false => "the other files are done; to try the failed ones again, name only them",
             });
+        } else if had_setback {
+            say("no file was replaced, so there is nothing to undo");
         }
         self.remove()
     }
@@ -248,10 +266,6 @@ impl Journal {
         let written = line.and_then(|line| lock(&self.file).write_all(&line));
         written.map_err(|error| shelf::failure(&self.path, Error::Write(error)))
     }
-}
-
-fn is_undo(assignment: &Assignment<'_>, earlier: &Found) -> bool {
-    earlier.record.header.is_undo != (assignment.reverses(earlier) == Some(true))
 }
 
 /// Removes the journal and the markers of a run that has touched no file.

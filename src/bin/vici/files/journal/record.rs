@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::format::{Event, Header, VERSION, boot, looks_like_one};
+use super::format::{Event, Header, Role, VERSION, boot, looks_like_one};
 use crate::files::stamp::{Id, Stamp};
 
 /// What a file with a journal's name holds.
@@ -88,6 +88,11 @@ impl Record {
         versions.sort_by_key(|version| version.is_result == makes_results);
         let ids = versions.iter().filter_map(|&version| Some((version.stamp.id?, version)));
         Self { header, names, ids: ids.collect(), has_progress, is_whole }
+    }
+
+    /// Whether a result has the mtime of its original.
+    pub fn keeps_times(&self) -> bool {
+        matches!(&self.header.role, Role::Journal { key, .. } if key.keep_times)
     }
 
     /// The version that is the very file of `now`, whatever its name.

@@ -10,7 +10,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use vici::{Error, Output, escape};
+use vici::{Compression, Error, Output, escape};
 
 use super::format::{self, Header};
 use super::record::{Content, Record};
@@ -30,6 +30,17 @@ pub fn is_journal(path: &Path) -> bool {
     let is_named =
         path.ends_with(FIRST) || path.parent().is_some_and(|folder| folder.ends_with(OTHERS));
     is_named && looks_like_one()
+}
+
+/// Fails if `path` is a journal that was compressed with its folder, as by `gzip -r`.
+pub fn refuse_compressed(path: &Path) -> Result<()> {
+    if path.file_stem() != Some(FIRST.as_ref()) || Compression::of_name(path).is_none() {
+        return Ok(());
+    }
+    Err(Failure::new(format_args!(
+        "{}: this journal of an in-place run has been compressed. That run may have shifted some of the files beside it: decompress them and the journal, and then finish or undo it",
+        escape::path(path)
+    )))
 }
 
 /// A journal on disk.

@@ -9,9 +9,9 @@ use std::path::Path;
 
 use vici::{Error, Input, escape};
 
-use super::format::{List, Role};
+use super::format::List;
 use super::record::{Record, Version};
-use crate::files::stamp::{Id, Stamp};
+use crate::files::stamp::{self, Id, Stamp};
 use crate::status::{Failure, Result, may_pass};
 
 /// Where a file stands when a run is taken up again.
@@ -40,18 +40,35 @@ pub struct Assessment {
     /// The lists for the journal of the next try.
     pub originals: List,
     pub results: List,
+    /// The names of the results that were not found, in order.
+    pub lost: Vec<String>,
+    /// Some file may be a result though it does not stand as one, or a result is not as it was made.
+    pub has_doubts: bool,
 }
 
 /// `own` is the journal's file today.
-pub fn assess(record: &Record, files: &[Present<'_>], own: Option<Id>) -> Result<Assessment> {
-    let versions = recognise(record, files, own);
+pub fn assess(record: &Record, files: &[Present<'_>], own: Option<Stamp>) -> Result<Assessment> {
+    let versions = recognise(record, files, own.and_then(|own| own.id));
     let found: HashSet<_> = versions.iter().flatten().map(|version| version.stamp).collect();
     let mut missing: Vec<_> = record.names.iter().collect();
     missing.retain(|(_, listed)| !listed.iter().any(|version| found.contains(&version.stamp)));
 
+    let missing_lens: HashSet<_> =
+        missing.iter().flat_map(|(_, listed)| *listed).map(|version| version.stamp.len).collect();
+
     let mut standings = Vec::with_capacity(files.len());
-    for (file, &version) in files.iter().zip(&versions) {
-        standings.push(standing_by_journal(record, file, version)?);
+    for (file, version) in files.iter().zip(&versions) {
+        standings.push(match (file.stamp, version) {
+            // Whoever opens a file that is gone will say so.
+            (None, _) => Some(Standing::Original),
+            (Some(_), Some(version)) if may_be_restored(record, file, version, own) => {
+                Some(Standing::Unknown)
+            }
+            (Some(now), Some(version)) => standing_of_listed(now, version),
+            // The journal may have lost whole lines, and a result has its original's length.
+            (Some(now), None) if missing_lens.contains(&now.len) => Some(Standing::Unknown),
+            (Some(_), None) => standing_by_name(record, file)?,
+        });
     }
     // If a result has gone or changed, any new file may be made from it, as by gzip or logrotate.
     let is_disturbed = missing.iter().any(|(_, listed)| may_hold_result(record, listed))
@@ -73,8 +90,7 @@ pub fn assess(record: &Record, files: &[Present<'_>], own: Option<Id>) -> Result
     for ((file, version), standing) in files.iter().zip(versions).zip(standings) {
         let standing = match standing {
             Some(standing) => standing,
-            None if is_disturbed && version.is_none() => Standing::Unknown,
-            None if starts_like_a_result(file)? => Standing::Unknown,
+            None if is_disturbed || starts_like_a_result(file)? => Standing::Unknown,
             None => Standing::Original,
         };
         assessment.add(file, standing, version);
@@ -84,6 +100,8 @@ pub fn assess(record: &Record, files: &[Present<'_>], own: Option<Id>) -> Result
     for (name, listed) in missing.into_iter().filter(|(name, _)| !taken.contains(name)) {
         assessment.keep(name, listed);
     }
+    assessment.lost.sort();
+    assessment.has_doubts = is_disturbed || assessment.standings.contains(&Standing::Unknown);
     Ok(assessment)
 }
 
@@ -107,6 +125,9 @@ impl Assessment {
             let list = if version.is_result { &mut self.results } else { &mut self.originals };
             list.push((name.into(), Some(version.stamp)));
         }
+        if listed.iter().any(|version| version.is_result) {
+            self.lost.push(name.into());
+        }
     }
 }
 
@@ -127,10 +148,11 @@ fn copied_version(record: &Record, file: &Present<'_>, is_copied_folder: bool) -
     let listed = record.names.get(&file.name)?;
     // No lost event can have replaced a version that the run has made.
     let is_final = |version: &Version| version.is_result != record.header.is_undo;
-    let times_tell = matches!(&record.header.role, Role::Journal { key, .. } if !key.keep_times);
     let alike: Vec<_> = listed.iter().filter(|version| version.stamp.is_alike(now)).collect();
     match (&alike[..], &listed[..]) {
-        ([only], _) if times_tell && (is_copied_folder || is_final(only)) => Some(**only),
+        ([only], _) if !record.keeps_times() && (is_copied_folder || is_final(only)) => {
+            Some(**only)
+        }
         (_, [only]) if is_copied_folder && only.stamp.len == now.len => {
             let is_current = is_final(only) || (record.is_whole && record.has_progress);
             is_current.then_some(*only)
@@ -139,28 +161,39 @@ fn copied_version(record: &Record, file: &Present<'_>, is_copied_folder: bool) -
     }
 }
 
-/// `None` for a file that is new or edited, whose content has to tell.
-fn standing_by_journal(
+/// Whether a result may have been overwritten with its original, as from a backup. If the run keeps
+/// times, all that shows this is a ctime later than the last line of the journal, whose file is `own`.
+fn may_be_restored(
     record: &Record,
     file: &Present<'_>,
-    version: Option<Version>,
-) -> Result<Option<Standing>> {
-    // Whoever opens a file that is gone will say so.
-    let Some(now) = file.stamp else { return Ok(Some(Standing::Original)) };
-    if let Some(Version { stamp, is_result }) = version {
-        let is_edited = stamp.is_same_file(now) && !stamp.is_alike(now);
-        return Ok(match (is_result, is_edited) {
-            (true, true) => Some(Standing::ChangedSince),
-            (true, false) => Some(Standing::Shifted),
-            (false, true) => None,
-            (false, false) => Some(Standing::Original),
-        });
+    version: &Version,
+    own: Option<Stamp>,
+) -> bool {
+    // No line follows the rename of a file that was being replaced.
+    let was_being_replaced = record.names.get(&file.name).is_some_and(|listed| listed.len() > 1);
+    record.keeps_times()
+        && version.is_result
+        && file.stamp == Some(version.stamp)
+        && !was_being_replaced
+        && stamp::ctime(file.path) > own.and_then(|own| own.modified)
+}
+
+/// `None` for an edited original, whose content has to tell.
+fn standing_of_listed(now: Stamp, version: &Version) -> Option<Standing> {
+    let is_edited = version.stamp.is_same_file(now) && !version.stamp.is_alike(now);
+    match (version.is_result, is_edited) {
+        (true, true) => Some(Standing::ChangedSince),
+        (true, false) => Some(Standing::Shifted),
+        (false, true) => None,
+        (false, false) => Some(Standing::Original),
     }
+}
+
+/// For a file that is no version in the journal. `None` if its content has to tell.
+fn standing_by_name(record: &Record, file: &Present<'_>) -> Result<Option<Standing>> {
     let Some(listed) = record.names.get(&file.name) else { return Ok(None) };
-    // The journal may have lost whole lines. A result has its original's length, unless compressed.
-    let may_be_result = may_hold_result(record, listed)
-        || listed.iter().any(|version| version.stamp.len == now.len)
-        || Start::of(file.path)?.is_compressed;
+    // A compressed result may have any length.
+    let may_be_result = may_hold_result(record, listed) || Start::of(file.path)?.is_compressed;
     Ok(may_be_result.then_some(Standing::Unknown))
 }
 
@@ -259,7 +292,7 @@ mod tests {
                 std::fs::write(path, name.trim_start_matches("a copy of ")).unwrap();
                 files.push(Present { path, name: name.into(), stamp: Some(stamp) });
             }
-            let assessment = assess(&record, &files, stamp(9 + moved_by, 1).id).unwrap();
+            let assessment = assess(&record, &files, Some(stamp(9 + moved_by, 1))).unwrap();
             assert_eq!(assessment.standings[0], standing, "{name} {now:?}");
         }
         assert!(record.names.contains_key("late") && !record.names.contains_key("fly"));

@@ -33,6 +33,8 @@ pub struct Assignment<'a> {
     /// The paths that were given, and what else picks the files from them.
     pub roots: &'a [PathBuf],
     pub selection: &'a [String],
+    /// Some path was typed with a link or `..` in it, so it may come to lead elsewhere.
+    pub has_detour: bool,
     pub out_dir: Option<&'a Path>,
     pub keep_times: bool,
     pub files: Vec<&'a Path>,
@@ -53,8 +55,9 @@ impl<'a> Assignment<'a> {
     /// number `own` is this one.
     pub(super) fn survey(&self, own: Option<u64>, stamps: &[Option<Stamp>]) -> Result<Survey> {
         let (mut found, litter) = self.find_journals()?;
-        // Of runs that began together, at most one has done anything, and that one counts.
-        found.sort_by_cached_key(|it| (!it.record.has_progress, self.reverses(it) != Some(false)));
+        // Of runs that began together, at most one has done anything, and that one counts. If none
+        // has, every command must pick the same one.
+        found.sort_by_cached_key(|it| (!it.record.has_progress, it.path.clone()));
         let is_earlier = |found: &Found| own.is_none() && self.reverses(found).is_some();
         let earlier = found.iter().position(is_earlier).map(|at| found.remove(at));
         let run = own.or(earlier.as_ref().map(|earlier| earlier.record.header.run));
@@ -81,6 +84,7 @@ impl<'a> Assignment<'a> {
 
     /// The journals and markers that may speak of the files, and the litter among them.
     fn find_journals(&self) -> Result<(Vec<Found>, Vec<PathBuf>)> {
+        self.files.iter().try_for_each(|file| shelf::refuse_compressed(file))?;
         let folders = self.files.iter().filter_map(|file| file.parent());
         let named = self
             .roots
@@ -157,8 +161,9 @@ impl<'a> Assignment<'a> {
             None => arguments.push("--in-place".into()),
         }
         arguments.extend(self.roots.iter().map(|root| from_home(root)));
-        let portable = Some(Box::new(Portable::new(home, arguments)));
-        Role::Journal { command: command::line(), portable, key: self.key(home) }
+        let portable = Portable::new(home, arguments);
+        let command = if self.has_detour { portable.line(home) } else { command::line() };
+        Role::Journal { command, portable: Some(Box::new(portable)), key: self.key(home) }
     }
 
     pub(super) fn stamps(&self) -> Result<Vec<Option<Stamp>>> {
@@ -170,8 +175,7 @@ impl<'a> Assignment<'a> {
         let files = self.files.iter().zip(self.stamps()?);
         let files =
             files.map(|(path, stamp)| Present { path, name: name(&journal.home, path), stamp });
-        let own = stamp(&journal.path)?.and_then(|own| own.id);
-        standing::assess(&journal.record, &files.collect::<Vec<_>>(), own)
+        standing::assess(&journal.record, &files.collect::<Vec<_>>(), stamp(&journal.path)?)
     }
 
     /// The files, with those of a folder together.
@@ -221,7 +225,7 @@ fn refusal(file: &Path, journal: &Found) -> Failure {
     let give_up = escape::path(&journal.path);
     let Role::Journal { command, portable, .. } = &journal.record.header.role else {
         return Failure::new(format_args!(
-            "{file}: an in-place run on it was cut short, and its journal has gone; to go on, delete {give_up}"
+            "{file}: an in-place run on it was cut short, and its journal has gone or moved. That run may have shifted some of the files here: check which, delete {give_up}, and name only the others"
         ));
     };
     let moved = portable.as_ref().and_then(|it| it.line_if_moved(&journal.home));
@@ -237,7 +241,7 @@ fn refusal(file: &Path, journal: &Found) -> Failure {
         true => ("the undo of an in-place run on it", "finish the run that it was to undo"),
     };
     Failure::new(format_args!(
-        "{file}: {what} was cut short, and may have done only some of its files. Finish that first:\n  {command}\n\
+        "{file}: {what} was cut short, and may have done only some of its files. Finish that first, which takes care of this file too:\n  {command}\n\
          or give it up by deleting {give_up}\n\
          or {reverse}:\n  {}",
         command::opposite(&command)
