@@ -71,7 +71,7 @@ pub mod linux {
         getxattr(path, name, &mut value).ok().map(|len| value[..len].to_vec())
     }
 
-    fn mode(dir: &Scratch, name: &str) -> u32 {
+    fn mode(dir: &Scratch, name: impl AsRef<Path>) -> u32 {
         fs::metadata(dir.path(name)).unwrap().mode() & 0o777
     }
 
@@ -85,7 +85,7 @@ pub mod linux {
             attributes.iter().for_each(|(name, value)| set(&file, name, value));
             dir.ok(&format!("vici caesar 1 {how}"));
             assert_eq!(fs::read(&file).unwrap(), b"b");
-            assert_eq!(fs::metadata(&file).unwrap().mode() & 0o777, 0o660);
+            assert_eq!(mode(&dir, &file), 0o660);
             for (name, value) in &attributes {
                 assert_eq!(get(&file, name).as_ref(), Some(value), "{how}: {name}");
             }

@@ -133,8 +133,12 @@ fn is_call(step: &libc::seccomp_notif, call: libc::c_long) -> bool {
 
 /// A name for the file that `step` closes, if it closes one.
 fn closed_by(step: &libc::seccomp_notif) -> Option<PathBuf> {
-    let closes = is_call(step, libc::SYS_close);
-    closes.then(|| format!("/proc/{}/fd/{}", step.pid, step.data.args[0]).into())
+    is_call(step, libc::SYS_close).then(|| file_of(step))
+}
+
+/// A name for the file whose descriptor is the first argument of `step`.
+fn file_of(step: &libc::seccomp_notif) -> PathBuf {
+    format!("/proc/{}/fd/{}", step.pid, step.data.args[0]).into()
 }
 
 type Files = BTreeMap<String, String>;
@@ -307,7 +311,7 @@ fn a_file_is_synced_before_it_replaces_an_input_and_so_is_a_journal_of_several()
         let dir = Scratch::with(&[("f", "a"), ("g", "x")]);
         let mut synced = Vec::new();
         supervise(&dir, &format!("caesar 1 {args}"), |step| {
-            let file = format!("/proc/{}/fd/{}", step.pid, step.data.args[0]);
+            let file = file_of(step);
             // A file that has no link has replaced nothing yet.
             if is_call(step, libc::SYS_fsync) && fs::metadata(&file).unwrap().nlink() == 0 {
                 synced.push(fs::read_to_string(file).unwrap()[..1].to_owned());

@@ -13,7 +13,8 @@ use super::stamp::Stamp;
 use super::writers;
 use crate::status::{Failure, Result, say};
 
-/// The check for writers that counts comes last. From this size on, one beforehand may save work.
+/// Writers are looked for just before the rename. From this size on they are also looked for at the
+/// start, which may save the work.
 const WORTH_AN_EARLY_CHECK: u64 = 1 << 20;
 
 /// One output that all the results go to: `-o`, or standard output.

@@ -21,8 +21,8 @@ pub struct Plan {
     pub how: How,
     /// The real places of the paths that were given.
     roots: Vec<PathBuf>,
-    /// Some of those paths has a link or `..` in it.
-    has_detour: bool,
+    /// One of those paths has a link or `..` in it.
+    has_indirect_path: bool,
     out_dir: Option<PathBuf>,
     /// What else picks the files.
     selection: Vec<String>,
@@ -56,7 +56,7 @@ impl Plan {
             shard,
             how,
             roots: Vec::new(),
-            has_detour: false,
+            has_indirect_path: false,
             out_dir: None,
             selection,
             temporaries,
@@ -83,7 +83,7 @@ impl Plan {
         if plan.needs_journal() {
             plan.roots = paths.iter().map(|path| places.of(path)).collect();
             let here = std::env::current_dir().unwrap_or_default();
-            plan.has_detour =
+            plan.has_indirect_path =
                 paths.iter().zip(&plan.roots).any(|(path, root)| here.join(path) != *root);
             if let Target::Folder(folder) = &plan.how.target {
                 plan.out_dir = Some(places.of(folder));
@@ -144,7 +144,7 @@ impl Plan {
             action,
             selection: &self.selection,
             roots: &self.roots,
-            has_detour: self.has_detour,
+            has_indirect_path: self.has_indirect_path,
             out_dir: self.out_dir.as_deref(),
             keep_times: self.how.keep_times,
             files: self.replaced(),

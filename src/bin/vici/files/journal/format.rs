@@ -49,7 +49,7 @@ pub enum Role {
 }
 
 /// What makes a command the same one.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key {
     pub action: String,
     pub roots: Vec<String>,

@@ -100,7 +100,7 @@ pub fn refuse_claimed(files: Vec<&Path>) -> Result<()> {
         action,
         roots: &[],
         selection: &[],
-        has_detour: false,
+        has_indirect_path: false,
         out_dir: None,
         keep_times: false,
         files,
@@ -113,7 +113,8 @@ impl Journal {
     pub fn begin(assignment: &Assignment<'_>) -> Result<Begun> {
         let mut tries_left = 50;
         loop {
-            // They are taken first, so that they are of no result of a run that the survey misses.
+            // Stamps come first. A run that ends just before the survey would else have its results
+            // listed as originals.
             let stamps = assignment.stamps()?;
             let Survey { earlier, markers, rivals, litter } = assignment.survey(None, &stamps)?;
             litter.iter().for_each(|path| shelf::clear_litter(path));

@@ -34,7 +34,7 @@ pub struct Assignment<'a> {
     pub roots: &'a [PathBuf],
     pub selection: &'a [String],
     /// Some path was typed with a link or `..` in it, so it may come to lead elsewhere.
-    pub has_detour: bool,
+    pub has_indirect_path: bool,
     pub out_dir: Option<&'a Path>,
     pub keep_times: bool,
     pub files: Vec<&'a Path>,
@@ -125,14 +125,9 @@ impl<'a> Assignment<'a> {
     /// Whether this command goes the other way than the one in `found`. `None` if that is another run.
     pub(super) fn reverses(&self, found: &Found) -> Option<bool> {
         let Role::Journal { key, command, .. } = &found.record.header.role else { return None };
-        let own = self.key(&found.home);
-        if own.roots != key.roots
-            || own.selection != key.selection
-            || own.keep_times != key.keep_times
-        {
-            return None;
-        }
-        match (key.action == self.action.effect, key.action == self.action.inverse) {
+        let is_same = *key == self.key(&found.home, &self.action.effect);
+        let is_opposite = *key == self.key(&found.home, &self.action.inverse);
+        match (is_same, is_opposite) {
             (true, true) => Some(command::decodes(command) != self.action.has_decode_flag),
             (true, false) => Some(false),
             (false, true) => Some(true),
@@ -140,12 +135,12 @@ impl<'a> Assignment<'a> {
         }
     }
 
-    fn key(&self, home: &Path) -> Key {
+    fn key(&self, home: &Path, effect: &str) -> Key {
         let mut roots: Vec<_> = self.roots.iter().map(|root| name(home, root)).collect();
         roots.sort();
         roots.dedup();
         Key {
-            action: self.action.effect.clone(),
+            action: effect.into(),
             roots,
             selection: self.selection.into(),
             keep_times: self.keep_times,
@@ -162,8 +157,9 @@ impl<'a> Assignment<'a> {
         }
         arguments.extend(self.roots.iter().map(|root| from_home(root)));
         let portable = Portable::new(home, arguments);
-        let command = if self.has_detour { portable.line(home) } else { command::line() };
-        Role::Journal { command, portable: Some(Box::new(portable)), key: self.key(home) }
+        let command = if self.has_indirect_path { portable.line(home) } else { command::line() };
+        let key = self.key(home, &self.action.effect);
+        Role::Journal { command, portable: Some(Box::new(portable)), key }
     }
 
     pub(super) fn stamps(&self) -> Result<Vec<Option<Stamp>>> {
