@@ -93,6 +93,20 @@ pub mod linux {
     }
 
     #[test]
+    fn the_checksums_of_the_old_content_are_not_copied() {
+        let dir = Scratch::with(&[("f", "a")]);
+        let checksum = [&[1][..], &[7; 20]].concat();
+        // Only root can set them.
+        let is_set =
+            |name: &&str| setxattr(dir.path("f"), *name, &checksum, XattrFlags::empty()).is_ok();
+        let names: Vec<_> = ["security.ima", "security.evm"].into_iter().filter(is_set).collect();
+        assert_eq!(dir.ok("vici caesar 1 -i f && cat f"), "b");
+        for name in names {
+            assert_ne!(get(&dir.path("f"), name).as_ref(), Some(&checksum), "{name}");
+        }
+    }
+
+    #[test]
     fn a_replaced_file_gains_no_acl_from_its_folder() {
         let dir = Scratch::with(&[("d/f", "a")]);
         set(&dir.path("d"), "system.posix_acl_default", &acl());

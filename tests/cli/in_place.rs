@@ -53,6 +53,26 @@ fn lists_of_files_and_a_mirror_onto_itself_are_finished_too() {
 }
 
 #[test]
+fn a_mirror_is_finished_once_the_results_among_its_inputs_are_deleted() {
+    let command = "vici caesar 1 logs x --out-dir logs";
+    let dir = cut_short(&format!("printf a >x; {command}"));
+    dir.fails(command, "would replace another input, logs/x");
+    finishes(&dir, &format!("rm logs/x; {command}"));
+    assert_eq!(starts(&dir) + &dir.read("logs/x"), "bbbb");
+}
+
+#[test]
+fn a_result_with_a_new_ctime_is_in_doubt_if_the_run_keeps_times() {
+    let command = "vici caesar 1 -i logs --keep-times";
+    for change in ["chmod 600 logs/1", "mv logs/1 away; mv away logs/1"] {
+        let dir = cut_short(command);
+        // The clock must tick.
+        dir.fails(&format!("sleep 0.05; {change}; {command}"), "logs/1: it was replaced");
+        assert_eq!(starts(&dir), "bbb", "{change}");
+    }
+}
+
+#[test]
 fn any_other_run_on_those_files_is_refused_with_the_command_that_finishes() {
     let dir = cut_short("vici caesar 1 -i logs --exclude 'it'\\''s'");
     dir.ok("ln -s logs/deep/3 link");
