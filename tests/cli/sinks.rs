@@ -88,6 +88,18 @@ fn a_file_that_changes_meanwhile_is_not_replaced() {
 }
 
 #[test]
+fn another_file_of_the_same_size_and_time_is_not_replaced() {
+    let dir = Scratch::with(&[("log", "abc"), ("other", "xyz")]);
+    let mut vici = dir.start("vici caesar 1 log - -o log");
+    vici.send(vec![b'a'; 4 << 20]);
+    dir.ok("touch -r log other && mv other log");
+    drop(vici.0.stdin.take());
+    let (status, stderr) = vici.exit();
+    assert!(status.code() == Some(2) && stderr.contains("changed the file meanwhile"), "{stderr}");
+    assert_eq!(dir.read("log"), "xyz");
+}
+
+#[test]
 fn output_may_name_a_large_input() {
     let dir = Scratch::new();
     dir.ok("vici gen text --size 3M -o text && vici caesar 2 text >expected");

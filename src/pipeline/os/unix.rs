@@ -105,9 +105,9 @@ pub(crate) fn create_named(path: &Path, private: bool) -> io::Result<File> {
     File::options().write(true).create_new(true).mode(creation_mode(private)).open(path)
 }
 
-/// Gives `file` the group of `old` and then its owner, which takes more privilege.
-pub(crate) fn copy_owner(old: &Metadata, file: &File) -> io::Result<()> {
-    let new = file.metadata()?;
+/// Gives `file`, whose metadata is `new`, the group of `old` and then its owner, which takes more
+/// privilege.
+pub(crate) fn copy_owner(old: &Metadata, new: &Metadata, file: &File) -> io::Result<()> {
     if new.gid() != old.gid() {
         fchown(file, None, Some(old.gid()))?;
     }

@@ -65,7 +65,7 @@ pub(crate) fn create_named(path: &Path, _private: bool) -> io::Result<File> {
 }
 
 /// A new file inherits its access list from the folder.
-pub(crate) fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
+pub(crate) fn copy_owner(_: &Metadata, _: &Metadata, _: &File) -> io::Result<()> {
     Ok(())
 }
 

@@ -93,11 +93,12 @@ impl Output {
     }
 
     fn open(path: &Path, care: Care) -> io::Result<Self> {
-        let old = match fs::metadata(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            found => Some(found?),
-        };
-        let (file, staged) = match follow_links(path)? {
+        let mut old = if_there(path.symlink_metadata())?;
+        let is_link = old.as_ref().is_some_and(fs::Metadata::is_symlink);
+        if is_link {
+            old = if_there(fs::metadata(path))?;
+        }
+        let (file, staged) = match follow_links(path, is_link)? {
             Some(target) if old.as_ref().is_none_or(fs::Metadata::is_file) => {
                 let (file, staged) = Staged::new(target, old, care)?;
                 (file, Some(staged))
@@ -300,21 +301,28 @@ impl Write for Writer {
 }
 
 /// The name that `path` leads to, which need not exist. `None` if it leads to an open descriptor.
-fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
+/// `is_link` says whether `path` itself is a link.
+fn follow_links(path: &Path, mut is_link: bool) -> io::Result<Option<PathBuf>> {
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
-        let is_link = match path.symlink_metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => false,
-            found => found?.is_symlink(),
-        };
-        let link = is_link.then(|| fs::read_link(&path)).transpose()?;
-        if os::names_descriptor(&path, link.is_some()) {
+        if os::names_descriptor(&path, is_link) {
             return Ok(None);
         }
-        let Some(link) = link else { return Ok(Some(path)) };
+        if !is_link {
+            return Ok(Some(path));
+        }
+        let link = fs::read_link(&path)?;
         path.pop();
         path.push(link);
+        is_link = if_there(path.symlink_metadata())?.is_some_and(|found| found.is_symlink());
     }
     Err(io::Error::other("too many levels of symbolic links"))
+}
+
+fn if_there(found: io::Result<fs::Metadata>) -> io::Result<Option<fs::Metadata>> {
+    match found {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        found => found.map(Some),
+    }
 }

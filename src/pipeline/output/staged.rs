@@ -6,6 +6,7 @@
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use same_file::Handle;
 
@@ -95,7 +96,7 @@ impl Staged {
             file.sync_all()?;
         }
         // Closing may report a lost write, and a file with no name has to stay open to get one.
-        let twin = file.try_clone()?;
+        let twin = Arc::new(file.try_clone()?);
         os::close(file)?;
         let mut temporary = match self.temporary.take() {
             Some(temporary) => temporary,
@@ -130,23 +131,29 @@ impl Staged {
         };
         let may_go_without = |error: &io::Error| self.care == Care::Ordinary && is_refusal(error);
         os::remove_acl(file).map_err(|error| cannot_keep("the ACL", error))?;
+        let mut new = file.metadata()?;
         // The owner comes before the rest, because a change of owner clears the set-ID bits.
-        match os::copy_owner(&old, file) {
+        match os::copy_owner(&old, &new, file) {
             Err(error) if !may_go_without(&error) => return Err(cannot_keep("the owner", error)),
             _ => {}
         }
-        for name in os::attribute_names(&self.target)? {
-            match os::copy_attribute(&name, &self.target, file) {
+        let names = os::attribute_names(&self.target)?;
+        for name in &names {
+            match os::copy_attribute(name, &self.target, file) {
                 // Without the ACL, the mode would give its group what the ACL gives to anyone.
-                Err(error) if os::is_acl(&name) => return Err(cannot_keep("the ACL", error)),
+                Err(error) if os::is_acl(name) => return Err(cannot_keep("the ACL", error)),
                 Err(error) if !may_go_without(&error) => {
-                    let what = format!("the extended attribute {}", escape::text(&name));
+                    let what = format!("the extended attribute {}", escape::text(name));
                     return Err(cannot_keep(&what, error));
                 }
                 _ => {}
             }
         }
-        if file.metadata()?.permissions() != old.permissions() {
+        // An ACL sets the mode too. Setting it again could rewrite an ACL of NFS.
+        if names.iter().any(|name| os::is_acl(name)) {
+            new = file.metadata()?;
+        }
+        if new.permissions() != old.permissions() {
             file.set_permissions(old.permissions())?;
         }
         Ok(())
@@ -154,8 +161,11 @@ impl Staged {
 
     fn check_unmodified(&self) -> io::Result<()> {
         let Some(old) = &self.old else { return Ok(()) };
-        let now = fs::metadata(&self.target)?;
         let named = self.original.as_ref().map(|_| Handle::from_path(&self.target)).transpose()?;
+        let now = match &named {
+            Some(named) => named.as_file().metadata()?,
+            None => fs::metadata(&self.target)?,
+        };
         if now.len() == old.len()
             && now.modified().ok() == old.modified().ok()
             && named == self.original

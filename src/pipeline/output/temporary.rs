@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use same_file::Handle;
 
@@ -67,7 +67,7 @@ fn name_for(target: &Path, nth: u32) -> PathBuf {
 pub(super) struct Temporary {
     pub(super) path: PathBuf,
     /// Keeps the lock.
-    held: Option<File>,
+    held: Option<Arc<File>>,
 }
 
 impl Temporary {
@@ -78,23 +78,23 @@ impl Temporary {
             // Until it is locked, another writer may take the file for abandoned.
             let is_lost = matches!(file.try_lock(), Err(TryLockError::WouldBlock))
                 || is_elsewhere(&file, path);
-            if is_lost { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }
+            if is_lost { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(Arc::new(file)) }
         })?;
         let file = temporary.held.as_ref().ok_or(io::ErrorKind::NotFound)?.try_clone()?;
         Ok((file, temporary))
     }
 
     /// Like [`create`](Self::create), for a `file` that has had no name so far.
-    pub(super) fn link(target: &Path, nth: u32, file: &File) -> io::Result<Self> {
+    pub(super) fn link(target: &Path, nth: u32, file: &Arc<File>) -> io::Result<Self> {
         // Where there are no locks, nobody takes a file for abandoned.
         let _ = file.try_lock();
         Self::take(name_for(target, nth), |path| {
-            let held = file.try_clone()?;
-            os::link_unnamed(file, path).map(|()| held)
+            os::link_unnamed(file, path)?;
+            Ok(Arc::clone(file))
         })
     }
 
-    fn take(path: PathBuf, make: impl Fn(&Path) -> io::Result<File>) -> io::Result<Self> {
+    fn take(path: PathBuf, make: impl Fn(&Path) -> io::Result<Arc<File>>) -> io::Result<Self> {
         as_one_step(|| {
             let file = match make(&path) {
                 Err(error)
