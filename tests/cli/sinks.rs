@@ -77,26 +77,22 @@ fn in_place_warns_of_a_hard_link_and_refuses_what_is_no_file() {
 
 #[test]
 fn a_file_that_changes_meanwhile_is_not_replaced() {
-    let dir = Scratch::with(&[("log", "abc")]);
-    let mut vici = dir.start("vici caesar 1 log - -o log");
-    vici.send(vec![b'a'; 4 << 20]);
-    dir.ok("echo more >>log");
-    drop(vici.0.stdin.take());
-    let (status, stderr) = vici.exit();
-    assert!(status.code() == Some(2) && stderr.contains("changed the file meanwhile"), "{stderr}");
-    assert_eq!(dir.read("log"), "abcmore\n");
-}
-
-#[test]
-fn another_file_of_the_same_size_and_time_is_not_replaced() {
-    let dir = Scratch::with(&[("log", "abc"), ("other", "xyz")]);
-    let mut vici = dir.start("vici caesar 1 log - -o log");
-    vici.send(vec![b'a'; 4 << 20]);
-    dir.ok("touch -r log other && mv other log");
-    drop(vici.0.stdin.take());
-    let (status, stderr) = vici.exit();
-    assert!(status.code() == Some(2) && stderr.contains("changed the file meanwhile"), "{stderr}");
-    assert_eq!(dir.read("log"), "xyz");
+    // After the second change, only the inode differs.
+    for (change, left) in
+        [("echo more >>log", "abcmore\n"), ("touch -r log other && mv other log", "xyz")]
+    {
+        let dir = Scratch::with(&[("log", "abc"), ("other", "xyz")]);
+        let mut vici = dir.start("vici caesar 1 log - -o log");
+        vici.send(vec![b'a'; 4 << 20]);
+        dir.ok(change);
+        drop(vici.0.stdin.take());
+        let (status, stderr) = vici.exit();
+        assert!(
+            status.code() == Some(2) && stderr.contains("changed the file meanwhile"),
+            "{change}: {stderr}"
+        );
+        assert_eq!(dir.read("log"), left);
+    }
 }
 
 #[test]

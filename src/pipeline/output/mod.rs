@@ -93,10 +93,10 @@ impl Output {
     }
 
     fn open(path: &Path, care: Care) -> io::Result<Self> {
-        let mut old = if_there(path.symlink_metadata())?;
+        let mut old = os::if_found(path.symlink_metadata())?;
         let is_link = old.as_ref().is_some_and(fs::Metadata::is_symlink);
         if is_link {
-            old = if_there(fs::metadata(path))?;
+            old = os::if_found(fs::metadata(path))?;
         }
         let (file, staged) = match follow_links(path, is_link)? {
             Some(target) if old.as_ref().is_none_or(fs::Metadata::is_file) => {
@@ -315,14 +315,7 @@ fn follow_links(path: &Path, mut is_link: bool) -> io::Result<Option<PathBuf>> {
         let link = fs::read_link(&path)?;
         path.pop();
         path.push(link);
-        is_link = if_there(path.symlink_metadata())?.is_some_and(|found| found.is_symlink());
+        is_link = os::if_found(path.symlink_metadata())?.is_some_and(|found| found.is_symlink());
     }
     Err(io::Error::other("too many levels of symbolic links"))
-}
-
-fn if_there(found: io::Result<fs::Metadata>) -> io::Result<Option<fs::Metadata>> {
-    match found {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        found => found.map(Some),
-    }
 }

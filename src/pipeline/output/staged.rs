@@ -124,10 +124,9 @@ impl Staged {
         if self.is_new() {
             return Ok(());
         }
-        let old = match fs::metadata(&self.target) {
+        let Some(old) = os::if_found(fs::metadata(&self.target))? else {
             // Its ACL has gone with it, so the new file stays private.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            old => old?,
+            return Ok(());
         };
         let may_go_without = |error: &io::Error| self.care == Care::Ordinary && is_refusal(error);
         os::remove_acl(file).map_err(|error| cannot_keep("the ACL", error))?;
@@ -149,7 +148,7 @@ impl Staged {
                 _ => {}
             }
         }
-        // An ACL sets the mode too. Setting it again could rewrite an ACL of NFS.
+        // An ACL sets the mode too. Setting it again could rewrite an NFSv4 ACL.
         if names.iter().any(|name| os::is_acl(name)) {
             new = file.metadata()?;
         }
