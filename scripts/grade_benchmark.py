@@ -2,7 +2,7 @@
 """Times `vici judge grade` on 30 submissions, beside a bare script, oj and verifyproblem.
 
 Every contender builds and runs with the commands of data/judge/languages.toml, on every core.
-All the submissions are right, so that none of them may stop early. It needs Linux, the six
+All the submissions are right, so that none of them may stop early. It needs Linux, those six
 languages, and the packages of requirements.txt.
 """
 
@@ -27,8 +27,8 @@ OJ = "from onlinejudge_command import main; main.update_checking.run = lambda: T
 
 
 def command(language: str, step: str, **values: str) -> str:
-    """A step of the table, without the words that need a memory limit."""
-    words = [word for word in LANGUAGES[language][step] if "{memory}" not in word]
+    """A step of the table, without the words that need a memory limit or a folder of sources."""
+    words = [w for w in LANGUAGES[language][step] if not re.search("{memory}|{includes}", w)]
     return " ".join(re.sub(r"\{(\w+)\}", lambda name: values[name[1]], word) for word in words)
 
 

@@ -1,6 +1,6 @@
 //! The problem `any`: tokens, a tolerance, or a checker.
 
-use crate::judge_support::SHELL;
+use crate::judge_support::{SHELL, run_by_rules};
 use crate::support::{Scratch, has, json};
 
 const TEST: &str = "vici judge test any --set s --time-limit 60";
@@ -95,14 +95,30 @@ fn a_checker_that_fails_is_no_submissions_fault() {
 fn a_set_that_asks_for_more_is_warned_of() {
     for (file, config, wish) in [
         ("init.yml", "checker: mine.py", "see --checker"),
-        ("init.yml", "checker: {name: floats, args: {precision: 4}}", "see --tolerance"),
-        ("init.yml", "checker: identical", "counts spaces"),
+        ("init.yml", "checker: {name: floats, args: {precision: 4}}", ""),
+        ("init.yml", "checker: identical", ""),
+        ("init.yml", "checker: sorted", "(sorted); see --checker"),
+        (
+            "init.yml",
+            "checker: {name: bridged, args: {flags: [-DX]}}",
+            "args.flags); see --checker",
+        ),
+        ("init.yml", "symlinks: {a: b}", "symlinks in init.yml, which vici does not follow"),
+        ("init.yml", "time_limit: 5", "time_limit in init.yml"),
         ("init.yml", "interactive: {files: a.cpp}", "interaction"),
         ("init.yml", "signature_grader: {entry: a.c}", "a grader"),
         ("init.yml", "checker: standard", ""),
         ("problem.yaml", "validation: custom", "see --checker"),
         ("problem.yaml", "type: [pass-fail, interactive]", "interaction"),
-        ("problem.yaml", "validator_flags: float_tolerance 1e-6", "see --tolerance"),
+        ("problem.yaml", "validator_flags: float_tolerance 1e-6", ""),
+        ("problem.yaml", "validator_flags: any_order", "the validator flag any_order"),
+        ("problem.yaml", "limits: {code: 10}", "limits.code, which vici does not follow"),
+        ("problem.yaml", "constants: {n: 1}", "constants"),
+        ("problem.yaml", "problem_format_version: 2031-01", "problem_format_version 2031-01"),
+        ("problem.yaml", "{type: scoring, grading: {objective: min}}", "grading.objective min"),
+        ("problem.yaml", "validation: custom score", "scores from its checker"),
+        ("testdata.yaml", "output_validator_flags: float_tolerance 1e-6", "see --tolerance"),
+        ("problem.xml", "<checker name=\"std::lcmp.cpp\">", "see --checker"),
         ("output_validator/a.c", "", "see --checker"),
         ("problem.yaml", "name: custom", ""),
         ("problem.xml", "<checker type=\"testlib\">", "see --checker"),
@@ -112,7 +128,7 @@ fn a_set_that_asks_for_more_is_warned_of() {
     ] {
         let dir = with_answer("");
         dir.write(format!("s/{file}"), config);
-        let ran = dir.run(&format!("{TEST} -- true"));
+        let ran = run_by_rules(&dir, &format!("{TEST} -- true"));
         assert!(
             ran.code == Some(0)
                 && ran.stderr.contains(wish)
@@ -120,7 +136,8 @@ fn a_set_that_asks_for_more_is_warned_of() {
             "{config}: {ran:?}"
         );
         if wish.starts_with("see") {
-            dir.ok(&format!("{TEST} --checker true -- true"));
+            let ran = run_by_rules(&dir, &format!("{TEST} --checker true -- true"));
+            assert!(ran.code == Some(0) && ran.stderr.is_empty(), "{config}: {ran:?}");
         }
     }
     let dir = Scratch::with(&[

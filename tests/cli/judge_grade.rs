@@ -132,7 +132,7 @@ fn json_has_every_case_and_shrink_adds_the_minimal_one() {
     assert!(right["counterexample"].is_null() && right["cases"][1]["cpu_seconds"].is_f64());
     assert!(wrong["cases"][0]["verdict"] == "AC" && wrong["cases"][1]["name"] == "2.in");
     assert_eq!(wrong["counterexample"]["input"], "1 1\nA 1\nA 0\n");
-    assert!(dir.faults(&format!("{GRADE} c --csv --shrink")).ends_with(",1 1\\nA 1\\nA 0\\n\n"));
+    assert!(dir.faults(&format!("{GRADE} c --csv --shrink")).ends_with(",1 1\\nA 1\\nA 0\\n,,\n"));
     assert!(
         dir.faults(&format!("{GRADE} c --shrink"))
             .contains("c/b.sh: The wrong answer on 2.in shrinks")

@@ -54,7 +54,7 @@ fn c() {
             "WA",
             &["--style function"],
         ),
-        ("examples.C", &with_examples, "AC", &[]),
+        ("examples.c", &with_examples, "AC", &[]),
         ("program.c", "#include <stdio.h>\nint main() { puts(\"  b a \\n \\nA\"); }", "AC", &[]),
         ("null.c", "char *solution(const char *s, int n) { return 0; }", "WA", &["(null)"]),
         ("typo.c", "char *solution(const char *s, int n) {\n  return t;\n}", "CE", &["typo.c:2:"]),
@@ -85,7 +85,8 @@ fn cpp() {
     if has("C++", "c++") {
         assert_grades(&[
             ("function.cpp", function, "AC", &[]),
-            ("throws.cc", "int main() { throw 1; }", "RTE", &["SIGABRT", "int"]),
+            ("upper.C", function, "AC", &[]),
+            ("throws.CC", "int main() { throw 1; }", "RTE", &["SIGABRT", "int"]),
             ("typo.cxx", "int main() {\n  return 0\n}", "CE", &["typo.cxx:2:", "error"]),
         ]);
     }
@@ -103,6 +104,67 @@ fn rust() {
                 &["panics.rs:2:5: no rounds"],
             ),
             ("typo.rs", "fn main() {\n    x\n}", "CE", &["typo.rs:2:5: error[E0425]"]),
+        ]);
+    }
+}
+
+#[test]
+fn go() {
+    let program = "package main\nimport \"fmt\"\nfunc main() { fmt.Println(\"  b a \\n \\nA\") }";
+    let panics = "package main\nfunc main() {\n\tvar a []int\n\ta[1] = 0\n}";
+    if has("Go", "go") {
+        assert_grades(&[
+            ("week_test.go", program, "AC", &[]),
+            ("panics.go", panics, "RTE", &["panic: runtime error: index", "(panics.go:4)"]),
+            ("typo.go", "package main\nfunc main() { x() }", "CE", &["typo.go:2:", "undefined"]),
+        ]);
+    }
+}
+
+#[test]
+fn csharp() {
+    let class = |body| format!("using System;\nclass A {{ static void Main() {{\n{body} }} }}");
+    if has("C#", "mcs") {
+        assert_grades(&[
+            ("week 1.cs", &class("Console.WriteLine(\"  b a \\n \\nA\");"), "AC", &[]),
+            (
+                "throws.cs",
+                &class("throw new Exception(\"no rounds\");"),
+                "RTE",
+                &["System.Exception: no rounds", "(throws.cs:3)"],
+            ),
+            ("typo.cs", &class("x();"), "CE", &["typo.cs(3,1): error CS0103"]),
+        ]);
+    }
+}
+
+#[test]
+fn a_javascript_solution_may_be_a_method() {
+    let body = "(s, n) { return s.replace(/\\S/g, (c) => this.move(c.charCodeAt(0), n)) }";
+    let move_by =
+        "move(c, n) { return String.fromCharCode((c & 96) + 1 + (((c & 31) - 1 + n) % 26)) }";
+    let members = format!("solution{body}\n{move_by}");
+    if has("JavaScript", "node") {
+        assert_grades(&[
+            ("class.js", &format!("class Other {{}}\nclass Answer {{ {members} }}"), "AC", &[]),
+            (
+                "static.js",
+                &format!("class A {{ static solution{body} static {move_by} }}"),
+                "AC",
+                &[],
+            ),
+            ("field.js", &format!("class A {{ solution = function{body}; {move_by} }}"), "AC", &[]),
+            ("object.js", &format!("const answer = {{ solution{body}, {move_by} }}"), "AC", &[]),
+            ("exported.js", &format!("module.exports = class {{ {members} }}"), "AC", &[]),
+            (
+                "heir.js",
+                &format!("class A {{ solution() {{}} }} class 답 extends A {{ {members} }}"),
+                "AC",
+                &[],
+            ),
+            ("named.mjs", &format!("export default class A {{ {members} }}"), "AC", &[]),
+            ("unnamed.mjs", &format!("export default class {{ {members} }}"), "AC", &[]),
+            ("default.mjs", "const solution = () => 7\nexport default solution", "WA", &["\"7\""]),
         ]);
     }
 }
@@ -134,6 +196,7 @@ if __name__ == '__main__':
                 &["IndexError: ", "(raises.py:2)"],
             ),
             ("typo.py", "x = 1\ndef solution(s, n)", "CE", &["SyntaxError: ", "(typo.py:2)"]),
+            ("old.py", "#!/usr/bin/python2\nprint 1", "SKIP", &["Python 2"]),
             ("file.py", "open('input.txt')", "RTE", &["FileNotFoundError", "standard input"]),
         ]);
     }

@@ -128,7 +128,7 @@ fn only_a_dmoj_input_loses_its_crlf() {
     dir.faults(test);
     for config in ["test_cases: [{in: 1.in, out: 1.out}]", "points: 1"] {
         dir.write("s/init.yml", config);
-        dir.ok(test);
+        assert_eq!(dir.run(test).code, Some(0));
         dir.write("s/init.yml", format!("binary_data: True\n{config}"));
         dir.faults(test);
     }

@@ -1,7 +1,7 @@
 //! What a program meets while it runs: its input, its limits, and what befalls vici.
 
 use crate::judge_support::{assert_dies, one_case};
-use crate::support::{Scratch, TIE, eventually, json};
+use crate::support::{Scratch, TIE, eventually, has, json};
 
 const TEST: &str = "vici judge test conquest --set s";
 
@@ -184,4 +184,99 @@ fn fail_fast_stops_at_the_first_failure_in_order() {
             dir.faults(&format!("{TEST} --fail-fast -j{threads} --time-limit 60 -- echo TIE"));
         assert!(report.ends_with("\n3 cases: 2 AC, 1 WA\n"), "{report}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn waiting_for_a_core_is_not_a_programs_time_and_sleeping_is() {
+    let dir = one_case();
+    dir.write(
+        "a.c",
+        "#include <stdio.h>\n#include <time.h>
+        int main() { while (clock() < 0.3 * CLOCKS_PER_SEC); puts(\"TIE\"); }",
+    );
+    // Seven spinners share one core with it, so it takes eight times its CPU time.
+    let load = "taskset -cp $(taskset -cp $$ | grep -o '[0-9]*$') $$ >/dev/null
+        trap 'kill $(jobs -p)' EXIT; for _ in 1 2 3 4 5 6 7; do while :; do :; done & done;";
+    dir.ok("cc a.c");
+    for command in ["./a.out", "sh -c './a.out >/dev/null; ./a.out'"] {
+        let report = json(&dir.ok(&format!("{load} {TEST} --time-limit 1.5 --json -- {command}")));
+        assert!(report["cases"][0]["seconds"].as_f64() > Some(1.5), "{report}");
+    }
+    for command in ["./a.out", "sh -c 'sleep 0.5; echo TIE'"] {
+        let report = dir.faults(&format!("{load} {TEST} --time-limit 0.2 -- {command}"));
+        assert!(report.starts_with("TLE"), "{report}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_stack_may_grow_to_the_memory_limit() {
+    let dir = one_case();
+    dir.write(
+        "a.c",
+        "#include <stdio.h>
+        int down(int n) { volatile char frame[1000]; frame[0] = 1; return n ? down(n - 1) + frame[0] : 0; }
+        int main() { puts(down(100000) ? \"TIE\" : \"\"); }",
+    );
+    dir.write("a.js", "const down = (n) => n && down(n - 1) + 1; down(200000); console.log('TIE')");
+    dir.write(
+        "thread.c",
+        dir.read("a.c").replace("main()", "work()")
+            + "\n#include <pthread.h>
+            int main() { pthread_t t; pthread_create(&t, 0, (void *)work, 0); return pthread_join(t, 0); }",
+    );
+    let test = format!("ulimit -Ss 8192; {TEST} --time-limit 60");
+    dir.ok(&format!("{test} thread.c"));
+    dir.ok(&format!("{test} -- sh -c '[ $(ulimit -s) -le 1048576 ] && echo TIE'"));
+    dir.ok(&format!("{test} a.c && {test} a.c --memory-limit 256M"));
+    let report = dir.faults(&format!("{test} a.c --memory-limit 32M"));
+    assert!(report.starts_with("MLE") || report.contains("SIGSEGV"), "{report}");
+    if has("JavaScript", "node") {
+        dir.ok(&format!("{test} a.js"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_memory_limit_of_java_is_on_its_heap() {
+    if !has("Java", "javac") {
+        return;
+    }
+    let dir = one_case();
+    let program = |mebibytes| {
+        format!(
+            "class A {{ static volatile byte[] litter; public static void main(String[] a) {{
+                byte[] kept = new byte[{mebibytes} << 20];
+                java.util.Arrays.fill(kept, (byte) 1);
+                for (int i = 0; i < 2000; i++) litter = new byte[50000];
+                System.out.println(kept[0] == 1 ? \"TIE\" : \"\"); }} }}"
+        )
+    };
+    dir.write("within.java", program(36));
+    dir.write("beyond.java", program(80));
+    dir.write("l.toml", "[java]\nrun = ['java', '-cp', '{folder}', '{class}']");
+    let test = format!("{TEST} --time-limit 60 --memory-limit 64MiB --json");
+    let case = &json(&dir.ok(&format!("{test} within.java")))["cases"][0];
+    assert!(case["peak_memory_bytes"].as_u64() > Some(64 << 20), "{case}");
+    for rest in ["beyond.java", "beyond.java --languages l.toml"] {
+        assert_eq!(json(&dir.faults(&format!("{test} {rest}")))["verdict"], "MLE");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_that_never_seems_to_get_a_core_is_stopped_all_the_same() {
+    // Nothing waits for its children, so their CPU time is counted nowhere.
+    let dir = one_case();
+    dir.write(
+        "a.c",
+        "#include <signal.h>\n#include <sys/wait.h>\n#include <time.h>\n#include <unistd.h>
+        int main() {
+            for (signal(SIGCHLD, SIG_IGN); fork(); wait(0));
+            while (clock() < 0.03 * CLOCKS_PER_SEC);
+        }",
+    );
+    let report = json(&dir.faults(&format!("{TEST} a.c --time-limit 0.1 --json")));
+    assert!(report["verdict"] == "TLE" && report["cases"][0]["seconds"].as_f64() < Some(30.0));
 }

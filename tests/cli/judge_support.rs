@@ -4,10 +4,19 @@ use std::io::Write;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::support::{Scratch, TIE, eventually};
+use crate::support::{Ran, Scratch, TIE, eventually, json};
 
 /// A table that makes a language of the shell, which needs no compiler.
 pub const SHELL: &str = "[sh]\nextensions = ['sh']\nrun = ['sh', '{source}']\n";
+
+/// A shell program for cases whose input is their number from 1, and whose answer is `ok`. It gets
+/// the verdict that starts with the case's letter of `marks`, and notes the case in `$LOG`.
+pub fn scripted(marks: &str) -> String {
+    format!(
+        "read number; echo $number >>${{LOG:-/dev/null}}
+        case $(echo {marks} | cut -c$number) in A) echo ok;; R) exit 1;; T) exec sleep 600;; esac"
+    )
+}
 
 pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
@@ -16,6 +25,25 @@ pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
         zip.write_all(bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
+}
+
+/// Runs `script`, and leaves out of its stderr the line that says which rules are in use.
+pub fn run_by_rules(dir: &Scratch, script: &str) -> Ran {
+    let mut ran = dir.run(script);
+    let others = ran.stderr.split_inclusive('\n').filter(|line| !line.contains(": rules of "));
+    ran.stderr = others.collect();
+    ran
+}
+
+/// For each row of the JSON that `ran` printed, the values of `fields` with spaces between them.
+#[track_caller]
+pub fn fields(ran: &Ran, fields: &[&str]) -> Vec<String> {
+    assert!(!ran.stdout.is_empty(), "{ran:?}");
+    let report = json(&ran.stdout);
+    let rows = report.get("submissions").unwrap_or(&report["cases"]).as_array().unwrap();
+    let text = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), String::from);
+    let row = |row: &serde_json::Value| Vec::from_iter(fields.iter().map(|&key| text(&row[key])));
+    rows.iter().map(|one| row(one).join(" ")).collect()
 }
 
 pub fn one_case() -> Scratch {

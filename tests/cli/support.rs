@@ -194,7 +194,11 @@ pub fn json(text: &str) -> serde_json::Value {
 /// Whether the machine has `tool`. If not, says that `what` is skipped, or fails if it may not be.
 pub fn has(what: &str, tool: &str) -> bool {
     // A runtime's stub may be there without the runtime, so it has to run.
-    let flag = if tool == "javac" { "-version" } else { "--version" };
+    let flag = match tool {
+        "javac" => "-version",
+        "go" => "version",
+        _ => "--version",
+    };
     let is_there = Command::new(tool).arg(flag).output().is_ok_and(|ran| ran.status.success());
     if !is_there {
         assert!(env::var_os("VICI_TEST_ALL").is_none(), "{tool} is not installed");

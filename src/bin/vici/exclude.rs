@@ -28,6 +28,13 @@ impl Excludes {
         self.0.as_ref().map_or(&[], |(_, globs)| globs)
     }
 
+    /// As [`Self::takes`], for a path inside a zip.
+    pub fn takes_path(&self, inside: &Path, is_folder: bool) -> bool {
+        self.0.as_ref().is_none_or(|(patterns, _)| {
+            !patterns.matched_path_or_any_parents(inside, is_folder).is_ignore()
+        })
+    }
+
     /// Whether a walk of `root` takes `entry`. What is below a folder that it leaves is left too.
     pub fn takes(&self, root: &Path, entry: &DirEntry) -> bool {
         self.0.as_ref().is_none_or(|(patterns, _)| {

@@ -1,21 +1,58 @@
 //! How an output is held against an answer.
 
+use std::fmt;
+
 use vici::escape;
 
-/// The name of the checker that does [`Comparison::Lines`] in a pack for another judge.
+use super::tolerance::Tolerance;
+
+/// The name of the checker that does [`Comparison::LINES`] in a pack for another judge.
 pub const LINE_CHECKER: &str = "exact_lines";
+/// The part that follows each line's tokens, where line breaks count.
+const LINE_BREAK: &[u8] = b"\n";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Comparison {
-    /// Case-sensitive words, with any white space between them.
+pub struct Comparison {
+    pub split: Split,
+    /// Of ASCII letters.
+    pub ignores_case: bool,
+    pub tolerance: Option<Tolerance>,
+}
+
+/// How an output is cut into the parts that are compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    /// Words, with any white space between them.
     Tokens,
-    /// As tokens, but numbers may be off by the tolerance, or by that share of the answer.
-    Numbers { tolerance: f64 },
-    /// Exact but for the kind of line end, and for empty lines at the end.
+    /// Words, and the ends of the lines that have any: DMOJ's `standard`.
+    TokensByLine,
+    /// As the last, but a line of only spaces counts: DMOJ's `floats`.
+    TokensByNonemptyLine,
+    /// Words, and the white space between them.
+    TokensAndSpaces,
+    /// Lines, but for the kind of line end, and for empty lines at the end.
     Lines,
+    /// Lines that are not empty, without the spaces around them: DMOJ's `linecount`.
+    TrimmedLines,
 }
 
 impl Comparison {
+    pub const TOKENS: Self = Self::exact(Split::Tokens);
+    pub const LINES: Self = Self::exact(Split::Lines);
+
+    pub const fn exact(split: Split) -> Self {
+        Self { split, ignores_case: false, tolerance: None }
+    }
+
+    /// A tolerance applies to words, so lines are then split into them.
+    pub fn with_tolerance(self, tolerance: Tolerance) -> Self {
+        let split = match self.split {
+            Split::Lines | Split::TrimmedLines => Split::TokensByLine,
+            words => words,
+        };
+        Self { split, tolerance: Some(tolerance), ..self }
+    }
+
     /// Where `actual` first departs from `expected`, if it does.
     pub fn difference(self, expected: &[u8], actual: &[u8]) -> Option<String> {
         let (mut rights, mut wrongs) = (self.parts(expected), self.parts(actual));
@@ -30,36 +67,84 @@ impl Comparison {
         let bytes = right.unwrap_or_default().iter().zip(wrong.unwrap_or_default());
         let same = bytes.take_while(|(a, b)| a == b).count();
         let skip = if same > 30 { same - 10 } else { 0 };
-        let show = |part: Option<&[u8]>| {
-            part.map_or("nothing".into(), |part| escape::quote(&part[skip..]))
+        let show = |part: Option<&[u8]>| match part {
+            None => "nothing".into(),
+            Some(LINE_BREAK) => "the end of a line".into(),
+            Some(part) => escape::quote(&part[skip..]),
         };
-        let is_one_of_many = at > 0 || rights.next().is_some();
-        let answer = if is_one_of_many { format!("answer {}: ", at + 1) } else { String::new() };
+        let is_answer = |part: &&[u8]| self.split == Split::Lines || !part.iter().all(is_space);
+        let before = self.parts(expected).take(at).filter(is_answer).count();
+        let is_one_of_many = before > 0 || rights.any(|part| is_answer(&part));
+        let answer =
+            if is_one_of_many { format!("answer {}: ", before + 1) } else { String::new() };
         let column = if skip > 0 { format!("from column {}: ", skip + 1) } else { String::new() };
         Some(format!("{answer}{column}expected {}, found {}", show(right), show(wrong)))
     }
 
+    /// The share of a case's points that a failed output earns. Only `linecount` gives any.
+    pub fn partial_credit(self, expected: &[u8], actual: &[u8]) -> f64 {
+        if self.split != Split::TrimmedLines {
+            return 0.0;
+        }
+        let lines = self.parts(expected).count();
+        if self.parts(actual).count() > lines {
+            return 0.0;
+        }
+        let right = self.parts(expected).zip(self.parts(actual)).filter(|(a, b)| a == b).count();
+        right as f64 / lines.max(1) as f64
+    }
+
     fn agree(self, right: &[u8], found: &[u8]) -> bool {
-        let Self::Numbers { tolerance } = self else { return right == found };
-        let number =
-            |token| str::from_utf8(token).ok()?.parse().ok().filter(|x: &f64| x.is_finite());
-        // The epsilon keeps a difference of just the tolerance within it, however that is rounded.
-        let is_near = |(right, found): (f64, f64)| {
-            (right - found).abs() <= (tolerance + f64::EPSILON) * right.abs().max(1.0)
-        };
-        right == found || number(right).zip(number(found)).is_some_and(is_near)
+        match self.tolerance.and_then(|tolerance| tolerance.accepts(right, found)) {
+            Some(is_near) => is_near,
+            None if self.ignores_case => right.eq_ignore_ascii_case(found),
+            None => right == found,
+        }
     }
 
     fn parts(self, output: &[u8]) -> Box<dyn Iterator<Item = &[u8]> + '_> {
-        // As C's `isspace`, which other judges go by.
-        let is_space = |byte: &u8| byte.is_ascii_whitespace() || *byte == b'\x0b';
-        match self {
-            Self::Tokens | Self::Numbers { .. } => {
-                Box::new(output.split(is_space).filter(|token| !token.is_empty()))
+        let nonempty = output.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+        let with_end = |line| tokens(line).chain([LINE_BREAK]);
+        match self.split {
+            Split::Tokens => Box::new(tokens(output)),
+            Split::TokensByLine => {
+                Box::new(nonempty.filter(|line| !line.iter().all(is_space)).flat_map(with_end))
             }
-            Self::Lines => Box::new(lines(output)),
+            Split::TokensByNonemptyLine => Box::new(nonempty.flat_map(with_end)),
+            Split::TokensAndSpaces => Box::new(output.chunk_by(|a, b| is_space(a) == is_space(b))),
+            Split::Lines => Box::new(lines(output)),
+            Split::TrimmedLines => Box::new(nonempty.map(trim)),
         }
     }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = match self.split {
+            Split::Tokens => "tokens",
+            Split::TokensByLine | Split::TokensByNonemptyLine => "tokens line by line",
+            Split::TokensAndSpaces => "tokens and spaces",
+            Split::Lines => "exact lines",
+            Split::TrimmedLines => "trimmed lines",
+        };
+        let case = if self.ignores_case { "any" } else { "the same" };
+        write!(to, "{parts} in {case} case")?;
+        self.tolerance.map_or(Ok(()), |tolerance| write!(to, ", {tolerance}"))
+    }
+}
+
+/// As C's `isspace`, which other judges go by.
+fn is_space(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == b'\x0b'
+}
+
+fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(is_space).filter(|token| !token.is_empty())
+}
+
+fn trim(line: &[u8]) -> &[u8] {
+    let line = &line[line.iter().take_while(|byte| is_space(byte)).count()..];
+    &line[..line.len() - line.iter().rev().take_while(|byte| is_space(byte)).count()]
 }
 
 /// The lines of `text` up to the last that is not empty. LF, CRLF and CR each end one.

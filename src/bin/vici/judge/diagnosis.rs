@@ -14,14 +14,16 @@ const SHOWN_CHARACTERS: usize = 200;
 const EPILOGUES: [&str; 4] = ["Node.js v", "}", "note: ", "stack backtrace:"];
 
 /// Where each runtime names an error that nothing caught. The groups are what is shown.
-static UNCAUGHT: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+static UNCAUGHT: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     let python = r#"(?m)^  File ".*\n(?: .*\n)*(\S.*)"#;
     let java = r#"(?:Exception in thread ".*?" |\nCaused by: )(.*)"#;
     let rust = r"thread '.*panicked at (.*?):?\n(.*)";
     let cpp = r"terminate called after throwing an instance of '(.*)'(?:\n +what\(\): +(.*))?";
     let node_out_of_memory = r"FATAL ERROR: (.*)";
     let node = r"(?m)^[ \t]*\^+ *\n+(\S.*)";
-    [python, java, rust, cpp, node_out_of_memory, node].map(pattern)
+    let go = r"(?m)^((?:panic|fatal error): .*)\n(?:.*\n)*?goroutine \d";
+    let mono = r"Unhandled Exception:\s+(.*)";
+    [python, java, rust, cpp, go, mono, node_out_of_memory, node].map(pattern)
 });
 
 /// The line of `stderr` that names the error, with its place in the file `source` if that is told.
@@ -43,20 +45,34 @@ pub fn crash(stderr: &str, source: Option<&str>) -> Option<String> {
 
 /// The first error in a compiler's `output`, with its place in the file `source`.
 pub fn first_error(output: &str, source: &str) -> Option<String> {
-    static ERROR: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[Ee]rror(\[\w+\])?: |undefined reference to"));
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"[Ee]rror(\[\w+\]| CS\d+)?: |undefined reference to|multiple definition of")
+    });
     let next_lines = output.lines().skip(1).chain([""]);
     // A line with a caret under it is quoted from the source.
     let said =
         output.lines().zip(next_lines).filter(|(_, next)| !next.trim_start().starts_with('^'));
-    let mut lines = said.map(|(line, _)| line).filter(|line| is_unindented(line));
+    // Go starts with the package's name.
+    let mut lines =
+        said.map(|(line, _)| line).filter(|line| is_unindented(line) && !line.starts_with("# "));
     let error = lines.clone().find(|line| ERROR.is_match(line)).or_else(|| lines.next())?;
     Some(with_place(error, output, Some(source)))
 }
 
+/// Whether a compiler's `error` is about its own version or setting, and not about the source.
+pub fn is_of_the_tool(error: &str) -> bool {
+    error.starts_with("go: ") || error.starts_with("build cache is required")
+}
+
+/// The start of a checker's message, unless it has none.
+pub fn one_line(message: &str) -> Option<String> {
+    let words: Vec<&str> = message.split_whitespace().collect();
+    (!words.is_empty()).then(|| with_place(&words.join(" "), "", None))
+}
+
 /// Whether a program died because its runtime was refused memory.
 pub fn is_out_of_memory(crash: &str) -> bool {
-    ["MemoryError", "std::bad_alloc", "heap out of memory", "memory allocation of"]
+    ["MemoryError", "OutOfMemory", "std::bad_alloc", "out of memory", "memory allocation of"]
         .iter()
         .any(|sign| crash.contains(sign))
 }
@@ -66,6 +82,7 @@ pub fn is_uncaught(stderr: &str) -> bool {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r#"Traceback \(most recent call last\):|Exception in thread "|\nNode\.js v"#,
+            r"|Unhandled Exception:|\ngoroutine \d+ \[",
             r"|(?m:^(Syntax|Indentation|Tab)Error: )|: (line )?\d+: [Ss]yntax error",
         ))
     });
@@ -101,7 +118,7 @@ fn with_place(error: &str, output: &str, source: Option<&str>) -> String {
 /// Python lists the innermost call last, and the others list it first.
 fn innermost_line(trace: &str, source: &str) -> Option<usize> {
     let number = |after: &str| after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
-    match trace.rsplit_once(&format!("\"{source}\", line ")) {
+    match trace.rsplit_once(&format!("{source}\", line ")) {
         Some((_, after)) => number(after),
         None => trace.split(&format!("{source}:")).skip(1).find_map(number),
     }

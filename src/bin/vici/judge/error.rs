@@ -9,7 +9,7 @@ use vici::escape;
 use super::run::{Call, Place};
 
 /// Why a command could not do its check. The text names its subject.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub(super) String);
 
@@ -55,6 +55,13 @@ impl Obstacle {
             Place::Here => String::new(),
         };
         Self::Failed(format!("{name}: cannot run: {cause}{hint}"))
+    }
+
+    /// Names the file of a submission that it is about.
+    pub(super) fn about(mut self, file: &Path) -> Self {
+        let (Self::Unsupported(cause) | Self::Failed(cause)) = &mut self;
+        *cause = format!("{}: {cause}", escape::path(file));
+        self
     }
 
     /// The error for a command that cannot do without this source.

@@ -11,11 +11,14 @@ mod problem;
 pub mod problems;
 pub mod program;
 pub mod referee;
+pub mod rules;
 pub mod run;
+mod scoring;
 pub mod set;
 pub mod shrink;
 mod strict;
 pub mod test;
+mod tolerance;
 pub mod validate;
 pub mod verdict;
 pub mod verify;
@@ -47,6 +50,6 @@ fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// For a pattern that is written in the code.
-fn pattern(text: &'static str) -> Regex {
+fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a pattern in the code is valid")
 }

@@ -54,14 +54,14 @@ fn dmoj(problem: &dyn Problem, files: &Files) -> io::Result<Files> {
     let archive = format!("{}.zip", problem.name());
     // No checker that DMOJ has keeps spaces and forgives a missing final newline.
     let (checker, script) = match problem.comparison() {
-        Comparison::Lines => {
+        Comparison::LINES => {
             let name = format!("{LINE_CHECKER}.py");
             (
                 name.clone(),
                 Some((name, include_bytes!("../../../../data/judge/exact_lines.py").into())),
             )
         }
-        Comparison::Tokens | Comparison::Numbers { .. } => ("standard".into(), None),
+        _ => ("standard".into(), None),
     };
     let mut config = format!("archive: {archive}\nchecker: {checker}\ntest_cases:\n");
     for [(input, _), (answer, _)] in files.as_chunks().0 {
@@ -80,16 +80,14 @@ fn dmoj(problem: &dyn Problem, files: &Files) -> io::Result<Files> {
 fn kattis(problem: &dyn Problem) -> Files {
     let Package { statement, validator, solution } = problem.package();
     let (validation, checker) = match problem.comparison() {
-        Comparison::Lines => {
+        Comparison::LINES => {
             let name = format!("output_validators/{LINE_CHECKER}/{LINE_CHECKER}.c");
             (
                 "validation: custom",
                 Some((name, include_str!("../../../../data/judge/exact_lines.c"))),
             )
         }
-        Comparison::Tokens | Comparison::Numbers { .. } => {
-            ("validator_flags: case_sensitive", None)
-        }
+        _ => ("validator_flags: case_sensitive", None),
     };
     let config = format!("name: {}\n{validation}\n", problem.name());
     let files = [

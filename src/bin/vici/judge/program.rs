@@ -17,6 +17,12 @@ const SEARCHED: u64 = 1 << 20;
 pub struct Program {
     pub call: Call,
     pub style: Style,
+    /// `None` unless it was built by the table of languages.
+    pub language: Option<String>,
+    /// The source of a folder that was taken for its start, safe to show.
+    pub entry: Option<String>,
+    /// Its runtime holds its heap to the memory limit, so its process has none.
+    pub limits_own_heap: bool,
     /// A file that it seems to want its input from, safe to show.
     pub data_file: Option<String>,
     /// It defines `solution`, and was only guessed to be a program.
@@ -24,10 +30,13 @@ pub struct Program {
     copy: Option<SourceCopy>,
 }
 
-/// A source in its build folder, under a name that no tool can mistake.
+/// The source that starts a program, in its build folder.
 pub struct SourceCopy {
     pub folder: TempDir,
-    pub file: String,
+    /// What stands for the submission's own folder.
+    pub root: PathBuf,
+    pub path: PathBuf,
+    /// The user's name for the file.
     pub original: OsString,
 }
 
@@ -48,16 +57,24 @@ impl Program {
             std::iter::once(head).chain(args.iter().map(|arg| self::head(arg.as_ref())));
         let data_file = files.find_map(|bytes| diagnosis::usual_data_file(&bytes));
         let call = Call { name, args, env: Vec::new(), place: Place::Here };
-        Ok(Self { call, style: Style::Program, data_file, may_be_function: false, copy: None })
+        Ok(Self { data_file, ..Self::new(call) })
     }
 
     pub fn built(call: Call, copy: SourceCopy, style: Style, source: &str) -> Self {
+        let data_file = diagnosis::named_data_file(source);
+        Self { style, data_file, copy: Some(copy), ..Self::new(call) }
+    }
+
+    fn new(call: Call) -> Self {
         Self {
             call,
-            style,
-            data_file: diagnosis::named_data_file(source),
+            style: Style::Program,
+            language: None,
+            entry: None,
+            limits_own_heap: false,
+            data_file: None,
             may_be_function: false,
-            copy: Some(copy),
+            copy: None,
         }
     }
 
@@ -80,14 +97,16 @@ impl Program {
 }
 
 impl SourceCopy {
-    pub fn path(&self) -> PathBuf {
-        self.folder.path().join(&self.file)
+    /// The folder that it lies in.
+    pub fn own_folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.root)
     }
 
     pub fn in_users_terms(&self, message: &[u8]) -> String {
-        let folder = format!("{}{MAIN_SEPARATOR}", self.folder.path().display());
-        let message = String::from_utf8_lossy(message).replace(&folder, "");
-        message.replace(&self.file, &self.original.to_string_lossy())
+        let root = format!("{}{MAIN_SEPARATOR}", self.root.display());
+        let message = String::from_utf8_lossy(message).replace(&root, "");
+        let file = self.path.file_name().unwrap_or_default().to_string_lossy();
+        message.replace(&*file, &self.original.to_string_lossy())
     }
 }
 

@@ -1,50 +1,43 @@
-//! The rules of one judging, and the verdict that they give a program on a case.
+//! The verdict that the rules give a program on a case.
 
-use std::path::Path;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use vici::Options;
 
 use super::checker::Checker;
-use super::compare::Comparison;
 use super::language::{Builder, Built, Languages, Style};
 use super::program::Program;
-use super::run::{End, Limits, Run, Runner};
-use super::set::{Answer, Case, Wish, read_text};
+use super::rules::{Flags, Rules};
+use super::run::{End, Limits, Output, Run, Runner};
+use super::set::{Answer, Case, Set, Sources};
 use super::verdict::{Cost, Judged, Verdict};
 use super::{Error, Fault, Obstacle, Problem, Result, diagnosis};
 
-/// A program may always write this much, and twice the answer if that is more.
+/// Unless the set has a limit, a program may write this much, and twice the answer if that is more.
 const OUTPUT_LIMIT: usize = 8 << 20;
 
-/// What the user asks for.
-pub struct Rules<'a> {
+pub struct Referee {
     /// `None` if only the set knows the answers.
     pub problem: Option<&'static dyn Problem>,
-    pub time_limit: Duration,
-    pub memory_limit: Option<u64>,
-    pub tolerance: Option<f64>,
-    pub checker: Option<&'a Path>,
-    pub languages: Option<&'a Path>,
-    pub style: Option<Style>,
+    pub rules: Rules,
     pub options: Options,
-}
-
-pub struct Referee<'a> {
-    pub rules: Rules<'a>,
     pub languages: Languages,
-    checker: Option<Checker>,
+    style: Option<Style>,
+    /// By the path of their sources.
+    checkers: HashMap<PathBuf, Checker>,
     pub runner: Runner,
 }
 
 /// A case, read and ready for any number of programs.
 pub struct Question {
-    name: String,
-    place_in_set: usize,
-    input: Vec<u8>,
-    expected: Vec<u8>,
+    pub name: String,
+    /// In the set.
+    pub index: usize,
+    pub input: Vec<u8>,
+    pub expected: Vec<u8>,
     /// vici would give the same answer, or knows none.
-    is_trusted: bool,
+    pub is_trusted: bool,
 }
 
 /// A case as the set has it. One with a fault may still be usable.
@@ -55,15 +48,16 @@ pub struct Loaded {
     pub fault: Option<Fault>,
 }
 
-impl<'a> Referee<'a> {
-    pub fn new(rules: Rules<'a>) -> Result<Self> {
-        let languages = Languages::load(rules.languages)?;
-        let has_driver =
-            rules.problem.is_some_and(|problem| languages.have_driver_for(problem.name()));
-        if rules.style == Some(Style::Function) && !has_driver {
+impl Referee {
+    pub fn new(flags: Flags<'_>, set: &Set) -> Result<Self> {
+        let rules = Rules::resolve(&flags, set)?;
+        let Flags { problem, style, options, .. } = flags;
+        let languages = Languages::load(flags.languages)?;
+        let has_driver = problem.is_some_and(|problem| languages.have_driver_for(problem.name()));
+        if style == Some(Style::Function) && !has_driver {
             return Err(Error("--style function: this problem has no function to call".into()));
         }
-        let runner = Runner::new().map_err(|error| {
+        let runner = Runner::new(rules.memory_limit).map_err(|error| {
             Error::at(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
         })?;
         let builder = Builder {
@@ -73,45 +67,34 @@ impl<'a> Referee<'a> {
             style: None,
             memory_limit: None,
         };
-        let checker = rules.checker.map(|path| Checker::new(path, &builder)).transpose()?;
-        Ok(Self { rules, languages, checker, runner })
-    }
-
-    pub fn build(&self, source: &Path) -> Result<Built, Obstacle> {
-        let (Self { languages, runner, .. }, Rules { style, memory_limit, .. }) =
-            (self, &self.rules);
-        let problem = self.rules.problem.map(Problem::name);
-        Builder { languages, runner, problem, style: *style, memory_limit: *memory_limit }
-            .build(source)
-    }
-
-    pub fn comparison(&self) -> Comparison {
-        match (self.rules.problem, self.rules.tolerance) {
-            (Some(problem), _) => problem.comparison(),
-            (None, Some(tolerance)) => Comparison::Numbers { tolerance },
-            (None, None) => Comparison::Tokens,
+        let mut checkers = HashMap::new();
+        for source in rules.checks.iter().flat_map(|check| &check.checkers) {
+            if !checkers.contains_key(source.sources.path()) {
+                checkers.insert(source.sources.path().to_owned(), Checker::new(source, builder)?);
+            }
         }
+        Ok(Self { problem, rules, options, languages, style, checkers, runner })
     }
 
-    /// Whether programs are judged as a set with this wish wants them to be.
-    pub fn grants(&self, wish: Wish) -> bool {
-        match wish {
-            Wish::Interaction | Wish::Grader => false,
-            _ if self.checker.is_some() => true,
-            Wish::Checker => false,
-            Wish::Tolerance => self.rules.tolerance.is_some(),
-            Wish::ExactSpaces => self.comparison() == Comparison::Lines,
-        }
+    pub fn build(&self, sources: &Sources) -> Result<Built, Obstacle> {
+        let builder = Builder {
+            languages: &self.languages,
+            runner: &self.runner,
+            problem: self.problem.map(Problem::name),
+            style: self.style,
+            memory_limit: self.rules.memory_limit,
+        };
+        builder.build(sources)
     }
 
-    pub fn load(&self, place_in_set: usize, case: &Case) -> Result<Loaded> {
+    pub fn load(&self, index: usize, case: &Case) -> Result<Loaded> {
         let input = case.read_input()?;
-        let right = self.rules.problem.map(|problem| problem.answer(&input));
+        let right = self.problem.map(|problem| problem.answer(&input));
         let (expected, doubt, fault) = match (&case.answer, right) {
             (Answer::Stored(answer), right) => {
-                let stored = read_text(answer)?;
+                let stored = case.read_answer(answer)?;
                 let differs = |right: Vec<u8>| {
-                    let difference = self.comparison().difference(&right, &stored)?;
+                    let difference = self.problem?.difference(&right, &stored)?;
                     Some(format!("the stored answer is wrong: {difference}"))
                 };
                 let doubt = right.and_then(|right| right.map_or_else(Some, differs));
@@ -122,21 +105,29 @@ impl<'a> Referee<'a> {
                 (Some(right), None, Some("an input with no answer; vici's was used".into()))
             }
             (_, Some(Err(cause))) => (None, None, Some(cause)),
+            (_, None) if self.rules.checks[index].needs_no_answer() => {
+                (Some(Vec::new()), None, None)
+            }
             (_, None) => (None, None, Some("an input with no answer".into())),
         };
         let (name, is_trusted) = (case.name(), doubt.is_none());
         let [doubt, fault] =
             [doubt, fault].map(|detail| Some(Fault { name: name.clone(), detail: detail? }));
         let question =
-            expected.map(|expected| Question { name, place_in_set, input, expected, is_trusted });
+            expected.map(|expected| Question { name, index, input, expected, is_trusted });
         Ok(Loaded { question, doubt, fault })
     }
 
-    pub fn judge(&self, program: &Program, question: &Question) -> Result<Judged, Obstacle> {
-        let Question { name, input, expected, .. } = question;
-        let run = self.runner.run(&program.call, input, self.limits(expected));
+    /// Also returns what the program wrote.
+    pub fn judge(
+        &self,
+        program: &Program,
+        question: &Question,
+    ) -> Result<(Judged, Output), Obstacle> {
+        let Question { name, index, input, expected, .. } = question;
+        let run = self.runner.run(&program.call, input, self.limits(program, question));
         let run = run.map_err(|error| Obstacle::cannot_run(&program.call, &error))?;
-        let ruling = self.rule(program, &run, input, expected);
+        let ruling = self.rule(program, &run, question);
         let (verdict, detail) =
             ruling.map_err(|obstacle| Obstacle::Failed(format!("{name}: {obstacle}")))?;
         let in_crash = (verdict == Verdict::RuntimeError).then(|| {
@@ -152,21 +143,34 @@ impl<'a> Referee<'a> {
             cpu_seconds: run.usage.map(|usage| usage.cpu_time.as_secs_f64()),
             peak_memory: run.usage.map(|usage| usage.peak_memory),
         };
-        let trusted_case = question.is_trusted.then_some(question.place_in_set);
-        Ok(Judged {
+        let check = &self.rules.checks[*index];
+        let partial_credit = if check.checkers.is_empty() {
+            check.comparison.partial_credit(expected, &run.output.stdout)
+        } else {
+            0.0
+        };
+        let judged = Judged {
             name: name.clone(),
             verdict,
             cost,
             detail,
+            index: *index,
+            own_time: run.own_time,
+            partial_credit,
             data_file,
             may_be_function: program.may_be_function,
-            trusted_case,
-        })
+            is_trusted: question.is_trusted,
+        };
+        Ok((judged, run.output))
     }
 
-    pub fn limits(&self, expected: &[u8]) -> Limits {
-        let output = OUTPUT_LIMIT.max(2 * expected.len());
-        Limits { time: self.rules.time_limit, memory: self.rules.memory_limit, output }
+    pub fn limits(&self, program: &Program, question: &Question) -> Limits {
+        let output = self.rules.checks[question.index].output_limit;
+        Limits {
+            time: self.rules.time_limit,
+            memory: self.rules.memory_limit.filter(|_| !program.limits_own_heap),
+            output: output.unwrap_or(OUTPUT_LIMIT.max(2 * question.expected.len())),
+        }
     }
 
     /// The verdict on a run, and what went wrong.
@@ -174,10 +178,9 @@ impl<'a> Referee<'a> {
         &self,
         program: &Program,
         run: &Run,
-        input: &[u8],
-        expected: &[u8],
+        question: &Question,
     ) -> Result<(Verdict, String), Obstacle> {
-        let Limits { time, memory, output } = self.limits(expected);
+        let Limits { time, memory, output } = self.limits(program, question);
         Ok(match run.end {
             End::TooSlow => (Verdict::TimeLimit, format!("stopped after {} s", time.as_secs_f64())),
             End::Flooded => (Verdict::OutputLimit, format!("stopped after {output} bytes")),
@@ -186,18 +189,29 @@ impl<'a> Referee<'a> {
             }
             End::Exited(status) if !status.success() => {
                 let crash = program.crash(status, &run.output.stderr);
-                let is_too_large = memory.is_some() && diagnosis::is_out_of_memory(&crash);
+                let is_too_large =
+                    self.rules.memory_limit.is_some() && diagnosis::is_out_of_memory(&crash);
                 (if is_too_large { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
             }
-            End::Exited(_) => {
-                let actual = &run.output.stdout;
-                let objection = match &self.checker {
-                    Some(checker) => checker.objection(&self.runner, [input, actual, expected])?,
-                    None => self.comparison().difference(expected, actual),
-                };
-                objection
-                    .map_or((Verdict::Accepted, String::new()), |why| (Verdict::WrongAnswer, why))
-            }
+            End::Exited(_) => match self.objection(question, &run.output.stdout)? {
+                Some(why) => (Verdict::WrongAnswer, why),
+                None => (Verdict::Accepted, String::new()),
+            },
         })
+    }
+
+    /// Why `actual` is a wrong answer, if it is.
+    fn objection(&self, question: &Question, actual: &[u8]) -> Result<Option<String>, Obstacle> {
+        let Question { index, input, expected, .. } = question;
+        let check = &self.rules.checks[*index];
+        if check.checkers.is_empty() {
+            return Ok(check.comparison.difference(expected, actual));
+        }
+        let mut checkers =
+            check.checkers.iter().map(|source| &self.checkers[source.sources.path()]);
+        let texts = [input, actual, expected];
+        checkers
+            .find_map(|checker| checker.objection(&self.runner, check, texts).transpose())
+            .transpose()
     }
 }

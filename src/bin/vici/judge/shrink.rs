@@ -11,7 +11,7 @@ use vici::Options;
 use vici::pipeline::map_ordered;
 
 use super::program::Program;
-use super::referee::Referee;
+use super::referee::{Question, Referee};
 use super::run::{Limits, Output};
 use super::set::Set;
 use super::verdict::{Judged, Verdict};
@@ -59,22 +59,21 @@ pub enum Event<'a> {
 
 /// Shrinks the first wrong answer or crash of `cases` that happens again.
 pub fn shrink(
-    referee: &Referee<'_>,
+    referee: &Referee,
     program: &Program,
     set: &Set,
     cases: &[Judged],
     mut observe: impl FnMut(Event<'_>) + Send,
 ) -> Result<Option<Counterexample>> {
-    let Some(problem) = referee.rules.problem else { return Ok(None) };
+    let Some(problem) = referee.problem else { return Ok(None) };
     let deadline = Instant::now() + SHRINK_TIME;
     for case in cases.iter().take_while(|_| Instant::now() < deadline) {
-        let (Verdict::WrongAnswer | Verdict::RuntimeError, Some(at)) =
-            (case.verdict, case.trusted_case)
-        else {
+        if !case.is_trusted || !matches!(case.verdict, Verdict::WrongAnswer | Verdict::RuntimeError)
+        {
             continue;
-        };
-        let search = Search { referee, problem, program, verdict: case.verdict, deadline };
-        let Some(first) = search.try_input(set.cases[at].read_input()?)? else {
+        }
+        let search = Search { referee, problem, program, case, deadline };
+        let Some(first) = search.try_input(set.cases[case.index].read_input()?)? else {
             observe(Event::NotRepeated(case));
             continue;
         };
@@ -95,11 +94,11 @@ pub fn shrink(
 }
 
 struct Search<'a> {
-    referee: &'a Referee<'a>,
+    referee: &'a Referee,
     problem: &'a dyn Problem,
     program: &'a Program,
-    /// Only this counts as failing, so that one fault does not turn into another.
-    verdict: Verdict,
+    /// Only its verdict counts as failing, so that one fault does not turn into another.
+    case: &'a Judged,
     deadline: Instant,
 }
 
@@ -138,7 +137,7 @@ impl Search<'_> {
         seen: &mut HashSet<u64>,
         tried: &mut (impl FnMut(usize) + Send),
     ) -> Result<Option<Failing>> {
-        let options = &self.referee.rules.options;
+        let options = &self.referee.options;
         // A run is not repeated if it is starved, so each gets a core.
         let most = options.thread_count().min(Options::new().thread_count());
         let threads = (BYTES_AT_ONCE / input.len().max(1)).clamp(1, most);
@@ -164,14 +163,18 @@ impl Search<'_> {
     }
 
     fn try_input(&self, input: Vec<u8>) -> Result<Option<Failing>> {
-        let Self { referee, program, .. } = self;
+        let Self { referee, program, case, .. } = self;
         let Ok(expected) = self.problem.answer(&input) else { return Ok(None) };
-        let limits = referee.limits(&expected);
+        let (name, index) = (case.name.clone(), case.index);
+        let question = Question { name, index, input, expected, is_trusted: true };
+        let limits = referee.limits(program, &question);
         let time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
-        let run = referee.runner.run_once(&program.call, &input, Limits { time, ..limits });
+        let run =
+            referee.runner.run_once(&program.call, &question.input, Limits { time, ..limits });
         let run = run.map_err(|error| Obstacle::cannot_run(&program.call, &error))?;
-        let (verdict, detail) = referee.rule(program, &run, &input, &expected)?;
-        Ok((verdict == self.verdict).then_some(Failing { input, output: run.output, detail }))
+        let (verdict, detail) = referee.rule(program, &run, &question)?;
+        let failing = Failing { input: question.input, output: run.output, detail };
+        Ok((verdict == case.verdict).then_some(failing))
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Report {
     pub counts: BTreeMap<Verdict, usize>,
     pub cases: Vec<Judged>,
     pub set_faults: Vec<Fault>,
-    /// That of the first case to fail, or `CE`.
+    /// As the set's judge gives it, or `CE`.
     pub verdict: Verdict,
     pub compile_error: Option<String>,
     pub hint: Option<String>,
@@ -40,11 +40,11 @@ pub enum Event<'a> {
 }
 
 impl Report {
-    fn new(cases: Vec<Judged>, set_faults: Vec<Fault>) -> Self {
+    fn new(verdict: Verdict, cases: Vec<Judged>, set_faults: Vec<Fault>) -> Self {
         Self {
             ok: first_failure(&cases).is_none() && set_faults.is_empty(),
             counts: Verdict::count(Verdict::OF_A_CASE, cases.iter().map(|case| case.verdict)),
-            verdict: first_failure(&cases).map_or(Verdict::Accepted, |case| case.verdict),
+            verdict,
             hint: hint(&cases),
             cases,
             set_faults,
@@ -53,14 +53,14 @@ impl Report {
     }
 
     pub fn not_compiled(error: String) -> Self {
-        let (verdict, compile_error) = (Verdict::CompileError, Some(error));
-        Self { ok: false, verdict, compile_error, ..Self::new(Vec::new(), Vec::new()) }
+        let empty = Self::new(Verdict::CompileError, Vec::new(), Vec::new());
+        Self { ok: false, compile_error: Some(error), ..empty }
     }
 }
 
 /// Runs `program` on the cases in parallel, and shows `observe` each result in order.
 pub fn test(
-    referee: &Referee<'_>,
+    referee: &Referee,
     program: &Program,
     set: &Set,
     until: Until,
@@ -73,12 +73,13 @@ pub fn test(
     let work = |(at, case)| {
         let Loaded { question, doubt, fault } = referee.load(at, case)?;
         let judged = question.map(|question| referee.judge(program, &question)).transpose()?;
+        let judged = judged.map(|(judged, _)| judged);
         is_over.fetch_or(judged.as_ref().is_some_and(ends_it), Relaxed);
         Ok((doubt, judged, fault))
     };
 
     let (mut cases, mut set_faults) = (Vec::new(), Vec::new());
-    let visit = map_ordered(&referee.rules.options, wanted, work, |tried: Result<_>| {
+    let visit = map_ordered(&referee.options, wanted, work, |tried: Result<_>| {
         let (doubt, judged, fault) = match tried {
             Ok(tried) => tried,
             Err(error) => return ControlFlow::Break(Err(error)),
@@ -95,5 +96,6 @@ pub fn test(
     visit.break_value().transpose()?;
     let flaws = set.flaws.iter().map(Fault::from);
     set_faults.extend(flaws.inspect(|fault| observe(Event::Flaw(fault))));
-    Ok(Report::new(cases, set_faults))
+    let verdict = set.scoring.root.score_cases(&cases).verdict();
+    Ok(Report::new(verdict, cases, set_faults))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
@@ -37,6 +38,20 @@ impl Verdict {
         ["AC", "WA", "TLE", "RTE", "OLE", "MLE", "CE", "SKIP"][self as usize]
     }
 
+    /// For someone who does not know the codes.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::WrongAnswer => "wrong answer",
+            Self::TimeLimit => "time limit exceeded",
+            Self::RuntimeError => "run-time error",
+            Self::OutputLimit => "output limit exceeded",
+            Self::MemoryLimit => "memory limit exceeded",
+            Self::CompileError => "compile error",
+            Self::Skipped => "not graded",
+        }
+    }
+
     /// How often each of `kinds` occurs in `seen`.
     pub fn count(
         kinds: impl IntoIterator<Item = Self>,
@@ -68,14 +83,23 @@ pub struct Judged {
     pub cost: Cost,
     /// What went wrong, safe to show.
     pub detail: String,
+    /// The case's, in the set.
+    #[serde(skip)]
+    pub index: usize,
+    /// What counted against the time limit.
+    #[serde(skip)]
+    pub own_time: Duration,
+    /// The share of the case's points that it earns if it has failed.
+    #[serde(skip)]
+    pub partial_credit: f64,
     /// The file that the program seems to have wanted its input from.
     #[serde(skip)]
     pub data_file: Option<String>,
     #[serde(skip)]
     pub may_be_function: bool,
-    /// The case's place in the set, if vici would give its stored answer too.
+    /// vici would give the stored answer too, or knows none.
     #[serde(skip)]
-    pub trusted_case: Option<usize>,
+    pub is_trusted: bool,
 }
 
 impl Judged {

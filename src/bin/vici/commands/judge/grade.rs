@@ -5,16 +5,19 @@ use std::path::PathBuf;
 use super::{Json, rules, status};
 use crate::commands::engine::Exclude;
 use crate::exclude::Excludes;
-use crate::judge::grade::{Failures, grade, submissions};
+use crate::judge::grade::submissions::Search;
+use crate::judge::grade::{Event, Plan, grade};
+use crate::report::judge::feedback::{Feedback, is_feedback};
 use crate::report::judge::meter::Meter;
 use crate::report::judge::{Format, Printer, grade as print};
 use crate::status::{Failure, Result, Status};
 
 /// Build and run every submission of a folder, and print a table of their verdicts
 ///
-/// A submission is one file of C, C++, Rust, Python, JavaScript or Java, and is judged as by
-/// `vici judge test`. It is expected to get AC, unless it lies in a folder called wrong_answer,
-/// time_limit_exceeded, run_time_error or compile_error. The exit status is 0 if all are as expected.
+/// A submission is a file, or a folder of files, of C, C++, Rust, Go, C#, Python, JavaScript or Java,
+/// and is judged as by `vici judge test`. It is expected to get AC, unless it lies in a folder called
+/// wrong_answer, time_limit_exceeded, run_time_error, compile_error, partially_accepted, rejected or
+/// brute_force. The exit status is 0 if all are as expected.
 ///
 /// The submissions run with all your rights: this is no sandbox.
 #[derive(clap::Args)]
@@ -23,9 +26,23 @@ pub struct Args {
     #[command(flatten)]
     rules: rules::Args,
 
-    /// Sources, and folders of them
-    #[arg(value_name = "PATH", required = true)]
+    /// Sources, and folders or zips of them [default: the submissions of the Kattis package that
+    /// --set names, judged by its own validator]
+    #[arg(value_name = "PATH", required_unless_present = "set")]
     paths: Vec<PathBuf>,
+
+    /// Take each folder at the top of PATH for one student's submission
+    #[arg(long, requires = "paths")]
+    by_folder: bool,
+
+    /// Run a submission on no case that cannot change its verdict, its points, or whether it is as
+    /// expected
+    #[arg(long)]
+    fail_fast: bool,
+
+    /// Write a text file for each submission into this folder, to hand back
+    #[arg(long, value_name = "DIR")]
+    feedback: Option<PathBuf>,
 
     /// Add each failing submission's minimal case
     #[arg(long)]
@@ -34,6 +51,10 @@ pub struct Args {
     /// Print a table for a spreadsheet
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+
+    /// Start the CSV with a byte order mark, so that Excel reads it as UTF-8
+    #[arg(long, requires = "csv")]
+    bom: bool,
 
     #[command(flatten)]
     json: Json,
@@ -45,23 +66,45 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   vici judge grade caesar class/ --shrink
-  vici judge grade any class/ --set tests.zip --memory-limit 256M --csv";
+  vici judge grade any export.zip --by-folder --set tests.zip --feedback notes/
+  vici judge grade any --set package/";
 
 pub fn run(args: &Args) -> Result {
     if args.shrink {
         args.rules.need_answers_for("--shrink")?;
     }
-    let sources = submissions::find(&args.paths, &args.exclude.patterns()?);
-    if sources.is_empty() {
+    let (mut referee, set) = args.rules.open(&Excludes::default(), args.paths.is_empty())?;
+    let search = Search {
+        set: &set,
+        languages: &referee.languages,
+        excludes: &args.exclude.patterns()?,
+        by_folder: args.by_folder,
+    };
+    let found = search.find(&args.paths)?;
+    print::warn_of_search(&set, &found);
+    let mut submissions = found.submissions;
+    if let Some(folder) = &args.feedback {
+        submissions.retain(|submission| !is_feedback(&submission.sources, folder));
+    }
+    if submissions.is_empty() {
         return Err(Failure::new("no submission was found"));
     }
-    let (referee, set) = args.rules.open(&Excludes::default())?;
-    let mut out = Printer::new(if args.csv { Format::Csv } else { args.json.format() })?;
+    let feedback = args.feedback.as_ref().map(|folder| Feedback::new(folder, &submissions));
+    let feedback = feedback.transpose()?;
+    let mut out =
+        Printer::new(if args.csv { Format::Csv { bom: args.bom } } else { args.json.format() })?;
 
-    let failures = if args.shrink { Failures::Shrink } else { Failures::Report };
+    let plan = Plan { fail_fast: args.fail_fast, shrink: args.shrink };
     let meter = Meter::new();
-    let report = grade(&referee, &set, &sources, failures, |event| meter.grading(event))?;
+    let report = grade(&mut referee, &set, &submissions, plan, |event| match (event, &feedback) {
+        (Event::Failed { submission, question, judged, output }, Some(feedback)) => {
+            feedback.note_failure(submission, question, judged, output);
+        }
+        (event, _) => meter.grading(event),
+    })?;
     drop(meter);
     print::write(&mut out, &report);
-    out.finish(if report.errors.is_empty() { status(report.ok) } else { Status::Error })
+    let written = feedback.map_or(Status::Done, |feedback| feedback.write(&report.submissions));
+    let graded = if report.errors.is_empty() { status(report.ok) } else { Status::Error };
+    out.finish(graded.max(written))
 }

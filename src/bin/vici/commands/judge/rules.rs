@@ -9,17 +9,18 @@ use super::open_set;
 use crate::commands::engine::Threads;
 use crate::exclude::Excludes;
 use crate::judge::language::Style;
-use crate::judge::referee::{Referee, Rules};
+use crate::judge::referee::Referee;
+use crate::judge::rules::Flags;
 use crate::judge::set::Set;
 use crate::judge::{Problem, problems};
-use crate::report::judge::warn_of_wishes;
+use crate::report::judge::rules::announce;
 use crate::size::parse_size;
 use crate::status::{Failure, Result};
 
 #[derive(clap::Args)]
 #[group(id = "rules")]
 pub struct Args {
-    /// Whose rules apply; with "any", the stored answers of --set decide
+    /// Whose rules apply; with "any", the answers and the rules of --set decide
     #[arg(value_parser = problem_or_any())]
     problem: Subject,
 
@@ -27,11 +28,13 @@ pub struct Args {
     #[arg(long, required_if_eq("problem", ANY))]
     set: Option<PathBuf>,
 
-    /// Kill the program, and what it started, after this much wall-clock time
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    time_limit: Duration,
+    /// Kill the program, and what it started, when it has run or slept this long [default: the
+    /// set's, or 2]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
 
-    /// Kill the program, and what it started, when they hold more memory, such as 256M
+    /// Kill the program, and what it started, when they hold more memory, such as 256M [default:
+    /// the set's, or none]
     #[arg(long, value_name = "SIZE", value_parser = memory)]
     memory_limit: Option<u64>,
 
@@ -43,6 +46,10 @@ pub struct Args {
     /// output and the answer, and exits with 0 to accept or 1 to reject
     #[arg(long, value_name = "PROGRAM")]
     checker: Option<PathBuf>,
+
+    /// Build and run the set's own checker or output validator, with all your rights
+    #[arg(long, requires = "set", conflicts_with_all = ["checker", "tolerance"])]
+    set_checker: bool,
 
     /// A TOML table that adds languages, or changes how they are built and run
     #[arg(long, value_name = "FILE")]
@@ -78,8 +85,8 @@ impl Args {
         self.problem.0.map(drop).ok_or_else(refusal)
     }
 
-    /// `excludes` apply to the set.
-    pub fn open(&self, excludes: &Excludes) -> Result<(Referee<'_>, Set)> {
+    /// `excludes` apply to the set. `grades_package` is as in [`Flags`].
+    pub fn open(&self, excludes: &Excludes, grades_package: bool) -> Result<(Referee, Set)> {
         let Subject(problem) = self.problem;
         if problem.is_some() && self.tolerance.is_some() {
             return Err(Failure::new(format!(
@@ -90,20 +97,23 @@ impl Args {
             Some(path) => open_set(path, excludes)?,
             None => problem.map(Set::built_in).unwrap_or_default(),
         };
-        let referee = Referee::new(Rules {
+        let flags = Flags {
             problem,
             time_limit: self.time_limit,
             memory_limit: self.memory_limit,
             tolerance: self.tolerance,
             checker: self.checker.as_deref(),
+            set_checker: self.set_checker,
+            grades_package,
             languages: self.languages.as_deref(),
             style: self.style.map(|style| match style {
                 StyleName::Function => Style::Function,
                 StyleName::Program => Style::Program,
             }),
             options: self.threads.options(),
-        })?;
-        warn_of_wishes(&set, &referee);
+        };
+        let referee = Referee::new(flags, &set)?;
+        announce(&set, &referee.rules);
         Ok((referee, set))
     }
 }

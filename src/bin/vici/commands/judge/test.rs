@@ -9,6 +9,7 @@ use crate::files::destination::Sink;
 use crate::judge::language::Built;
 use crate::judge::program::Program;
 use crate::judge::referee::Referee;
+use crate::judge::set::{Location, Sources};
 use crate::judge::shrink::shrink;
 use crate::judge::test::{Report, Until, test};
 use crate::report::judge::meter::Meter;
@@ -44,7 +45,7 @@ pub struct Args {
     #[command(flatten)]
     exclude: Exclude,
 
-    /// A file of C, C++, Rust, Python, JavaScript or Java
+    /// A file of C, C++, Rust, Go, C#, Python, JavaScript or Java
     #[arg(required_unless_present = "command")]
     source: Option<PathBuf>,
 
@@ -65,7 +66,7 @@ pub fn run(args: &Args) -> Result {
     if args.save.is_some() {
         args.rules.need_answers_for("--save")?;
     }
-    let (referee, set) = args.rules.open(&args.exclude.patterns()?)?;
+    let (referee, set) = args.rules.open(&args.exclude.patterns()?, false)?;
     let built = match (&args.source, &args.command[..]) {
         (Some(source), _) => build(&referee, source)?,
         (None, [name, rest @ ..]) => Built::Program(Program::command(name.clone(), rest.to_vec())?),
@@ -78,7 +79,7 @@ pub fn run(args: &Args) -> Result {
         Built::Program(program) => {
             test(&referee, program, &set, until, |event| log.event(&mut out, event))?
         }
-        Built::Refused(error) => Report::not_compiled(error.clone()),
+        Built::Refused(error) => Report::not_compiled(error.first.clone()),
     };
     print::summary(&mut out, &report);
     let example = match &built {
@@ -88,7 +89,7 @@ pub fn run(args: &Args) -> Result {
         }
         Built::Refused(_) => None,
     };
-    print::conclusion(&mut out, &report, referee.rules.problem.zip(example.as_ref()));
+    print::conclusion(&mut out, &report, referee.problem.zip(example.as_ref()));
     match (&args.save, &example) {
         (Some(path), Some(example)) => Sink::print(Some(path), &example.input)?,
         (Some(_), None) if !report.ok => {
@@ -99,11 +100,12 @@ pub fn run(args: &Args) -> Result {
     out.finish(status(report.ok))
 }
 
-fn build(referee: &Referee<'_>, source: &Path) -> Result<Built> {
+fn build(referee: &Referee, source: &Path) -> Result<Built> {
     let hint = match referee.languages.of(source) {
         _ if source.is_dir() => ", or use `vici judge grade` for a folder",
         None => ", or put `--` before a command",
         Some(_) => "",
     };
-    referee.build(source).map_err(|obstacle| Failure::new(format!("{}{hint}", obstacle.of(source))))
+    let built = referee.build(&Sources::File(Location::Disk(source.to_owned())));
+    built.map_err(|obstacle| Failure::new(format!("{}{hint}", obstacle.of(source))))
 }

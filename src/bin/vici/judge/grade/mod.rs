@@ -1,28 +1,39 @@
 //! Judges many submissions on one set, with all their builds and runs on one pool.
 
+mod entrant;
+mod expectation;
+mod overrides;
 mod report;
 pub mod submissions;
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
+use entrant::Entrant;
 use report::Outcome;
 pub use report::{Report, Row};
+use submissions::Submission;
+use vici::Options;
 use vici::pipeline::map_ordered;
-use vici::{Options, escape};
 
 use super::language::Built;
 use super::referee::{Loaded, Question, Referee};
-use super::set::Set;
+use super::rules::TimeSource;
+use super::run::Output;
+use super::set::config::Timing;
+use super::set::{Cause, Set};
 use super::verdict::{Judged, Verdict};
 use super::{Error, Fault, Obstacle, Result, shrink};
+use crate::lock;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Failures {
-    Report,
-    Shrink,
+/// What the accepted submissions may take while the time limit is not yet known.
+const PROVISIONAL_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub fail_fast: bool,
+    pub shrink: bool,
 }
 
 pub enum Event<'a> {
@@ -30,22 +41,49 @@ pub enum Event<'a> {
     Advanced {
         of: usize,
     },
+    /// The submission at this index has failed a case. They come in any order.
+    Failed {
+        submission: usize,
+        question: &'a Question,
+        judged: &'a Judged,
+        output: &'a Output,
+    },
+    /// `slowest` is `None` if no accepted submission could be timed.
+    Timed {
+        limit: Duration,
+        slowest: Option<Duration>,
+        timing: Timing,
+    },
     Shrinking {
         submission: &'a str,
         event: shrink::Event<'a>,
     },
 }
 
-/// Reports the sources in the order given. An error is one of the set's, and no submission's.
+/// Reports the submissions in the order given. An error is one of the set's, and no submission's.
 pub fn grade(
-    referee: &Referee<'_>,
+    referee: &mut Referee,
     set: &Set,
-    sources: &[PathBuf],
-    failures: Failures,
+    submissions: &[Submission],
+    plan: Plan,
     observe: impl Fn(Event<'_>) + Sync,
 ) -> Result<Report> {
-    let entrants: Vec<_> = sources.iter().map(|source| Entrant::new(source, set)).collect();
-    let notes = run_all(referee, set, &entrants, &observe)?;
+    let mut grading = Grading {
+        set,
+        entrants: submissions.iter().map(|one| Entrant::new(one, set, plan.fail_fast)).collect(),
+        notes: set.cases.iter().map(|_| OnceLock::new()).collect(),
+        observe: &observe,
+    };
+    let mut pending: Vec<usize> = (0..submissions.len()).collect();
+    if let TimeSource::Derived(timing) = referee.rules.time_source {
+        let timed = grading.derive_time_limit(referee, timing);
+        pending.retain(|index| !timed.contains(index));
+    }
+    grading.run_all(referee, &pending, |_, _| {});
+
+    let Grading { entrants, notes, .. } = grading;
+    let notes: Vec<Note> =
+        notes.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_>>()?;
     let total = notes.iter().filter(|note| note.is_usable).count();
     let (doubts, faults): (Vec<_>, Vec<_>) =
         notes.into_iter().map(|note| (note.doubt, note.fault)).unzip();
@@ -54,22 +92,26 @@ pub fn grade(
     if let (0, Some(fault)) = (total, faults.last()) {
         return Err(Error(format!("nothing to grade by: {fault}")));
     }
+    // With a case missing, any points would be wrong.
+    let is_whole =
+        total == set.cases.len() && set.flaws.iter().all(|flaw| flaw.cause == Cause::LoneAnswer);
+    let max_points = set.scoring.max_points.filter(|_| is_whole);
 
     let (mut rows, mut errors) = (Vec::new(), Vec::new());
     for mut entrant in entrants {
-        let name = escape::path(entrant.source);
+        let submission = entrant.submission;
+        let path = submission.sources.path();
+        let name = vici::escape::path(path);
         let mut note = |detail| errors.push(Fault { name: name.clone(), detail });
         let outcome = entrant.outcome().unwrap_or_else(|obstacle| {
             if let Obstacle::Failed(cause) = &obstacle {
                 note(cause.clone());
             }
-            Outcome::NotRun(Verdict::Skipped, obstacle.to_string())
+            let language = referee.languages.of(path).map(|(found, _)| found.name.clone());
+            Outcome::Skipped { language, cause: obstacle.to_string() }
         });
-        let language = referee.languages.of(entrant.source).map(|(found, _)| found.name.clone());
-        let mut row = Row::new(entrant.source, language, outcome, total);
-        if let (Failures::Shrink, Some(Ok(Built::Program(program)))) =
-            (failures, entrant.built.get())
-        {
+        let mut row = Row::new(submission, outcome, &set.scoring.root, total, max_points);
+        if let (true, Some(Ok(Built::Program(program)))) = (plan.shrink, entrant.built.get()) {
             let observe =
                 |event: shrink::Event<'_>| observe(Event::Shrinking { submission: &name, event });
             match shrink::shrink(referee, program, set, &row.cases, observe) {
@@ -79,17 +121,16 @@ pub fn grade(
         }
         rows.push(row);
     }
-    Ok(Report::new(rows, faults, doubts.into_iter().flatten().collect(), errors))
+    let doubts = doubts.into_iter().flatten().collect();
+    Ok(Report::new(rows, faults, doubts, errors, referee.rules.time_limit))
 }
 
-/// A submission while it is graded.
-struct Entrant<'a> {
-    source: &'a Path,
-    built: OnceLock<Result<Built, Obstacle>>,
+struct Grading<'a> {
+    set: &'a Set,
+    entrants: Vec<Entrant<'a>>,
     /// By case.
-    results: Vec<OnceLock<Result<Judged, Obstacle>>>,
-    /// The first case that met an obstacle. Those after it are not worth running.
-    blocked_at: AtomicUsize,
+    notes: Vec<OnceLock<Result<Note>>>,
+    observe: &'a (dyn Fn(Event<'_>) + Sync),
 }
 
 /// What reading a case showed of the set.
@@ -99,47 +140,86 @@ struct Note {
     fault: Option<Fault>,
 }
 
-enum Task<'a> {
-    Build(&'a Entrant<'a>),
-    /// On the case at this place, which is read once and held only until its last run.
-    Run(&'a Entrant<'a>, usize, Arc<OnceLock<Option<Question>>>),
+/// Each has the index of an entrant.
+enum Task {
+    Build(usize),
+    /// On the case at this index, which is read once and held only until its last run.
+    Run(usize, usize, Arc<OnceLock<Option<Question>>>),
 }
 
-/// Returns a note on each case.
-fn run_all(
-    referee: &Referee<'_>,
-    set: &Set,
-    entrants: &[Entrant<'_>],
-    observe: &(impl Fn(Event<'_>) + Sync),
-) -> Result<Vec<Note>> {
-    let notes: Vec<OnceLock<Result<Note>>> = set.cases.iter().map(|_| OnceLock::new()).collect();
-    let load = |at: usize| {
-        let mut question = None;
-        notes[at].get_or_init(|| {
-            let Loaded { question: loaded, doubt, fault } = referee.load(at, &set.cases[at])?;
-            question = loaded;
-            Ok(Note { is_usable: question.is_some(), doubt, fault })
+impl Grading<'_> {
+    /// Runs the accepted submissions, and sets the limit. Returns those that need no second run.
+    fn derive_time_limit(&mut self, referee: &mut Referee, timing: Timing) -> Vec<usize> {
+        let mut accepted: Vec<usize> = (0..self.entrants.len()).collect();
+        accepted.retain(|&index| self.entrants[index].submission.expectation.label == "AC");
+        let default = std::mem::replace(&mut referee.rules.time_limit, PROVISIONAL_TIME_LIMIT);
+        self.run_all(referee, &accepted, |entrant, failed| {
+            if failed.verdict == Verdict::TimeLimit {
+                entrant.stop_after(failed.index);
+            }
         });
+        let (timed, too_slow): (Vec<usize>, Vec<usize>) =
+            accepted.iter().partition(|&&index| self.entrants[index].slowest_run().is_some());
+        too_slow.into_iter().for_each(|index| self.entrants[index].start_again());
+        let slowest = self.entrants.iter().filter_map(Entrant::slowest_run).max();
+        let limit = slowest.map_or(default, |slowest| timing.time_limit(slowest));
+        referee.rules.time_limit = limit;
+        (self.observe)(Event::Timed { limit, slowest, timing });
+        timed
+    }
+
+    /// Builds the entrants at `indices`, and runs them on every case, unless one cannot be read.
+    fn run_all(
+        &self,
+        referee: &Referee,
+        indices: &[usize],
+        on_failure: impl Fn(&Entrant<'_>, &Judged) + Sync,
+    ) {
+        let runs = (0..self.set.cases.len()).flat_map(|case| {
+            let question = Arc::new(OnceLock::new());
+            indices.iter().map(move |&entrant| Task::Run(entrant, case, Arc::clone(&question)))
+        });
+        let tasks = indices.iter().copied().map(Task::Build).chain(runs);
+        in_any_order(&referee.options, tasks, |task| {
+            match task {
+                Task::Build(index) => _ = self.entrants[index].build(referee),
+                Task::Run(index, case, question) => {
+                    let question = question.get_or_init(|| self.load(referee, case));
+                    if matches!(self.notes[case].get(), Some(Err(_))) {
+                        return ControlFlow::Break(());
+                    }
+                    if let Some(question) = question
+                        && let Some((judged, output)) = self.entrants[index].run(referee, question)
+                    {
+                        on_failure(&self.entrants[index], judged);
+                        let output = &output;
+                        (self.observe)(Event::Failed {
+                            submission: index,
+                            question,
+                            judged,
+                            output,
+                        });
+                    }
+                }
+            }
+            (self.observe)(Event::Advanced {
+                of: self.entrants.len() * (1 + self.set.cases.len()),
+            });
+            ControlFlow::Continue(())
+        });
+    }
+
+    fn load(&self, referee: &Referee, index: usize) -> Option<Question> {
+        let (question, note) = match referee.load(index, &self.set.cases[index]) {
+            Ok(Loaded { question, doubt, fault }) => {
+                let is_usable = question.is_some();
+                (question, Ok(Note { is_usable, doubt, fault }))
+            }
+            Err(error) => (None, Err(error)),
+        };
+        self.notes[index].get_or_init(|| note);
         question
-    };
-    let runs = (0..set.cases.len()).flat_map(|at| {
-        let question = Arc::new(OnceLock::new());
-        entrants.iter().map(move |entrant| Task::Run(entrant, at, Arc::clone(&question)))
-    });
-    let tasks = entrants.iter().map(Task::Build).chain(runs);
-    in_any_order(&referee.rules.options, tasks, |task| {
-        match task {
-            Task::Build(entrant) => _ = entrant.build(referee),
-            Task::Run(entrant, at, question) => match question.get_or_init(|| load(at)) {
-                Some(question) => entrant.run(referee, at, question),
-                None if matches!(notes[at].get(), Some(Err(_))) => return ControlFlow::Break(()),
-                None => {}
-            },
-        }
-        observe(Event::Advanced { of: entrants.len() * (1 + set.cases.len()) });
-        ControlFlow::Continue(())
-    });
-    notes.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
 }
 
 /// Each thread takes the next task until there is none, or one breaks. Were results handed over in
@@ -150,42 +230,11 @@ fn in_any_order<T>(
     work: impl Fn(T) -> ControlFlow<()> + Sync,
 ) {
     let tasks = Mutex::new(Some(tasks));
-    let queue = || tasks.lock().unwrap_or_else(PoisonError::into_inner);
+    let queue = || lock(&tasks);
     let serve = |_| {
         if std::iter::from_fn(|| queue().as_mut()?.next()).try_for_each(&work).is_break() {
             *queue() = None;
         }
     };
     let _ = map_ordered(options, 0..options.thread_count(), serve, ControlFlow::<()>::Continue);
-}
-
-impl<'a> Entrant<'a> {
-    fn new(source: &'a Path, set: &Set) -> Self {
-        let results = set.cases.iter().map(|_| OnceLock::new()).collect();
-        Self { source, built: OnceLock::new(), results, blocked_at: usize::MAX.into() }
-    }
-
-    fn build(&self, referee: &Referee<'_>) -> &Result<Built, Obstacle> {
-        self.built.get_or_init(|| referee.build(self.source))
-    }
-
-    fn run(&self, referee: &Referee<'_>, at: usize, question: &Question) {
-        if let Ok(Built::Program(program)) = self.build(referee)
-            && at < self.blocked_at.load(Relaxed)
-            && self.results[at].get_or_init(|| referee.judge(program, question)).is_err()
-        {
-            self.blocked_at.fetch_min(at, Relaxed);
-        }
-    }
-
-    /// Takes the results.
-    fn outcome(&mut self) -> Result<Outcome, Obstacle> {
-        let cases = self.results.drain(..).filter_map(OnceLock::into_inner);
-        match self.built.wait().as_ref().map_err(Obstacle::clone)? {
-            Built::Refused(error) => Ok(Outcome::NotRun(Verdict::CompileError, error.clone())),
-            Built::Program(program) => {
-                Ok(Outcome::Ran(program.style, cases.collect::<Result<_, _>>()?))
-            }
-        }
-    }
 }

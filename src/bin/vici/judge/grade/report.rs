@@ -1,14 +1,16 @@
 //! What grading found.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use vici::escape;
 
-use super::submissions;
+use super::submissions::Submission;
 use crate::judge::Fault;
-use crate::judge::language::Style;
+use crate::judge::language::{CompileError, Style};
+use crate::judge::program::Program;
+use crate::judge::scoring::Group;
 use crate::judge::shrink::Counterexample;
 use crate::judge::verdict::{Cost, Judged, Verdict, first_failure, hint};
 
@@ -27,6 +29,7 @@ pub struct Report {
     pub doubts: Vec<Fault>,
     /// Failures that are no submission's fault, such as a checker's.
     pub errors: Vec<Fault>,
+    time_limit_seconds: f64,
 }
 
 #[derive(Serialize)]
@@ -35,7 +38,7 @@ pub struct Row {
     pub language: Option<String>,
     pub style: Option<Style>,
     pub verdict: Verdict,
-    pub expected: Verdict,
+    pub expected: &'static str,
     pub as_expected: bool,
     pub passed: usize,
     pub total: usize,
@@ -47,13 +50,28 @@ pub struct Row {
     pub hint: Option<String>,
     pub cases: Vec<Judged>,
     pub counterexample: Option<Counterexample>,
+    /// `None` if the set has none, or it was skipped.
+    #[serde(serialize_with = "whole_if_it_is")]
+    pub points: Option<f64>,
+    #[serde(serialize_with = "whole_if_it_is")]
+    pub max_points: Option<f64>,
+    /// The source of a folder that was taken for the program.
+    pub entry: Option<String>,
+    /// The index in `cases` of the one that `detail` is about.
+    #[serde(skip)]
+    pub decisive_case: Option<usize>,
+    /// Likewise, of the first with a verdict that its folder does not permit.
+    #[serde(skip)]
+    pub forbidden_case: Option<usize>,
+    #[serde(skip)]
+    pub compiler_output: String,
 }
 
 /// How far a submission got.
-pub enum Outcome {
-    Ran(Style, Vec<Judged>),
-    /// With `CE` or `SKIP`, and why.
-    NotRun(Verdict, String),
+pub enum Outcome<'a> {
+    Ran(&'a Program, Vec<Judged>),
+    NotCompiled(CompileError),
+    Skipped { language: Option<String>, cause: String },
 }
 
 impl Report {
@@ -62,6 +80,7 @@ impl Report {
         set_faults: Vec<Fault>,
         doubts: Vec<Fault>,
         errors: Vec<Fault>,
+        time_limit: Duration,
     ) -> Self {
         let kinds = Verdict::OF_A_CASE.into_iter().chain(Verdict::OF_A_SOURCE);
         Self {
@@ -74,37 +93,85 @@ impl Report {
             set_faults,
             doubts,
             errors,
+            time_limit_seconds: time_limit.as_secs_f64(),
         }
     }
 }
 
 impl Row {
-    pub fn new(source: &Path, language: Option<String>, outcome: Outcome, total: usize) -> Self {
-        let (verdict, detail, style, cases) = match outcome {
-            Outcome::NotRun(verdict, why) => (verdict, why, None, Vec::new()),
-            Outcome::Ran(style, cases) => {
-                let failed = first_failure(&cases);
-                let detail = failed.map(|case| format!("{}: {}", case.name, case.detail));
-                let verdict = failed.map_or(Verdict::Accepted, |case| case.verdict);
-                (verdict, detail.unwrap_or_default(), Some(style), cases)
-            }
-        };
-        let expected = submissions::expected(source);
-        Self {
-            submission: escape::path(source),
-            language,
-            style,
-            verdict,
-            expected,
-            as_expected: verdict == expected
-                || (verdict, expected) == (Verdict::MemoryLimit, Verdict::RuntimeError),
-            passed: cases.iter().filter(|case| !case.has_failed()).count(),
+    pub fn new(
+        submission: &Submission,
+        outcome: Outcome<'_>,
+        groups: &Group,
+        total: usize,
+        max_points: Option<f64>,
+    ) -> Self {
+        let mut row = Self {
+            submission: escape::path(submission.sources.path()),
+            language: None,
+            style: None,
+            verdict: Verdict::Skipped,
+            expected: submission.expectation.label,
+            as_expected: false,
+            passed: 0,
             total,
-            cost: cases.iter().map(|case| case.cost).fold(Cost::default(), Cost::max),
-            detail,
-            hint: hint(&cases),
-            cases,
+            cost: Cost::default(),
+            detail: String::new(),
+            hint: None,
+            cases: Vec::new(),
             counterexample: None,
+            points: None,
+            max_points,
+            entry: None,
+            decisive_case: None,
+            forbidden_case: None,
+            compiler_output: String::new(),
+        };
+        match outcome {
+            Outcome::Skipped { language, cause } => {
+                row.language = language;
+                row.detail = cause;
+            }
+            Outcome::NotCompiled(error) => {
+                row.language = error.language;
+                row.verdict = Verdict::CompileError;
+                row.detail = error.first;
+                row.compiler_output = error.output;
+                row.points = max_points.map(|_| 0.0);
+            }
+            Outcome::Ran(program, cases) => {
+                row.language.clone_from(&program.language);
+                row.entry.clone_from(&program.entry);
+                row.style = Some(program.style);
+                row.add_up(cases, groups);
+            }
         }
+        let expectation = &submission.expectation;
+        row.as_expected = expectation.is_met(row.verdict, row.points, &row.cases);
+        row.forbidden_case = row.cases.iter().position(|case| expectation.forbids(case));
+        row
+    }
+
+    /// `cases` are in the set's order.
+    fn add_up(&mut self, cases: Vec<Judged>, groups: &Group) {
+        let score = groups.score_cases(&cases);
+        self.verdict = score.verdict();
+        self.points = self.max_points.map(|_| score.points);
+        // A judge may accept a submission that fails some cases.
+        if let Some(case) = score.failure.or(first_failure(&cases)) {
+            self.detail = format!("{}: {}", case.name, case.detail);
+            self.decisive_case = cases.iter().position(|other| other.index == case.index);
+        }
+        self.passed = cases.iter().filter(|case| !case.has_failed()).count();
+        self.cost = cases.iter().map(|case| case.cost).fold(Cost::default(), Cost::max);
+        self.hint = hint(&cases);
+        self.cases = cases;
+    }
+}
+
+fn whole_if_it_is<S: Serializer>(points: &Option<f64>, to: S) -> Result<S::Ok, S::Error> {
+    match *points {
+        Some(points) if points == points as i64 as f64 => to.serialize_i64(points as i64),
+        _ => points.serialize(to),
     }
 }

@@ -1,26 +1,27 @@
-//! Turns a source into a program, in a folder of its own.
+//! Turns sources into a program, in a folder of its own.
 
-use std::ffi::OsString;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
-use regex_lite::Regex;
-use vici::escape;
-
+use super::file::SourceFile;
+use super::project::{Project, files_of};
 use super::source::{Source, Style};
+use super::template::Values;
 use super::{Language, Languages, Naming};
 use crate::judge::program::{Program, SourceCopy};
 use crate::judge::run::{Call, End, Limits, Place, Runner};
-use crate::judge::set::{Location, read_text};
-use crate::judge::{Obstacle, diagnosis, pattern};
+use crate::judge::set::{Location, Sources, Tree, resolve};
+use crate::judge::{Obstacle, diagnosis};
 
-const LARGEST_SOURCE: u64 = 1 << 20;
 const COMPILE_SECONDS: u16 = 30;
 const COMPILE_MEMORY: u64 = 4 << 30;
 const COMPILE_OUTPUT: usize = 8 << 20;
+/// This many characters of a failed compiler's output are kept.
+const KEPT_OUTPUT: usize = 8 << 10;
 
+#[derive(Clone, Copy)]
 pub struct Builder<'a> {
     pub languages: &'a Languages,
     pub runner: &'a Runner,
@@ -33,63 +34,92 @@ pub struct Builder<'a> {
 
 pub enum Built {
     Program(Program),
-    /// With the compiler's first error, safe to show.
-    Refused(String),
+    Refused(CompileError),
 }
 
-/// What the names in braces stand for. `None` leaves out the word that holds the name.
-type Values = Vec<(&'static str, Option<OsString>)>;
+#[derive(Clone)]
+pub struct CompileError {
+    pub language: Option<String>,
+    /// The compiler's first error, safe to show.
+    pub first: String,
+    /// The start of all that it said.
+    pub output: String,
+}
 
 impl Builder<'_> {
-    pub fn build(&self, path: &Path) -> Result<Built, Obstacle> {
-        // A name that leads nowhere, or a folder that a walk could not list, has no language to blame.
-        let file = fs::metadata(path)?;
-        file.is_dir().then(|| fs::read_dir(path)).transpose()?;
-        let (language, extension) = self.languages.of(path).ok_or_else(|| unknown(path))?;
-        if file.len() > LARGEST_SOURCE {
-            return Err(Obstacle::Unsupported("a source may be up to 1 MiB".into()));
-        }
-        let source = Source::new(read_text(&Location::Disk(path.to_owned()))?, language);
-        let driver = self.driver(language, &source)?;
+    pub fn build(&self, sources: &Sources) -> Result<Built, Obstacle> {
+        let project = Project::read(sources, self.languages, self.problem, self.style)?;
+        let SourceFile { language, source, .. } = &project.entry;
+        let driver = self.driver(language, source)?;
+        let style = if driver.is_some() { Style::Function } else { Style::Program };
 
-        let folder = self.runner.folder()?;
-        let stem = match language.naming {
-            Naming::Class => source.public_class().unwrap_or("Submission"),
-            Naming::Fixed => "submission",
+        let (copy, modules) = self.copy(&project, sources, style)?;
+        let mut values = self.values(&project, &copy);
+        let origin = match sources {
+            Sources::File(Location::Disk(path)) => std::path::absolute(path)?,
+            _ => copy.path.clone(),
         };
-        let file = format!("{stem}.{extension}");
-        let copy =
-            SourceCopy { folder, file, original: path.file_name().unwrap_or_default().into() };
-        fs::write(copy.path(), &source.bytes)?;
-        let mut values = self.values(path, &copy, &source)?;
+        values.set_all("origin", origin.parent());
+        let class_name = copy.path.file_stem().unwrap_or_default().to_string_lossy();
         let class = |source: &Source, style| {
-            ("class", Some(source.entry_class(language, style).unwrap_or(stem.into()).into()))
+            source.entry_class(language, style).unwrap_or_else(|| class_name.to_string())
         };
+        values.set("class", class(source, style));
+        let mut start = copy.path.clone();
         if let Some(driver) = driver {
-            let values_in_driver = [values.clone(), vec![class(&source, Style::Function)]].concat();
-            let driver = expand(driver, &values_in_driver).unwrap_or_default().into_encoded_bytes();
-            let place = copy.folder.path().join("driver").with_extension(&language.extensions[0]);
-            fs::write(&place, &driver)?;
-            let driver = Source::new(driver, language);
-            values.extend([("source", Some(place.into())), class(&driver, Style::Program)]);
-        } else {
-            values.extend([("source", Some(copy.path().into())), class(&source, Style::Program)]);
+            let driver = values.expand(driver).pop().unwrap_or_default().into_encoded_bytes();
+            start = start.with_file_name("vici_driver").with_extension(&language.extensions[0]);
+            fs::write(&start, &driver)?;
+            values.set("class", class(&Source::new(driver, language), Style::Program));
         }
 
-        if let Some(compiler) =
-            call(&language.compile, &values, Place::In(copy.folder.path().into()))
-            && let Some(error) = self.compile(language, &compiler, &copy)?
+        if let Some(error) = self.compile_project(&project, &copy, &values, &start, &modules)? {
+            if source.says_python_2() {
+                return Err(Obstacle::Unsupported("it is Python 2; see --languages".into()));
+            }
+            let language = Some(language.name.clone());
+            return Ok(Built::Refused(CompileError { language, ..error }));
+        }
+        values.set("source", start);
+        let run = values.call(&language.run, Place::Empty);
+        let mut run = run.ok_or_else(|| Obstacle::Unsupported("`run` names no program".into()))?;
+        if !project.modules.is_empty() {
+            // A script in a package imports its modules from any folder above it.
+            let above = copy.own_folder().ancestors().skip(1);
+            run.search_modules_in(above.take_while(|folder| folder.starts_with(&copy.root)));
+        }
+        let mut program = Program::built(run, copy, style, &source.uncommented);
+        if let Sources::Folder(_) = sources {
+            program.entry = Some(vici::escape::path(&project.entry.path));
+        }
+        program.language = Some(language.name.clone());
+        program.limits_own_heap = language.limits_own_heap();
+        program.may_be_function = (self.style, style) == (None, Style::Program)
+            && project.entry.has_function_for(self.problem);
+        Ok(Built::Program(program))
+    }
+
+    /// For a folder that brings its own `run` script, or a `build` script that makes one.
+    pub fn build_by_scripts(&self, tree: &Tree) -> Result<Built, Obstacle> {
+        let folder = self.runner.folder()?;
+        let root = folder.path().join("sources");
+        copy_files(&files_of(tree, self.languages)?, &root)?;
+        let (build, run) = (root.join("build"), root.join("run"));
+        let copy = SourceCopy { folder, root, path: run.clone(), original: "run".into() };
+        let call = |script: PathBuf| -> io::Result<Call> {
+            // The files of a zip have no modes.
+            #[cfg(unix)]
+            fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            let place = Place::In(copy.root.clone());
+            Ok(Call { name: script.into(), args: Vec::new(), env: Vec::new(), place })
+        };
+        if build.exists()
+            && let Some(error) = self.compile(call(build)?, COMPILE_SECONDS, &copy)?
         {
             return Ok(Built::Refused(error));
         }
-        let run = call(&language.run, &values, Place::Empty);
-        let run = run.ok_or_else(|| Obstacle::Unsupported("`run` names no program".into()))?;
-        let style = if driver.is_some() { Style::Function } else { Style::Program };
-        let mut program = Program::built(run, copy, style, &source.uncommented);
-        program.may_be_function = (self.style, style) == (None, Style::Program)
-            && self.problem.is_some_and(|problem| language.drivers.contains_key(problem))
-            && source.has_function(language);
-        Ok(Built::Program(program))
+        let run = call(run).map_err(|error| Obstacle::from(error).about("run".as_ref()))?;
+        Ok(Built::Program(Program::built(run, copy, Style::Program, "")))
     }
 
     /// The program that calls `source`, if that is a function.
@@ -111,77 +141,140 @@ impl Builder<'_> {
         }
     }
 
-    fn values(&self, path: &Path, copy: &SourceCopy, source: &Source) -> io::Result<Values> {
-        let program = copy.folder.path().join("program").with_extension(env::consts::EXE_EXTENSION);
-        let lines = source.bytes.split_inclusive(|&byte| byte == b'\n').count().max(1);
-        let mebibytes = self.memory_limit.map(|bytes| bytes.div_ceil(1 << 20));
-        Ok(vec![
-            ("submission", Some(copy.path().into())),
-            ("folder", Some(copy.folder.path().into())),
-            ("program", Some(program.into())),
-            ("origin", std::path::absolute(path)?.parent().map(OsString::from)),
-            ("memory", mebibytes.map(|mebibytes| mebibytes.to_string().into())),
-            ("file", Some((&copy.file).into())),
-            ("lines", Some(lines.to_string().into())),
-        ])
+    /// Writes `project` into a new folder. Returns its entry there, and the paths of its modules.
+    fn copy(
+        &self,
+        project: &Project<'_>,
+        sources: &Sources,
+        style: Style,
+    ) -> Result<(SourceCopy, Vec<PathBuf>), Obstacle> {
+        let folder = self.runner.folder()?;
+        // The files of a folder have any names, so they are kept apart from what is built.
+        let root = match sources {
+            Sources::File(_) => folder.path().to_owned(),
+            Sources::Folder(_) => folder.path().join("sources"),
+        };
+        copy_files(&project.others, &root)?;
+        let mut modules = Vec::new();
+        for (module, stem) in project.modules.iter().zip(project.module_stems()) {
+            modules.push(write_source(module, stem, &root)?);
+        }
+        // Modules may know the entry by its name. Else it gets one that no tool can mistake.
+        let entry = &project.entry;
+        let stem = match entry.language.naming {
+            _ if style == Style::Program && !modules.is_empty() => &entry.stem,
+            Naming::Class => "Submission",
+            Naming::Fixed => "submission",
+        };
+        let path = write_source(entry, entry.class().unwrap_or(stem), &root)?;
+        let original = entry.path.file_name().unwrap_or_default().into();
+        Ok((SourceCopy { folder, root, path, original }, modules))
     }
 
-    /// Why the source does not compile, if it does not.
+    fn values(&self, project: &Project<'_>, copy: &SourceCopy) -> Values {
+        let folder = copy.folder.path();
+        let with_files = project.others.iter().flat_map(|(path, _)| path.ancestors().skip(1));
+        let includes: BTreeSet<PathBuf> = with_files.map(|path| copy.root.join(path)).collect();
+        let lines = project.entry.source.bytes.split_inclusive(|&byte| byte == b'\n').count();
+        let mebibytes = self.memory_limit.map(|bytes| bytes.div_ceil(1 << 20));
+
+        let mut values = Values::default();
+        values.set("submission", &copy.path);
+        values.set("folder", folder);
+        values.set("program", folder.join("program").with_extension(env::consts::EXE_EXTENSION));
+        values.set_all("includes", includes);
+        values.set_all("memory", mebibytes.map(|mebibytes| mebibytes.to_string()));
+        values.set_all("file", copy.path.file_name());
+        values.set("lines", lines.max(1).to_string());
+        values
+    }
+
+    /// Compiles `start` with each choice of `modules` until one will do. Else returns the first error.
+    fn compile_project(
+        &self,
+        project: &Project<'_>,
+        copy: &SourceCopy,
+        values: &Values,
+        start: &Path,
+        modules: &[PathBuf],
+    ) -> Result<Option<CompileError>, Obstacle> {
+        let language = project.entry.language;
+        let seconds = language.compile_seconds.map_or(COMPILE_SECONDS, u16::from);
+        let mut values = values.clone();
+        let mut first_error = None;
+        for choice in project.module_choices() {
+            let chosen = choice.iter().map(|&index| modules[index].as_path());
+            values.set_all("source", [start].into_iter().chain(chosen));
+            let compiler = values.call(&language.compile, Place::In(copy.own_folder().into()));
+            let Some(compiler) = compiler else { return Ok(None) };
+            let Some(error) = self.compile(compiler, seconds, copy)? else { return Ok(None) };
+            first_error.get_or_insert(error);
+        }
+        Ok(first_error)
+    }
+
+    /// Why `compiler` fails, if it does.
     fn compile(
         &self,
-        language: &Language,
-        compiler: &Call,
+        mut compiler: Call,
+        seconds: u16,
         copy: &SourceCopy,
-    ) -> Result<Option<String>, Obstacle> {
-        let seconds = language.compile_seconds.map_or(COMPILE_SECONDS, u16::from);
+    ) -> Result<Option<CompileError>, Obstacle> {
+        // Go ignores a module whose folder is the temporary one.
+        compiler.env.push(("TMPDIR", copy.folder.path().into()));
         let time = Duration::from_secs(seconds.into());
         let limits = Limits { time, memory: Some(COMPILE_MEMORY), output: COMPILE_OUTPUT };
-        let run = self.runner.run(compiler, b"", limits);
-        let run = run.map_err(|error| Obstacle::cannot_run(compiler, &error))?;
-        Ok(Some(match run.end {
+        let run = self.runner.run(&compiler, b"", limits);
+        let run = run.map_err(|error| Obstacle::cannot_run(&compiler, &error))?;
+        let said = copy.in_users_terms(&[run.output.stderr, run.output.stdout].join(&b'\n'));
+        let first = match run.end {
             End::Exited(status) if status.success() => return Ok(None),
             End::TooSlow => format!("the compiler was stopped after {seconds} s"),
             End::TooLarge => "the compiler was stopped at 4 GiB of memory".into(),
             End::Flooded => "the compiler was stopped after 8 MiB of output".into(),
             End::Exited(status) => {
-                let said =
-                    copy.in_users_terms(&[run.output.stderr, run.output.stdout].join(&b'\n'));
                 let error = diagnosis::first_error(&said, &copy.original.to_string_lossy())
                     .unwrap_or_else(|| format!("the compiler failed with {status}"));
                 // A version manager's shim says so when the compiler behind it is missing.
-                if matches!(status.code(), Some(126 | 127)) {
+                if matches!(status.code(), Some(126 | 127)) || diagnosis::is_of_the_tool(&error) {
                     return Err(Obstacle::Unsupported(error));
                 }
                 error
             }
-        }))
+        };
+        let output = said.trim().chars().take(KEPT_OUTPUT).collect();
+        Ok(Some(CompileError { language: None, first, output }))
     }
 }
 
-fn unknown(path: &Path) -> Obstacle {
-    let which = path.extension().map_or("a name with no extension".into(), |extension| {
-        format!(".{}", escape::text(extension.as_encoded_bytes()))
-    });
-    Obstacle::Unsupported(format!("no language is known for {which}; see --languages"))
+/// Writes `file` below `root` under the name `stem`, and returns its path.
+fn write_source(file: &SourceFile<'_>, stem: &str, root: &Path) -> Result<PathBuf, Obstacle> {
+    let name = format!("{stem}.{}", file.extension);
+    write(root, &file.path.with_file_name(name), |path| Ok(fs::write(path, &file.source.bytes)?))
 }
 
-fn call(words: &[String], values: &Values, place: Place) -> Option<Call> {
-    let mut words = words.iter().filter_map(|word| expand(word, values));
-    Some(Call { name: words.next()?, args: words.collect(), env: Vec::new(), place })
-}
-
-/// Braces around any other name stay, for they are common in code.
-fn expand(template: &str, values: &Values) -> Option<OsString> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\w+\}"));
-    let (mut text, mut done) = (OsString::new(), 0);
-    for found in NAME.find_iter(template) {
-        let name = found.as_str().trim_matches(['{', '}']);
-        if let Some((_, value)) = values.iter().find(|(known, _)| *known == name) {
-            text.push(&template[done..found.start()]);
-            text.push(value.as_ref()?);
-            done = found.end();
-        }
+fn copy_files(files: &[(PathBuf, Location)], root: &Path) -> Result<(), Obstacle> {
+    for (inside, location) in files {
+        write(root, inside, |path| match location {
+            // It keeps its mode, for it may be a script.
+            Location::Disk(original) => Ok(fs::copy(original, path).map(drop)?),
+            _ => Ok(fs::write(path, location.read()?)?),
+        })?;
     }
-    text.push(&template[done..]);
-    Some(text)
+    Ok(())
+}
+
+/// Has `fill` make the file `inside` the folder `root`, and returns its path.
+fn write(
+    root: &Path,
+    inside: &Path,
+    fill: impl FnOnce(&Path) -> Result<(), Obstacle>,
+) -> Result<PathBuf, Obstacle> {
+    let create = || {
+        let outside = || Obstacle::Unsupported("the name leads out of the folder".into());
+        let path = root.join(resolve(inside).ok_or_else(outside)?);
+        fs::create_dir_all(path.parent().unwrap_or(root))?;
+        fill(&path).map(|()| path)
+    };
+    create().map_err(|obstacle: Obstacle| obstacle.about(inside))
 }

@@ -1,12 +1,16 @@
 //! Languages, as a table says how to build and run them.
 
 mod build;
+mod entry;
+mod file;
+mod project;
 mod source;
+mod template;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use build::{Builder, Built};
+pub use build::{Builder, Built, CompileError};
 use regex_lite::Regex;
 use serde::Deserialize;
 pub use source::Style;
@@ -31,10 +35,15 @@ pub struct Language {
     #[serde(default)]
     compile: Vec<String>,
     compile_seconds: Option<std::num::NonZeroU16>,
+    #[serde(default)]
+    compile_with: CompileWith,
     run: Vec<String>,
+    #[serde(default)]
+    heap_limit_only: bool,
     #[serde(default)]
     naming: Naming,
     comments_and_strings: Option<Pattern>,
+    main: Option<Pattern>,
     function: Option<Pattern>,
     #[serde(default)]
     program: Vec<Pattern>,
@@ -43,8 +52,20 @@ pub struct Language {
     drivers: BTreeMap<String, String>,
 }
 
-/// What the copy of a source is called.
+/// Which other sources of a folder the compiler is given.
 #[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum CompileWith {
+    /// It finds them itself, or needs none.
+    #[default]
+    Nothing,
+    /// Those beside the one that starts the program.
+    Siblings,
+    All,
+}
+
+/// What the copy of a source is called.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Naming {
     #[default]
@@ -129,6 +150,11 @@ impl Language {
             }
         }
         Ok(language)
+    }
+
+    /// A user's `run` that leaves out `{memory}` tells the runtime no limit.
+    fn limits_own_heap(&self) -> bool {
+        self.heap_limit_only && self.run.iter().any(|word| word.contains("{memory}"))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::Language;
+use super::{Language, Pattern};
 use crate::judge::pattern;
 
 /// How a source gets its case and gives its answer.
@@ -44,14 +44,27 @@ impl Source {
         Self { bytes, uncommented, code }
     }
 
+    pub(super) fn matches(&self, pattern: &Pattern) -> bool {
+        pattern.0.is_match(&self.code)
+    }
+
     pub fn has_function(&self, language: &Language) -> bool {
-        language.function.as_ref().is_some_and(|function| function.0.is_match(&self.code))
+        language.function.as_ref().is_some_and(|function| self.matches(function))
+    }
+
+    pub fn is_program(&self, language: &Language) -> bool {
+        !language.program.is_empty() && language.program.iter().all(|sign| self.matches(sign))
     }
 
     pub fn guess_style(&self, language: &Language) -> Style {
-        let has = |pattern: &super::Pattern| pattern.0.is_match(&self.code);
-        let is_program = !language.program.is_empty() && language.program.iter().all(has);
-        if self.has_function(language) && !is_program { Style::Function } else { Style::Program }
+        let is_function = self.has_function(language) && !self.is_program(language);
+        if is_function { Style::Function } else { Style::Program }
+    }
+
+    /// As a legacy Kattis package tells the two Pythons apart.
+    pub fn says_python_2(&self) -> bool {
+        let first_line = self.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        first_line.starts_with(b"#!") && memchr::memmem::find(first_line, b"python2").is_some()
     }
 
     /// The name that Java wants for the file.

@@ -12,9 +12,10 @@ mod result;
 mod system;
 mod watch;
 
+use std::env;
 use std::ffi::OsString;
 use std::io::{self, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{PoisonError, RwLock};
@@ -28,6 +29,8 @@ use watch::{Setback, watch};
 
 /// How often a run is repeated if vici keeps being suspended.
 const MOST_REPEATS: usize = 5;
+/// With no memory limit. Endless recursion must not take all of the machine's memory.
+const STACK: u64 = 1 << 30;
 
 /// A program with its arguments. No shell reads them.
 #[derive(Clone)]
@@ -36,6 +39,18 @@ pub struct Call {
     pub args: Vec<OsString>,
     pub env: Vec<(&'static str, OsString)>,
     pub place: Place,
+}
+
+impl Call {
+    /// Has Python and Node look for modules in `folders` first.
+    pub fn search_modules_in<'a>(&mut self, folders: impl Iterator<Item = &'a Path> + Clone) {
+        for name in ["PYTHONPATH", "NODE_PATH"] {
+            let others = env::var_os(name);
+            let all =
+                folders.clone().map(Path::to_owned).chain(others.iter().flat_map(env::split_paths));
+            self.env.extend(env::join_paths(all).map(|all| (name, all)));
+        }
+    }
 }
 
 /// A run's working folder.
@@ -58,9 +73,11 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new() -> io::Result<Self> {
-        let parent = std::path::absolute(std::env::temp_dir())?;
-        let scratch = process::prepare(tempfile::Builder::new().prefix("vici-"), &parent)?;
+    /// A program's stack may grow to `memory_limit`.
+    pub fn new(memory_limit: Option<u64>) -> io::Result<Self> {
+        let stack = memory_limit.unwrap_or(STACK);
+        let parent = std::path::absolute(env::temp_dir())?;
+        let scratch = process::prepare(tempfile::Builder::new().prefix("vici-"), &parent, stack)?;
         Ok(Self { scratch, machine: RwLock::new(()), started: 0.into(), ended: 0.into() })
     }
 
@@ -120,7 +137,7 @@ impl Runner {
         stdin.rewind()?;
 
         let mut command = Command::new(&call.name);
-        command.args(&call.args).envs(call.env.iter().cloned()).stdin(stdin);
+        command.args(&call.args).stdin(stdin);
         let empty;
         let folder = match &call.place {
             Place::Here => None,
@@ -134,6 +151,7 @@ impl Runner {
             // Under another locale, messages may be translated, and Java may refuse a class's name.
             command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C.UTF-8");
         }
+        command.envs(call.env.iter().cloned());
         watch(command, limits)
     }
 }

@@ -19,10 +19,22 @@ pub fn memory(_: Pid) -> u64 {
     0
 }
 
+pub fn machine_memory() -> u64 {
+    u64::MAX
+}
+
 pub fn own_peak_memory() -> Option<u64> {
     None
 }
 
 pub fn time_without_a_core(_: Pid) -> Option<Duration> {
     None
+}
+
+pub fn is_runnable(_: Pid) -> bool {
+    false
+}
+
+pub fn cpu_time(_: Pid) -> Duration {
+    Duration::ZERO
 }

@@ -11,7 +11,7 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::result::{Output, Usage};
 
-pub fn prepare(builder: &mut tempfile::Builder, parent: &Path) -> io::Result<TempDir> {
+pub fn prepare(builder: &mut tempfile::Builder, parent: &Path, _stack: u64) -> io::Result<TempDir> {
     builder.tempdir_in(parent)
 }
 
@@ -41,6 +41,14 @@ impl Process {
 
     pub fn time_without_a_core(&self) -> Option<Duration> {
         None
+    }
+
+    pub fn is_runnable(&self) -> bool {
+        false
+    }
+
+    pub fn cpu_time(&self) -> Duration {
+        Duration::ZERO
     }
 
     pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Option<Usage>)> {

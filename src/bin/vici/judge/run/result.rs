@@ -9,7 +9,10 @@ const STDERR_KEPT: usize = 128 << 10;
 pub struct Run {
     pub end: End,
     pub output: Output,
+    /// By the wall clock.
     pub time: Duration,
+    /// What counts against the time limit: that, less the time spent waiting for a core.
+    pub own_time: Duration,
     pub usage: Option<Usage>,
 }
 

@@ -21,17 +21,24 @@ use super::{keeper, system};
 /// Enough for the pipes of a run on each thread that there can be.
 const DESCRIPTORS: u64 = 10_240;
 
-/// Gets ready to run programs. Returns a private folder, which is removed if a signal ends vici.
-pub fn prepare(builder: &mut tempfile::Builder, parent: &Path) -> io::Result<TempDir> {
-    let limit = getrlimit(Resource::Nofile);
-    let wanted = DESCRIPTORS.min(limit.maximum.unwrap_or(u64::MAX));
-    let _ = setrlimit(
-        Resource::Nofile,
-        Rlimit { current: limit.current.map(|now| now.max(wanted)), ..limit },
-    );
+/// Gets ready to run programs, with a `stack` of so many bytes. Returns a private folder, which is
+/// removed if a signal ends vici.
+pub fn prepare(builder: &mut tempfile::Builder, parent: &Path, stack: u64) -> io::Result<TempDir> {
+    raise_limit(Resource::Nofile, DESCRIPTORS);
+    // Programs inherit it, and glibc reserves as much for each of their threads. That fails if it is
+    // more than the machine has, and with no limit a thread would get only 2 MiB.
+    raise_limit(Resource::Stack, stack.min(system::machine_memory() / 2));
     let folder = builder.permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
     keeper::start(folder.path())?;
     Ok(folder)
+}
+
+/// As far towards `wanted` as the hard limit allows.
+fn raise_limit(resource: Resource, wanted: u64) {
+    let limit = getrlimit(resource);
+    let wanted = wanted.min(limit.maximum.unwrap_or(u64::MAX));
+    let current = limit.current.map(|now| now.max(wanted));
+    let _ = setrlimit(resource, Rlimit { current, ..limit });
 }
 
 /// The leader stays unreaped for as long as this exists, so its number cannot go to another process.
@@ -90,6 +97,14 @@ impl Process {
 
     pub fn time_without_a_core(&self) -> Option<Duration> {
         system::time_without_a_core(self.leader)
+    }
+
+    pub fn is_runnable(&self) -> bool {
+        system::is_runnable(self.leader)
+    }
+
+    pub fn cpu_time(&self) -> Duration {
+        system::cpu_time(self.leader)
     }
 
     /// Kills what is left of the group. A process that has left it may hold a pipe open, so the

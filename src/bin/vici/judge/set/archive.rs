@@ -1,6 +1,6 @@
 //! A zip as a tree, read without extracting.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Cursor;
 use std::path::{Component, Path, PathBuf};
@@ -24,6 +24,10 @@ type Files = BTreeMap<PathBuf, (usize, u64)>;
 /// Each link's target, unless that is outside the zip.
 type Links = BTreeMap<PathBuf, Option<PathBuf>>;
 
+pub fn is_zip(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"))
+}
+
 pub fn open(zip: &Location) -> Result<Tree> {
     let path = zip.path();
     let source = match zip {
@@ -46,12 +50,15 @@ pub fn open(zip: &Location) -> Result<Tree> {
     };
 
     let (mut files, mut links, mut reader) = (Files::new(), Links::new(), archive.clone());
+    let mut folders = BTreeSet::new();
     for index in 0..archive.len() {
         let entry = reader.by_index_raw(index).map_err(not_zip)?;
         // Some Windows tools write backslashes.
         let name = entry.name().map_err(not_zip)?.replace('\\', "/");
         let parts = Path::new(&name).components();
         let inside: PathBuf = parts.filter(|part| matches!(part, Component::Normal(_))).collect();
+        let folder = if name.ends_with('/') { Some(&*inside) } else { inside.parent() };
+        folders.extend(folder.map(Path::to_owned));
         if name.ends_with('/') {
             continue;
         } else if entry.is_symlink() && entry.size() <= LONGEST_TARGET {
@@ -76,7 +83,8 @@ pub fn open(zip: &Location) -> Result<Tree> {
     let dangling = dangling.map(|link| (link.clone(), Location::Dangling(path.join(link))));
     let files =
         files.into_iter().map(|(inside, (index, _))| (inside.clone(), locate(index, &inside)));
-    Ok(Tree { files: dangling.chain(files).collect(), folder: None })
+    let files = dangling.chain(files).collect();
+    Ok(Tree { files, path: path.to_owned(), is_in_zip: true, folders, ..Tree::default() })
 }
 
 /// Gives each link the file, or the folder's files, that it leads to. Those that lead to none stay.

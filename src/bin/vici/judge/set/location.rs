@@ -12,6 +12,7 @@ use crate::judge::{Error, Result};
 
 /// One file is held in memory while it is checked.
 const LARGEST_FILE: u64 = 256 << 20;
+const DANGLING: &str = "it is a link to no file";
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone)]
@@ -35,10 +36,22 @@ impl Location {
         }
     }
 
+    /// As the folder or the zip tells it.
+    pub fn size(&self) -> io::Result<u64> {
+        match self {
+            Self::Memory(bytes) => Ok(bytes.len() as u64),
+            Self::Dangling(_) => Err(io::Error::new(io::ErrorKind::NotFound, DANGLING)),
+            // A folder stands among files only if it could not be listed. This tells why.
+            Self::Disk(path) if path.is_dir() => fs::read_dir(path).map(|_| 0),
+            Self::Disk(path) => Ok(fs::metadata(path)?.len()),
+            Self::Zip { archive, index, .. } => Ok(archive.clone().by_index_raw(*index)?.size()),
+        }
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         let read = || match self {
             Self::Memory(bytes) => Ok(bytes.clone()),
-            Self::Dangling(_) => Err(io::Error::other("it is a link to no file")),
+            Self::Dangling(_) => Err(io::Error::other(DANGLING)),
             Self::Disk(path) => read_sized(File::open(path)?, fs::metadata(path)?.len()),
             Self::Zip { archive, index, .. } => {
                 let mut archive = archive.clone();

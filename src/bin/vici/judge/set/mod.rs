@@ -1,22 +1,26 @@
 //! A test set: its cases in natural order, and whatever in it has no partner.
 
-mod archive;
+pub mod archive;
+pub mod config;
 mod dmoj;
+mod hints;
+mod kattis;
 mod location;
 mod names;
-mod patterns;
 mod tree;
-mod wishes;
 mod yaml;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use config::{Check, Config};
+use kattis::Packages;
+pub use kattis::is_validator;
 pub use location::{Location, decode, read_text};
-use tree::Tree;
+pub use tree::{Sources, Tree, is_document, resolve};
 use vici::escape;
-pub use wishes::Wish;
+pub use yaml::{Node, POINTS};
 
+use super::scoring::Scoring;
 use super::{Fault, Problem, Result};
 use crate::exclude::Excludes;
 use crate::natural;
@@ -29,8 +33,8 @@ pub struct Set {
     pub flaws: Vec<Flaw>,
     /// Files that look like test data, and are in no case.
     pub passed_over: Vec<String>,
-    /// How its own judge's configuration wants programs to be judged.
-    pub wishes: BTreeSet<Wish>,
+    pub config: Config,
+    pub scoring: Scoring,
 }
 
 pub struct Case {
@@ -38,14 +42,19 @@ pub struct Case {
     pub path: PathBuf,
     pub input: Location,
     pub answer: Answer,
+    /// `None` if no configuration speaks for it.
+    pub check: Option<Check>,
     line_ends: LineEnds,
 }
 
-/// What the set's own judge does to an input before a program sees it.
+/// What the set's own judge does to an input and an answer before it uses them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum LineEnds {
     Kept,
-    CrlfToLf,
+    /// As `Kept`, and an answer is not decoded, so it keeps what looks like a BOM.
+    Binary,
+    /// Each CRLF and CR becomes LF, and a last line that has no end gets one.
+    Normalized,
 }
 
 pub enum Answer {
@@ -92,13 +101,20 @@ impl Set {
             _ => archive::open(&Location::Disk(path.to_owned()))?,
         };
         let mut set = Self { path: path.to_owned(), ..Self::default() };
-        set.wishes = wishes::of_packages(&tree);
+        let around = tree.package_around();
+        let hints = hints::read(around.as_ref().map_or(&tree, |(package, _)| package));
+        let packages = Packages::find(&tree, around);
+
         tree.keep_to_test_data();
-        dmoj::take_listed(&mut tree, &mut set)?;
+        let mut scorings = dmoj::take_listed(&mut tree, &mut set)?;
+        let first_unlisted = set.cases.len();
+        packages.keep_to_tests(&mut tree, &mut set);
         names::pair(&tree, Path::new(""), &mut set);
-        natural::sort(&mut set.cases, |case| case.path.as_os_str().as_encoded_bytes());
-        natural::sort(&mut set.flaws, |flaw| flaw.name.as_bytes());
-        natural::sort(&mut set.passed_over, |name| name.as_bytes());
+        scorings.extend(packages.apply_rules(&mut set, first_unlisted));
+        if set.config.format.is_none() {
+            set.config = Config { error: set.config.error, ..hints };
+        }
+        set.sort(scorings);
         if set.cases.is_empty() {
             set.flaw(path, Cause::NoCases);
         }
@@ -110,17 +126,47 @@ impl Set {
         let case = |(input, number)| {
             Case::new(format!("{number:02}.in").into(), Location::Memory(input), Answer::Computed)
         };
-        Self {
-            cases: problem.strong_set(0).into_iter().zip(1..).map(case).collect(),
-            ..Self::default()
-        }
+        let cases: Vec<Case> = problem.strong_set(0).into_iter().zip(1..).map(case).collect();
+        Self { scoring: Scoring::pass_fail(0..cases.len()), cases, ..Self::default() }
     }
 
     /// Whether `path` names a set rather than one input.
     pub fn is_at(path: &Path) -> bool {
-        path.is_dir()
-            || path.ends_with(dmoj::CONFIG)
-            || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"))
+        path.is_dir() || path.ends_with(dmoj::CONFIG) || archive::is_zip(path)
+    }
+
+    /// Gives the cases at `indices` the rules that were read for them, and returns their scoring.
+    fn apply(
+        &mut self,
+        indices: impl Iterator<Item = usize>,
+        rules: Result<(Vec<Check>, Scoring)>,
+    ) -> Option<Scoring> {
+        let (checks, scoring) =
+            rules.map_err(|error| self.config.error.get_or_insert(error)).ok()?;
+        for (index, check) in indices.zip(checks) {
+            self.cases[index].check = Some(check);
+        }
+        Some(scoring)
+    }
+
+    /// Puts everything in natural order, and makes one scoring of those of the set's problems.
+    fn sort(&mut self, mut scorings: Vec<Scoring>) {
+        let mut cases: Vec<(usize, Case)> = self.cases.drain(..).enumerate().collect();
+        natural::sort(&mut cases, |(_, case)| case.path.as_os_str().as_encoded_bytes());
+        let unruled = cases.iter().filter(|(_, case)| case.check.is_none());
+        let unruled: Vec<usize> = unruled.map(|&(index, _)| index).collect();
+        if !unruled.is_empty() {
+            scorings.push(Scoring::pass_fail(unruled));
+        }
+        let mut new_indices = vec![0; cases.len()];
+        for (old_index, case) in cases {
+            new_indices[old_index] = self.cases.len();
+            self.cases.push(case);
+        }
+        self.scoring = Scoring::of_parts(scorings);
+        self.scoring.root.renumber(&new_indices);
+        natural::sort(&mut self.flaws, |flaw| flaw.name.as_bytes());
+        natural::sort(&mut self.passed_over, |name| name.as_bytes());
     }
 
     fn pass_over(&mut self, prefix: &Path, path: &Path) {
@@ -135,20 +181,38 @@ impl Set {
 
 impl Case {
     fn new(path: PathBuf, input: Location, answer: Answer) -> Self {
-        Self { path, input, answer, line_ends: LineEnds::Kept }
+        Self { path, input, answer, check: None, line_ends: LineEnds::Kept }
     }
 
     /// The input, as a program gets it.
     pub fn read_input(&self) -> Result<Vec<u8>> {
-        let mut input = self.input.read()?;
-        if self.line_ends == LineEnds::CrlfToLf {
-            input.dedup_by(|byte, before| {
-                let is_crlf = (*before, *byte) == (b'\r', b'\n');
-                *before = if is_crlf { b'\n' } else { *before };
-                is_crlf
-            });
+        Ok(self.with_line_ends(self.input.read()?))
+    }
+
+    /// Its stored answer, as the set's own judge has it.
+    pub fn read_answer(&self, answer: &Location) -> Result<Vec<u8>> {
+        if self.line_ends == LineEnds::Binary {
+            return answer.read();
         }
-        Ok(input)
+        Ok(self.with_line_ends(read_text(answer)?))
+    }
+
+    fn with_line_ends(&self, mut text: Vec<u8>) -> Vec<u8> {
+        if self.line_ends == LineEnds::Normalized {
+            let mut before = 0;
+            text.retain_mut(|byte| {
+                let ends_crlf = (before, *byte) == (b'\r', b'\n');
+                before = *byte;
+                if *byte == b'\r' {
+                    *byte = b'\n';
+                }
+                !ends_crlf
+            });
+            if text.last().is_some_and(|&last| last != b'\n') {
+                text.push(b'\n');
+            }
+        }
+        text
     }
 
     pub fn name(&self) -> String {

@@ -54,7 +54,7 @@ pub fn pair(tree: &Tree, prefix: &Path, set: &mut Set) {
             let place = names
                 .iter()
                 .find(|name| name.parent().is_some_and(|folder| folders.contains(folder)));
-            let place = tree.folder.as_ref().zip(place).map(|(root, name)| root.join(name));
+            let place = tree.on_disk().zip(place).map(|(root, name)| root.join(name));
             unanswered.push((path, case(Answer::Missing(place))));
         }
         // An input with two answers is two cases, so that neither goes unchecked.

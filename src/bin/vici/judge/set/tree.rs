@@ -1,6 +1,6 @@
 //! The files of a folder or a zip, under one kind of name.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -25,7 +25,9 @@ const PACKAGES: [(&str, &[&str]); 2] = [
             "output_validator",
             "output_validators",
             "problem_statement",
+            "solution",
             "statement",
+            "static_validator",
             "submissions",
         ],
     ),
@@ -35,12 +37,32 @@ const PACKAGES: [(&str, &[&str]); 2] = [
     ),
 ];
 
-/// Files by their path inside the set. Strays are left out.
-#[derive(Default)]
+/// Files by their path inside a folder or a zip. Strays are left out.
+#[derive(Clone, Default)]
 pub struct Tree {
     pub files: BTreeMap<PathBuf, Location>,
-    /// The folder that the paths are in, unless they are in a zip.
-    pub folder: Option<PathBuf>,
+    /// What the user would call that folder or zip.
+    pub path: PathBuf,
+    pub is_in_zip: bool,
+    /// Folders that are known to be there, with files or without.
+    pub folders: BTreeSet<PathBuf>,
+    /// For the zips among the files, once they are opened.
+    pub excludes: Excludes,
+}
+
+/// The files of one program.
+pub enum Sources {
+    File(Location),
+    Folder(Tree),
+}
+
+impl Sources {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::File(file) => file.path(),
+            Self::Folder(tree) => &tree.path,
+        }
+    }
 }
 
 impl Tree {
@@ -64,7 +86,65 @@ impl Tree {
             let inside = file.path().strip_prefix(folder).ok().filter(|inside| !is_stray(inside));
             files.extend(inside.map(Path::to_owned).zip(Some(file)));
         }
-        Ok(Self { files, folder: Some(folder.to_owned()) })
+        Ok(Self { files, path: folder.to_owned(), ..Self::default() })
+    }
+
+    /// The package whose `data`, a folder in that, or whose `tests` this is, and where this lies
+    /// inside it.
+    pub fn package_around(&self) -> Option<(Self, PathBuf)> {
+        let folder = self.on_disk()?.canonicalize().ok()?;
+        let is_in_package = |data: &&Path| {
+            (data.ends_with("data") && data.with_file_name(KATTIS_CONFIG).is_file())
+                || (data.ends_with("tests") && data.with_file_name(POLYGON_CONFIG).is_file())
+        };
+        let root = folder.ancestors().find(is_in_package)?.parent()?;
+        let package = Self::of_folder(root, &Excludes::default()).ok()?;
+        Some((package, folder.strip_prefix(root).ok()?.to_owned()))
+    }
+
+    /// The folder that the paths are in, unless they are in a zip.
+    pub fn on_disk(&self) -> Option<&Path> {
+        (!self.is_in_zip).then_some(&self.path)
+    }
+
+    /// Whether there is such a file, or such a folder with a file.
+    pub fn has(&self, path: &Path) -> bool {
+        self.inside(path).next().is_some()
+    }
+
+    /// Whether it is a program that is built or run by scripts of its own, as Kattis allows.
+    pub fn has_scripts(&self) -> bool {
+        ["build", "run"].iter().any(|script| self.files.contains_key(Path::new(script)))
+    }
+
+    pub fn below(&self, folder: &Path) -> Self {
+        let files = self.inside(folder).map(|(path, file)| (path.to_owned(), file.clone()));
+        let folders = self.folders.range(folder.to_owned()..);
+        let folders = folders.map_while(|path| Some(path.strip_prefix(folder).ok()?.to_owned()));
+        Self { files: files.collect(), folders: folders.collect(), ..self.empty_below(folder) }
+    }
+
+    pub fn empty_below(&self, folder: &Path) -> Self {
+        let path = self.path.iter().chain(folder).collect();
+        Self { path, is_in_zip: self.is_in_zip, excludes: self.excludes.clone(), ..Self::default() }
+    }
+
+    /// The program that is the file `source`, with the headers beside it.
+    pub fn with_headers(&self, source: &Path) -> Sources {
+        let mut tree = self.below(source.parent().unwrap_or(source));
+        tree.files
+            .retain(|path, _| Some(path.as_os_str()) == source.file_name() || is_header(path));
+        tree.path = self.path.join(source);
+        Sources::Folder(tree)
+    }
+
+    /// The files below `folder`, by their paths inside it.
+    pub fn inside<'a>(
+        &'a self,
+        folder: &'a Path,
+    ) -> impl Iterator<Item = (&'a Path, &'a Location)> {
+        let files = self.files.range(folder.to_owned()..);
+        files.map_while(move |(path, file)| Some((path.strip_prefix(folder).ok()?, file)))
     }
 
     /// Each file of this name, with the folder that it is in.
@@ -82,6 +162,15 @@ impl Tree {
         let others: HashSet<_> = others.collect();
         self.files.retain(|path, _| !path.ancestors().any(|folder| others.contains(folder)));
     }
+}
+
+pub fn is_document(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem == "README" || stem == "LICENSE")
+        || path.extension().is_some_and(|end| end == "md" || end == "txt")
+}
+
+pub fn is_header(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["h", "hh", "hpp"].iter().any(|&known| end == known))
 }
 
 /// `path` as a name inside a tree, with no `.` and no `..`. `None` if it leads out of the tree.

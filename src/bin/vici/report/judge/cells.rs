@@ -15,6 +15,10 @@ pub fn memory(memory: Option<Memory>) -> String {
     })
 }
 
+pub fn points(points: Option<f64>) -> String {
+    points.map_or_else(String::new, |points| points.to_string())
+}
+
 /// Such as `46 AC, 14 WA`, and the faults of the set if it has any.
 pub fn tally(counts: &BTreeMap<Verdict, usize>, set_faults: usize) -> String {
     let seen = counts.iter().filter(|&(_, &count)| count > 0);

@@ -2,9 +2,11 @@
 
 use vici::escape;
 
-use super::{Format, Printer, cells, counted, counterexample, warn_of_doubt};
+use super::{Format, Printer, cells, counted, counterexample, rules, warn_of_doubt};
+use crate::judge::grade::submissions::Found;
 use crate::judge::grade::{Report, Row};
-use crate::judge::verdict::{Judged, Verdict, first_failure};
+use crate::judge::set::Set;
+use crate::judge::verdict::{Judged, first_failure};
 use crate::report::explain::{BAD, GOOD, Look};
 use crate::status::{Failure, say};
 
@@ -13,13 +15,25 @@ const LONGEST_STRIP: usize = 60;
 /// A spreadsheet cuts off a longer cell.
 const LONGEST_CELL: usize = 32_000;
 
-const HEADINGS: [&str; 7] =
-    ["submission", "language", "verdict", "passed", "time", "CPU", "memory"];
-const VERDICT_COLUMN: usize = 2;
-
 type Column = (&'static str, fn(&Row) -> String);
 
-const CSV_COLUMNS: [Column; 11] = [
+const COLUMNS: [Column; 8] = [
+    ("submission", |row| row.submission.clone()),
+    ("language", |row| row.language.clone().unwrap_or_default()),
+    ("verdict", |row| row.verdict.to_string()),
+    ("passed", |row| format!("{}/{}", row.passed, row.total)),
+    ("points", |row| {
+        row.points
+            .zip(row.max_points)
+            .map_or_else(String::new, |(points, max)| format!("{points}/{max}"))
+    }),
+    ("time", |row| cells::seconds(row.cost.seconds)),
+    ("CPU", |row| cells::seconds(row.cost.cpu_seconds)),
+    ("memory", |row| cells::memory(row.cost.peak_memory)),
+];
+const VERDICT_COLUMN: usize = 2;
+
+const CSV_COLUMNS: [Column; 13] = [
     ("submission", |row| row.submission.clone()),
     ("language", |row| row.language.clone().unwrap_or_default()),
     ("verdict", |row| row.verdict.to_string()),
@@ -38,15 +52,24 @@ const CSV_COLUMNS: [Column; 11] = [
         let input = row.counterexample.as_ref().map_or(&[][..], |example| &example.input);
         escape::text(&input[..input.len().min(LONGEST_CELL / "\\u{1b}".len())])
     }),
+    ("points", |row| cells::points(row.points)),
+    ("max_points", |row| cells::points(row.max_points)),
 ];
+
+pub fn warn_of_search(set: &Set, found: &Found) {
+    rules::warn_of_unmet(set, &found.unfollowed);
+    for path in &found.left_out {
+        say(format_args!("{}: warning: it is taken for no submission", escape::path(path)));
+    }
+}
 
 pub fn write(out: &mut Printer, report: &Report) {
     report.doubts.iter().for_each(warn_of_doubt);
     match out.format {
         Format::Text => text(out, report),
         Format::Json => out.json(report),
-        Format::Csv => {
-            out.deliver(csv(report).map_err(Failure::new));
+        Format::Csv { bom } => {
+            out.deliver(csv(report, bom).map_err(Failure::new));
             report.set_faults.iter().for_each(say);
         }
     }
@@ -62,7 +85,7 @@ fn text(out: &mut Printer, report: &Report) {
     }
     for row in rows {
         if let Some(example) = &row.counterexample {
-            counterexample::write(out, &format!("{}: ", row.submission), example);
+            out.line(counterexample::text(&format!("{}: ", row.submission), example));
         }
     }
     out.line("");
@@ -79,14 +102,24 @@ fn text(out: &mut Printer, report: &Report) {
 }
 
 fn table(out: &mut Printer, rows: &[Row]) {
-    let (headings, body) = (HEADINGS.map(String::from), Vec::from_iter(rows.iter().map(columns)));
-    let widths: [_; HEADINGS.len()] = std::array::from_fn(|at| {
-        body.iter().chain([&headings]).map(|row| row[at].chars().count()).max().unwrap_or(0)
-    });
-    let align = |row: &[String; HEADINGS.len()]| -> Vec<_> {
-        let padded = row.iter().zip(widths).enumerate().map(|(at, (cell, width))| {
-            if at > VERDICT_COLUMN { format!("{cell:>width$}") } else { format!("{cell:width$}") }
-        });
+    let mut columns = COLUMNS.to_vec();
+    if rows.iter().all(|row| row.max_points.is_none()) {
+        columns.retain(|&(heading, _)| heading != "points");
+    }
+    let headings: Vec<String> = columns.iter().map(|(heading, _)| heading.to_string()).collect();
+    let cells = |row| columns.iter().map(|(_, cell)| cell(row)).collect();
+    let body: Vec<Vec<String>> = rows.iter().map(cells).collect();
+    let width = |at: usize| body.iter().chain([&headings]).map(|row| row[at].chars().count()).max();
+    let widths: Vec<usize> = (0..columns.len()).filter_map(width).collect();
+    let align = |row: &[String]| -> Vec<_> {
+        let padded =
+            row.iter().zip(widths.iter().copied()).enumerate().map(|(at, (cell, width))| {
+                if at > VERDICT_COLUMN {
+                    format!("{cell:>width$}")
+                } else {
+                    format!("{cell:width$}")
+                }
+            });
         padded.collect()
     };
     out.line(align(&headings).join("  ") + "  cases");
@@ -100,18 +133,6 @@ fn table(out: &mut Printer, rows: &[Row]) {
     }
 }
 
-fn columns(row: &Row) -> [String; HEADINGS.len()] {
-    [
-        row.submission.clone(),
-        row.language.clone().unwrap_or_default(),
-        row.verdict.to_string(),
-        format!("{}/{}", row.passed, row.total),
-        cells::seconds(row.cost.seconds),
-        cells::seconds(row.cost.cpu_seconds),
-        cells::memory(row.cost.peak_memory),
-    ]
-}
-
 /// A dot for a case that passed, and else the first letter of its verdict.
 fn strip(cases: &[Judged]) -> String {
     let marks = cases
@@ -122,25 +143,33 @@ fn strip(cases: &[Judged]) -> String {
 
 /// What the row of a submission has no room for.
 fn note(row: &Row) -> Option<String> {
-    let Row { submission, verdict, expected, .. } = row;
-    let failure = (!row.cases.is_empty() && !row.detail.is_empty())
-        .then(|| format!("{verdict} on {}", detail(row)));
-    let surprise = (!row.as_expected && *expected != Verdict::Accepted)
-        .then(|| format!("it is filed under {expected}"));
-    let note = failure.into_iter().chain(surprise).reduce(|a, b| format!("{a}; {b}"))?;
-    Some(format!("{submission}: {note}"))
+    let mut parts = Vec::new();
+    if let Some(at) = row.decisive_case {
+        parts.push(format!("{} on {}", row.cases[at].verdict, detail(row)));
+    }
+    if let (Some(entry), 0) = (&row.entry, row.passed) {
+        parts.push(format!("{entry} was taken for the program"));
+    }
+    if !row.as_expected && row.expected != "AC" {
+        let mut surprise = format!("it is filed under {}", row.expected);
+        if let Some(Judged { name, verdict, .. }) = row.forbidden_case.map(|at| &row.cases[at]) {
+            surprise += &format!(", which does not permit the {verdict} on {name}");
+        }
+        parts.push(surprise);
+    }
+    (!parts.is_empty()).then(|| format!("{}: {}", row.submission, parts.join("; ")))
 }
 
 fn detail(row: &Row) -> String {
     row.hint.as_ref().map_or(row.detail.clone(), |hint| format!("{}; hint: {hint}", row.detail))
 }
 
-fn csv(report: &Report) -> csv::Result<Vec<u8>> {
+fn csv(report: &Report, bom: bool) -> csv::Result<Vec<u8>> {
     // A spreadsheet takes such a cell for a formula, unless an apostrophe comes first.
     let as_text = |cell: String| {
         if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
     };
-    let mut table = csv::Writer::from_writer(Vec::new());
+    let mut table = csv::Writer::from_writer(Vec::from(if bom { "\u{feff}" } else { "" }));
     table.write_record(CSV_COLUMNS.map(|(name, _)| name))?;
     for row in &report.submissions {
         table.write_record(CSV_COLUMNS.map(|(_, cell)| as_text(cell(row))))?;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::counted;
 use super::counterexample::failure;
+use super::{counted, rules};
 use crate::judge::{grade, shrink};
 use crate::status::say;
 
@@ -35,6 +35,10 @@ impl Meter {
                 self.bar.set_length(of as u64);
                 self.reveal();
                 self.bar.inc(1);
+            }
+            grade::Event::Failed { .. } => {}
+            grade::Event::Timed { limit, slowest, timing } => {
+                self.bar.suspend(|| say(rules::derivation(limit, slowest, timing)));
             }
             grade::Event::Shrinking { submission, event } => {
                 self.shrinking(&format!("{submission}: "), event);

@@ -2,8 +2,11 @@
 
 mod cells;
 mod counterexample;
+mod excerpt;
+pub mod feedback;
 pub mod grade;
 pub mod meter;
+pub mod rules;
 pub mod test;
 pub mod validate;
 pub mod verify;
@@ -17,7 +20,6 @@ use super::json_line;
 use super::plural::counted;
 use crate::files::destination::Sink;
 use crate::judge::Fault;
-use crate::judge::referee::Referee;
 use crate::judge::set::Set;
 use crate::status::{Failure, Result, Status, say};
 
@@ -28,7 +30,7 @@ pub enum Format {
     /// One object, at the end.
     Json,
     /// One table, at the end.
-    Csv,
+    Csv { bom: bool },
 }
 
 /// Standard output for a check. If the reader leaves, the check goes on for the sake of its status.
@@ -75,13 +77,6 @@ pub fn warn_of_unused_files(set: &Set) {
     if let Some(first) = set.passed_over.first() {
         let (name, files) = (escape::path(&set.path), counted(set.passed_over.len(), "file"));
         say(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
-    }
-}
-
-/// Warns if a set wants programs judged in another way than they will be.
-pub fn warn_of_wishes(set: &Set, referee: &Referee<'_>) {
-    for wish in set.wishes.iter().filter(|&&wish| !referee.grants(wish)) {
-        say(format_args!("{}: warning: the set asks for {wish}", escape::path(&set.path)));
     }
 }
 

@@ -74,7 +74,7 @@ pub fn conclusion(
     shrunk: Option<(&dyn Problem, &Counterexample)>,
 ) {
     if let Some((problem, example)) = shrunk {
-        counterexample::write(out, "", example);
+        out.line(counterexample::text("", example));
         counterexample::write_explanation(out, problem, &example.input);
     }
     let counterexample = shrunk.map(|(problem, example)| Explained {

@@ -33,7 +33,7 @@ impl Problem for Caesar {
 
     /// Lines, because a token checker would take `e  F d` for `e F d`.
     fn comparison(&self) -> Comparison {
-        Comparison::Lines
+        Comparison::LINES
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {

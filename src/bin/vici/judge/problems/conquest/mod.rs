@@ -32,7 +32,7 @@ impl Problem for Conquest {
     }
 
     fn comparison(&self) -> Comparison {
-        Comparison::Tokens
+        Comparison::TOKENS
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {

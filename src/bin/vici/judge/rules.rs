@@ -1,0 +1,150 @@
+//! The rules of one judging: the user's flags, over the set's own rules, over vici's defaults.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use vici::Options;
+
+use super::compare::{Comparison, Split};
+use super::language::Style;
+use super::set::Set;
+use super::set::config::{Check, Format, Requirement, Timing};
+use super::tolerance::Tolerance;
+use super::{Error, Problem, Result, checker};
+
+const TIME_LIMIT: Duration = Duration::from_secs(2);
+
+/// What the user asks for.
+pub struct Flags<'a> {
+    /// `None` if only the set knows the answers.
+    pub problem: Option<&'static dyn Problem>,
+    pub time_limit: Option<Duration>,
+    pub memory_limit: Option<u64>,
+    pub tolerance: Option<f64>,
+    pub checker: Option<&'a Path>,
+    pub set_checker: bool,
+    /// The package's own submissions are graded, so its code may run.
+    pub grades_package: bool,
+    pub languages: Option<&'a Path>,
+    pub style: Option<Style>,
+    pub options: Options,
+}
+
+pub struct Rules {
+    /// The judge whose rules these are, unless they are vici's.
+    pub format: Option<Format>,
+    pub time_limit: Duration,
+    pub time_source: TimeSource,
+    pub memory_limit: Option<u64>,
+    /// By case, with only the checkers that are run.
+    pub checks: Vec<Check>,
+    /// What the set asks for and does not get.
+    pub unmet: BTreeSet<Requirement>,
+}
+
+#[derive(Clone, Copy)]
+pub enum TimeSource {
+    /// By a flag, or by the set.
+    Given,
+    Default,
+    /// It is the default until the accepted submissions have been timed.
+    Derived(Timing),
+}
+
+impl Rules {
+    pub fn resolve(flags: &Flags<'_>, set: &Set) -> Result<Self> {
+        let config = &set.config;
+        // A problem that vici knows has rules of its own.
+        let format = config.format.filter(|_| flags.problem.is_none());
+        let is_overridden = flags.checker.is_some() || flags.tolerance.is_some();
+        let runs_set_checker =
+            flags.set_checker || (flags.grades_package && format.is_some() && !is_overridden);
+        if let Some(error) = &config.error
+            && (flags.problem.is_none() || runs_set_checker)
+        {
+            return Err(error.clone());
+        }
+        if runs_set_checker {
+            refuse_unusable_checker(set)?;
+        }
+
+        let given = flags.checker.map(checker::given).transpose()?;
+        let mut unmet = config.requirements.clone();
+        let mut checks = Vec::new();
+        for case in &set.cases {
+            let mut check = case.check.clone().unwrap_or(Check::new(Comparison::TOKENS));
+            unmet.extend(requirement(&check, flags.problem));
+            if let Some(problem) = flags.problem {
+                check.comparison = problem.comparison();
+                check.output_limit = None;
+            }
+            if let Some(tolerance) = flags.tolerance {
+                check.comparison = check.comparison.with_tolerance(Tolerance::Decimal(tolerance));
+            }
+            if runs_set_checker {
+                check.checkers.extend(config.checker.clone());
+            } else {
+                check.checkers = given.iter().cloned().collect();
+            }
+            checks.push(check);
+        }
+        let has_checker = checks.iter().any(|check| !check.checkers.is_empty());
+        unmet.retain(|requirement| match requirement {
+            Requirement::Tolerance => !has_checker && flags.tolerance.is_none(),
+            Requirement::Checker | Requirement::UnknownChecker(_) | Requirement::ExactSpaces => {
+                !has_checker
+            }
+            Requirement::Other(_) => flags.problem.is_none(),
+            Requirement::Interaction | Requirement::Grader | Requirement::CheckerScores => true,
+        });
+
+        let time_limit =
+            flags.time_limit.map(Ok).or(format.and(config.time_limit.clone())).transpose()?;
+        let memory_limit = flags.memory_limit.map(Ok).or(format.and(config.memory_limit.clone()));
+        let time_source = match (time_limit, format.and(config.timing)) {
+            (Some(_), _) => TimeSource::Given,
+            (None, Some(timing)) if flags.grades_package => TimeSource::Derived(timing),
+            (None, _) => TimeSource::Default,
+        };
+        Ok(Self {
+            format,
+            time_limit: time_limit.unwrap_or(TIME_LIMIT),
+            time_source,
+            memory_limit: memory_limit.transpose()?,
+            checks,
+            unmet,
+        })
+    }
+}
+
+fn refuse_unusable_checker(set: &Set) -> Result<()> {
+    let config = &set.config;
+    if let Some(rule) = config.requirements.iter().find(|rule| rule.rules_out_set_checker()) {
+        return Err(Error::of(&set.path, format_args!("the set asks for {rule}")));
+    }
+    if config.format.is_none() && config.checker.is_none() {
+        return Err(Error::of(&set.path, "--set-checker: the set has no checker of its own"));
+    }
+    Ok(())
+}
+
+/// What of a case's check takes a checker or a flag, if any of it does.
+fn requirement(check: &Check, problem: Option<&dyn Problem>) -> Option<Requirement> {
+    let own = problem.map(Problem::comparison);
+    let counts_spaces = matches!(
+        check.comparison.split,
+        Split::TokensAndSpaces | Split::Lines | Split::TrimmedLines
+    );
+    if counts_spaces && own == Some(Comparison::LINES) {
+        None
+    } else if !check.checkers.is_empty() {
+        Some(Requirement::Checker)
+    } else if own.is_none() {
+        None
+    } else if check.comparison.tolerance.is_some() {
+        Some(Requirement::Tolerance)
+    } else {
+        counts_spaces.then_some(Requirement::ExactSpaces)
+    }
+}

@@ -1,0 +1,199 @@
+//! A set's own checker, and the protocols of Kattis, DMOJ and testlib.
+
+use crate::judge_support::{SHELL, fields, run_by_rules, zip};
+use crate::support::{Scratch, has};
+
+const TEST: &str = "vici judge test any --time-limit 60 --languages l.toml --json";
+
+/// It accepts the input, the answer and its flags, one after the other.
+const VALIDATOR: &str = r#"#include <stdio.h>
+#include <string.h>
+#include "word.h"
+int main(int argc, char **argv) {
+    char wanted[99] = "", found[99] = "", path[999];
+    add_word(wanted, fopen(argv[1], "r")), add_word(wanted, fopen(argv[2], "r"));
+    for (int at = 4; at < argc; at++) strcat(wanted, argv[at]);
+    add_word(found, stdin);
+    if (!strcmp(wanted, found)) return 42;
+    fprintf(fopen(strcat(strcpy(path, argv[3]), "judgemessage.txt"), "w"), "wanted\n%s\n", wanted);
+    return 43;
+}"#;
+const WORD: &str = "void add_word(char *to, FILE *from) { fscanf(from, \"%s\", to + strlen(to)); }";
+
+/// The package `s`, and the same as `s.zip`.
+fn package(files: &[(&str, &str)]) -> Scratch {
+    let case = [("data/secret/1.in", "a"), ("data/secret/1.ans", "b")];
+    let dir = Scratch::with(&[("l.toml", SHELL)]);
+    let files: Vec<_> =
+        case.iter().chain(files).map(|&(name, text)| (name, text.as_bytes())).collect();
+    files.iter().for_each(|(name, text)| dir.write(format!("s/{name}"), text));
+    dir.write("s.zip", zip(&files));
+    dir
+}
+
+#[track_caller]
+fn judge(dir: &Scratch, flags: &str, output: &str) -> String {
+    let ran = run_by_rules(dir, &format!("{TEST} {flags} -- echo {output}"));
+    assert_eq!(ran.stderr, "", "{flags}");
+    fields(&ran, &["verdict", "detail"]).concat().trim().into()
+}
+
+#[test]
+fn a_kattis_validator_is_built_and_called_as_the_format_says() {
+    let legacy = ("problem.yaml", "validation: custom\nvalidator_flags: c");
+    let by_group = ("data/secret/testdata.yaml", "output_validator_flags: d");
+    let module = format!("#include <stdio.h>\n#include <string.h>\n{WORD}");
+    for files in [
+        &[
+            legacy,
+            by_group,
+            ("output_validators/v.c", VALIDATOR),
+            ("output_validators/word.h", WORD),
+        ][..],
+        &[
+            legacy,
+            by_group,
+            ("output_validators/v/check.c", VALIDATOR),
+            ("output_validators/v/word.c", &module),
+            ("output_validators/v/word.h", "void add_word(char *, FILE *);"),
+        ],
+        &[
+            ("problem.yaml", "problem_format_version: 2025-09"),
+            ("data/secret/test_group.yaml", "output_validator_args: [c, d]"),
+            ("output_validator/build", "#!/bin/sh\ncc -x c source.txt -o run"),
+            ("output_validator/source.txt", VALIDATOR),
+            ("output_validator/word.h", WORD),
+        ],
+    ] {
+        let dir = package(files);
+        for set in ["s", "s.zip"] {
+            assert_eq!(judge(&dir, &format!("--set {set} --set-checker"), "abcd"), "AC");
+        }
+        assert_eq!(judge(&dir, "--set s/data --set-checker", "b"), "WA wanted abcd");
+    }
+}
+
+#[test]
+fn a_sets_code_runs_only_when_it_is_asked_to() {
+    let dir = package(&[
+        ("problem.yaml", "validation: custom"),
+        ("output_validators/first.sh", "touch ran; exit 42"),
+        ("output_validators/second.sh", "grep -q b && exit 42; echo no b >&2; exit 43"),
+    ]);
+    let ran = dir.run(&format!("{TEST} --set s -- echo B"));
+    assert!(ran.code == Some(0) && ran.stderr.contains("or --set-checker"), "{ran:?}");
+    assert!(!dir.path("ran").exists());
+    assert_eq!(judge(&dir, "--set s --set-checker", "B"), "WA no b");
+    assert!(dir.path("ran").exists());
+    dir.fails(
+        &format!("{TEST} --set s --set-checker --checker true -- true"),
+        "cannot be used with",
+    );
+}
+
+#[test]
+fn checker_calls_a_packages_validator_by_its_protocol() {
+    let dir = package(&[
+        ("problem.yaml", "validation: custom\nvalidator_flags: c"),
+        ("output_validators/v/v.c", VALIDATOR),
+        ("output_validators/v/word.h", WORD),
+    ]);
+    dir.ok("cd s/output_validators/v && cc v.c");
+    for checker in ["v", "v/v.c", "v/a.out"] {
+        let flags = format!("--set s --checker s/output_validators/{checker}");
+        assert_eq!(judge(&dir, &flags, "abc"), "AC");
+        assert_eq!(judge(&dir, &flags, "b"), "WA wanted abc");
+    }
+}
+
+#[test]
+fn interaction_scores_and_a_failing_validator_give_no_verdict() {
+    for (config, validator, message) in [
+        ("validation: custom interactive", "", "asks for interaction, which vici does not do"),
+        ("validation: custom score", "", "scores from its checker, which vici does not take"),
+        ("validation: custom", "echo 3 >$3score.txt; exit 42", "it gives a score, which vici"),
+        ("validation: custom", "echo .5 >$3score_multiplier.txt; exit 42", "it gives a score"),
+        ("validation: custom", "exit 0", "failed: exit status: 0"),
+        ("{validation: custom, limits: {validation_time: 0.1}}", "sleep 9", "stopped after 0.1 s"),
+    ] {
+        let dir = package(&[("problem.yaml", config), ("output_validators/v.sh", validator)]);
+        dir.fails(&format!("{TEST} --set s --set-checker -- true"), message);
+    }
+    package(&[])
+        .fails(&format!("{TEST} --set s --set-checker -- true"), "has no checker of its own");
+    assert_eq!(judge(&package(&[("problem.yaml", "")]), "--set s --set-checker", "B"), "AC");
+}
+
+#[test]
+fn a_testlib_checker_is_found_in_a_set() {
+    let checker = "#include <stdio.h>\n#include \"lib.h\"
+        int main(int argc, char **argv) { return fgetc(fopen(argv[2], \"r\")) != WANTED; }";
+    let header = "#define WANTED 'x'";
+    let polygon = "<checker type=\"testlib\"><source path=\"files/mine.c\"/></checker>";
+    let dmoj = "checker: {name: bridged, args: {files: [k.c, lib.h], lang: C, type: testlib}}";
+    for files in [
+        &[
+            ("problem.xml", polygon),
+            ("files/mine.c", checker),
+            ("files/lib.h", header),
+            ("files/gen.c", "int main;"),
+        ][..],
+        &[("check.c", checker), ("lib.h", header)],
+        &[("init.yml", dmoj), ("k.c", checker), ("lib.h", header)],
+    ] {
+        let dir = package(files);
+        assert_eq!(judge(&dir, "--set s.zip --set-checker", "x"), "AC");
+        assert_eq!(judge(&dir, "--set s --set-checker", "b"), "WA the checker rejects it");
+    }
+}
+
+#[test]
+fn partially_correct_is_no_ac_and_points_are_no_verdict() {
+    let dir = package(&[]);
+    for status in [0, 3, 50] {
+        dir.write("k.sh", format!("echo 'partially correct ({status}) half' >&2; exit {status}"));
+        let verdict = judge(&dir, "--set s --checker k.sh", "b");
+        assert_eq!(verdict, format!("WA partially correct ({status}) half"));
+    }
+    dir.write("k.sh", "echo 'points 0.5' >&2; exit 7");
+    dir.fails(&format!("{TEST} --set s --checker k.sh -- true"), "it gives a score");
+}
+
+#[test]
+fn a_dmoj_module_has_its_check_called() {
+    if !has("Python", "python3") {
+        return;
+    }
+    let module = "from dmoj.result import CheckerResult
+from dmoj.utils.unicode import utf8text
+import dmoj.error
+dmoj.error.InternalError
+def check(process_output, judge_output, judge_input, point_value, times, **kwargs):
+    if process_output == b'half\\n':
+        return CheckerResult(True, point_value / 2)
+    if utf8text(process_output) == utf8text(judge_input[:1] + judge_output[:1]) * times + '\\n':
+        return CheckerResult(True, 5)
+    return CheckerResult(False, 0, feedback='twice, please')";
+    let config = "points: 5\nchecker: {name: k.py, args: {times: 2}}";
+    let dir = package(&[("init.yml", config), ("k.py", module)]);
+    for flags in ["--set s.zip --set-checker", "--set s --checker s/k.py"] {
+        assert_eq!(judge(&dir, flags, "abab"), "AC");
+        assert_eq!(judge(&dir, flags, "b"), "WA twice, please");
+    }
+    dir.fails(&format!("{TEST} --set s --set-checker -- echo half"), "it gives a score");
+    dir.write("s/init.yml", format!("{config}\ntest_cases: [{{in: data/secret/1.in}}]"));
+    assert_eq!(
+        dir.run(&format!("rm s/*/*/1.ans; {TEST} --set s --set-checker -- echo aa")).code,
+        Some(0)
+    );
+
+    let dir = package(&[]);
+    dir.ok("vici judge pack caesar p --layout dmoj 2>/dev/null");
+    assert_eq!(judge(&dir, "--set s --checker p/exact_lines.py", "b"), "AC");
+    assert_eq!(
+        judge(&dir, "--set s --checker p/exact_lines.py", "junk"),
+        "WA the checker rejects it"
+    );
+    dir.write("script.py", "import sys\ndef check(path):\n  return 'x' in open(path).read()\nsys.exit(not check(sys.argv[2]))");
+    assert_eq!(judge(&dir, "--set s --checker script.py", "x"), "AC");
+}
