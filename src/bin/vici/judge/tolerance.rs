@@ -28,6 +28,10 @@ pub enum ErrorMode {
 impl Tolerance {
     /// Whether the token `found` will do for `right`. `None` if they are to be compared as text.
     pub fn accepts(self, right: &[u8], found: &[u8]) -> Option<bool> {
+        // Only DMOJ can refuse the answer's own token, as it does a NaN.
+        if right == found && !matches!(self, Self::Dmoj { .. }) {
+            return Some(true);
+        }
         let (right, found) = (str::from_utf8(right).ok()?, str::from_utf8(found).ok()?);
         let (a, b): (f64, f64) = (right.parse().ok()?, found.parse().ok()?);
         let error = (a - b).abs();
