@@ -60,7 +60,7 @@ pub fn first_error(output: &str, source: &str) -> Option<String> {
 }
 
 /// Whether a compiler's `error` is about its own version or setting, and not about the source.
-pub fn is_of_the_tool(error: &str) -> bool {
+pub fn is_toolchain_error(error: &str) -> bool {
     error.starts_with("go: ") || error.starts_with("build cache is required")
 }
 

@@ -51,9 +51,9 @@ pub struct Row {
     pub cases: Vec<Judged>,
     pub counterexample: Option<Counterexample>,
     /// `None` if the set has none, or it was skipped.
-    #[serde(serialize_with = "whole_if_it_is")]
+    #[serde(serialize_with = "serialize_points")]
     pub points: Option<f64>,
-    #[serde(serialize_with = "whole_if_it_is")]
+    #[serde(serialize_with = "serialize_points")]
     pub max_points: Option<f64>,
     /// The source of a folder that was taken for the program.
     pub entry: Option<String>,
@@ -169,7 +169,8 @@ impl Row {
     }
 }
 
-fn whole_if_it_is<S: Serializer>(points: &Option<f64>, to: S) -> Result<S::Ok, S::Error> {
+/// A whole number is written as `30`, not `30.0`.
+fn serialize_points<S: Serializer>(points: &Option<f64>, to: S) -> Result<S::Ok, S::Error> {
     match *points {
         Some(points) if points == points as i64 as f64 => to.serialize_i64(points as i64),
         _ => points.serialize(to),

@@ -236,7 +236,8 @@ impl Builder<'_> {
                 let error = diagnosis::first_error(&said, &copy.original.to_string_lossy())
                     .unwrap_or_else(|| format!("the compiler failed with {status}"));
                 // A version manager's shim says so when the compiler behind it is missing.
-                if matches!(status.code(), Some(126 | 127)) || diagnosis::is_of_the_tool(&error) {
+                if matches!(status.code(), Some(126 | 127)) || diagnosis::is_toolchain_error(&error)
+                {
                     return Err(Obstacle::Unsupported(error));
                 }
                 error

@@ -153,10 +153,10 @@ impl Set {
     fn sort(&mut self, mut scorings: Vec<Scoring>) {
         let mut cases: Vec<(usize, Case)> = self.cases.drain(..).enumerate().collect();
         natural::sort(&mut cases, |(_, case)| case.path.as_os_str().as_encoded_bytes());
-        let unruled = cases.iter().filter(|(_, case)| case.check.is_none());
-        let unruled: Vec<usize> = unruled.map(|&(index, _)| index).collect();
-        if !unruled.is_empty() {
-            scorings.push(Scoring::pass_fail(unruled));
+        let unconfigured = cases.iter().filter(|(_, case)| case.check.is_none());
+        let unconfigured: Vec<usize> = unconfigured.map(|&(index, _)| index).collect();
+        if !unconfigured.is_empty() {
+            scorings.push(Scoring::pass_fail(unconfigured));
         }
         let mut new_indices = vec![0; cases.len()];
         for (old_index, case) in cases {

@@ -124,14 +124,16 @@ impl Node {
         }
     }
 
-    /// Every key with its value, at any depth.
-    pub fn entries(&self) -> Box<dyn Iterator<Item = (&str, &Self)> + '_> {
+    /// Every key, at any depth.
+    pub fn keys(&self) -> Box<dyn Iterator<Item = &str> + '_> {
         match self {
             Self::Text(_) => Box::new(std::iter::empty()),
-            Self::List(items) => Box::new(items.iter().flat_map(Self::entries)),
-            Self::Map(pairs) => Box::new(pairs.iter().flat_map(|(key, value)| {
-                std::iter::once((key.as_str(), value)).chain(value.entries())
-            })),
+            Self::List(items) => Box::new(items.iter().flat_map(Self::keys)),
+            Self::Map(pairs) => Box::new(
+                pairs
+                    .iter()
+                    .flat_map(|(key, value)| std::iter::once(key.as_str()).chain(value.keys())),
+            ),
         }
     }
 

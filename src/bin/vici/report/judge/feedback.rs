@@ -27,10 +27,10 @@ const LONGEST_STEM: usize = 200;
 
 pub struct Feedback {
     /// By submission.
-    letters: Vec<Letter>,
+    files: Vec<FeedbackFile>,
 }
 
-struct Letter {
+struct FeedbackFile {
     path: PathBuf,
     /// The submission's, safe to show.
     name: String,
@@ -46,16 +46,16 @@ impl Feedback {
         };
         fs::create_dir_all(folder).map_err(|error| refuse(folder, &error))?;
         let mut taken = HashSet::new();
-        let mut letters = Vec::new();
+        let mut files = Vec::new();
         for submission in submissions {
             let name = escape::path(&submission.name);
             let path = folder.join(file_name(&name, &mut taken));
             if !may_replace(&path).map_err(|error| refuse(&path, &error))? {
                 return Err(refuse(&path, &"the file is there, and holds something else"));
             }
-            letters.push(Letter { path, name, failure: Mutex::new(None) });
+            files.push(FeedbackFile { path, name, failure: Mutex::new(None) });
         }
-        Ok(Self { letters })
+        Ok(Self { files })
     }
 
     pub fn note_failure(
@@ -65,7 +65,7 @@ impl Feedback {
         judged: &Judged,
         output: &Output,
     ) {
-        let mut failure = lock(&self.letters[submission].failure);
+        let mut failure = lock(&self.files[submission].failure);
         if failure.as_ref().is_some_and(|(index, _)| *index < judged.index) {
             return;
         }
@@ -82,8 +82,8 @@ impl Feedback {
     /// A file that cannot be written is reported, and stops no other.
     pub fn write(self, rows: &[Row]) -> Status {
         let mut status = Status::Done;
-        for (letter, row) in self.letters.iter().zip(rows) {
-            if let Err(failure) = Sink::print(Some(&letter.path), letter.text(row).as_bytes()) {
+        for (file, row) in self.files.iter().zip(rows) {
+            if let Err(failure) = Sink::print(Some(&file.path), file.text(row).as_bytes()) {
                 status = status.max(failure.report());
             }
         }
@@ -94,17 +94,17 @@ impl Feedback {
 /// Whether what was taken for a submission is the feedback of an earlier run, in `folder`.
 pub fn is_feedback(sources: &Sources, folder: &Path) -> bool {
     let is_folder = |path: &Path| same_file::is_same_file(path, folder).unwrap_or(false);
-    let is_letter = |file: &Location| {
+    let is_feedback_file = |file: &Location| {
         let path = file.path();
         path.extension().is_some_and(|end| end == "txt") && path.parent().is_some_and(is_folder)
     };
     match sources {
-        Sources::File(file) => is_letter(file),
-        Sources::Folder(tree) => is_folder(&tree.path) && tree.files.values().all(is_letter),
+        Sources::File(file) => is_feedback_file(file),
+        Sources::Folder(tree) => is_folder(&tree.path) && tree.files.values().all(is_feedback_file),
     }
 }
 
-impl Letter {
+impl FeedbackFile {
     fn text(&self, row: &Row) -> String {
         let mut parts = vec![format!("{HEADING}{}\n", self.name)];
         parts.push(format!("Verdict: {} ({})", row.verdict, row.verdict.meaning()));

@@ -50,7 +50,7 @@ fn add_problem(beside: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Sco
     let refuse = |cause: String| Error::at(file.path(), cause);
     let config = Node::read_without_aliases(file)?;
     set.config.add_problem(Format::Dmoj);
-    for (key, _) in config.entries() {
+    for key in config.keys() {
         match key {
             "interactive" => _ = set.config.requirements.insert(Requirement::Interaction),
             "custom_judge" | "signature_grader" => {

@@ -81,7 +81,7 @@ fn read(package: &Tree, cases: &[Member], config: &mut Config) -> Result<(Vec<Ch
         let (own_args, source) = groups.validator_args(input).unwrap_or((Vec::new(), &path));
         let validator_args = [common_args.clone(), own_args].concat();
         let comparison = if is_custom || !checkers.is_empty() {
-            validators::stand_in(&checkers, &validator_args)
+            validators::fallback_comparison(&checkers, &validator_args)
         } else {
             let comparison = validators::default_validator(&validator_args, config);
             comparison.map_err(|cause| Error::at(source, cause))?

@@ -52,7 +52,7 @@ pub fn find(package: &Tree, takes_legacy: bool, time_limit: Duration) -> Vec<Arc
 }
 
 /// What decides in place of validators that are not run. Their flags may be any words.
-pub fn stand_in(validators: &[Arc<CheckerSource>], args: &[String]) -> Comparison {
+pub fn fallback_comparison(validators: &[Arc<CheckerSource>], args: &[String]) -> Comparison {
     match validators {
         [only] if only.sources.path().ends_with(LINE_CHECKER) => Comparison::LINES,
         _ => default_validator(args, &mut Config::default()).unwrap_or(DEFAULT),
