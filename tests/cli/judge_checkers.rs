@@ -197,3 +197,18 @@ def check(process_output, judge_output, judge_input, point_value, times, **kwarg
     dir.write("script.py", "import sys\ndef check(path):\n  return 'x' in open(path).read()\nsys.exit(not check(sys.argv[2]))");
     assert_eq!(judge(&dir, "--set s --checker script.py", "x"), "AC");
 }
+
+#[test]
+fn a_dmoj_module_is_told_its_case_and_its_batch() {
+    if !has("Python", "python3") {
+        return;
+    }
+    let module = "from dmoj.result import CheckerResult
+def check(output, answer, case_position, batch, submission_source, **kwargs):
+    return CheckerResult(False, 0, feedback=f'{case_position} {batch} {submission_source}')";
+    let config = "checker: k.py\nin: data/secret/1.in\nout: data/secret/1.ans
+test_cases: [{}, {batched: [{}, {}]}]";
+    let dir = package(&[("init.yml", config), ("k.py", module)]);
+    let ran = dir.run(&format!("{TEST} --set s --set-checker -- true"));
+    assert_eq!(fields(&ran, &["detail"]), ["0 0 None", "1 1 None", "2 1 None"]);
+}

@@ -219,6 +219,28 @@ fn an_export_keeps_to_the_limits_and_to_its_folder() {
 }
 
 #[test]
+fn a_student_may_have_64_mib() {
+    let dir = class(&[("a/a.sh", b"echo 7")]);
+    dir.ok("for n in $(seq 63); do truncate -s 1M c/a/$n.txt; done");
+    dir.ok(&format!("{GRADE} c"));
+    let table = dir.faults(&format!("truncate -s 1M c/a/64.txt; {GRADE} c"));
+    assert!(table.contains("may have up to 2000 files and 64 MiB"), "{table}");
+}
+
+#[test]
+fn a_zips_name_that_is_not_utf8_is_code_page_437() {
+    let dir = class(&[]);
+    let ascii = zip(&[("caf#/a.sh", b"echo 7")]);
+    let mut legacy = ascii.clone();
+    for name in memchr::memmem::find_iter(&ascii, b"caf#") {
+        legacy[name + 3] = 0x82;
+    }
+    dir.write("c.zip", legacy);
+    let ran = dir.run(&format!("{GRADE} c.zip --json"));
+    assert_eq!(fields(&ran, &["submission", "verdict"]), ["c.zip/café AC"]);
+}
+
+#[test]
 fn a_zip_may_hold_its_folder_or_plain_sources() {
     let dir = class(&[]);
     dir.write("week.zip", zip(&[("week/a/x.sh", b"echo 7"), ("week/b/x.sh", b"echo 8")]));

@@ -133,6 +133,12 @@ fn csharp() {
                 "RTE",
                 &["System.Exception: no rounds", "(throws.cs:3)"],
             ),
+            (
+                "judged.cs",
+                &class("#if ONLINE_JUDGE\nConsole.WriteLine(\"  b a \\n \\nA\");\n#endif\n"),
+                "AC",
+                &[],
+            ),
             ("typo.cs", &class("x();"), "CE", &["typo.cs(3,1): error CS0103"]),
         ]);
     }

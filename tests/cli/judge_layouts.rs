@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::judge_support::zip;
+use crate::judge_support::{run_by_rules, zip};
 use crate::support::{Scratch, TIE, has};
 
 #[track_caller]
@@ -128,7 +128,8 @@ fn only_a_dmoj_input_loses_its_crlf() {
     dir.faults(test);
     for config in ["test_cases: [{in: 1.in, out: 1.out}]", "points: 1"] {
         dir.write("s/init.yml", config);
-        assert_eq!(dir.run(test).code, Some(0));
+        let ran = run_by_rules(&dir, test);
+        assert!(ran.code == Some(0) && ran.stderr.is_empty(), "{ran:?}");
         dir.write("s/init.yml", format!("binary_data: True\n{config}"));
         dir.faults(test);
     }

@@ -60,6 +60,25 @@ fn a_folders_rule_holds_over_all_cases_as_the_format_has_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn too_much_memory_is_a_crash_and_too_much_output_a_wrong_answer() {
+    let dir = package("limits: {memory: 20, output: 1}", &[]);
+    dir.write("s/submissions/run_time_error/a.sh", "head -c 40000000 /dev/zero | sort >/dev/null");
+    dir.write("s/submissions/wrong_answer/a.sh", "head -c 1048577 /dev/zero");
+    let ran = dir.run(&format!("{GRADE} --time-limit 60"));
+    assert_eq!(fields(&ran, &["verdict", "as_expected"]), ["MLE true", "OLE true"]);
+}
+
+#[test]
+fn an_accepted_submission_is_timed_past_the_default_limit() {
+    let dir = package("", &[]);
+    dir.write("s/submissions/accepted/slow.sh", "sleep 2.2; echo ok");
+    let ran = dir.run(&format!("{GRADE} -j3"));
+    let limit = json(&ran.stdout)["time_limit_seconds"].as_f64();
+    assert!(ran.code == Some(0) && limit >= Some(11.0), "{ran:?}");
+}
+
+#[test]
 fn the_new_folders_work_on_any_set() {
     let names = ["brute_force/ARA", "partially_accepted/WAA", "rejected/AAW", "wrong_answer/WRA"];
     let dir = package("", &names);

@@ -174,13 +174,22 @@ fn only_sample_and_secret_are_tests() {
     for name in ["data/old/1.in", "data/secret/g/1.files/2.in", "include/c/a.h"] {
         dir.write(format!("s/{name}"), "");
     }
-    dir.write("s/data/secret/testdata.yaml", "grading: custom");
+    dir.write("s/data/secret/testdata.yaml", "grading: custom\nargs: [-v]");
     dir.write("s/.timelimit", "3");
+    dir.write("s/domjudge-problem.ini", "");
+    dir.write("s/static_validator/a.py", "");
     let ran = dir.run(&format!("{TEST} -- true"));
     assert_eq!(fields(&ran, &["verdict"]), ["AC", "AC"]);
-    for warning in
-        ["such as data/old/1.in", "a case's .files/", "include/", "grading custom", ".timelimit"]
-    {
+    for warning in [
+        "such as data/old/1.in",
+        "a case's .files/",
+        "include/",
+        "grading custom",
+        ".timelimit",
+        "args for the submission",
+        "domjudge-problem.ini",
+        "static_validator/",
+    ] {
         assert!(ran.stderr.contains(warning), "{warning}: {ran:?}");
     }
 }
