@@ -62,7 +62,8 @@ impl Way {
     }
 }
 
-struct Dribble<'a>(&'a [u8], usize);
+/// Gives at most this many of its bytes at a time.
+pub(crate) struct Dribble<'a>(pub(crate) &'a [u8], pub(crate) usize);
 
 impl Read for Dribble<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{fs, panic, thread};
 
 use rayon::prelude::*;
+use vici::caesar::crack::Crack;
 use vici::caesar::{Shift, Text};
 use vici::conquest::{Action, Batch, Fight, Verdict, for_each_fight};
 use vici::pipeline::{self, Chunk, Cut, Job, lines};
@@ -67,6 +68,30 @@ fn only_a_large_input_runs_on_rayon() {
         });
         assert_eq!(done.unwrap(), len as u64);
     }
+}
+
+#[test]
+fn any_job_on_a_file_of_many_members_runs_on_rayon() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), Workload::Text.to_vec(4 << 20, 0).unwrap());
+    let path = folder.path().join("text.gz");
+    let mut output = Output::create(&path).unwrap().bgzf(true);
+    output.write_all(&text).unwrap();
+    output.finish().unwrap();
+    let options = Options::new().threads(2);
+    let is_decoded_on_rayon = |job: &(dyn Fn(Input<'_>) + Sync)| {
+        let (seen, receiver) = mpsc::channel();
+        let note = move |_| seen.send(rayon::current_thread_index().is_some()).unwrap();
+        job(Input::open(&path).unwrap().on_progress(note));
+        receiver.iter().last().unwrap()
+    };
+    assert!(is_decoded_on_rayon(&|input| {
+        assert_eq!(each_chunk(input, &options, |_| Ok(Continue(()))).unwrap(), text.len() as u64);
+    }));
+    assert!(is_decoded_on_rayon(&|input| {
+        let search = |input| Crack::new().crib("zqzqzq").rank(input);
+        let found = pipeline::map_ordered(&options, [input], search, Break);
+        assert!(matches!(found, Break(Err(Error::CribNotFound))));
+    }));
 }
 
 #[test]

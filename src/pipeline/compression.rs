@@ -71,6 +71,18 @@ impl Compression {
         could_be && head.len() < Self::HEAD && Self::of_content(head).is_none()
     }
 
+    /// Whether a member, frame or stream of this format may begin with `byte`.
+    pub(super) fn may_start(self, byte: u8) -> bool {
+        MAGICS.iter().any(|(format, magic)| *format == self && fits(magic, &[byte]))
+    }
+
+    /// The first place in `bytes` that has the format's usual magic number.
+    pub(super) fn find_start(self, bytes: &[u8]) -> Option<usize> {
+        let (_, magic) = MAGICS.iter().find(|(format, _)| *format == self)?;
+        let fixed: [u8; 3] = std::array::from_fn(|index| *magic[index].start());
+        memchr::memmem::find_iter(bytes, &fixed).find(|&start| fits(magic, &bytes[start..]))
+    }
+
     /// `gz`, `zst`, `xz` or `bz2`.
     pub fn extension(self) -> &'static str {
         match self {

@@ -66,7 +66,8 @@ struct Pool {
     started: Mutex<Vec<JoinHandle<()>>>,
     /// The jobs that are running inside the loop that built it.
     inner_jobs: AtomicUsize,
-    permits_in_use: AtomicUsize,
+    /// For each kind of [`Work`].
+    permits_in_use: [AtomicUsize; 2],
 }
 
 /// Runs a job that may use up to `threads` threads, and no more than the job around it has.
@@ -86,6 +87,18 @@ pub(super) fn enter<T>(threads: Threads, job: impl FnOnce(&Context) -> T) -> T {
 #[cfg(any(feature = "xz", feature = "zstd"))]
 pub(super) fn job_threads() -> usize {
     current().map_or(1, |context| context.threads())
+}
+
+/// Runs `action` where it can take [permits](Permit): on the pool of the job on this thread, which is
+/// built for it if need be. Outside a job there is none.
+pub(super) fn with_pool(action: &mut (dyn FnMut() + Send)) {
+    match current() {
+        Some(context) if context.pool.is_none() && context.threads() > 1 => {
+            let action = Mutex::new(action);
+            context.run_loop(&|_, _| lock(&action)());
+        }
+        _ => action(),
+    }
 }
 
 fn current() -> Option<Context> {
@@ -145,7 +158,7 @@ impl Context {
             unstarted: Mutex::new(workers),
             started: Mutex::default(),
             inner_jobs: AtomicUsize::new(0),
-            permits_in_use: AtomicUsize::new(0),
+            permits_in_use: Default::default(),
         });
         let context = Self { pool: Some(Arc::clone(&pool)), ..self.clone() };
         let mut outcome = Ok(());
@@ -202,37 +215,49 @@ fn on_new_thread<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
     })
 }
 
-/// The right to have one piece of work outside the loops, such as a gzip block, waiting in the pool.
-/// All outputs draw on the same few, so their memory is linear in the threads.
-pub(super) struct Permit(Arc<Pool>);
+/// Work outside the loops. Each kind has its own permits, so that neither starves the other.
+#[derive(Clone, Copy)]
+pub(super) enum Work {
+    Decode,
+    Encode,
+}
+
+/// The right to have one piece of [`Work`], such as a gzip block, waiting in the pool. All jobs draw
+/// on the same few, so their memory is linear in the threads.
+pub(super) struct Permit {
+    pool: Arc<Pool>,
+    work: Work,
+}
 
 impl Permit {
     /// One more for a caller that has `held` already. `None` if that is its share, if all are in
     /// use, or if this thread has no pool.
-    pub(super) fn try_take(held: usize) -> Option<Self> {
-        let pool = current()?.pool?;
+    pub(super) fn try_take(work: Work, held: usize) -> Option<Self> {
+        let context = current()?;
+        let other_threads = context.threads() - 1;
+        let pool = context.pool?;
         let jobs = pool.jobs();
-        let free_workers = pool.size.saturating_sub(jobs);
+        let free_workers = pool.size.saturating_sub(jobs).min(other_threads);
         // While a caller does one piece itself, each free worker ends one and begins another.
         let most = if free_workers > 0 { 2 * (free_workers + 1) } else { 0 };
         if held >= most.div_ceil(jobs) {
             return None;
         }
         let take = |in_use: usize| (in_use < most).then_some(in_use + 1);
-        pool.permits_in_use.fetch_update(Relaxed, Relaxed, take).ok()?;
-        Some(Self(pool))
+        pool.permits_in_use[work as usize].fetch_update(Relaxed, Relaxed, take).ok()?;
+        Some(Self { pool, work })
     }
 
     /// Has any worker run `task`, which must wait for nothing. Call it where the permit was taken.
     pub(super) fn spawn(&self, task: impl FnOnce() + Send + 'static) {
         rayon::spawn_fifo(task);
-        self.0.start_worker();
+        self.pool.start_worker();
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        self.0.permits_in_use.fetch_sub(1, Relaxed);
+        self.pool.permits_in_use[self.work as usize].fetch_sub(1, Relaxed);
     }
 }
 

@@ -27,6 +27,7 @@ mod judge_test;
 mod limits;
 mod live_folders;
 mod manual;
+mod parts;
 mod shards;
 mod sinks;
 mod sources;

@@ -140,7 +140,7 @@ fn an_xz_dictionary_past_the_limit_is_refused() {
     crc.update(&bytes[12..20]);
     bytes[20..24].copy_from_slice(&crc.sum().to_le_bytes());
     dir.write("a.xz", bytes);
-    dir.fails("vici caesar 0 a.xz", "128 MiB");
+    dir.fails("vici caesar 0 a.xz", "128 MiB; pipe `xz -dc` in instead");
 }
 
 #[test]

@@ -182,6 +182,13 @@ pub fn eventually<T>(mut ready: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// The peak resident memory of a command, in MiB.
+#[cfg(target_os = "linux")]
+pub fn peak(dir: &Scratch, command: &str) -> u64 {
+    let kibibytes = dir.ok(&format!("env time -f %M {command} 2>&1 >/dev/null"));
+    kibibytes.trim().parse::<u64>().unwrap() >> 10
+}
+
 /// `text` with a BOM, as Notepad's "Unicode" saves it.
 pub fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()

@@ -5,13 +5,7 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use crate::support::{Scratch, eventually, has};
-
-/// The peak resident memory of a command, in MiB.
-fn peak(dir: &Scratch, command: &str) -> u64 {
-    let kibibytes = dir.ok(&format!("env time -f %M {command} 2>&1 >/dev/null"));
-    kibibytes.trim().parse::<u64>().unwrap() >> 10
-}
+use crate::support::{Scratch, eventually, has, peak};
 
 #[test]
 fn no_size_of_file_waits_for_the_one_before() {

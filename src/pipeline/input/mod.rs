@@ -13,6 +13,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+use decode::{Decoder, Parallel};
 #[cfg(unix)]
 pub use map::recover_from_bus_error;
 pub use store::Store;
@@ -22,7 +23,7 @@ use stream::{Counted, LOOK, Live, Reader, read_error};
 pub(super) use stream::{Flow, Stream, Watch};
 use utf16::ByteOrder;
 
-use super::{Compression, os};
+use super::{Compression, os, pool};
 use crate::{Error, Result};
 
 /// Up to this size, one `read` is cheaper than a map.
@@ -45,6 +46,7 @@ pub struct Input<'a> {
     pub(super) access: Access<'a>,
     pub(super) watch: Arc<Watch>,
     compression: Option<Compression>,
+    is_bgzf: bool,
 }
 
 pub(super) enum Access<'a> {
@@ -188,7 +190,8 @@ impl<'a> Input<'a> {
     /// On a stream this waits for the first bytes.
     ///
     /// Every member, frame or stream is read. A job fails on damage, on junk at the end, and on a zstd
-    /// window or an xz dictionary of over 128 MiB.
+    /// window or an xz dictionary of over 128 MiB. A job decodes the members, frames, blocks or streams
+    /// of a file of over 256 KiB side by side. Any other input is decoded on one thread.
     ///
     /// ```
     /// let input = vici::Input::from_bytes(b"plain").decompress()?;
@@ -210,9 +213,19 @@ impl<'a> Input<'a> {
             }
         }
         let Some(format) = Compression::of_content(&head) else { return Ok(self) };
-        let kind = "a compressed file can only be read from its start";
-        let decoded = self.through(kind, |reader| decode::decoder(format, reader))?;
-        Ok(Self { compression: Some(format), ..decoded })
+        self.compression = Some(format);
+        // A gzip header with an extra field, which starts with the member's size.
+        self.is_bgzf =
+            matches!(head[..], [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, _, b'B', b'C', ..]);
+        self.through("a compressed file can only be read from its start", |mut input| {
+            if let Access::Random(store) = input.access {
+                match store.into_file() {
+                    Ok(file) => return Ok(Box::new(Parallel::new(format, file, input.watch)?)),
+                    Err(memory) => input.access = Access::Random(memory),
+                }
+            }
+            Ok(Box::new(Decoder::new(format, input.into_reader())?))
+        })
     }
 
     /// [`decompress`](Self::decompress), for a file of this name. The content decides the format, but a
@@ -238,15 +251,25 @@ impl<'a> Input<'a> {
         self.compression
     }
 
+    /// Whether that is BGZF, the gzip of small members that `bgzip` writes and `tabix` indexes.
+    /// [`Output::bgzf`](crate::Output::bgzf) writes it. A stream whose header comes in pieces may be missed.
+    pub fn is_bgzf(&self) -> bool {
+        self.is_bgzf
+    }
+
     /// Shows `visit` the input from its start, a piece at a time, until it breaks.
     pub(crate) fn look(
         &mut self,
         seen: Seen,
-        mut visit: impl FnMut(&[u8]) -> ControlFlow<()>,
+        mut visit: impl FnMut(&[u8]) -> ControlFlow<()> + Send,
     ) -> Result<()> {
         let store = match &mut self.access {
             Access::Random(store) => store,
-            Access::Sequential(stream) => return stream.look(seen, visit),
+            Access::Sequential(stream) => {
+                let mut result = Ok(());
+                pool::with_pool(&mut || result = stream.look(seen, &mut visit));
+                return result;
+            }
         };
         let mut buffer = Vec::new();
         for start in (0..store.len()).step_by(LOOK) {
@@ -272,22 +295,23 @@ impl<'a> Input<'a> {
         let order = known.or(ByteOrder::detect(&head));
         let Some(order) = order else { return Ok(self) };
         let kind = "cases in UTF-16 must be converted to UTF-8 first";
-        self.through(kind, |reader| Ok(Box::new(order.decoder(reader)?)))
+        self.through(kind, |input| Ok(Box::new(order.decoder(input.into_reader())?)))
     }
 
     /// The stream that a decoder makes of this input. `kind` says why that has no shards.
     fn through(
         self,
         kind: &'static str,
-        decoder: impl FnOnce(Reader<'a>) -> io::Result<Reader<'a>>,
+        decoder: impl FnOnce(Self) -> io::Result<Reader<'a>>,
     ) -> Result<Self> {
         let flow = match &self.access {
             Access::Random(_) => Flow::Stored,
             Access::Sequential(stream) => stream.flow,
         };
-        let (watch, compression) = (Arc::clone(&self.watch), self.compression);
-        let reader = decoder(self.into_reader()).map_err(read_error)?;
-        Ok(Self { compression, ..Self::stream(reader, watch, kind, flow) })
+        let Self { compression, is_bgzf, .. } = self;
+        let watch = Arc::clone(&self.watch);
+        let reader = decoder(self).map_err(read_error)?;
+        Ok(Self { compression, is_bgzf, ..Self::stream(reader, watch, kind, flow) })
     }
 
     fn stream(reader: Reader<'a>, watch: Arc<Watch>, kind: &'static str, flow: Flow) -> Self {
@@ -295,13 +319,15 @@ impl<'a> Input<'a> {
     }
 
     fn new(access: Access<'a>, watch: Arc<Watch>) -> Self {
-        Self { access, watch, compression: None }
+        Self { access, watch, compression: None, is_bgzf: false }
     }
 
     /// The bytes that a job would see, from first to last.
     pub fn into_reader(self) -> Box<dyn Read + Send + 'a> {
         match self.access {
-            Access::Random(store) => Box::new(Counted(StoreReader::new(store), self.watch)),
+            Access::Random(store) => {
+                Box::new(Counted(StoreReader::new(Arc::new(store), 0), self.watch))
+            }
             Access::Sequential(stream) => stream.into_reader(),
         }
     }

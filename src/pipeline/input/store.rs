@@ -5,9 +5,11 @@ use std::fmt;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::map::Map;
+use super::stream::to_io_error;
 use crate::pipeline::{os, scratch};
 use crate::{Error, Result};
 
@@ -41,6 +43,14 @@ impl<'a> Store<'a> {
         let mut file = OpenFile { file, start, len, map: None, modified, sample: Vec::new() };
         file.sample = file.take_sample()?;
         Ok(Self(Kind::File(file)))
+    }
+
+    /// A file as a store that any thread can keep. Bytes in memory come back as the error.
+    pub(super) fn into_file(self) -> Result<Store<'static>, Self> {
+        match self.0 {
+            Kind::File(file) => Ok(Store(Kind::File(file))),
+            Kind::Memory(_) => Err(self),
+        }
     }
 
     /// The number of bytes.
@@ -155,16 +165,16 @@ impl fmt::Debug for Store<'_> {
     }
 }
 
-/// Reads a store from start to end, for the decoders that need a stream.
+/// Reads a store from an offset to its end, for the decoders that need a stream.
 pub(super) struct StoreReader<'a> {
-    store: Store<'a>,
+    store: Arc<Store<'a>>,
     at: u64,
     buffer: Vec<u8>,
 }
 
 impl<'a> StoreReader<'a> {
-    pub(super) fn new(store: Store<'a>) -> Self {
-        Self { store, at: 0, buffer: Vec::new() }
+    pub(super) fn new(store: Arc<Store<'a>>, at: u64) -> Self {
+        Self { store, at, buffer: Vec::new() }
     }
 
     fn read_next(&mut self, into: &mut [u8]) -> Result<usize> {
@@ -182,9 +192,6 @@ impl<'a> StoreReader<'a> {
 
 impl Read for StoreReader<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.read_next(into).map_err(|error| match error {
-            Error::Read(error) => error,
-            other => io::Error::other(other),
-        })
+        self.read_next(into).map_err(to_io_error)
     }
 }

@@ -20,6 +20,8 @@ pub(super) type Reader<'a> = Box<dyn Read + Send + 'a>;
 pub(in crate::pipeline) struct Watch {
     /// The job has failed: stop waiting for more input.
     pub(in crate::pipeline) cancelled: AtomicBool,
+    /// The decoder has work for more threads, and has found none.
+    pub(in crate::pipeline) wants_pool: AtomicBool,
     pub(super) progress: OnceLock<Box<dyn Fn(u64) + Send + Sync>>,
 }
 
@@ -189,6 +191,14 @@ impl<'a> Stream<'a> {
 }
 
 /// A store beneath a reader passes its own error through, inside an I/O error.
+pub(super) fn to_io_error(error: Error) -> io::Error {
+    match error {
+        Error::Read(error) => error,
+        other => io::Error::other(other),
+    }
+}
+
+/// Undoes [`to_io_error`].
 pub(super) fn read_error(error: io::Error) -> Error {
     error.downcast().unwrap_or_else(Error::Read)
 }

@@ -240,6 +240,10 @@ impl<T: Default> Queue<T> {
         if !self.may_claim() {
             return None;
         }
+        // A second worker would only wait for the first's slow claim, and is better free.
+        if self.last_claim == Claim::Ahead {
+            self.state = State::Claiming(Claimer::Same);
+        }
         self.tasks_in_use += 1;
         Some(self.spare.pop().unwrap_or_default())
     }
@@ -253,9 +257,7 @@ impl<T: Default> Queue<T> {
         if self.ready.len() >= MOST_READ_AHEAD {
             return None;
         }
-        let task = self.take_spare()?;
-        self.state = State::Claiming(Claimer::Same);
-        Some(task)
+        self.take_spare()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Compression, into one member, frame or stream that is the same on any number of threads.
+//! Compression, into bytes that are the same on any number of threads.
 
 use std::io::{self, Write};
 use std::panic::RefUnwindSafe;
@@ -12,8 +12,9 @@ const BLOCK: usize = 512 << 10;
 
 /// Writes an end only when it is finished, so one that is dropped does not round off a partial output.
 pub(super) struct Compressor {
-    format: Compression,
-    level: u32,
+    pub(super) format: Compression,
+    pub(super) level: u32,
+    pub(super) is_bgzf: bool,
     block: Vec<u8>,
     /// It starts with the first block, which shows whether the output is worth threads.
     encoder: Option<Encoder>,
@@ -33,12 +34,9 @@ enum Length {
 }
 
 impl Compressor {
-    pub(super) fn new(format: Compression, level: u32) -> Self {
-        Self { format, level, block: Vec::new(), encoder: None, failed: false }
-    }
-
-    pub(super) fn format(&self) -> Compression {
-        self.format
+    pub(super) fn new(format: Compression) -> Self {
+        let level = format.default_level();
+        Self { format, level, is_bgzf: false, block: Vec::new(), encoder: None, failed: false }
     }
 
     pub(super) fn thread_limit(&self) -> Option<usize> {
@@ -88,7 +86,9 @@ impl Compressor {
             return Ok(encoder);
         }
         Ok(Encoder::Library(match (self.format, length) {
-            (Compression::Gzip, _) => return Gzip::start(self.level, to).map(Encoder::Gzip),
+            (Compression::Gzip, _) => {
+                return Gzip::start(self.level, self.is_bgzf, to).map(Encoder::Gzip);
+            }
             (Compression::Bzip2, _) => Box::new(bzip2::write::BzEncoder::new(
                 Vec::new(),
                 bzip2::Compression::new(self.level),

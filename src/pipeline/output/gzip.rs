@@ -2,7 +2,7 @@
 //!
 //! Each block has the end of the one before as its dictionary, and ends on a byte with a sync flush.
 //! So the blocks join into one deflate stream, and their checksums combine into one. Separate members
-//! would be simpler, but many readers stop without a word after the first.
+//! would be simpler, but many readers stop without a word after the first. Only [BGZF](bgzf) has them.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex};
 
 use flate2::{Compress, Crc, FlushCompress};
 
+use super::bgzf;
 use crate::pipeline::lock;
-use crate::pipeline::pool::Permit;
+use crate::pipeline::pool::{Permit, Work};
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
@@ -21,6 +22,7 @@ const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 pub(super) struct Gzip {
     level: flate2::Compression,
+    is_bgzf: bool,
     dictionary: Vec<u8>,
     pending: VecDeque<Arc<Pending>>,
     /// The last block that was written, for its memory.
@@ -30,10 +32,13 @@ pub(super) struct Gzip {
 }
 
 impl Gzip {
-    pub(super) fn start(level: u32, to: &mut impl Write) -> io::Result<Self> {
-        to.write_all(&HEADER)?;
+    pub(super) fn start(level: u32, is_bgzf: bool, to: &mut impl Write) -> io::Result<Self> {
+        if !is_bgzf {
+            to.write_all(&HEADER)?;
+        }
         Ok(Self {
             level: flate2::Compression::new(level),
+            is_bgzf,
             dictionary: Vec::new(),
             pending: VecDeque::new(),
             spare: Block::default(),
@@ -44,7 +49,7 @@ impl Gzip {
     /// Takes a block out of `plain`, and leaves that empty.
     pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut impl Write) -> io::Result<()> {
         loop {
-            if let Some(permit) = Permit::try_take(self.pending.len()) {
+            if let Some(permit) = Permit::try_take(Work::Encode, self.pending.len()) {
                 let block = self.next_block(plain);
                 self.pending.push_back(Pending::spawn(block, permit));
                 return Ok(());
@@ -60,13 +65,18 @@ impl Gzip {
         let mut block = Block { is_last: true, ..self.next_block(&mut last) };
         while self.write_oldest(to)? {}
         self.crc.combine(&block.ensure_deflated()?);
-        let trailer = [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes);
-        block.deflated.extend(trailer.as_flattened());
+        if self.is_bgzf {
+            block.deflated.extend(bgzf::END);
+        } else {
+            let trailer = [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes);
+            block.deflated.extend(trailer.as_flattened());
+        }
         to.write_all(&block.deflated)
     }
 
     fn next_block(&mut self, plain: &mut Vec<u8>) -> Block {
-        let mut block = Block { level: self.level, ..mem::take(&mut self.spare) };
+        let mut block =
+            Block { level: self.level, is_bgzf: self.is_bgzf, ..mem::take(&mut self.spare) };
         mem::swap(&mut block.dictionary, &mut self.dictionary);
         plain[plain.len().saturating_sub(WINDOW)..].clone_into(&mut self.dictionary);
         mem::swap(&mut block.plain, plain);
@@ -130,6 +140,7 @@ impl Pending {
 #[derive(Default)]
 struct Block {
     level: flate2::Compression,
+    is_bgzf: bool,
     is_last: bool,
     dictionary: Vec<u8>,
     plain: Vec<u8>,
@@ -145,13 +156,18 @@ impl Block {
     }
 
     fn deflate(&mut self) -> io::Result<Crc> {
+        self.deflated.clear();
+        if self.is_bgzf {
+            // Each member has its own checksum.
+            return bgzf::compress(&self.plain, self.level, &mut self.deflated)
+                .map(|()| Crc::new());
+        }
         // A deflater that is reset keeps some of its past, and the bytes must not depend on that.
         let mut deflater = Compress::new(self.level, false);
         if !self.dictionary.is_empty() {
             deflater.set_dictionary(&self.dictionary)?;
         }
         let flush = if self.is_last { FlushCompress::Finish } else { FlushCompress::Sync };
-        self.deflated.clear();
         deflater.compress_vec(&self.plain, &mut self.deflated, flush)?;
         let is_full = self.deflated.len() == self.deflated.capacity();
         if deflater.total_in() < self.plain.len() as u64 || is_full {

@@ -1,5 +1,6 @@
 //! Where a job's bytes go.
 
+mod bgzf;
 mod encode;
 mod gzip;
 mod staged;
@@ -117,10 +118,7 @@ impl Output {
 
     /// Writes this format, or plain bytes, whatever the name says. Call it before writing.
     pub fn compression(self, format: Option<Compression>) -> Self {
-        Self {
-            compressor: format.map(|format| Compressor::new(format, format.default_level())),
-            ..self
-        }
+        Self { compressor: format.map(Compressor::new), ..self }
     }
 
     /// Compresses at this level. Call it after [`compression`](Self::compression), and before writing.
@@ -129,17 +127,36 @@ impl Output {
     ///
     /// [`Error::Argument`] if the output is plain, or `level` is none of its format's
     /// [`levels`](Compression::levels).
-    pub fn level(self, level: u32) -> Result<Self> {
-        let Some(format) = self.compressor.as_ref().map(Compressor::format) else {
+    pub fn level(mut self, level: u32) -> Result<Self> {
+        let Some(compressor) = &mut self.compressor else {
             return Err(Error::Argument(
                 "a level is for compressed output, and this is plain".into(),
             ));
         };
+        let format = compressor.format;
         let (least, most) = format.levels().into_inner();
         if !format.levels().contains(&level) {
             return Err(Error::Argument(format!("a {format} level is from {least} to {most}")));
         }
-        Ok(Self { compressor: Some(Compressor::new(format, level)), ..self })
+        compressor.level = level;
+        Ok(self)
+    }
+
+    /// Whether gzip output is [BGZF](crate::Input::is_bgzf), and not one member. Other output is as it
+    /// was. Call it after [`compression`](Self::compression), and before writing.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("calls.vcf.gz");
+    /// vici::Output::create(&path)?.bgzf(true).finish()?;
+    /// assert!(vici::Input::open(&path)?.is_bgzf());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn bgzf(mut self, is_bgzf: bool) -> Self {
+        if let Some(compressor) = &mut self.compressor {
+            compressor.is_bgzf = is_bgzf;
+        }
+        self
     }
 
     /// The most threads that the output is compressed on, if memory limits them. That is so for xz,

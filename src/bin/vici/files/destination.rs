@@ -136,6 +136,11 @@ impl Sink {
         Self { output: self.output.compression(format), ..self }
     }
 
+    /// Whether gzip is written as BGZF.
+    pub fn bgzf(self, is_bgzf: bool) -> Self {
+        Self { output: self.output.bgzf(is_bgzf), ..self }
+    }
+
     /// Compresses at this level, if one was given.
     pub fn level(self, level: Option<u32>) -> Result<Self> {
         let output = level.into_iter().try_fold(self.output, Output::level);

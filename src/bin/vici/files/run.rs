@@ -56,7 +56,7 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
     let mut sink = match &plan.how.target {
         Target::Shared(path) => Some(match Sink::open(path.as_ref(), &plan.entries)? {
             sink if plan.how.decoding == Decoding::Raw => sink.compression(None),
-            sink => sink.level(plan.how.level)?,
+            sink => sink.bgzf(replaces_bgzf(plan)).level(plan.how.level)?,
         }),
         Target::Folder(_) | Target::InPlace => None,
     };
@@ -91,6 +91,12 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
         }
         (_, sink) => Ok(Ran { status, sink }),
     }
+}
+
+/// Whether a shared output takes the place of an input in BGZF.
+fn replaces_bgzf(plan: &Plan) -> bool {
+    let replaced = plan.entries.iter().find_map(|entry| entry.replaced.as_ref());
+    replaced.is_some_and(|path| Input::open(path).is_ok_and(|input| input.is_bgzf()))
 }
 
 /// How much of `size` bytes the run takes.
@@ -193,7 +199,7 @@ impl Runner<'_> {
         };
         match input.size() {
             Some(size) => !needs_room || lock(held).admit(size),
-            // Only one thread can decode it, so that one had better start now.
+            // It may have only one part for one thread to decode, so that one had better start now.
             None => input.compression().is_some(),
         }
     }
@@ -280,7 +286,7 @@ impl Runner<'_> {
             return Err(also_the_output(entry));
         }
         let format = input.compression();
-        let mut sink = sink.compression(format).level(format.and(*level))?;
+        let mut sink = sink.compression(format).bgzf(input.is_bgzf()).level(format.and(*level))?;
         let name = sink.name.clone();
         let failed = |error| Failure::of_file(&entry.name(), &name, error);
         if *keep_times {

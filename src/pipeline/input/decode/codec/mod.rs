@@ -1,0 +1,91 @@
+//! The four libraries behind one call.
+
+mod bzip2;
+mod gzip;
+mod staging;
+#[cfg(feature = "xz")]
+mod xz;
+#[cfg(feature = "zstd")]
+mod zstd;
+
+use std::io;
+
+use crate::pipeline::Compression;
+
+/// Decodes one part after another, and checks each one's checksum.
+///
+/// The bytes that it writes before a fault do not depend on the sizes of the buffers that it is
+/// given. That is why a damaged file gives the same bytes on any number of threads.
+pub(super) trait Codec: Send {
+    /// Reads no further than the end of the part. `output` is not empty.
+    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> Step;
+}
+
+/// What one call of a codec did.
+pub(super) struct Step {
+    pub(super) read: usize,
+    pub(super) written: usize,
+    pub(super) state: State,
+}
+
+#[derive(Clone)]
+pub(super) enum State {
+    /// Before a part, or after one.
+    Between,
+    /// In a part, and in need of more input.
+    Reading,
+    /// In a part, and perhaps with more to write for the input that it has had.
+    Writing,
+    Failed(Fault),
+}
+
+/// Why decoding cannot go on.
+#[derive(Clone)]
+pub(super) enum Fault {
+    Damaged(String),
+    CutOff,
+    Junk,
+    #[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(dead_code))]
+    LargeWindow,
+    NoMemory,
+}
+
+/// What a codec may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// One thread, and a zstd window or an xz dictionary of up to 128 MiB.
+    Plain,
+    /// One thread, and only 8 MiB, as each thread may have two such codecs.
+    Ahead,
+    /// As `Plain`, but the blocks of the first xz stream go to this many of liblzma's threads.
+    Threads(usize),
+}
+
+#[cfg(any(feature = "xz", feature = "zstd"))]
+impl Mode {
+    /// The largest window, as a power of two.
+    fn window_log(self) -> u32 {
+        if self == Self::Ahead { 23 } else { 27 }
+    }
+}
+
+#[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(unused_variables))]
+pub(super) fn new(format: Compression, mode: Mode) -> io::Result<Box<dyn Codec>> {
+    Ok(match format {
+        Compression::Gzip => Box::new(gzip::Gzip::new()),
+        Compression::Bzip2 => Box::new(bzip2::Bzip2::new()),
+        #[cfg(feature = "zstd")]
+        Compression::Zstd => Box::new(zstd::new(mode)?),
+        #[cfg(feature = "xz")]
+        Compression::Xz => Box::new(xz::new(mode)?),
+        #[allow(unreachable_patterns, reason = "which formats are left depends on the features")]
+        _ => return Err(format.left_out()),
+    })
+}
+
+impl State {
+    /// In a part, after a call that has read or written `bytes` in all.
+    fn after(bytes: usize) -> Self {
+        if bytes > 0 { Self::Writing } else { Self::Reading }
+    }
+}

@@ -1,0 +1,268 @@
+//! Decodes the parts of a file side by side, and gives their bytes in order.
+//!
+//! Only decoding a part shows where it ends. So the reader guesses: it looks ahead for magic numbers,
+//! and has a worker decode from each, as a [`Task`]. Meanwhile it goes on decoding by itself.
+//!
+//! ```text
+//! file     |-- part --|- part -|---- part ----|- part -|
+//! reader   ======>
+//! tasks               =========>      x       ===>        x: a false start
+//! ```
+//!
+//! A guess counts only if the reader's part ends exactly there. The reader then takes over the task,
+//! finished or not: it hands out the task's buffers, and goes on with its decoder. So one decoder
+//! counts at a time, and it is where a single one would be, with the same first error. A task that
+//! the reader has passed is dropped, so a false start costs the reader nothing but the search.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use super::Decoder;
+use super::codec::Mode;
+use super::task::{Decoded, File, Sizes, Task};
+use crate::pipeline::input::store::Store;
+use crate::pipeline::input::stream::{Watch, to_io_error};
+use crate::pipeline::pool::{Permit, Work};
+use crate::pipeline::{Compression, lock};
+
+/// A task holds up to 16 MiB.
+const SIZES: Sizes = Sizes { task: 4 << 20, buffer: 256 << 10, most_buffers: 64 };
+/// How far past the last start the next is looked for. A longer part gains little from a task.
+const LOOKAHEAD: u64 = 16 << 20;
+/// The same from the start of the file, which most often has only one part.
+const FIRST_LOOKAHEAD: u64 = 4 << 20;
+/// An xz stream is begun again on threads only if no more than this has been decoded of it.
+const MOST_REPEATED: u64 = 2 << 20;
+
+pub(in crate::pipeline::input) struct Parallel {
+    file: Arc<File>,
+    /// The bytes to hand out next.
+    current: Decoded,
+    /// In the file's order.
+    tasks: VecDeque<Task>,
+    /// Where the next start is to be looked for.
+    unsearched: Range<u64>,
+    /// For liblzma's threads, while they have a stream.
+    xz_permits: Vec<Permit>,
+    /// The decoded bytes that have been handed out.
+    handed_out: u64,
+    /// The compressed bytes that have been counted as progress.
+    reported: u64,
+}
+
+impl Parallel {
+    pub(in crate::pipeline::input) fn new(
+        format: Compression,
+        store: Store<'static>,
+        watch: Arc<Watch>,
+    ) -> io::Result<Self> {
+        Self::with_sizes(format, store, watch, SIZES)
+    }
+
+    pub(super) fn with_sizes(
+        format: Compression,
+        store: Store<'static>,
+        watch: Arc<Watch>,
+        sizes: Sizes,
+    ) -> io::Result<Self> {
+        let file = File { format, store: Arc::new(store), watch, sizes, spare: Mutex::default() };
+        let decoder = file.decoder_at(0, Mode::Plain)?;
+        Ok(Self {
+            file: Arc::new(file),
+            current: Decoded { buffers: VecDeque::new(), decoder },
+            tasks: VecDeque::new(),
+            unsearched: 0..0,
+            xz_permits: Vec::new(),
+            handed_out: 0,
+            reported: 0,
+        })
+    }
+
+    /// Fills `into`, unless the file ends or fails first.
+    fn fill(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let mut len = 0;
+        while len < into.len() {
+            if let Some(copied) = self.copy_buffered(&mut into[len..]) {
+                len += copied;
+                continue;
+            }
+            if self.current.decoder.has_ended {
+                break;
+            }
+            match self.step(&mut into[len..]) {
+                Ok(written) => len += written,
+                Err(error) if len == 0 => return Err(error),
+                Err(_) => break,
+            }
+        }
+        Ok(len)
+    }
+
+    /// `None` if no buffer is left.
+    fn copy_buffered(&mut self, into: &mut [u8]) -> Option<usize> {
+        let (buffer, unread) = self.current.buffers.front_mut()?;
+        let len = unread.len().min(into.len());
+        into[..len].copy_from_slice(&buffer[unread.start..][..len]);
+        unread.start += len;
+        if unread.start == unread.end {
+            let (buffer, _) = self.current.buffers.pop_front()?;
+            lock(&self.file.spare).push(buffer);
+        }
+        Some(len)
+    }
+
+    /// Takes over the next task if that starts here, and otherwise decodes.
+    fn step(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let offset = self.current.decoder.offset;
+        while self.tasks.front().is_some_and(|task| task.start < offset) {
+            self.tasks.pop_front();
+        }
+        if self.current.decoder.is_at_start() {
+            self.xz_permits.clear();
+            if self.tasks.front().is_some_and(|task| task.start == offset)
+                && let Some(decoded) = self.tasks.pop_front().and_then(Task::take_over)
+            {
+                self.current = decoded;
+                return Ok(0);
+            }
+        }
+        if self.current.decoder.needs_plain_mode() {
+            self.restart_part(Mode::Plain)?;
+        }
+        self.current.decoder.step(into)
+    }
+
+    /// Brings a new decoder to where the current one is. If that fails, the current one stays.
+    fn restart_part(&mut self, mode: Mode) -> io::Result<()> {
+        let Decoder { part_start, part_len, .. } = self.current.decoder;
+        let mut decoder = self.file.decoder_at(part_start, mode)?;
+        io::copy(&mut decoder.by_ref().take(part_len), &mut io::sink())?;
+        self.current.decoder = decoder;
+        Ok(())
+    }
+
+    /// Gives work to any threads that the job has to spare. If the file cannot be read for that,
+    /// the decoder will have the error in its turn.
+    fn share_work(&mut self) {
+        self.spawn_tasks();
+        if self.file.format == Compression::Xz && self.tasks.is_empty() {
+            self.start_xz_threads();
+        }
+        lock(&self.file.spare).truncate(self.tasks.len() * self.file.sizes.most_buffers);
+    }
+
+    fn spawn_tasks(&mut self) {
+        let Decoder { offset, part_start, .. } = self.current.decoder;
+        let ratio = (self.handed_out / offset).max(1);
+        // The ratio means little at first, so tasks start small.
+        let span = self.file.sizes.task.div_ceil(ratio).min(offset);
+        let lookahead = if part_start == 0 { FIRST_LOOKAHEAD } else { LOOKAHEAD };
+        self.unsearched.start = self.unsearched.start.max(offset + span);
+        self.unsearched.end = self.unsearched.end.max(part_start + lookahead);
+        while self.has_unsearched()
+            && let Some(permit) = self.take_permit(self.tasks.len())
+            && let Some(start) = self.find_start()
+        {
+            let end = start + span;
+            self.tasks.push_back(Task::spawn(Arc::clone(&self.file), start..end, permit));
+            self.unsearched = end..end + LOOKAHEAD;
+        }
+    }
+
+    fn take_permit(&self, held: usize) -> Option<Permit> {
+        let permit = Permit::try_take(Work::Decode, held);
+        self.file.watch.wants_pool.store(permit.is_none() && held == 0, Relaxed);
+        permit
+    }
+
+    fn has_unsearched(&self) -> bool {
+        self.unsearched.start < self.unsearched.end.min(self.file.store.len())
+    }
+
+    /// The next place where a part may start. One that lies across two windows is missed.
+    fn find_start(&mut self) -> Option<u64> {
+        const WINDOW: u64 = 32 << 10;
+        let mut buffer = Vec::new();
+        while self.has_unsearched() {
+            let start = self.unsearched.start;
+            self.unsearched.start += WINDOW;
+            let bytes = self.file.store.read(start..start + WINDOW, &mut buffer).ok()?;
+            if let Some(found) = self.file.format.find_start(bytes) {
+                return Some(start + found as u64);
+            }
+        }
+        None
+    }
+
+    /// Only liblzma can check a stream's blocks against its index, so those go to its own threads.
+    /// It wants their number at the start of the stream, and a job reads before it has a pool.
+    fn start_xz_threads(&mut self) {
+        let Decoder { part_start, part_len, .. } = self.current.decoder;
+        let is_near_start = (1..=MOST_REPEATED).contains(&part_len);
+        if !is_near_start
+            || !self.xz_permits.is_empty()
+            || !has_blocks(&self.file.store, part_start)
+        {
+            return;
+        }
+        let permits: Vec<Permit> = (0..).map_while(|held| self.take_permit(held)).collect();
+        // A pool has two permits for each thread.
+        let threads = permits.len() / 2;
+        if threads > 1 {
+            self.xz_permits = permits;
+            let _ = self.restart_part(Mode::Threads(threads));
+        }
+    }
+}
+
+impl Read for Parallel {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        // The first read may be no more than a peek.
+        if self.handed_out > 0 {
+            self.share_work();
+        }
+        // Short reads keep the workers supplied.
+        let most = into.len().min(SIZES.buffer);
+        let result = self.fill(&mut into[..most]);
+        if let Ok(len @ 1..) = result {
+            self.handed_out += len as u64;
+        } else {
+            self.tasks.clear();
+            // A change to the file comes first: it explains whatever else went wrong.
+            self.file.store.check_unchanged().map_err(to_io_error)?;
+        }
+        let progress = self.current.decoder.offset.saturating_sub(self.reported);
+        self.reported += progress;
+        self.file.watch.advance(progress);
+        result
+    }
+}
+
+/// Whether the first block of the xz stream at `start` states its size, as threads need it to, and
+/// leaves room in the file for another.
+fn has_blocks(store: &Store<'_>, start: u64) -> bool {
+    const STREAM_HEADER: u64 = 12;
+    /// More than the headers, the check and the index of a single block.
+    const FRAMING: u64 = 256;
+    let mut buffer = Vec::new();
+    let block = start + STREAM_HEADER;
+    // The header's length, flags that say that both sizes follow, and the compressed one in base 128.
+    let Ok([1..=0xff, 0xc0..=0xff, size @ ..]) = store.read(block..block + 11, &mut buffer) else {
+        return false;
+    };
+    let digits = size.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+    let size = size.iter().take(digits).rfold(0, |size, byte| size << 7 | u64::from(byte & 0x7f));
+    size + FRAMING < store.len() - start
+}
+
+#[cfg(test)]
+impl Parallel {
+    /// The bytes that a task has decoded and that are next, and whether liblzma's threads are at work.
+    pub(super) fn work_of_others(&self) -> (usize, bool) {
+        let buffered = self.current.buffers.iter().map(|(_, unread)| unread.len()).sum();
+        (buffered, !self.xz_permits.is_empty())
+    }
+}

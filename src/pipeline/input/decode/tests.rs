@@ -1,0 +1,357 @@
+//! Holds the parallel reader to one decoder, and that to the text that was compressed.
+
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use proptest::prelude::*;
+
+use super::task::Sizes;
+use super::{Decoder, Parallel};
+use crate::pipeline::input::store::Store;
+use crate::pipeline::{Compression, Options, pool};
+use crate::testing::{Dribble, seeded};
+use crate::workload::Workload;
+
+const FORMATS: &[Compression] = &[
+    Compression::Gzip,
+    Compression::Bzip2,
+    #[cfg(feature = "zstd")]
+    Compression::Zstd,
+    #[cfg(feature = "xz")]
+    Compression::Xz,
+];
+
+/// One part, in blocks of `block` bytes where the format can say so.
+fn compress(format: Compression, text: &[u8], level: u32, block: usize) -> Vec<u8> {
+    let write = |encoder: &mut dyn Write| {
+        for piece in text.chunks(block) {
+            encoder.write_all(piece).unwrap();
+            encoder.flush().unwrap();
+        }
+    };
+    match format {
+        #[cfg(feature = "zstd")]
+        Compression::Zstd => {
+            let mut encoder = zstd::Encoder::new(Vec::new(), level as i32).unwrap();
+            encoder.include_checksum(true).unwrap();
+            write(&mut encoder);
+            encoder.finish().unwrap()
+        }
+        #[cfg(feature = "xz")]
+        Compression::Xz => {
+            let mut builder = liblzma::stream::MtStreamBuilder::new();
+            builder.preset(0).block_size(block as u64).check(liblzma::stream::Check::Crc32);
+            let stream = builder.encoder().unwrap();
+            let mut encoder = liblzma::write::XzEncoder::new_stream(Vec::new(), stream);
+            encoder.write_all(text).unwrap();
+            encoder.finish().unwrap()
+        }
+        Compression::Gzip => {
+            let level = flate2::Compression::new(level);
+            let mut encoder = flate2::write::GzEncoder::new(Vec::new(), level);
+            write(&mut encoder);
+            encoder.finish().unwrap()
+        }
+        _ => {
+            let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+            write(&mut encoder);
+            encoder.finish().unwrap()
+        }
+    }
+}
+
+fn prose(len: usize, seed: u64) -> Vec<u8> {
+    Workload::Text.to_vec(len, seed).unwrap()
+}
+
+fn skippable_frame(content: &[u8]) -> Vec<u8> {
+    [&[0x5a, 0x2a, 0x4d, 0x18], &(content.len() as u32).to_le_bytes(), content].concat()
+}
+
+#[derive(Clone, Debug)]
+enum Part {
+    Prose(usize),
+    /// Runs of one byte, which expand many times.
+    Runs(usize),
+    /// Its text is this many whole parts, which stay as they are where the format can store them.
+    FalseStarts(usize),
+    /// A skippable frame with a false start in it, or else an empty part.
+    Skippable,
+    /// A part, and then this many zeros.
+    Padded(usize),
+}
+
+#[derive(Clone, Debug)]
+enum Damage {
+    Flip(prop::sample::Index, u8),
+    Cut(prop::sample::Index),
+    Junk(Vec<u8>),
+}
+
+#[derive(Clone, Debug)]
+struct Sample {
+    format: Compression,
+    parts: Vec<(Part, u32, usize)>,
+}
+
+fn sample() -> impl Strategy<Value = Sample> {
+    let len = || prop_oneof![Just(0), 1..100_usize, 100..20_000_usize, 20_000..300_000_usize];
+    let part = prop_oneof![
+        8 => len().prop_map(Part::Prose),
+        2 => len().prop_map(Part::Runs),
+        3 => (1..40_usize).prop_map(Part::FalseStarts),
+        2 => Just(Part::Skippable),
+        1 => prop_oneof![Just(4), 1..20_usize].prop_map(Part::Padded),
+    ];
+    let parts = prop::collection::vec((part, 0..7_u32, 2000..200_000_usize), 1..12);
+    (prop::sample::select(FORMATS), parts).prop_map(|(format, parts)| Sample { format, parts })
+}
+
+fn damage() -> impl Strategy<Value = Damage> {
+    prop_oneof![
+        3 => (any::<prop::sample::Index>(), 1..=255_u8).prop_map(|(at, bits)| Damage::Flip(at, bits)),
+        2 => any::<prop::sample::Index>().prop_map(Damage::Cut),
+        1 => prop::collection::vec(1..=255_u8, 1..20).prop_map(Damage::Junk),
+    ]
+}
+
+struct Built {
+    file: Vec<u8>,
+    /// What comes before the first padding that the format does not allow.
+    text: Vec<u8>,
+    is_valid: bool,
+    /// For each part, the lengths of the file and of the text at its end.
+    ends: Vec<(usize, usize)>,
+}
+
+impl Sample {
+    fn build(&self) -> Built {
+        let format = self.format;
+        let decoy = compress(format, b"a false start", 1, 100);
+        let mut built = Built { file: vec![], text: vec![], is_valid: true, ends: vec![] };
+        for (index, (part, level, block)) in self.parts.iter().enumerate() {
+            let (text, level) = match *part {
+                Part::Prose(len) | Part::Padded(len) => (prose(len, index as u64), *level),
+                Part::Runs(len) => ((0..len).map(|at| (at / 700) as u8).collect(), *level),
+                Part::FalseStarts(count) => (decoy.repeat(count), 0),
+                Part::Skippable => (Vec::new(), *level),
+            };
+            built.file.extend(match (part, format) {
+                (Part::Skippable, Compression::Zstd) => skippable_frame(&decoy),
+                _ => compress(format, &text, level, *block),
+            });
+            if built.is_valid {
+                built.text.extend(text);
+            }
+            built.ends.push((built.file.len(), built.text.len()));
+            if let Part::Padded(zeros) = *part {
+                built.file.resize(built.file.len() + zeros, 0);
+                built.is_valid &= match format {
+                    Compression::Gzip => index + 1 == self.parts.len(),
+                    Compression::Xz => zeros % 4 == 0,
+                    _ => false,
+                };
+            }
+        }
+        built
+    }
+}
+
+/// The bytes that a reader gives, and its error.
+#[derive(PartialEq)]
+struct Outcome(Vec<u8>, Option<String>);
+
+impl std::fmt::Debug for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} bytes, then {:?}", self.0.len(), self.1)
+    }
+}
+
+fn read_all(reader: &mut dyn Read, size: usize) -> Outcome {
+    let (mut all, mut buffer) = (Vec::new(), vec![0; size]);
+    loop {
+        match reader.read(&mut buffer) {
+            Ok(0) => return Outcome(all, None),
+            Ok(len) => all.extend(&buffer[..len]),
+            Err(error) => return Outcome(all, Some(error.to_string())),
+        }
+    }
+}
+
+fn in_series(format: Compression, file: &[u8]) -> Outcome {
+    read_all(&mut Decoder::new(format, Box::new(file)).unwrap(), 1 << 20)
+}
+
+fn parallel(format: Compression, file: &[u8], sizes: Sizes) -> Parallel {
+    Parallel::with_sizes(format, Store::in_memory(file.to_vec()), Arc::default(), sizes).unwrap()
+}
+
+fn on_threads(threads: usize, mut action: impl FnMut() + Send) {
+    pool::enter(Options::new().threads(threads).threads, |_| pool::with_pool(&mut action));
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Way {
+    threads: usize,
+    sizes: Sizes,
+    read: usize,
+}
+
+fn way() -> impl Strategy<Value = Way> {
+    let size = || prop_oneof![1 => 7..100_usize, 3 => 100..5000_usize, 2 => 5000..100_000_usize];
+    (1..=5_usize, size(), size(), 1..40_usize, size()).prop_map(
+        |(threads, task, buffer, most_buffers, read)| {
+            let sizes = Sizes { task: task as u64, buffer, most_buffers };
+            Way { threads, sizes, read }
+        },
+    )
+}
+
+impl Way {
+    /// Reads `file` in parallel, and as a stream that comes in pieces.
+    fn read(self, format: Compression, file: &[u8]) -> [Outcome; 2] {
+        let mut reader = parallel(format, file, self.sizes);
+        let mut outcome = Outcome(Vec::new(), None);
+        on_threads(self.threads, || outcome = read_all(&mut reader, self.read));
+        let stream = Box::new(Dribble(file, self.sizes.buffer));
+        [outcome, read_all(&mut Decoder::new(format, stream).unwrap(), self.read)]
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn parts_give_their_text_in_any_way(sample in sample(), way in way()) {
+        let Built { file, text, is_valid, .. } = sample.build();
+        for Outcome(decoded, error) in way.read(sample.format, &file) {
+            prop_assert_eq!(error.is_none(), is_valid, "{:?}", error);
+            prop_assert!(decoded == text);
+        }
+    }
+
+    #[test]
+    fn damage_gives_the_same_bytes_and_error_in_any_way(
+        sample in sample(), damage in damage(), way in way(),
+    ) {
+        let Built { mut file, text, ends, .. } = sample.build();
+        let whole = file.len();
+        let place = match &damage {
+            Damage::Flip(at, _) | Damage::Cut(at) => at.index(whole),
+            Damage::Junk(_) => whole,
+        };
+        match &damage {
+            Damage::Flip(_, bits) => file[place] ^= bits,
+            Damage::Cut(_) => file.truncate(place),
+            Damage::Junk(junk) => file.extend(junk),
+        }
+        let expected = in_series(sample.format, &file);
+        let Outcome(decoded, error) = &expected;
+        let before = ends.iter().rfind(|end| end.0 <= place).map_or(0, |end| end.1);
+        prop_assert!(decoded.starts_with(&text[..before]));
+        match damage {
+            // Some bits, such as those of a gzip header's time, mean nothing.
+            Damage::Flip(..) => prop_assert!(error.is_some() || *decoded == text),
+            Damage::Cut(_) => {
+                let rest = &file[ends.iter().rfind(|end| end.0 <= place).map_or(0, |end| end.0)..];
+                prop_assert!(error.is_some() || rest.iter().all(|&byte| byte == 0));
+            }
+            Damage::Junk(_) => prop_assert!(error.is_some()),
+        }
+        for outcome in way.read(sample.format, &file) {
+            prop_assert_eq!(&outcome, &expected);
+        }
+    }
+
+    #[test]
+    fn gzip_is_read_as_zlib_reads_it(
+        len in 1..400_000_usize, level in 0..10_u32, at: prop::sample::Index, bit in 0..8_u8,
+    ) {
+        let mut file = compress(Compression::Gzip, &prose(len, 0), level, 150_000);
+        let place = at.index(file.len());
+        file[place] ^= 1_u8 << bit;
+        let mut zlib = flate2::Decompress::new_gzip(15);
+        let mut theirs = Vec::with_capacity(4 << 20);
+        let status = zlib.decompress_vec(&file, &mut theirs, flate2::FlushDecompress::None);
+        let is_whole = matches!(status, Ok(flate2::Status::StreamEnd));
+        let Outcome(ours, error) = in_series(Compression::Gzip, &file);
+        prop_assert_eq!(error.is_none(), is_whole);
+        // The byte that has the fault may also end a few matches.
+        prop_assert!(theirs.starts_with(&ours) && theirs.len() - ours.len() <= 4 * 258);
+    }
+}
+
+#[test]
+fn a_live_stream_gives_all_that_has_come_before_it_is_read_again() {
+    struct Silent;
+    impl Read for Silent {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("it waits for more");
+        }
+    }
+    let text = prose(700_000, 1);
+    for &format in FORMATS {
+        // The checksum has not come.
+        let file = compress(format, &text, 1, 300_000);
+        let come = file[..file.len() - 4].chain(Silent);
+        let mut decoded = vec![0; text.len()];
+        let mut decoder = Decoder::new(format, Box::new(come)).unwrap();
+        decoded.chunks_mut(70_001).for_each(|piece| decoder.read_exact(piece).unwrap());
+        assert!(decoded == text, "{format}");
+    }
+}
+
+/// Reads `file` on three threads, slowly enough for the workers to keep ahead. Returns the most that
+/// one of them had decoded, and whether liblzma's threads were used.
+fn watch_workers(format: Compression, file: &[u8], sizes: Sizes, text: &[u8]) -> (usize, bool) {
+    let mut reader = parallel(format, file, sizes);
+    let (mut most_buffered, mut had_xz_threads) = (0, false);
+    on_threads(3, || {
+        for expected in text.chunks(10_000) {
+            let mut piece = vec![0; expected.len()];
+            reader.read_exact(&mut piece).unwrap();
+            assert!(piece == expected, "{format}");
+            let (buffered, has_xz_threads) = reader.work_of_others();
+            most_buffered = most_buffered.max(buffered);
+            had_xz_threads |= has_xz_threads;
+            thread::sleep(Duration::from_millis(2));
+        }
+        assert_eq!(reader.read(&mut [0]).unwrap(), 0);
+    });
+    (most_buffered, had_xz_threads)
+}
+
+const SMALL: Sizes = Sizes { task: 1000, buffer: 10_000, most_buffers: 5 };
+
+#[test]
+fn workers_decode_the_start_of_each_long_part_and_no_more() {
+    let text = prose(200_000, 2);
+    for &format in FORMATS {
+        let file = compress(format, &text, 1, 1 << 20).repeat(10);
+        let (buffered, had_xz_threads) = watch_workers(format, &file, SMALL, &text.repeat(10));
+        assert!((1..=50_000).contains(&buffered) && !had_xz_threads, "{format}: {buffered}");
+    }
+}
+
+#[test]
+#[cfg(feature = "xz")]
+fn only_an_xz_stream_of_several_blocks_gets_liblzmas_threads() {
+    let text = prose(200_000, 3);
+    for (block, has_threads) in [(50_000, true), (1 << 20, false)] {
+        let file = compress(Compression::Xz, &text, 0, block);
+        assert_eq!(watch_workers(Compression::Xz, &file, SMALL, &text), (0, has_threads));
+    }
+}
+
+#[test]
+#[cfg(feature = "zstd")]
+fn a_frame_with_a_large_window_is_left_to_the_reader() {
+    let text = prose(50_000, 4);
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(24).unwrap();
+    encoder.write_all(&text).unwrap();
+    let file = encoder.finish().unwrap().repeat(10);
+    assert_eq!(watch_workers(Compression::Zstd, &file, SMALL, &text.repeat(10)), (0, false));
+}
