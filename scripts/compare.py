@@ -2,7 +2,8 @@
 """Times vici against other tools with hyperfine, and prints Markdown tables.
 
 It needs Linux, cargo, hyperfine, pigz, zstd, GNU coreutils and time, and 4 GB of disk, or 11 GB for
-"memory". "serial" needs perf. It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
+"memory". "decoding" and "memory" need Debian's isal, tabix, xz-utils and lbzip2, and "serial" needs
+perf. It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
 Each workload is made just before it is timed, and every contender's output is checked first.
 With --against, each row of vici's is timed with that other build too.
 """
@@ -37,6 +38,17 @@ FOLDER = 1_000_000_000
 # The stacks that a share of the CPU time is taken from, and the frames that sort them.
 SAMPLES = 20_000
 MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|libc_write\b|::write_all\b")
+# For each kind of compressed file: how it is made from "real", and the fastest tool that reads it.
+# xz and bzip2 get the first 96 MiB. Streams of 900 KB are what pbzip2 writes.
+COMPRESSED = {
+    "gzip, one member": ("gzip <real", "igzip -dc"),
+    "BGZF": ("bgzip -@2 <real", "bgzip -@2 -dc"),
+    "32 gzip files joined": ("split -n 32 --filter=gzip real", "igzip -dc"),
+    "zstd, one frame": ("zstd <real", "zstd -dc"),
+    "zstd, from pzstd": ("pzstd -q -p2 -c real", "pzstd -p2 -dc"),
+    "xz, from xz -T2": ("head -c 96M real | xz -T2", "xz -T2 -dc"),
+    "bzip2 streams": ("head -c 96M real | split -b 900000 --filter=bzip2", "lbzip2 -dc"),
+}
 SOURCES = {".c", ".h", ".md", ".pm", ".pod", ".py", ".rs", ".rst", ".txt"}
 
 
@@ -259,9 +271,6 @@ def compression(bench: Bench) -> None:
         larger.append(f".{end} {bench.size(f'out.{end}') / bench.size(f'peer.{end}') - 1:+.2%}")
         lines = {f"tr | {peer}": theirs, "vici": ours}
         bench.race(f"real text to .{end}", lines, prepare="rm -f out.*")
-    read = {"vici -j1": "vici caesar 13 peer.zst -j1", "vici -j2": "vici caesar 13 peer.zst -j2"}
-    bench.agree("cat real", *read.values())
-    bench.race("reading one .zst", read | {"zstd -dc": "zstd -dc peer.zst"})
     bench.shell("mkdir set && split -n 32 real set/ && pigz set/* && sync")
     for work, to in {
         "32 .gz files to one output": "",
@@ -271,6 +280,16 @@ def compression(bench: Bench) -> None:
         bench.agree(shifted, lines["vici -j2"] + (" && pigz -dc out/*" if to else ""))
         bench.race(work, lines, prepare="rm -rf out")
     print(f"\nThe size of vici's output over the peer's: {', '.join(larger)}.")
+
+
+def decoding(bench: Bench) -> None:
+    bench.timings()
+    bench.make_real_text()
+    for work, (make, peer) in COMPRESSED.items():
+        bench.shell(f"{make} >in.z; sync")
+        lines = {f"vici -j{count}": f"vici caesar 13 in.z -j{count}" for count in (2, 1)}
+        bench.agree(f"{peer} in.z | tr {ROT13}", *lines.values())
+        bench.race(work, {peer: f"{peer} in.z"} | lines)
 
 
 def files(bench: Bench) -> None:
@@ -382,6 +401,11 @@ def memory(bench: Bench) -> None:
         for end in ("gz", "zst"):
             job = f"caesar 13 -o out.{end}"
             row(f"real text to .{end}", size, peak("", f"{job} in"), peak("cat in |", job))
+    for work, (make, _) in COMPRESSED.items():
+        bench.shell(f"{make} >once; cat {'once ' * 10} >in")
+        for size, name in {"once": "once", "10 times, joined": "in"}.items():
+            piped = peak(f"cat {name} |", "caesar 13 /dev/stdin")
+            row(f"reading {work}", size, peak("", f"caesar 13 {name}"), piped)
     bench.shell("mkdir set && split -n 16 real set/ && pigz set/*")
     for count in (2, 16):
         job = f"caesar 13 set --out-dir out -j{count}"
@@ -389,8 +413,8 @@ def memory(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts: list[Callable[[Bench], None]] = [caesar, conquest, untidy, compression, files]
-    parts += [threads, sizes, serial, memory]
+    parts: list[Callable[[Bench], None]] = [caesar, conquest, untidy, compression, decoding]
+    parts += [files, threads, sizes, serial, memory]
     names = ", ".join(part.__name__ for part in parts)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {names} (default: all)")
