@@ -28,13 +28,15 @@ impl Pace {
         self.the_rest += the_rest;
         if self.chunks == PERIOD {
             let claim = match flow {
-                Flow::Stored if self.the_rest * 6 > self.reading => Claim::Ahead,
+                Flow::Stored | Flow::Parts if self.the_rest * 6 > self.reading => Claim::Ahead,
                 // The writer needs a core too, and does its part while this thread does the rest.
                 Flow::Live if self.the_rest > self.reading * 2 => Claim::Large,
-                Flow::Stored | Flow::Live => Claim::Small,
+                _ => Claim::Small,
             };
             *self = Self { claim: Some(claim), ..Self::default() };
         }
-        self.claim.unwrap_or(Claim::Small)
+        // This builds the pool.
+        let is_first_of_parts = flow == Flow::Parts && self.chunks == 1;
+        self.claim.unwrap_or(if is_first_of_parts { Claim::Ahead } else { Claim::Small })
     }
 }

@@ -230,6 +230,9 @@ pub(super) struct Permit {
 }
 
 impl Permit {
+    /// While a caller does one piece itself, each free worker ends one and begins another.
+    const PER_THREAD: usize = 2;
+
     /// One more for a caller that has `held` already. `None` if that is its share, if all are in
     /// use, or if this thread has no pool.
     pub(super) fn try_take(work: Work, held: usize) -> Option<Self> {
@@ -238,14 +241,19 @@ impl Permit {
         let pool = context.pool?;
         let jobs = pool.jobs();
         let free_workers = pool.size.saturating_sub(jobs).min(other_threads);
-        // While a caller does one piece itself, each free worker ends one and begins another.
-        let most = if free_workers > 0 { 2 * (free_workers + 1) } else { 0 };
+        let most = if free_workers > 0 { Self::PER_THREAD * (free_workers + 1) } else { 0 };
         if held >= most.div_ceil(jobs) {
             return None;
         }
         let take = |in_use: usize| (in_use < most).then_some(in_use + 1);
         pool.permits_in_use[work as usize].fetch_update(Relaxed, Relaxed, take).ok()?;
         Some(Self { pool, work })
+    }
+
+    /// The caller's whole share, and the number of a library's own threads that it stands for.
+    pub(super) fn take_threads(work: Work) -> (usize, Vec<Self>) {
+        let permits: Vec<Self> = (0..).map_while(|held| Self::try_take(work, held)).collect();
+        (permits.len() / Self::PER_THREAD, permits)
     }
 
     /// Has any worker run `task`, which must wait for nothing. Call it where the permit was taken.

@@ -227,9 +227,6 @@ impl<'a> Source<'a> {
             task.in_buffer = in_buffer;
             cursor.advance(task, found);
             let claim = pace.next(stream.flow, started.elapsed(), mem::take(&mut task.spent));
-            // One such claim builds the pool.
-            let wants_pool = self.watch.wants_pool.swap(false, Relaxed);
-            let claim = if wants_pool { Claim::Ahead } else { claim };
             Ok(if task.range.is_empty() { Claim::End } else { claim })
         };
         let commit = |task: &mut Task<P>| {

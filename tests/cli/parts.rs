@@ -160,6 +160,17 @@ mod threads {
     }
 
     #[test]
+    fn two_xz_files_on_two_threads_get_none_of_liblzmas() {
+        let dir = Scratch::new();
+        dir.ok(BLOCKS);
+        for _ in 0..10 {
+            let mut vici = dir.start("vici caesar 0 blocks.xz blocks.xz -j2");
+            vici.receive(1 << 20);
+            assert!(std::fs::read_dir(format!("/proc/{}/task", vici.0.id())).unwrap().count() <= 2);
+        }
+    }
+
+    #[test]
     fn a_thread_that_is_refused_to_liblzma_means_one_thread() {
         let dir = Scratch::new();
         dir.ok(BLOCKS);

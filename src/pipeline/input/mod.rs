@@ -213,19 +213,26 @@ impl<'a> Input<'a> {
             }
         }
         let Some(format) = Compression::of_content(&head) else { return Ok(self) };
-        self.compression = Some(format);
         // A gzip header with an extra field, which starts with the member's size.
-        self.is_bgzf =
+        let is_bgzf =
             matches!(head[..], [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, _, b'B', b'C', ..]);
-        self.through("a compressed file can only be read from its start", |mut input| {
-            if let Access::Random(store) = input.access {
-                match store.into_file() {
-                    Ok(file) => return Ok(Box::new(Parallel::new(format, file, input.watch)?)),
-                    Err(memory) => input.access = Access::Random(memory),
+        let decoded = self.decode(format)?;
+        Ok(Self { compression: Some(format), is_bgzf, ..decoded })
+    }
+
+    fn decode(mut self, format: Compression) -> Result<Self> {
+        let kind = "a compressed file can only be read from its start";
+        if let Access::Random(store) = self.access {
+            match store.into_file() {
+                Ok(file) => {
+                    let reader = Parallel::new(format, file, Arc::clone(&self.watch));
+                    let reader = Box::new(reader.map_err(read_error)?);
+                    return Ok(Self::stream(reader, self.watch, kind, Flow::Parts));
                 }
+                Err(memory) => self.access = Access::Random(memory),
             }
-            Ok(Box::new(Decoder::new(format, input.into_reader())?))
-        })
+        }
+        self.through(kind, |reader| Ok(Box::new(Decoder::new(format, reader)?)))
     }
 
     /// [`decompress`](Self::decompress), for a file of this name. The content decides the format, but a
@@ -295,14 +302,14 @@ impl<'a> Input<'a> {
         let order = known.or(ByteOrder::detect(&head));
         let Some(order) = order else { return Ok(self) };
         let kind = "cases in UTF-16 must be converted to UTF-8 first";
-        self.through(kind, |input| Ok(Box::new(order.decoder(input.into_reader())?)))
+        self.through(kind, |reader| Ok(Box::new(order.decoder(reader)?)))
     }
 
     /// The stream that a decoder makes of this input. `kind` says why that has no shards.
     fn through(
         self,
         kind: &'static str,
-        decoder: impl FnOnce(Self) -> io::Result<Reader<'a>>,
+        decoder: impl FnOnce(Reader<'a>) -> io::Result<Reader<'a>>,
     ) -> Result<Self> {
         let flow = match &self.access {
             Access::Random(_) => Flow::Stored,
@@ -310,7 +317,7 @@ impl<'a> Input<'a> {
         };
         let Self { compression, is_bgzf, .. } = self;
         let watch = Arc::clone(&self.watch);
-        let reader = decoder(self).map_err(read_error)?;
+        let reader = decoder(self.into_reader()).map_err(read_error)?;
         Ok(Self { compression, is_bgzf, ..Self::stream(reader, watch, kind, flow) })
     }
 

@@ -20,8 +20,6 @@ pub(super) type Reader<'a> = Box<dyn Read + Send + 'a>;
 pub(in crate::pipeline) struct Watch {
     /// The job has failed: stop waiting for more input.
     pub(in crate::pipeline) cancelled: AtomicBool,
-    /// The decoder has work for more threads, and has found none.
-    pub(in crate::pipeline) wants_pool: AtomicBool,
     pub(super) progress: OnceLock<Box<dyn Fn(u64) + Send + Sync>>,
 }
 
@@ -72,6 +70,8 @@ pub(crate) enum Seen {
 pub(in crate::pipeline) enum Flow {
     /// A file or memory: a read never waits for long.
     Stored,
+    /// A compressed file, whose decoder shares its work if the job has a pool.
+    Parts,
     /// Another program, which may be waiting for our answer before it sends more.
     Live,
 }

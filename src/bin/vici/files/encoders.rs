@@ -1,4 +1,4 @@
-//! Shares out the threads that zstd and xz bring, among files that are compressed at the same time.
+//! Shares out the threads that zstd and xz bring, among files that are worked on at the same time.
 
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 
@@ -27,12 +27,17 @@ impl<'a> Encoders<'a> {
         Self { entries, total_size: OnceLock::new(), threads_in_use, freed: Condvar::new() }
     }
 
-    /// Gives `entry` its part of `threads`, by its size. It waits until there is memory for them.
-    pub fn allot(&self, entry: &Entry, output: &Output, threads: usize) -> Allotment<'_> {
+    /// The part of `threads` that `entry` is due, by its size.
+    pub fn share(&self, entry: &Entry, threads: usize) -> usize {
         let total =
             self.total_size.get_or_init(|| self.entries.iter().filter_map(Entry::size).sum());
         let part = entry.size().map_or(1.0, |size| size as f64 / *total as f64);
-        let threads = (threads as f64 * part).round().max(1.0) as usize;
+        (threads as f64 * part).round().max(1.0) as usize
+    }
+
+    /// Gives `entry` its [share](Self::share) of `threads`. It waits until there is memory for them.
+    pub fn allot(&self, entry: &Entry, output: &Output, threads: usize) -> Allotment<'_> {
+        let threads = self.share(entry, threads);
         let Some(most) = output.thread_limit() else {
             return Allotment { threads, counted_in: None };
         };

@@ -179,7 +179,11 @@ impl Runner<'_> {
                 Some(_) => {
                     let input = opened.input;
                     lock(held).reserve(self.output_size(&input));
-                    let options = self.options_for(&input);
+                    let mut options = self.options_for(&input);
+                    if input.compression() == Some(Compression::Xz) {
+                        let threads = self.encoders.share(entry, options.thread_count());
+                        options = options.threads(threads);
+                    }
                     let output = &mut HeldWriter(held);
                     sort_error(entry, self.run_job(entry, input, output, &options, say))?
                 }

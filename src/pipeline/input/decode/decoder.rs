@@ -9,7 +9,7 @@ use crate::pipeline::input::stream::Reader;
 /// Decodes every part. Damage, a cut-off end and trailing junk are errors.
 pub(in crate::pipeline::input) struct Decoder<'a> {
     format: Compression,
-    mode: Mode,
+    pub(super) mode: Mode,
     codec: Box<dyn Codec>,
     state: State,
     input: BufReader<Reader<'a>>,
@@ -28,7 +28,7 @@ impl<'a> Decoder<'a> {
         format: Compression,
         reader: Reader<'a>,
     ) -> io::Result<Self> {
-        Self::starting_at(0, format, Mode::Plain, reader)
+        Self::starting_at(0, format, Mode::AnyWindow, reader)
     }
 
     /// For a `reader` that starts with a part, `offset` bytes into its file.
@@ -61,10 +61,9 @@ impl<'a> Decoder<'a> {
         matches!(self.state, State::Between) && is_allowed
     }
 
-    /// Whether it has failed for want of memory or threads, where a plain decoder might not.
-    pub(super) fn needs_plain_mode(&self) -> bool {
-        let lacks_room = matches!(self.state, State::Failed(Fault::LargeWindow | Fault::NoMemory));
-        lacks_room && self.mode != Mode::Plain
+    /// Whether it has failed for want of memory or threads.
+    pub(super) fn lacks_room(&self) -> bool {
+        matches!(self.state, State::Failed(Fault::LargeWindow | Fault::NoMemory))
     }
 
     /// Does a short piece of work, and says how much it wrote, which may be nothing. It stops at the

@@ -13,16 +13,18 @@
 //! finished or not: it hands out the task's buffers, and goes on with its decoder. So one decoder
 //! counts at a time, and it is where a single one would be, with the same first error. A task that
 //! the reader has passed is dropped, so a false start costs the reader nothing but the search.
+//!
+//! Two things need another kind of decoder, which begins the part again. A large window leaves no
+//! memory for tasks, so the reader does the rest of that file alone. And xz has [`blocks`].
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use super::Decoder;
 use super::codec::Mode;
 use super::task::{Decoded, File, Sizes, Task};
+use super::{Decoder, blocks};
 use crate::pipeline::input::store::Store;
 use crate::pipeline::input::stream::{Watch, to_io_error};
 use crate::pipeline::pool::{Permit, Work};
@@ -34,8 +36,6 @@ const SIZES: Sizes = Sizes { task: 4 << 20, buffer: 256 << 10, most_buffers: 64 
 const LOOKAHEAD: u64 = 16 << 20;
 /// The same from the start of the file, which most often has only one part.
 const FIRST_LOOKAHEAD: u64 = 4 << 20;
-/// An xz stream is begun again on threads only if no more than this has been decoded of it.
-const MOST_REPEATED: u64 = 2 << 20;
 
 pub(in crate::pipeline::input) struct Parallel {
     file: Arc<File>,
@@ -69,7 +69,7 @@ impl Parallel {
         sizes: Sizes,
     ) -> io::Result<Self> {
         let file = File { format, store: Arc::new(store), watch, sizes, spare: Mutex::default() };
-        let decoder = file.decoder_at(0, Mode::Plain)?;
+        let decoder = file.decoder_at(0, Mode::SmallWindow)?;
         Ok(Self {
             file: Arc::new(file),
             current: Decoded { buffers: VecDeque::new(), decoder },
@@ -121,6 +121,9 @@ impl Parallel {
             self.tasks.pop_front();
         }
         if self.current.decoder.is_at_start() {
+            if let Mode::Threads(_) = self.current.decoder.mode {
+                self.restart_part(Mode::SmallWindow)?;
+            }
             self.xz_permits.clear();
             if self.tasks.front().is_some_and(|task| task.start == offset)
                 && let Some(decoded) = self.tasks.pop_front().and_then(Task::take_over)
@@ -129,8 +132,9 @@ impl Parallel {
                 return Ok(0);
             }
         }
-        if self.current.decoder.needs_plain_mode() {
-            self.restart_part(Mode::Plain)?;
+        if self.current.decoder.lacks_room() && self.current.decoder.mode != Mode::AnyWindow {
+            self.tasks.clear();
+            self.restart_part(Mode::AnyWindow)?;
         }
         self.current.decoder.step(into)
     }
@@ -147,7 +151,9 @@ impl Parallel {
     /// Gives work to any threads that the job has to spare. If the file cannot be read for that,
     /// the decoder will have the error in its turn.
     fn share_work(&mut self) {
-        self.spawn_tasks();
+        if self.current.decoder.mode == Mode::SmallWindow {
+            self.spawn_tasks();
+        }
         if self.file.format == Compression::Xz && self.tasks.is_empty() {
             self.start_xz_threads();
         }
@@ -163,19 +169,13 @@ impl Parallel {
         self.unsearched.start = self.unsearched.start.max(offset + span);
         self.unsearched.end = self.unsearched.end.max(part_start + lookahead);
         while self.has_unsearched()
-            && let Some(permit) = self.take_permit(self.tasks.len())
+            && let Some(permit) = Permit::try_take(Work::Decode, self.tasks.len())
             && let Some(start) = self.find_start()
         {
             let end = start + span;
             self.tasks.push_back(Task::spawn(Arc::clone(&self.file), start..end, permit));
             self.unsearched = end..end + LOOKAHEAD;
         }
-    }
-
-    fn take_permit(&self, held: usize) -> Option<Permit> {
-        let permit = Permit::try_take(Work::Decode, held);
-        self.file.watch.wants_pool.store(permit.is_none() && held == 0, Relaxed);
-        permit
     }
 
     fn has_unsearched(&self) -> bool {
@@ -197,22 +197,16 @@ impl Parallel {
         None
     }
 
-    /// Only liblzma can check a stream's blocks against its index, so those go to its own threads.
-    /// It wants their number at the start of the stream, and a job reads before it has a pool.
     fn start_xz_threads(&mut self) {
-        let Decoder { part_start, part_len, .. } = self.current.decoder;
-        let is_near_start = (1..=MOST_REPEATED).contains(&part_len);
-        if !is_near_start
-            || !self.xz_permits.is_empty()
-            || !has_blocks(&self.file.store, part_start)
+        if !self.xz_permits.is_empty()
+            || !blocks::are_worth_threads(&self.current.decoder, &self.file.store)
         {
             return;
         }
-        let permits: Vec<Permit> = (0..).map_while(|held| self.take_permit(held)).collect();
-        // A pool has two permits for each thread.
-        let threads = permits.len() / 2;
+        let (threads, permits) = Permit::take_threads(Work::Decode);
         if threads > 1 {
             self.xz_permits = permits;
+            // If a thread is refused, the current decoder goes on.
             let _ = self.restart_part(Mode::Threads(threads));
         }
     }
@@ -225,7 +219,7 @@ impl Read for Parallel {
             self.share_work();
         }
         // Short reads keep the workers supplied.
-        let most = into.len().min(SIZES.buffer);
+        let most = into.len().min(self.file.sizes.buffer);
         let result = self.fill(&mut into[..most]);
         if let Ok(len @ 1..) = result {
             self.handed_out += len as u64;
@@ -239,23 +233,6 @@ impl Read for Parallel {
         self.file.watch.advance(progress);
         result
     }
-}
-
-/// Whether the first block of the xz stream at `start` states its size, as threads need it to, and
-/// leaves room in the file for another.
-fn has_blocks(store: &Store<'_>, start: u64) -> bool {
-    const STREAM_HEADER: u64 = 12;
-    /// More than the headers, the check and the index of a single block.
-    const FRAMING: u64 = 256;
-    let mut buffer = Vec::new();
-    let block = start + STREAM_HEADER;
-    // The header's length, flags that say that both sizes follow, and the compressed one in base 128.
-    let Ok([1..=0xff, 0xc0..=0xff, size @ ..]) = store.read(block..block + 11, &mut buffer) else {
-        return false;
-    };
-    let digits = size.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
-    let size = size.iter().take(digits).rfold(0, |size, byte| size << 7 | u64::from(byte & 0x7f));
-    size + FRAMING < store.len() - start
 }
 
 #[cfg(test)]

@@ -93,7 +93,7 @@ impl Drop for Task {
 }
 
 fn decode(file: &File, range: Range<u64>, is_stopped: impl Fn() -> bool) -> io::Result<Decoded> {
-    let mut decoder = file.decoder_at(range.start, Mode::Ahead)?;
+    let mut decoder = file.decoder_at(range.start, Mode::SmallWindow)?;
     let mut buffers = VecDeque::new();
     while buffers.len() < file.sizes.most_buffers {
         let spare = lock(&file.spare).pop();

@@ -347,11 +347,15 @@ fn only_an_xz_stream_of_several_blocks_gets_liblzmas_threads() {
 
 #[test]
 #[cfg(feature = "zstd")]
-fn a_frame_with_a_large_window_is_left_to_the_reader() {
+fn from_a_large_window_on_the_reader_works_alone() {
     let text = prose(50_000, 4);
     let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
     encoder.window_log(24).unwrap();
     encoder.write_all(&text).unwrap();
-    let file = encoder.finish().unwrap().repeat(10);
-    assert_eq!(watch_workers(Compression::Zstd, &file, SMALL, &text.repeat(10)), (0, false));
+    let (large, small) =
+        (encoder.finish().unwrap(), compress(Compression::Zstd, &text, 1, 1 << 20));
+    for first in [&large, &small] {
+        let file = [&first[..], &large, &small.repeat(8)].concat();
+        assert_eq!(watch_workers(Compression::Zstd, &file, SMALL, &text.repeat(10)), (0, false));
+    }
 }

@@ -53,11 +53,11 @@ pub(super) enum Fault {
 /// What a codec may use.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
-    /// One thread, and a zstd window or an xz dictionary of up to 128 MiB.
-    Plain,
-    /// One thread, and only 8 MiB, as each thread may have two such codecs.
-    Ahead,
-    /// As `Plain`, but the blocks of the first xz stream go to this many of liblzma's threads.
+    /// A zstd window or an xz dictionary of up to 8 MiB, so that each thread can have two codecs.
+    SmallWindow,
+    /// One of up to 128 MiB.
+    AnyWindow,
+    /// As `AnyWindow`, but the blocks of the first xz stream go to this many of liblzma's threads.
     Threads(usize),
 }
 
@@ -65,7 +65,7 @@ pub(super) enum Mode {
 impl Mode {
     /// The largest window, as a power of two.
     fn window_log(self) -> u32 {
-        if self == Self::Ahead { 23 } else { 27 }
+        if self == Self::SmallWindow { 23 } else { 27 }
     }
 }
 
