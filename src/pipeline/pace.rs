@@ -35,7 +35,7 @@ impl Pace {
             };
             *self = Self { claim: Some(claim), ..Self::default() };
         }
-        // This builds the pool.
+        // A decoder of parts needs the pool, which the first claim that is worth threads builds.
         let is_first_of_parts = flow == Flow::Parts && self.chunks == 1;
         self.claim.unwrap_or(if is_first_of_parts { Claim::Ahead } else { Claim::Small })
     }

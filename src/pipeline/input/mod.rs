@@ -259,7 +259,8 @@ impl<'a> Input<'a> {
     }
 
     /// Whether that is BGZF, the gzip of small members that `bgzip` writes and `tabix` indexes.
-    /// [`Output::bgzf`](crate::Output::bgzf) writes it. A stream whose header comes in pieces may be missed.
+    /// [`Output::bgzf`](crate::Output::bgzf) writes it. On a stream, it goes by the bytes that had come
+    /// when the format was recognised.
     pub fn is_bgzf(&self) -> bool {
         self.is_bgzf
     }

@@ -180,6 +180,7 @@ impl Runner<'_> {
                     let input = opened.input;
                     lock(held).reserve(self.output_size(&input));
                     let mut options = self.options_for(&input);
+                    // Its blocks may be decoded on threads beside the pool's.
                     if input.compression() == Some(Compression::Xz) {
                         let threads = self.encoders.share(entry, options.thread_count());
                         options = options.threads(threads);
