@@ -401,11 +401,11 @@ def memory(bench: Bench) -> None:
         for end in ("gz", "zst"):
             job = f"caesar 13 -o out.{end}"
             row(f"real text to .{end}", size, peak("", f"{job} in"), peak("cat in |", job))
-    for work, (make, _) in COMPRESSED.items():
+    for kind, (make, _) in COMPRESSED.items():
         bench.shell(f"{make} >once; cat {'once ' * 10} >in")
         for size, name in {"once": "once", "10 times, joined": "in"}.items():
             piped = peak(f"cat {name} |", "caesar 13 /dev/stdin")
-            row(f"reading {work}", size, peak("", f"caesar 13 {name}"), piped)
+            row(f"reading {kind}", size, peak("", f"caesar 13 {name}"), piped)
     bench.shell("mkdir set && split -n 16 real set/ && pigz set/*")
     for count in (2, 16):
         job = f"caesar 13 set --out-dir out -j{count}"
