@@ -22,7 +22,7 @@ pub(super) fn for_maps() -> u64 {
     *ADDRESS_SPACE / 4
 }
 
-/// The most bytes that xz encoders may take: a quarter of the machine's memory, or of any limit.
+/// The most bytes that xz's threads may take: a quarter of the machine's memory, or of any limit.
 #[cfg(feature = "xz")]
 pub(super) fn for_xz() -> u64 {
     static MEMORY: LazyLock<u64> = LazyLock::new(|| {

@@ -273,11 +273,12 @@ impl<'a> Input<'a> {
     ) -> Result<()> {
         let store = match &mut self.access {
             Access::Random(store) => store,
-            Access::Sequential(stream) => {
+            Access::Sequential(stream) if stream.flow == Flow::Parts => {
                 let mut result = Ok(());
                 pool::with_pool(&mut || result = stream.look(seen, &mut visit));
                 return result;
             }
+            Access::Sequential(stream) => return stream.look(seen, visit),
         };
         let mut buffer = Vec::new();
         for start in (0..store.len()).step_by(LOOK) {

@@ -1,5 +1,5 @@
 //! BGZF: gzip members of at most 64 KiB, each with its size in its header, so that an index can
-//! point into the file. Section 4.1 of the SAM specification defines it.
+//! point into the file.
 
 use std::io::{self, Write};
 

@@ -146,19 +146,30 @@ impl<'a> Decoder<'a> {
 impl Read for Decoder<'_> {
     /// Once it has something to return, it waits for no more input.
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let mut len = 0;
-        while len < into.len() && !self.has_ended {
+        fill(into, |rest, filled| {
             let would_wait =
                 self.input.buffer().is_empty() && !matches!(self.state, State::Writing);
-            if len > 0 && would_wait {
-                break;
+            if self.has_ended || (filled > 0 && would_wait) {
+                return None;
             }
-            match self.step(&mut into[len..]) {
-                Ok(written) => len += written,
-                Err(error) if len == 0 => return Err(error),
-                Err(_) => break,
-            }
-        }
-        Ok(len)
+            Some(self.step(rest))
+        })
     }
+}
+
+/// Calls `step` with the rest of `into` and the length before that, until it is full or `step` gives
+/// `None`. An error after some bytes is left for the next call, where the step fails again.
+pub(super) fn fill(
+    into: &mut [u8],
+    mut step: impl FnMut(&mut [u8], usize) -> Option<io::Result<usize>>,
+) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < into.len() {
+        match step(&mut into[filled..], filled) {
+            Some(Ok(written)) => filled += written,
+            Some(Err(error)) if filled == 0 => return Err(error),
+            Some(Err(_)) | None => break,
+        }
+    }
+    Ok(filled)
 }

@@ -23,7 +23,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::codec::Mode;
-use super::task::{Decoded, File, Sizes, Task};
+use super::decoder::fill;
+use super::task::{CompressedFile, Decoded, Sizes, Task};
 use super::{Decoder, blocks};
 use crate::pipeline::input::store::Store;
 use crate::pipeline::input::stream::{Watch, to_io_error};
@@ -38,7 +39,7 @@ const LOOKAHEAD: u64 = 16 << 20;
 const FIRST_LOOKAHEAD: u64 = 4 << 20;
 
 pub(in crate::pipeline::input) struct Parallel {
-    file: Arc<File>,
+    file: Arc<CompressedFile>,
     /// The bytes to hand out next.
     current: Decoded,
     /// In the file's order.
@@ -68,7 +69,13 @@ impl Parallel {
         watch: Arc<Watch>,
         sizes: Sizes,
     ) -> io::Result<Self> {
-        let file = File { format, store: Arc::new(store), watch, sizes, spare: Mutex::default() };
+        let file = CompressedFile {
+            format,
+            store: Arc::new(store),
+            watch,
+            sizes,
+            spare: Mutex::default(),
+        };
         let decoder = file.decoder_at(0, Mode::SmallWindow)?;
         Ok(Self {
             file: Arc::new(file),
@@ -81,24 +88,15 @@ impl Parallel {
         })
     }
 
-    /// Fills `into`, unless the file ends or fails first.
-    fn fill(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let mut len = 0;
-        while len < into.len() {
-            if let Some(copied) = self.copy_buffered(&mut into[len..]) {
-                len += copied;
-                continue;
-            }
-            if self.current.decoder.has_ended {
-                break;
-            }
-            match self.step(&mut into[len..]) {
-                Ok(written) => len += written,
-                Err(error) if len == 0 => return Err(error),
-                Err(_) => break,
-            }
+    /// Writes some bytes or none, from the buffers and then from the decoder. `None` at the end.
+    fn write_next(&mut self, into: &mut [u8]) -> Option<io::Result<usize>> {
+        if let Some(copied) = self.copy_buffered(into) {
+            return Some(Ok(copied));
         }
-        Ok(len)
+        if self.current.decoder.has_ended {
+            return None;
+        }
+        Some(self.step(into))
     }
 
     /// `None` if no buffer is left.
@@ -182,14 +180,14 @@ impl Parallel {
         self.unsearched.start < self.unsearched.end.min(self.file.store.len())
     }
 
-    /// The next place where a part may start. One that lies across two windows is missed.
+    /// The next place where a part may start. One that lies across two reads is missed.
     fn find_start(&mut self) -> Option<u64> {
-        const WINDOW: u64 = 32 << 10;
+        const READ_SIZE: u64 = 32 << 10;
         let mut buffer = Vec::new();
         while self.has_unsearched() {
             let start = self.unsearched.start;
-            self.unsearched.start += WINDOW;
-            let bytes = self.file.store.read(start..start + WINDOW, &mut buffer).ok()?;
+            self.unsearched.start += READ_SIZE;
+            let bytes = self.file.store.read(start..start + READ_SIZE, &mut buffer).ok()?;
             if let Some(found) = self.file.format.find_start(bytes) {
                 return Some(start + found as u64);
             }
@@ -220,7 +218,7 @@ impl Read for Parallel {
         }
         // Short reads keep the workers supplied.
         let most = into.len().min(self.file.sizes.buffer);
-        let result = self.fill(&mut into[..most]);
+        let result = fill(&mut into[..most], |rest, _| self.write_next(rest));
         if let Ok(len @ 1..) = result {
             self.handed_out += len as u64;
         } else {

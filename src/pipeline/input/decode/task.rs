@@ -25,7 +25,7 @@ pub(super) struct Sizes {
 }
 
 /// A compressed file, as its reader and the tasks share it.
-pub(super) struct File {
+pub(super) struct CompressedFile {
     pub(super) format: Compression,
     pub(super) store: Arc<Store<'static>>,
     pub(super) watch: Arc<Watch>,
@@ -34,7 +34,7 @@ pub(super) struct File {
     pub(super) spare: Mutex<Vec<Vec<u8>>>,
 }
 
-impl File {
+impl CompressedFile {
     pub(super) fn decoder_at(&self, offset: u64, mode: Mode) -> io::Result<Decoder<'static>> {
         let reader = StoreReader::new(Arc::clone(&self.store), offset);
         Decoder::starting_at(offset, self.format, mode, Box::new(reader))
@@ -64,7 +64,7 @@ struct Shared {
 
 impl Task {
     /// Has a worker decode the parts that start in `range`, as if one starts where that does.
-    pub(super) fn spawn(file: Arc<File>, range: Range<u64>, permit: Permit) -> Self {
+    pub(super) fn spawn(file: Arc<CompressedFile>, range: Range<u64>, permit: Permit) -> Self {
         let is_stopped = AtomicBool::new(false);
         let shared = Arc::new(Shared { is_stopped, decoded: Mutex::new(None), permit });
         let task = Self { start: range.start, shared: Arc::clone(&shared) };
@@ -92,7 +92,11 @@ impl Drop for Task {
     }
 }
 
-fn decode(file: &File, range: Range<u64>, is_stopped: impl Fn() -> bool) -> io::Result<Decoded> {
+fn decode(
+    file: &CompressedFile,
+    range: Range<u64>,
+    is_stopped: impl Fn() -> bool,
+) -> io::Result<Decoded> {
     let mut decoder = file.decoder_at(range.start, Mode::SmallWindow)?;
     let mut buffers = VecDeque::new();
     while buffers.len() < file.sizes.most_buffers {
