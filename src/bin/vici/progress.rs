@@ -1,4 +1,4 @@
-//! The progress bar. It appears only on a terminal, and only once a run has proved long.
+//! The progress bar on stderr. It appears only on a terminal, and only once a run has proved long.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -9,54 +9,60 @@ use vici::Input;
 
 use crate::status::say;
 
-const DELAY: Duration = Duration::from_millis(500);
+pub const DELAY: Duration = Duration::from_millis(500);
 const SIZED: &str =
     "{wide_bar} {percent:>3}%  {msg}{decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {eta:>3} left";
 const UNSIZED: &str = "{msg}{decimal_bytes:>9}  {decimal_bytes_per_sec:>11}  {elapsed}";
 
+/// A bar, which is cleared when its last clone is dropped. The default one is never shown.
+#[derive(Clone, Default)]
 pub struct Progress(Option<ProgressBar>);
 
 impl Progress {
-    /// There is a bar only if no results and no typed input share the terminal.
-    pub fn with_total(total: impl FnOnce() -> Option<u64>, screen_is_free: bool) -> Self {
-        Self((screen_is_free && io::stderr().is_terminal()).then(|| {
-            let total = total();
-            let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden());
-            bar.set_style(style(total.is_some()));
-            bar
-        }))
-    }
-
-    /// Moves the bar as a job takes in `input`.
-    pub fn watch<'a>(&self, input: Input<'a>) -> Input<'a> {
-        let Some(bar) = &self.0 else { return input };
-        if let (None, Some(size), 0) = (bar.length(), input.size(), bar.position()) {
-            // Redirected standard input shows its size only now.
-            bar.set_length(size);
-            bar.set_style(style(true));
+    pub fn new(template: &str) -> Self {
+        if !io::stderr().is_terminal() {
+            return Self(None);
         }
-        let progress = Self(Some(bar.clone()));
-        input.on_progress(move |bytes| progress.advance(bytes))
+        Self(Some(ProgressBar::hidden().with_style(style(template))))
     }
 
-    pub fn advance(&self, bytes: u64) {
+    /// A bar that counts bytes. `total` is called only if the bar can be shown.
+    pub fn for_bytes(total: impl FnOnce() -> Option<u64>) -> Self {
+        let progress = Self::new(UNSIZED);
+        progress.update(|bar| set_total(bar, total()));
+        progress
+    }
+
+    /// Shows the bar if the [`DELAY`] is over, and applies `change`. Without a bar it does nothing.
+    pub fn update(&self, change: impl FnOnce(&ProgressBar)) {
         let Some(bar) = &self.0 else { return };
-        bar.inc(bytes);
         if bar.is_hidden() && bar.elapsed() > DELAY {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
+        change(bar);
+    }
+
+    /// Moves the bar as a job reads `input`.
+    pub fn track<'a>(&self, input: Input<'a>) -> Input<'a> {
+        let Some(bar) = &self.0 else { return input };
+        // The size of redirected stdin is known only once it is open.
+        if bar.length().is_none() && bar.position() == 0 {
+            set_total(bar, input.size());
+        }
+        let progress = self.clone();
+        input.on_progress(move |bytes| progress.update(|bar| bar.inc(bytes)))
     }
 
     /// Adds a file to those that are `done`, and shows how many of the `total` that makes.
     pub fn count_file(&self, done: &AtomicUsize, total: usize) {
-        let Some(bar) = &self.0 else { return };
-        let done = done.fetch_add(1, Relaxed) + 1;
-        bar.set_message(format!("{} of {}  ", HumanCount(done as u64), HumanCount(total as u64)));
-        self.advance(0);
+        self.update(|bar| {
+            let done = HumanCount(done.fetch_add(1, Relaxed) as u64 + 1);
+            bar.set_message(format!("{done} of {}  ", HumanCount(total as u64)));
+        });
     }
 
     /// Writes a line to stderr, above the bar.
-    pub fn say(&self, message: String) {
+    pub fn log(&self, message: String) {
         match &self.0 {
             Some(bar) => bar.suspend(|| say(message)),
             None => say(message),
@@ -64,11 +70,19 @@ impl Progress {
     }
 
     pub fn finish(&self) {
-        self.0.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.0 {
+            bar.finish_and_clear();
+        }
     }
 }
 
-fn style(sized: bool) -> ProgressStyle {
-    ProgressStyle::with_template(if sized { SIZED } else { UNSIZED })
-        .unwrap_or_else(|_| ProgressStyle::default_bar())
+pub fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}
+
+fn set_total(bar: &ProgressBar, bytes: Option<u64>) {
+    if let Some(bytes) = bytes {
+        bar.set_length(bytes);
+        bar.set_style(style(SIZED));
+    }
 }

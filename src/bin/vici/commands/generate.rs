@@ -100,7 +100,11 @@ pub fn run(args: &Args) -> Result {
         (Kind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
     let mut sink = Sink::open(args.output.as_ref(), &[])?.level(args.level.level)?;
-    let progress = Progress::with_total(|| Some(args.size), !sink.is_terminal());
+    let progress = if sink.is_terminal() {
+        Progress::default()
+    } else {
+        Progress::for_bytes(|| Some(args.size))
+    };
     let mut watched = Watched(&mut sink.output, &progress);
     let written = workload.write(args.size, args.seed, &mut watched, &args.threads.options());
     progress.finish();
@@ -116,7 +120,7 @@ struct Watched<'a, W>(W, &'a Progress);
 
 impl<W: Write> Write for Watched<'_, W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|&len| self.1.advance(len as u64))
+        self.0.write(bytes).inspect(|&len| self.1.update(|bar| bar.inc(len as u64)))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -148,7 +148,7 @@ impl<'a> Held<'a> {
             self.said.push((self.len(), message));
         } else {
             match self.release() {
-                Ok(()) => self.turns.progress.say(message),
+                Ok(()) => self.turns.progress.log(message),
                 Err(error) => self.error = Some(error),
             }
         }
@@ -184,7 +184,7 @@ impl<'a> Held<'a> {
         for (before, message) in said {
             self.pass_on(&mut bytes, before - mem::replace(&mut passed, before))?;
             self.turns.memory.give_back(message.len() as u64);
-            self.turns.progress.say(message);
+            self.turns.progress.log(message);
         }
         self.pass_on(&mut bytes, len - passed)?;
         self.turns.memory.give_back(memory.len() as u64);
@@ -261,10 +261,8 @@ mod tests {
     fn output_keeps_its_order_through_memory_disk_and_waiting() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
-        let (sink, progress) = (
-            Mutex::new(Sink::open(Some(&path), &[]).unwrap()),
-            Progress::with_total(|| None, false),
-        );
+        let (sink, progress) =
+            (Mutex::new(Sink::open(Some(&path), &[]).unwrap()), Progress::default());
         let [memory, disk] = [100, 1000].map(Budget::new);
         let options = Options::new().threads(1);
         let turns = Turns { memory, disk, ..Turns::new(Some(&sink), &progress, &options) };
@@ -288,7 +286,7 @@ mod tests {
 
     #[test]
     fn only_so_much_is_begun_before_its_turn() {
-        let (progress, options) = (Progress::with_total(|| None, false), Options::new().threads(2));
+        let (progress, options) = (Progress::default(), Options::new().threads(2));
         let turns = Turns { ahead: Budget::new(50), ..Turns::new(None, &progress, &options) };
         let [mut first, mut second, mut third] = [0, 1, 2].map(|group| Held::new(&turns, group));
         assert!(first.admit(1000) && second.admit(70) && !third.admit(31) && third.admit(30));
@@ -301,7 +299,7 @@ mod tests {
     fn a_thread_may_begin_3_mib_early_for_a_shared_output_and_256_mib_in_place() {
         let folder = tempfile::tempdir().unwrap();
         let sink = Mutex::new(Sink::open(Some(&folder.path().join("out")), &[]).unwrap());
-        let (progress, options) = (Progress::with_total(|| None, false), Options::new().threads(2));
+        let (progress, options) = (Progress::default(), Options::new().threads(2));
         for (sink, each_thread) in [(Some(&sink), 3 << 20), (None, 256 << 20)] {
             let turns = Turns::new(sink, &progress, &options);
             let mut second = Held::new(&turns, 1);
@@ -312,7 +310,7 @@ mod tests {
 
     #[test]
     fn a_group_that_is_dropped_unfinished_leaves_no_other_waiting() {
-        let (progress, options) = (Progress::with_total(|| None, false), Options::new());
+        let (progress, options) = (Progress::default(), Options::new());
         let turns = Turns::new(None, &progress, &options);
         let [first, second, mut third] = [0, 1, 2].map(|group| Held::new(&turns, group));
         drop(second);

@@ -66,11 +66,12 @@ pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran>
     let total = || {
         plan.entries.iter().map(Entry::size).sum::<Option<u64>>().map(|all| shard_size(plan, all))
     };
+    let terminal_is_busy = shows_results || plan.entries.iter().any(is_typed);
     let runner = Runner {
         plan,
         job,
         journal,
-        progress: Progress::with_total(total, !shows_results && !plan.entries.iter().any(is_typed)),
+        progress: if terminal_is_busy { Progress::default() } else { Progress::for_bytes(total) },
         written_through: sink.as_mut().and_then(|sink| sink.written_through.take()),
         sink: sink.map(Mutex::new),
         status: Mutex::new(Status::Done),
@@ -210,7 +211,7 @@ impl Runner<'_> {
     }
 
     fn run_in_turn(&self, entry: &Entry) -> io::Result<()> {
-        let say = &mut |message| self.progress.say(message);
+        let say = &mut |message| self.progress.log(message);
         let result = match (self.open(entry), &self.sink) {
             (Err(failure), _) => Err(failure),
             (Ok(Opened { input, metadata }), Some(sink)) => {
@@ -270,7 +271,7 @@ impl Runner<'_> {
         if is_output {
             return Err(also_the_output(entry));
         }
-        let input = self.plan.how.decoding.apply(entry, self.progress.watch(input))?;
+        let input = self.plan.how.decoding.apply(entry, self.progress.track(input))?;
         Ok(Opened { input, metadata })
     }
 
