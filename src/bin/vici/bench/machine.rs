@@ -1,70 +1,121 @@
-//! What a run was measured on.
+//! The hardware and the software that a run was measured on.
 
-use std::path::Path;
-use std::{env, fmt, fs};
+use std::process::Command;
+use std::{env, fs, thread};
 
 use serde::{Deserialize, Serialize};
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use crate::size::parse_size;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Machine {
     pub processor: String,
-    /// The first core's. Only Linux tells them.
+    /// The first core's data caches. Only Linux reports them.
     pub caches: Vec<Cache>,
     /// All that the system has, of which a run may be allowed fewer.
     pub cores: usize,
     pub system: String,
     pub compiler: String,
-    pub build: Build,
+    pub build: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cache {
     pub level: u8,
     pub bytes: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Build {
-    Debug,
-    Release,
-}
-
 impl Machine {
-    pub fn this() -> Self {
-        let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
-        let system = System::new_with_specifics(cpus);
-        let brand = system.cpus().first().map_or("", |cpu| cpu.brand().trim());
-        let name = System::long_os_version().unwrap_or_else(|| env::consts::OS.into());
-        let kernel = System::kernel_version().map(|version| format!(", kernel {version}"));
+    pub fn detect() -> Self {
+        let model = processor_model().unwrap_or_default();
+        let system = system_name();
+        #[cfg(unix)]
+        let system =
+            format!("{system}, kernel {}", rustix::system::uname().release().to_string_lossy());
         Self {
-            processor: format!("{brand} ({})", env::consts::ARCH).trim_start().into(),
-            caches: data_caches(Path::new("/sys/devices/system/cpu/cpu0/cache")),
-            cores: system.cpus().len(),
-            system: name + &kernel.unwrap_or_default(),
-            compiler: format!("rustc {}", rustc_version_runtime::version()),
-            build: if cfg!(debug_assertions) { Build::Debug } else { Build::Release },
+            processor: format!("{model} ({})", env::consts::ARCH).trim_start().into(),
+            // A core has only a few caches, so ten indexes cover them.
+            caches: (0..10).filter_map(data_cache).collect(),
+            cores: core_count(),
+            system,
+            compiler: concat!("rustc ", env!("VICI_RUSTC_VERSION")).into(),
+            build: if cfg!(debug_assertions) { "debug" } else { "release" }.into(),
         }
     }
 }
 
-impl fmt::Display for Build {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Debug { "debug" } else { "release" })
+fn processor_model() -> Option<String> {
+    if cfg!(windows) {
+        return env::var("PROCESSOR_IDENTIFIER").ok();
+    }
+    if cfg!(target_os = "macos") {
+        let key = "machdep.cpu.brand_string";
+        return field(&stdout(Command::new("/usr/sbin/sysctl").arg(key)), key);
+    }
+    let cpuinfo = read("/proc/cpuinfo");
+    // For an ARM core, Linux gives a part number. lscpu has the names, and prints `-` for a new part.
+    if cpuinfo.contains("CPU part")
+        && let Some(model) = field(&stdout(&mut Command::new("lscpu")), "model name")
+        && model != "-"
+    {
+        return Some(model);
+    }
+    field(&cpuinfo, "model name")
+}
+
+fn data_cache(index: usize) -> Option<Cache> {
+    let property = |name| read(&format!("/sys/devices/system/cpu/cpu0/cache/index{index}/{name}"));
+    if property("type").trim() == "Instruction" {
+        return None;
+    }
+    // Linux writes `32K` for 32 KiB.
+    let bytes = parse_size(&format!("{}iB", property("size").trim())).ok()?;
+    Some(Cache { level: property("level").trim().parse().ok()?, bytes })
+}
+
+fn core_count() -> usize {
+    // The file has a line for each core, after the one for their total.
+    match read("/proc/stat").matches("\ncpu").count() {
+        0 => thread::available_parallelism().map_or(1, usize::from),
+        count => count,
     }
 }
 
-fn data_caches(folder: &Path) -> Vec<Cache> {
-    let cache = |index: &Path| {
-        let read = |name| fs::read_to_string(index.join(name)).ok();
-        read("type").filter(|kind| kind.trim() != "Instruction")?;
-        // Linux writes `32K` for 32 KiB.
-        let bytes = parse_size(&format!("{}iB", read("size")?.trim())).ok()?;
-        Some(Cache { level: read("level")?.trim().parse().ok()?, bytes })
-    };
-    let indexes = (0..).map(|index| folder.join(format!("index{index}")));
-    indexes.take_while(|index| index.is_dir()).filter_map(|index| cache(&index)).collect()
+/// Such as `Linux (Debian GNU/Linux 12)` or `macOS 15.1`.
+fn system_name() -> String {
+    if cfg!(target_os = "macos") {
+        let version = field(&stdout(&mut Command::new("sw_vers")), "ProductVersion");
+        return format!("macOS {}", version.unwrap_or_default());
+    }
+    if !cfg!(target_os = "linux") {
+        return env::consts::OS.into();
+    }
+    let release = read("/etc/os-release") + "\n" + &read("/etc/lsb-release");
+    let name = field(&release, "NAME").or_else(|| field(&release, "DISTRIB_ID"));
+    let version = field(&release, "VERSION_ID").or_else(|| field(&release, "DISTRIB_RELEASE"));
+    match (name, version) {
+        (None, None) => "Linux".into(),
+        (Some(name), None) => format!("Linux ({name})"),
+        (name, Some(version)) => {
+            format!("Linux ({} {version})", name.as_deref().unwrap_or("unknown"))
+        }
+    }
+}
+
+/// The value in the first line of the form `key: value` or `key="value"`.
+fn field(text: &str, key: &str) -> Option<String> {
+    let mut fields = text.lines().filter_map(|line| line.split_once([':', '=']));
+    let (_, value) = fields.find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
+    Some(value.trim().replace('"', ""))
+}
+
+/// The file's text, or nothing if it cannot be read.
+fn read(path: &str) -> String {
+    fs::read_to_string(path).unwrap_or_default()
+}
+
+/// What the command prints, or nothing if it cannot be run.
+fn stdout(command: &mut Command) -> String {
+    let Ok(output) = command.env("LC_ALL", "C").output() else { return String::new() };
+    String::from_utf8_lossy(&output.stdout).into()
 }

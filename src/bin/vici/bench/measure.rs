@@ -52,7 +52,7 @@ impl Bench {
         let has_row = trials.iter().any(|trial| memory_row(trial).is_some());
         let memory = if has_row { Sorted::from_iter([]) } else { memory_speeds()? };
         let heats = trials.into_iter().map(Heat::new).collect::<Result<_>>()?;
-        Ok(Self { machine: Machine::this(), memory, heats })
+        Ok(Self { machine: Machine::detect(), memory, heats })
     }
 
     /// Whether a table has had to do without the plain solver, which reads only tidy files.

@@ -11,7 +11,7 @@ pub const FORMAT: u32 = 2;
 /// A row says little if its upper quartile is over this many times its lower.
 const UNSTEADY: f64 = 1.25;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
     #[serde(default = "first_format")]
     pub format: u32,

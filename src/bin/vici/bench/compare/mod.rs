@@ -156,7 +156,7 @@ fn differences(saved: &Report, report: &Report) -> Vec<Difference> {
             Difference::between("cores", old.cores, new.cores),
             Difference::between("system", &old.system, &new.system),
             Difference::between("compiler", &old.compiler, &new.compiler),
-            Difference::between("build", old.build, new.build),
+            Difference::between("build", &old.build, &new.build),
         ]);
     } else {
         let name = |report| processor(report).unwrap_or("not recorded");

@@ -71,7 +71,7 @@ pub fn setting(report: &Report) -> [String; 2] {
     let (compiler, system) = (name(&machine.compiler), name(&machine.system));
     [
         format!("{}, {cores}{caches}", name(&machine.processor)),
-        format!("{version} {}, {compiler}, {system}", machine.build),
+        format!("{version} {}, {compiler}, {system}", name(&machine.build)),
     ]
 }
 
