@@ -8,7 +8,7 @@ mod suite;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use suite::{Job, Suite, WORKLOADS, thread_counts};
+use suite::{Fixture, JobKind, WORKLOADS, thread_counts};
 use vici::workload::Workload;
 
 const SIZES: [(&str, usize); 4] =
@@ -31,25 +31,26 @@ fn main() {
 
 /// Criterion calls a benchmark only if its filter picks it, so that is where the input is made and
 /// the answer checked. It wants the throughput sooner, so that is of the size asked for.
-fn measure(criterion: &mut Criterion, name: &str, job: Job, workload: Workload, size: usize) {
+fn measure(criterion: &mut Criterion, name: &str, job: JobKind, workload: Workload, size: usize) {
     let mut group = criterion.benchmark_group(name);
     group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(size as u64));
-    let mut suite = None;
+    let mut fixture = None;
     for contender in job.contenders(&thread_counts()) {
         let mut is_checked = false;
         group.bench_function(contender.to_string(), |bencher| {
-            let suite = suite.get_or_insert_with(|| {
-                Suite::new(job, workload.to_vec(size, 0).expect("the workload fits in memory"))
+            let fixture = fixture.get_or_insert_with(|| {
+                Fixture::new(job, workload.to_vec(size, 0).expect("the workload fits in memory"))
             });
             if !std::mem::replace(&mut is_checked, true) {
-                let wrong = suite.wrong_among(&[contender]).expect("the workload is well formed");
+                let wrong =
+                    fixture.wrong_contenders(&[contender]).expect("the workload is well formed");
                 assert!(wrong.is_empty(), "{name}/{contender} gave a wrong answer");
             }
             // Whole cases come to a little more or less than `size`, which the time makes up for.
-            let scale = size as f64 / suite.input().len() as f64;
+            let scale = size as f64 / fixture.input().len() as f64;
             bencher.iter_custom(|runs| {
                 let started = Instant::now();
-                (0..runs).try_for_each(|_| suite.run(contender)).expect("it ran once before");
+                (0..runs).try_for_each(|_| fixture.run(contender)).expect("it ran once before");
                 started.elapsed().mul_f64(scale)
             });
         });

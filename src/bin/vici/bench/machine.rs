@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::size::parse_size;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Machine {
     pub processor: String,
     /// The first core's data caches. Only Linux reports them.
@@ -19,7 +19,7 @@ pub struct Machine {
     pub build: String,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Cache {
     pub level: u8,
     pub bytes: u64,

@@ -1,53 +1,54 @@
-//! What a run found. This is the JSON format, and what the tables and the chart are made from.
+//! The result of a run. These types are the JSON format, which [`Report::load`] reads back.
 
 use serde::{Deserialize, Serialize};
+use vici::{Input, Result, escape};
 
+use super::legend::{LEGEND, RowKind, parse_name};
 use super::machine::Machine;
 use super::stats::Sorted;
+use super::{invalid_data, read_prefix};
 
-/// The version of the format. A report that names none is version 1, which has none of the fields
-/// that have a default here.
+/// The version of the format. Version 1 lacks the fields that are optional or have a default here.
 pub const FORMAT: u32 = 2;
-/// A row says little if its upper quartile is over this many times its lower.
-const UNSTEADY: f64 = 1.25;
+const MAX_REPORT_BYTES: usize = 64_000_000;
+/// A row is noisy if its upper quartile is over this many times its lower.
+const NOISY_RATIO: f64 = 1.25;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Report {
     #[serde(default = "first_format")]
     pub format: u32,
-    /// vici's.
+    /// The version of vici.
     pub version: String,
     pub simd: String,
     pub threads: usize,
-    /// How fast every core together reads memory.
+    /// How fast all cores together read memory.
     pub memory_gb_per_s: f64,
     pub memory_spread: f64,
-    #[serde(default)]
     pub machine: Option<Machine>,
     pub tables: Vec<Table>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<RunComparison>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Table {
     pub job: String,
     pub workload: String,
     pub bytes: u64,
-    /// The row that speed-ups are against.
+    /// The row that speed-ups are relative to.
     pub baseline: String,
-    /// The row whose fastest sample the shares are of.
+    /// The row whose fastest sample the shares are relative to.
     pub limit: String,
-    #[serde(default)]
     pub limit_gb_per_s: Option<f64>,
     pub rows: Vec<Row>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Row {
     pub name: String,
     #[serde(default)]
-    pub kind: Kind,
+    pub kind: RowKind,
     #[serde(default)]
     pub threads: usize,
     pub gb_per_s: f64,
@@ -56,47 +57,34 @@ pub struct Row {
     pub speed_up: f64,
     pub share_of_limit: f64,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
-    pub change: Option<Change>,
+    pub change: Option<SpeedChange>,
     #[serde(default)]
     pub samples: Vec<Sample>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// Reads or copies the bytes, and does nothing else.
-    Limit,
-    /// Plain code that is not vici's.
-    #[default]
-    Baseline,
-    /// vici at one SIMD level, on one thread.
-    Level,
-    /// vici's whole pipeline, at the best level.
-    Threads,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Sample {
     pub gb_per_s: f32,
-    /// The mean of the [gauge](super::gauge) just before and just after.
-    pub gauge: f32,
+    /// The mean of the [calibration](super::calibration) speeds just before and just after.
+    #[serde(rename = "gauge")]
+    pub calibration: f32,
 }
 
-/// How a run differs from a saved one, beside each row's [`Change`].
-#[derive(Clone, Debug, Serialize)]
-pub struct Comparison {
+/// How a run as a whole differs from a saved one.
+#[derive(Serialize)]
+pub struct RunComparison {
     pub threshold_percent: Option<f64>,
-    /// The change in the gauge, which is the machine's own and not the build's.
+    /// The change in the calibration speed, which is due to the machine and not to the build.
     pub machine_percent: Option<f64>,
-    /// Whether the hardware differs, or the baseline does not say what it was.
+    /// Whether the hardware differs, or only one of the runs records it.
     pub other_machine: bool,
     pub differences: Vec<Difference>,
-    pub only_here: Vec<Unmatched>,
-    pub only_in_baseline: Vec<Unmatched>,
+    pub only_here: Vec<UnmatchedRows>,
+    pub only_in_baseline: Vec<UnmatchedRows>,
 }
 
-/// Something that is not as it was for the baseline.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// A property of the machine, the build or a table, with its value in each run.
+#[derive(Serialize)]
 pub struct Difference {
     pub what: String,
     pub baseline: String,
@@ -104,30 +92,31 @@ pub struct Difference {
 }
 
 /// Rows of one table that the other report does not have.
-#[derive(Clone, Debug, Serialize)]
-pub struct Unmatched {
+#[derive(Serialize)]
+pub struct UnmatchedRows {
     pub job: String,
     pub workload: String,
     pub bytes: u64,
     pub rows: Vec<String>,
 }
 
-/// The change in a row's speed. Below zero is slower.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Change {
+/// The change in a row's speed, in percent. Below zero is slower.
+#[derive(Clone, Copy, Serialize)]
+pub struct SpeedChange {
     pub percent: f64,
     /// The range that noise leaves open.
     pub low: f64,
     pub high: f64,
-    /// Whether it comes from samples that were taken with the machine at the same pace.
+    /// Whether it comes from pairs of samples with the same calibration speed.
     pub paired: bool,
-    /// Only vici's own rows get one.
-    pub verdict: Option<Verdict>,
+    /// Only vici's rows have one.
+    #[serde(rename = "verdict")]
+    pub trend: Option<Trend>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum Trend {
     /// By more than both the threshold and the noise.
     Slower,
     /// Noise could hide a slowdown past the threshold.
@@ -136,18 +125,56 @@ pub enum Verdict {
     Faster,
 }
 
+/// The one field that every later format will have.
+#[derive(Deserialize)]
+struct Versioned {
+    #[serde(default)]
+    format: u32,
+}
+
 fn first_format() -> u32 {
     1
 }
 
 impl Report {
+    /// Reads a report that this or an earlier vici saved.
+    pub fn load(input: Input<'_>) -> Result<Self> {
+        let bytes = read_prefix(input, MAX_REPORT_BYTES + 1)?;
+        if bytes.len() > MAX_REPORT_BYTES {
+            return Err(invalid_data("a report has at most 64M"));
+        }
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let malformed = |error: serde_json::Error| {
+            let cause = escape::text(error.to_string().as_bytes());
+            invalid_data(format!("expected a report from `vici bench --json`: {cause}"))
+        };
+        let Versioned { format } = serde_json::from_slice(json).map_err(malformed)?;
+        if format > FORMAT {
+            let why = format!("its format is version {format}, and this vici reads up to {FORMAT}");
+            return Err(invalid_data(why));
+        }
+        let mut report: Self = serde_json::from_slice(json).map_err(malformed)?;
+        for row in report.tables.iter_mut().flat_map(|table| &mut table.rows) {
+            if !row.has_possible_speeds() {
+                let name = escape::quote(row.name.as_bytes());
+                return Err(invalid_data(format!("row {name} has an impossible speed")));
+            }
+            if format < 2 {
+                row.classify();
+            } else {
+                row.rescale_samples();
+            }
+        }
+        Ok(report)
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.tables.iter().flat_map(|table| &table.rows)
     }
 
-    /// How many rows have this verdict.
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.rows().filter(|row| row.verdict() == Some(verdict)).count()
+    /// How many rows have this trend.
+    pub fn count(&self, trend: Trend) -> usize {
+        self.rows().filter(|row| row.trend() == Some(trend)).count()
     }
 }
 
@@ -156,27 +183,77 @@ impl Table {
         self.rows.iter().find(|row| row.name == name)
     }
 
-    pub fn has_work_of(&self, other: &Self) -> bool {
+    pub fn same_workload(&self, other: &Self) -> bool {
         self.job == other.job && self.workload == other.workload
+    }
+
+    /// Computes the limit and every row's figures from the samples.
+    pub(super) fn summarize(&mut self) {
+        let mut limit = 0.0;
+        for row in &mut self.rows {
+            let speeds = row.speeds();
+            row.gb_per_s = speeds.midmean();
+            row.spread = speeds.standard_deviation();
+            // No job can be faster than the fastest read of its bytes.
+            if row.kind == RowKind::Limit && speeds.quantile(1.0) >= limit {
+                limit = speeds.quantile(1.0);
+                self.limit = row.name.clone();
+            }
+        }
+        self.limit_gb_per_s = Some(limit);
+        let baseline = self.row(&self.baseline).map_or(f64::NAN, |row| row.gb_per_s);
+        for row in &mut self.rows {
+            row.speed_up = row.gb_per_s / baseline;
+            row.share_of_limit = row.gb_per_s / limit;
+        }
     }
 }
 
 impl Row {
-    pub fn is_vicis(&self) -> bool {
-        matches!(self.kind, Kind::Level | Kind::Threads)
+    /// A row with no samples yet.
+    pub(super) fn new(name: String) -> Self {
+        let mut row = Self { name, ..Self::default() };
+        row.classify();
+        row
     }
 
-    pub fn verdict(&self) -> Option<Verdict> {
-        self.change?.verdict
+    pub fn is_vici(&self) -> bool {
+        matches!(self.kind, RowKind::Level | RowKind::Threads)
+    }
+
+    pub fn trend(&self) -> Option<Trend> {
+        self.change?.trend
     }
 
     /// Whether its samples differ too much for one figure to stand for them.
-    pub fn is_unsteady(&self) -> bool {
-        let speeds = speeds(&self.samples);
-        speeds.quantile(0.75) > speeds.quantile(0.25) * UNSTEADY
+    pub fn is_noisy(&self) -> bool {
+        let speeds = self.speeds();
+        speeds.quantile(0.75) > speeds.quantile(0.25) * NOISY_RATIO
     }
-}
 
-pub(super) fn speeds(samples: &[Sample]) -> Sorted {
-    samples.iter().map(|sample| sample.gb_per_s.into()).collect()
+    pub(super) fn speeds(&self) -> Sorted {
+        self.samples.iter().map(|sample| sample.gb_per_s.into()).collect()
+    }
+
+    /// Sets the kind and the thread count from the name. An unknown name is taken for a SIMD level.
+    fn classify(&mut self) {
+        let (legend_name, threads) = parse_name(&self.name);
+        let entry = LEGEND.iter().find(|(name, ..)| *name == legend_name);
+        self.kind = entry.map_or(RowKind::Level, |&(_, kind, _)| kind);
+        self.threads = threads;
+    }
+
+    fn has_possible_speeds(&self) -> bool {
+        let samples = self.samples.iter().flat_map(|sample| [sample.gb_per_s, sample.calibration]);
+        let mut speeds = samples.map(f64::from).chain([self.gb_per_s]);
+        self.spread >= 0.0 && speeds.all(|speed| (1e-12..1e12).contains(&speed))
+    }
+
+    /// Makes the samples agree with `gb_per_s`, which a user may have edited to set a target.
+    fn rescale_samples(&mut self) {
+        let scale = (self.gb_per_s / self.speeds().midmean()) as f32;
+        for sample in &mut self.samples {
+            sample.gb_per_s *= scale;
+        }
+    }
 }

@@ -1,6 +1,6 @@
-//! Statistics that a few wild samples do not move.
+//! Statistics of samples, mostly ones that outliers do not affect.
 
-/// Numbers in order. Every figure of none is NaN.
+/// Numbers in ascending order. If there are none, the quantiles and the midmean are NaN.
 pub struct Sorted(Vec<f64>);
 
 impl FromIterator<f64> for Sorted {
@@ -12,12 +12,13 @@ impl FromIterator<f64> for Sorted {
 }
 
 impl Sorted {
-    /// The value that this `share` of the others lie below.
-    pub fn quantile(&self, share: f64) -> f64 {
+    /// The value that this `fraction` of the others lie below.
+    pub fn quantile(&self, fraction: f64) -> f64 {
         let Some(last) = self.0.len().checked_sub(1) else { return f64::NAN };
-        let place = share * last as f64;
-        let (below, above) = (self.0[place.floor() as usize], self.0[place.ceil() as usize]);
-        below + (above - below) * place.fract()
+        let rank = fraction * last as f64;
+        let below = self.0[rank.floor() as usize];
+        let above = self.0[rank.ceil() as usize];
+        below + (above - below) * rank.fract()
     }
 
     pub fn median(&self) -> f64 {

@@ -6,6 +6,7 @@ use std::fmt;
 use std::hint::black_box;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::string::FromUtf8Error;
 
 use vici::caesar::{Cases, Encoding, Shift, Text, baseline};
 use vici::conquest::{Batch, baseline::plain_solver, for_each_fight};
@@ -13,26 +14,26 @@ use vici::pipeline::map_ordered;
 use vici::workload::Workload;
 use vici::{Error, Input, Options, Result, SimdLevel};
 
-/// The pipeline's own.
+/// The pipeline's chunk size.
 const CHUNK: usize = 256 << 10;
 const CACHE_LINE: usize = 64;
-const PLACES: u8 = 13;
+const SHIFT: u8 = 13;
 
-/// Every generated workload: its job, its name, and what makes it.
-pub const WORKLOADS: [(Job, &str, Workload); 9] = [
-    (Job::Caesar, "text", Workload::Text),
-    (Job::Conquest, "uniform", Workload::Uniform),
-    (Job::Conquest, "tiny", Workload::Tiny),
-    (Job::Conquest, "untidy", Workload::Untidy),
-    (Job::Conquest, "long", Workload::Long),
-    (Job::Conquest, "wide", Workload::Wide),
-    (Job::Conquest, "giant", Workload::Giant),
-    (Job::Cases, "short", Workload::ShortCaesarCases),
-    (Job::Cases, "mixed", Workload::CaesarCases),
+/// Every generated workload: its job, its name, and its generator.
+pub const WORKLOADS: [(JobKind, &str, Workload); 9] = [
+    (JobKind::Caesar, "text", Workload::Text),
+    (JobKind::Conquest, "uniform", Workload::Uniform),
+    (JobKind::Conquest, "tiny", Workload::Tiny),
+    (JobKind::Conquest, "untidy", Workload::Untidy),
+    (JobKind::Conquest, "long", Workload::Long),
+    (JobKind::Conquest, "wide", Workload::Wide),
+    (JobKind::Conquest, "giant", Workload::Giant),
+    (JobKind::Cases, "short", Workload::ShortCaesarCases),
+    (JobKind::Cases, "mixed", Workload::CaesarCases),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Job {
+pub enum JobKind {
     /// Shifting a whole text.
     Caesar,
     /// Answering Caesar cases.
@@ -40,7 +41,7 @@ pub enum Job {
     Conquest,
 }
 
-/// One way to do a job, or a part of the job that sets a limit to it.
+/// One way to do a job, or a read or copy of its input, which bounds its speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contender {
     /// Reads the bytes on this many threads, and does nothing else.
@@ -58,20 +59,15 @@ pub enum Contender {
 }
 
 /// A job with its input.
-pub struct Suite {
-    job: Job,
-    input: Content,
+pub struct Fixture {
+    job: JobKind,
+    /// The plain solvers take a string, and their time must not include checking the UTF-8.
+    input: std::result::Result<String, FromUtf8Error>,
     /// Like the pipeline, a bare shift writes each chunk into one reused buffer.
     buffer: Vec<u8>,
 }
 
-/// The plain solvers take a string, and are not to be timed checking that it is one.
-enum Content {
-    Utf8(String),
-    Bytes(Vec<u8>),
-}
-
-type Out<'a> = &'a mut (dyn Write + Send);
+type Writer<'a> = &'a mut (dyn Write + Send);
 
 /// One thread, each power of two, and every core.
 pub fn thread_counts() -> Vec<usize> {
@@ -79,7 +75,7 @@ pub fn thread_counts() -> Vec<usize> {
     (1..=cores).filter(|&count| count.is_power_of_two() || count == cores).collect()
 }
 
-impl Job {
+impl JobKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Caesar => "caesar",
@@ -121,15 +117,13 @@ impl fmt::Display for Contender {
     }
 }
 
-impl Suite {
-    pub fn new(job: Job, input: Vec<u8>) -> Self {
-        let input = String::from_utf8(input)
-            .map_or_else(|error| Content::Bytes(error.into_bytes()), Content::Utf8);
-        Self { job, input, buffer: vec![0; CHUNK + CACHE_LINE] }
+impl Fixture {
+    pub fn new(job: JobKind, input: Vec<u8>) -> Self {
+        Self { job, input: String::from_utf8(input), buffer: vec![0; CHUNK + CACHE_LINE] }
     }
 
     pub fn input(&self) -> &[u8] {
-        self.input.as_bytes()
+        self.input.as_ref().map_or_else(FromUtf8Error::as_bytes, String::as_bytes)
     }
 
     /// Does the job once.
@@ -139,46 +133,48 @@ impl Suite {
     }
 
     /// Runs each of `contenders` once, and returns those that fail or give a wrong answer.
-    ///
-    /// # Errors
-    ///
-    /// If the input is malformed.
-    pub fn wrong_among(&mut self, contenders: &[Contender]) -> Result<Vec<Contender>> {
-        let (expected, mut answer) = (self.expected()?, Vec::new());
-        let mut is_right = |contender| {
+    /// It fails itself if the input is malformed.
+    pub fn wrong_contenders(&mut self, contenders: &[Contender]) -> Result<Vec<Contender>> {
+        let expected = self.expected()?;
+        let mut answer = Vec::new();
+        let mut wrong = Vec::new();
+        for &contender in contenders {
             answer.clear();
-            self.run_into(contender, &mut answer).is_ok()
-                && match contender {
-                    Contender::Readers(_) => {
-                        answer == [self.input().iter().fold(0, |bits, byte| bits | byte)]
-                    }
-                    Contender::Memcpy => answer == self.input(),
-                    _ => answer == expected,
-                }
-        };
-        Ok(contenders.iter().copied().filter(|&contender| !is_right(contender)).collect())
+            let result = self.run_into(contender, &mut answer);
+            let expected: &[u8] = match contender {
+                Contender::Readers(_) => &[self.input().iter().fold(0, |bits, byte| bits | byte)],
+                Contender::Memcpy => self.input(),
+                _ => &expected,
+            };
+            if result.is_err() || answer != expected {
+                wrong.push(contender);
+            }
+        }
+        Ok(wrong)
     }
 
     /// The right answer, from code that is not on vici's fast path.
     fn expected(&self) -> Result<Vec<u8>> {
-        let (input, mut expected) = (self.input(), Vec::new());
+        let mut expected = Vec::new();
         match self.job {
-            Job::Caesar => {
-                expected = vec![0; input.len()];
-                baseline::arithmetic(PLACES, input, &mut expected);
+            JobKind::Caesar => {
+                expected = vec![0; self.input().len()];
+                baseline::arithmetic(SHIFT, self.input(), &mut expected);
             }
-            Job::Cases => self.pipeline(&Options::new().simd(SimdLevel::SCALAR), &mut expected)?,
-            Job::Conquest => for_each_fight(Input::from_bytes(input), |fight| {
+            JobKind::Cases => {
+                self.pipeline(&Options::new().simd(SimdLevel::SCALAR), &mut expected)?
+            }
+            JobKind::Conquest => for_each_fight(Input::from_bytes(self.input()), |fight| {
                 writeln!(expected, "{}", fight.decide().verdict).map_err(Error::Write)
             })?,
         }
         Ok(expected)
     }
 
-    fn run_into(&mut self, contender: Contender, out: Out<'_>) -> Result<()> {
-        let places = black_box(PLACES);
+    fn run_into(&mut self, contender: Contender, out: Writer<'_>) -> Result<()> {
+        let distance = black_box(SHIFT);
         let mut plain = |shift: fn(u8, &[u8], &mut [u8]), out| {
-            self.by_chunks(out, |from, to| shift(places, from, to))
+            self.by_chunks(out, |from, to| shift(distance, from, to))
         };
         match contender {
             Contender::Arithmetic => plain(baseline::arithmetic, out),
@@ -190,8 +186,8 @@ impl Suite {
                 out.write_all(&[read(self.input(), count)]).map_err(Error::Write)
             }
             Contender::PlainSolver => self.plain_solver(out).map_err(Error::Read),
-            Contender::Level(level) if self.job == Job::Caesar => {
-                let shift = Shift::new(places.into());
+            Contender::Level(level) if self.job == JobKind::Caesar => {
+                let shift = Shift::new(distance.into());
                 self.by_chunks(out, |from, to| _ = shift.apply_into_at(level, from, to))
             }
             Contender::Level(level) => self.pipeline(&Options::new().threads(1).simd(level), out),
@@ -199,53 +195,46 @@ impl Suite {
         }
     }
 
-    fn by_chunks(&mut self, out: Out<'_>, shift: impl Fn(&[u8], &mut [u8])) -> Result<()> {
+    fn by_chunks(&mut self, out: Writer<'_>, shift: impl Fn(&[u8], &mut [u8])) -> Result<()> {
         // Like the pipeline's, the buffer starts a cache line.
         let start = self.buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
-        self.input.as_bytes().chunks(CHUNK).try_for_each(|from| {
+        let input = self.input.as_ref().map_or_else(FromUtf8Error::as_bytes, String::as_bytes);
+        input.chunks(CHUNK).try_for_each(|from| {
             let to = &mut self.buffer[start..][..from.len()];
             shift(black_box(from), to);
             out.write_all(to).map_err(Error::Write)
         })
     }
 
-    fn plain_solver(&self, out: Out<'_>) -> io::Result<()> {
+    fn plain_solver(&self, out: Writer<'_>) -> io::Result<()> {
         match (&self.input, self.job) {
-            (Content::Utf8(cases), Job::Cases) => baseline::plain_cases(cases, out),
-            (Content::Utf8(batch), Job::Conquest) => plain_solver(batch, out),
+            (Ok(cases), JobKind::Cases) => baseline::plain_cases(cases, out),
+            (Ok(batch), JobKind::Conquest) => plain_solver(batch, out),
             _ => Err(io::ErrorKind::InvalidData.into()),
         }
     }
 
-    fn pipeline(&self, options: &Options, out: Out<'_>) -> Result<()> {
+    fn pipeline(&self, options: &Options, out: Writer<'_>) -> Result<()> {
         let input = Input::from_bytes(self.input());
         match self.job {
-            Job::Caesar => {
-                let text = Text::new(Shift::new(PLACES.into())).encoding(Encoding::Bytes);
+            JobKind::Caesar => {
+                let text = Text::new(Shift::new(SHIFT.into())).encoding(Encoding::Bytes);
                 text.run(input, out, options).map(drop)
             }
-            Job::Cases => Cases::new().run(input, out, options).map(drop),
-            Job::Conquest => Batch::new().run(input, out, options).map(drop),
-        }
-    }
-}
-
-impl Content {
-    fn as_bytes(&self) -> &[u8] {
-        match self {
-            Self::Utf8(text) => text.as_bytes(),
-            Self::Bytes(bytes) => bytes,
+            JobKind::Cases => Cases::new().run(input, out, options).map(drop),
+            JobKind::Conquest => Batch::new().run(input, out, options).map(drop),
         }
     }
 }
 
 /// Reads `bytes` on up to `threads` threads, and returns the bits that are set in some byte.
-pub fn read(bytes: &[u8], threads: usize) -> u8 {
+fn read(bytes: &[u8], threads: usize) -> u8 {
     if threads == 1 {
         return baseline::read_only(bytes);
     }
-    // Pieces large enough to cost nothing, and many enough that a slow core holds nobody up.
-    let (pieces, mut all) = (bytes.chunks(CHUNK.max(bytes.len() / threads / 32)), 0);
+    // The pieces are large enough to have no overhead, and so many that a slow core delays no other.
+    let pieces = bytes.chunks(CHUNK.max(bytes.len() / threads / 32));
+    let mut all = 0;
     let _ = map_ordered(&Options::new().threads(threads), pieces, baseline::read_only, |bits| {
         all |= bits;
         ControlFlow::<()>::Continue(())

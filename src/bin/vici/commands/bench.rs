@@ -1,16 +1,16 @@
-//! `vici bench`
+//! `vici bench`: times the jobs, or compares two runs.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vici::escape;
 
-use crate::bench::compare::Baseline;
+use crate::bench::compare::SavedRun;
 use crate::bench::measure::Bench;
-use crate::bench::own::OwnFile;
-use crate::bench::plan::{Choice, MOST_BYTES, Source, Trial};
-use crate::bench::report::{Report, Verdict};
-use crate::bench::saved;
+use crate::bench::report::{Report, Trend};
+use crate::bench::selection::{MAX_TOTAL_BYTES, Selection, TableSpec};
+use crate::bench::user_file::UserFile;
 use crate::files::destination::{Sink, is_stdout};
 use crate::files::inputs::{Entry, regular_file};
 use crate::report::bench::{chart, notes, text};
@@ -74,76 +74,70 @@ Examples:
   vici bench --json > before.json
   vici bench --baseline before.json --threshold 10";
 
-/// Where the figures are to come from.
-enum Work {
-    Measure(Vec<Trial>),
-    Loaded(Box<Report>),
-}
-
 pub fn run(args: &Args) -> Result {
-    let choice = Choice::new(&args.filters, &args.size, &args.threads).map_err(Failure::new)?;
-    // All that can be refused is refused before the measuring.
-    let baseline = args.baseline.as_ref().map(load).transpose()?;
-    let baseline = baseline.map(|report| Baseline { report, threshold: args.threshold });
-    let work = match (&args.load, &args.input) {
-        (Some(path), _) => Work::Loaded(Box::new(load(path)?)),
-        (None, Some(path)) => Work::Measure(own_trials(&choice, path)?),
-        (None, None) => Work::Measure(choice.trials().map_err(Failure::new)?),
+    // Every argument is checked before the measuring, which takes long.
+    let selection =
+        Selection::new(&args.filters, &args.size, &args.threads).map_err(Failure::new)?;
+    let saved = args.baseline.as_ref().map(load).transpose()?;
+    let saved = saved.map(|report| SavedRun { report, threshold: args.threshold });
+    let loaded = args.load.as_ref().map(load).transpose()?;
+    let input = args.input.as_ref().map(|path| Entry::new(Some(path)));
+    let specs = match &input {
+        Some(input) => file_tables(&selection, input)?,
+        None => selection.tables().map_err(Failure::new)?,
     };
+    if args.list {
+        let optional = if input.is_none() { selection.optional_tables() } else { Vec::new() };
+        return Sink::print(None, text::list(&specs, &optional).as_bytes()).map(|()| Status::Done);
+    }
     let chart = args.chart.as_ref().map(|path| open_chart(path, args)).transpose()?;
-    let report = match work {
-        Work::Measure(trials) if args.list => {
-            let more = if args.input.is_none() { choice.on_request() } else { Vec::new() };
-            return Sink::print(None, text::list(&trials, &more).as_bytes()).map(|()| Status::Done);
-        }
-        Work::Measure(trials) => measure(trials, baseline.as_ref()).map_err(|error| {
-            args.input
-                .as_ref()
-                .map_or(Failure::new(&error), |it| Entry::new(Some(it)).failed(error))
-        })?,
-        Work::Loaded(report) => match &baseline {
-            Some(baseline) => baseline.compare(*report),
-            None => *report,
-        },
-    };
 
-    let shown = if args.json { json_line(&report)? } else { text::report(&report) };
-    let printed = Sink::print(None, shown.as_bytes());
+    let mut report = match loaded {
+        Some(report) => report,
+        None => measure(specs, saved.as_ref()).map_err(|error| match input {
+            Some(input) => input.failed(error),
+            None => Failure::new(error),
+        })?,
+    };
+    if let Some(saved) = saved {
+        saved.compare(&mut report);
+    }
+
+    let output = if args.json { json_line(&report)? } else { text::report(&report) };
+    let printed = Sink::print(None, output.as_bytes());
     if let Some(mut sink) = chart {
         sink.write(chart::draw(&report).as_bytes())?;
         sink.finish()?;
     }
     notes::warnings(&report).into_iter().for_each(say);
     match printed {
-        // A check keeps its status even if nobody reads its report.
-        Ok(()) | Err(Failure::ClosedPipe) => status(&report),
-        Err(failure) => Err(failure),
+        // A check keeps its exit status even if nobody reads its report.
+        Ok(()) | Err(Failure::ClosedPipe) if args.threshold.is_some() => check_threshold(&report),
+        printed => printed.map(|()| Status::Done),
     }
 }
 
 fn load(path: &PathBuf) -> Result<Report> {
     let entry = Entry::new(Some(path));
-    saved::load(entry.open()?).map_err(|error| entry.failed(error))
+    Report::load(entry.open()?).map_err(|error| entry.failed(error))
 }
 
-fn own_trials(choice: &Choice, path: &PathBuf) -> Result<Vec<Trial>> {
-    let (entry, job) = (Entry::new(Some(path)), choice.own_job().map_err(Failure::new)?);
-    // The name without its folder, so that a baseline still matches from elsewhere.
-    let name = match path.file_name() {
+fn file_tables(selection: &Selection, input: &Entry) -> Result<Vec<TableSpec>> {
+    let job = selection.file_job().map_err(Failure::new)?;
+    // The name without its folder, so that a saved run still matches from elsewhere.
+    let name = match input.path.file_name() {
         Some(name) if name != "-" => name.to_string_lossy().into_owned(),
-        _ => entry.name(),
+        _ => input.name(),
     };
-    let trials = OwnFile::read(name, entry.open()?, job, choice.largest_size())
-        .and_then(|file| choice.trials_on(file))
-        .map_err(|error| entry.failed(error))?;
-    if let Some(Trial { size, source: Source::Own(file), .. }) = trials.last()
-        && choice.largest_size().is_none()
-        && file.is_cut_at(*size)
-    {
-        let (name, megabytes) = (entry.name(), size / 1_000_000);
+    let file = UserFile::read(name, input.open()?, job, selection.sizes.last().copied());
+    let file = Rc::new(file.map_err(|error| input.failed(error))?);
+    let specs = selection.file_tables(&file).map_err(|error| input.failed(error))?;
+    if selection.sizes.is_empty() && file.is_longer_than(specs[0].size) {
+        let name = input.name();
+        let megabytes = specs[0].size / 1_000_000;
         say(format_args!("{name}: measuring its first {megabytes} MB; --size takes more or less"));
     }
-    Ok(trials)
+    Ok(specs)
 }
 
 fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
@@ -161,7 +155,7 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
     Sink::open(Some(path), &[])
 }
 
-fn measure(trials: Vec<Trial>, baseline: Option<&Baseline>) -> vici::Result<Report> {
+fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Report> {
     const STEPS: u64 = 1000;
     if cfg!(debug_assertions) {
         say("warning: this is a debug build; for real figures, build with --release");
@@ -176,44 +170,43 @@ fn measure(trials: Vec<Trial>, baseline: Option<&Baseline>) -> vici::Result<Repo
         bar.set_message(stage);
     };
     show("checking answers", 0.0);
-    let mut bench = Bench::new(trials)?;
-    if bench.lacks_a_plain_solver() {
+    let mut bench = Bench::new(specs)?;
+    if bench.has_fallback_baseline() {
         bar.suspend(|| {
             say("the plain solver cannot read this file, so vici's scalar code is the baseline");
         });
     }
-    bench.measure(|done| show("measuring", done))?;
-    match baseline {
-        Some(baseline) => baseline.settle(&mut bench, |done| show("measuring again", done)),
-        None => Ok(bench.report()),
+    bench.measure(&|done| show("measuring", done))?;
+    if let Some(saved) = saved {
+        bench.remeasure(saved, &|done| show("measuring again", done))?;
     }
+    Ok(bench.report)
 }
 
-fn status(report: &Report) -> Result {
-    let Some(comparison) = &report.comparison else { return Ok(Status::Done) };
-    match comparison.threshold_percent {
-        None => Ok(Status::Done),
-        Some(_) if report.rows().all(|row| row.verdict().is_none()) => {
-            Err(Failure::new("none of vici's rows is in the baseline, so nothing was checked"))
-        }
-        Some(_) if report.count(Verdict::Slower) > 0 => Ok(Status::Fault),
-        Some(_) => Ok(Status::Done),
+fn check_threshold(report: &Report) -> Result {
+    if report.rows().all(|row| row.trend().is_none()) {
+        return Err(Failure::new("none of vici's rows is in the baseline, so nothing was checked"));
     }
+    Ok(if report.count(Trend::Slower) > 0 { Status::Fault } else { Status::Done })
 }
 
 fn size(text: &str) -> std::result::Result<usize, &'static str> {
-    let size = usize::try_from(parse_size(text.trim())?).ok();
-    size.filter(|size| (1..=MOST_BYTES).contains(size)).ok_or("expected a size from 1 byte to 2G")
+    match usize::try_from(parse_size(text.trim())?) {
+        Ok(size @ 1..=MAX_TOTAL_BYTES) => Ok(size),
+        _ => Err("expected a size from 1 byte to 2G"),
+    }
 }
 
 fn threads(text: &str) -> std::result::Result<usize, &'static str> {
-    let count = text.trim().parse().ok();
-    count.filter(|count| (1..=1024).contains(count)).ok_or("expected a count from 1 to 1024")
+    match text.trim().parse() {
+        Ok(count @ 1..=1024) => Ok(count),
+        _ => Err("expected a count from 1 to 1024"),
+    }
 }
 
 fn percent(text: &str) -> std::result::Result<f64, &'static str> {
-    let percent = text.trim_end_matches('%').trim().parse().ok();
-    percent
-        .filter(|it| (0.0..100.0).contains(it))
-        .ok_or("expected a percentage from 0 to under 100")
+    match text.trim_end_matches('%').trim().parse() {
+        Ok(percent @ 0.0..100.0) => Ok(percent),
+        _ => Err("expected a percentage from 0 to under 100"),
+    }
 }

@@ -1,182 +1,145 @@
-//! Holds a run against a saved report.
+//! Compares a run with a saved one.
 
-mod change;
+mod estimate;
 #[cfg(test)]
 mod tests;
 
-use std::time::{Duration, Instant};
+use std::iter::zip;
 
-use vici::Result;
-
-use super::machine::Machine;
-use super::measure::Bench;
-use super::report::{Comparison, Difference, Kind, Report, Row, Table, Unmatched, Verdict};
+use super::legend::RowKind;
+use super::report::{Difference, Report, Row, RunComparison, Table, UnmatchedRows};
 use super::stats::Sorted;
-use change::Estimate;
+use estimate::{Estimate, drift, to_percent};
 
-/// How long a row may stay in doubt, and how often it is looked at.
-const PATIENCE: Duration = Duration::from_secs(10);
-const STEP: Duration = Duration::from_millis(500);
-/// A slowdown is measured for this much longer before it is believed.
-const SECOND_LOOK: Duration = Duration::from_secs(1);
+/// The threshold for a row's trend if none is given, in percent.
+const DEFAULT_THRESHOLD: f64 = 10.0;
 
-/// What to compare with.
-pub struct Baseline {
+/// The report that `--baseline` names.
+pub struct SavedRun {
     pub report: Report,
-    /// The slowdown that is a fault, in percent.
+    /// The slowdown that fails the check, in percent.
     pub threshold: Option<f64>,
 }
 
-impl Baseline {
-    /// `report`, with each row's change and the [`Comparison`].
-    pub fn compare(&self, mut report: Report) -> Report {
+impl SavedRun {
+    /// Sets the comparison of `report`, and the change of each row that both runs have.
+    pub fn compare(&self, report: &mut Report) {
         let saved = &self.report;
-        let mut differences = differences(saved, &report);
-        let (mut only_here, mut only_in_baseline) = (Vec::new(), Vec::new());
-        let mut matched = vec![Vec::new(); saved.tables.len()];
-        let other_machine = hardware(saved) != hardware(&report);
+        let mut differences = Vec::new();
+        for ((what, baseline), (_, here)) in zip(properties(saved), properties(report)) {
+            differences.push(Difference { what: what.into(), baseline, here });
+        }
+        let mut only_in_baseline: Vec<_> = saved.tables.iter().map(uncompared_rows).collect();
         let mut drifts = Vec::new();
         for table in &mut report.tables {
-            if let Some(index) = self.counterpart(table) {
-                let old = &saved.tables[index];
-                let what = format!("bytes of {}", table.workload);
-                differences.extend(Difference::between(&what, old.bytes, table.bytes));
-                self.compare_rows(old, table);
-                matched[index].extend(table.rows.iter().map(|row| row.name.clone()));
-                let drift = |row: &Row| change::drift(old.row(&row.name)?, row);
-                drifts.extend(table.rows.iter().filter_map(drift));
-            }
-            only_here.extend(Unmatched::among(table, |row| row.change.is_none()));
+            let Some(index) = self.matching_table(table) else { continue };
+            let old = &saved.tables[index];
+            differences.push(Difference {
+                what: format!("bytes of {}", table.workload),
+                baseline: old.bytes.to_string(),
+                here: table.bytes.to_string(),
+            });
+            self.compare_rows(old, table);
+            only_in_baseline[index].rows.retain(|name| table.row(name).is_none());
+            drifts.extend(table.rows.iter().filter_map(|row| drift(old.row(&row.name)?, row)));
         }
-        for (old, matched) in saved.tables.iter().zip(matched) {
-            only_in_baseline.extend(Unmatched::among(old, |row| !matched.contains(&row.name)));
-        }
-        let drift = (!drifts.is_empty()).then(|| Sorted::from_iter(drifts).median());
-        report.comparison = Some(Comparison {
+        let mut only_here: Vec<_> = report.tables.iter().map(uncompared_rows).collect();
+        only_here.retain(|table| !table.rows.is_empty());
+        only_in_baseline.retain(|table| !table.rows.is_empty());
+        differences.retain(|difference| difference.baseline != difference.here);
+        let median_drift = (!drifts.is_empty()).then(|| Sorted::from_iter(drifts).median());
+        let other_machine = hardware(saved) != hardware(report);
+        report.comparison = Some(RunComparison {
             threshold_percent: self.threshold,
-            machine_percent: drift.map(change::percent),
+            machine_percent: median_drift.map(to_percent),
             other_machine,
             differences,
             only_here,
             only_in_baseline,
         });
-        report
-    }
-
-    /// Compares what `bench` has measured. With a threshold, it goes on measuring the rows that are
-    /// in doubt or look slower, since a slow spell passes and a slow build does not.
-    pub fn settle(&self, bench: &mut Bench, mut progress: impl FnMut(f64)) -> Result<Report> {
-        let started = Instant::now();
-        loop {
-            let (report, spent) = (self.compare(bench.report()), started.elapsed());
-            let is_open = |row: &Row| match row.verdict() {
-                Some(Verdict::Unsure) => true,
-                Some(Verdict::Slower) => spent < SECOND_LOOK,
-                _ => false,
-            };
-            // A report without samples cannot be paired with, however long this one takes.
-            let can_pair = self.report.rows().any(|row| !row.samples.is_empty());
-            let goes_on = self.threshold.is_some() && can_pair && spent < PATIENCE;
-            if !goes_on || !report.rows().any(is_open) {
-                return Ok(report);
-            }
-            progress(spent.div_duration_f64(PATIENCE));
-            bench.measure_more(&report, is_open, STEP)?;
-        }
     }
 
     /// The index of the saved table that measured the same work.
-    fn counterpart(&self, table: &Table) -> Option<usize> {
-        /// Version 1 chose the size of a batch by the clock, from these.
-        const BY_THE_CLOCK: std::ops::Range<u64> = 3_900_000..65_000_000;
-        let was_clocked = self.report.format < 2 && table.job == "conquest";
-        self.report.tables.iter().position(|old| {
-            let is_near = was_clocked && BY_THE_CLOCK.contains(&table.bytes);
-            old.has_work_of(table) && (old.bytes == table.bytes || is_near)
+    fn matching_table(&self, table: &Table) -> Option<usize> {
+        // Version 1 sized a batch by how long it took, within this range.
+        let any_size_matches = self.report.format < 2
+            && table.job == "conquest"
+            && (3_900_000..65_000_000).contains(&table.bytes);
+        let mut tables = self.report.tables.iter();
+        tables.position(|old| {
+            old.same_workload(table) && (any_size_matches || old.bytes == table.bytes)
         })
     }
 
     fn compare_rows(&self, old: &Table, table: &mut Table) {
-        let estimate = |row: &Row| {
-            let old = old.row(&row.name)?;
-            Some(Estimate::paired(old, row).unwrap_or_else(|| Estimate::unpaired(old, row)))
-        };
-        let estimates: Vec<_> = table.rows.iter().map(estimate).collect();
-        let moved = |kind: Kind| {
-            let rows = table.rows.iter().zip(&estimates).filter(|(row, _)| row.kind == kind);
-            rows.filter_map(|(row, estimate)| Some((row.threads, row.gb_per_s, (*estimate)?)))
-                .collect()
-        };
-        let (limits, baselines): (Vec<_>, Vec<_>) = (moved(Kind::Limit), moved(Kind::Baseline));
-        let has_gauge = old.rows.iter().any(|row| !row.samples.is_empty());
-        for (row, estimate) in table.rows.iter_mut().zip(estimates) {
-            let Some(mut estimate) = estimate else { continue };
-            if row.is_vicis() {
-                // The gauge does not see a neighbour that takes memory bandwidth, but the limits do.
-                // A row feels that as far as it comes near to their speed. On several threads, it
-                // also shares with them how well the system spreads those over the cores.
-                for (_, speed, limit) in limits.iter().filter(|limit| limit.0 == row.threads) {
-                    let felt = if row.threads > 1 { 1.0 } else { (row.gb_per_s / speed).min(1.0) };
-                    estimate.allow_for(limit.centre * felt);
-                }
-                // Without a gauge, only the plain code can tell how the machine has changed.
-                for (.., baseline) in baselines.iter().filter(|_| !has_gauge) {
-                    estimate.allow_for(baseline.centre);
+        let is_calibrated = old.rows.iter().any(|row| !row.samples.is_empty());
+        let mut estimates = Vec::new();
+        for (index, row) in table.rows.iter().enumerate() {
+            estimates.extend(old.row(&row.name).map(|old| (index, Estimate::new(old, row))));
+        }
+        for &(index, mut estimate) in &estimates {
+            let row = &table.rows[index];
+            let mut threshold = None;
+            if row.is_vici() {
+                threshold = Some(self.threshold.unwrap_or(DEFAULT_THRESHOLD));
+                for &(other, Estimate { centre, .. }) in &estimates {
+                    estimate.allow_for(centre * coupling(row, &table.rows[other], is_calibrated));
                 }
             }
-            let verdict = row.is_vicis().then(|| estimate.verdict(self.threshold));
-            row.change = Some(estimate.into_change(verdict));
+            table.rows[index].change = Some(estimate.to_change(threshold));
         }
     }
 }
 
+/// The fraction of the change in `other` that the machine may also have caused in vici's `row`.
+fn coupling(row: &Row, other: &Row, is_calibrated: bool) -> f64 {
+    match other.kind {
+        RowKind::Limit if other.threads != row.threads => 0.0,
+        // Both depend on how well the scheduler spreads their threads over the cores.
+        RowKind::Limit if row.threads > 1 => 1.0,
+        // A neighbour that takes memory bandwidth slows the limits, but not the calibration loop.
+        // It slows a row as far as that comes near to their speed.
+        RowKind::Limit => (row.gb_per_s / other.gb_per_s).min(1.0),
+        // Without calibration, only the plain code shows how the machine has changed.
+        RowKind::Baseline if !is_calibrated => 1.0,
+        _ => 0.0,
+    }
+}
+
 fn hardware(report: &Report) -> impl PartialEq {
-    let machine = report.machine.as_ref().map(|it| (&it.processor, &it.caches, it.cores));
-    (machine, &report.simd)
+    let machine = report.machine.as_ref();
+    (&report.simd, machine.map(|machine| (&machine.processor, &machine.caches, machine.cores)))
 }
 
-fn processor(report: &Report) -> Option<&str> {
-    report.machine.as_ref().map(|machine| machine.processor.as_str())
-}
-
-fn differences(saved: &Report, report: &Report) -> Vec<Difference> {
-    let mut all = vec![
-        Difference::between("vici", &saved.version, &report.version),
-        Difference::between("SIMD level", &saved.simd, &report.simd),
-        Difference::between("threads", saved.threads, report.threads),
+/// The name and value of each property of a run. A run with no machine ends at the processor.
+fn properties(report: &Report) -> Vec<(&'static str, String)> {
+    let mut properties = vec![
+        ("vici", report.version.clone()),
+        ("SIMD level", report.simd.clone()),
+        ("threads", report.threads.to_string()),
     ];
-    if let Some((old, new)) = saved.machine.as_ref().zip(report.machine.as_ref()) {
-        let caches = |machine: &Machine| {
-            let sizes = machine.caches.iter().map(|cache| format!("{} KiB", cache.bytes >> 10));
-            sizes.collect::<Vec<_>>().join(" + ")
-        };
-        all.extend([
-            Difference::between("processor", &old.processor, &new.processor),
-            Difference::between("caches", caches(old), caches(new)),
-            Difference::between("cores", old.cores, new.cores),
-            Difference::between("system", &old.system, &new.system),
-            Difference::between("compiler", &old.compiler, &new.compiler),
-            Difference::between("build", &old.build, &new.build),
-        ]);
-    } else {
-        let name = |report| processor(report).unwrap_or("not recorded");
-        all.push(Difference::between("processor", name(saved), name(report)));
-    }
-    all.into_iter().flatten().collect()
+    let Some(machine) = &report.machine else {
+        properties.push(("processor", "not recorded".into()));
+        return properties;
+    };
+    let caches = machine.caches.iter().map(|cache| format!("{} KiB", cache.bytes >> 10));
+    properties.extend([
+        ("processor", machine.processor.clone()),
+        ("caches", Vec::from_iter(caches).join(" + ")),
+        ("cores", machine.cores.to_string()),
+        ("system", machine.system.clone()),
+        ("compiler", machine.compiler.clone()),
+        ("build", machine.build.clone()),
+    ]);
+    properties
 }
 
-impl Difference {
-    fn between<T: ToString>(what: &str, baseline: T, here: T) -> Option<Self> {
-        let (baseline, here) = (baseline.to_string(), here.to_string());
-        (baseline != here).then(|| Self { what: what.into(), baseline, here })
-    }
-}
-
-impl Unmatched {
-    fn among(table: &Table, is_unmatched: impl Fn(&Row) -> bool) -> Option<Self> {
-        let rows = table.rows.iter().filter(|row| is_unmatched(row));
-        let rows: Vec<_> = rows.map(|row| row.name.clone()).collect();
-        let (job, workload) = (table.job.clone(), table.workload.clone());
-        (!rows.is_empty()).then_some(Self { job, workload, bytes: table.bytes, rows })
+fn uncompared_rows(table: &Table) -> UnmatchedRows {
+    let rows = table.rows.iter().filter(|row| row.change.is_none());
+    UnmatchedRows {
+        job: table.job.clone(),
+        workload: table.workload.clone(),
+        bytes: table.bytes,
+        rows: rows.map(|row| row.name.clone()).collect(),
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::{notes, words};
-use crate::bench::plan::Trial;
 use crate::bench::report::{Report, Row, Table};
+use crate::bench::selection::TableSpec;
 use crate::report::plural::counted;
 
 /// The width of a whole share, in characters.
@@ -27,8 +27,8 @@ pub fn report(report: &Report) -> String {
 }
 
 /// What `--list` shows: the tables of this run, then those that a filter could add.
-pub fn list(trials: &[Trial], on_request: &[Trial]) -> String {
-    let line = |trial: &Trial| {
+pub fn list(trials: &[TableSpec], on_request: &[TableSpec]) -> String {
+    let line = |trial: &TableSpec| {
         let contenders: Vec<_> = trial.contenders.iter().map(ToString::to_string).collect();
         let (workload, size) = (words::name(&trial.workload), words::size(trial.size as u64));
         format!("{:9} {workload:18} {size:>7}  {}\n", trial.job.name(), contenders.join(", "))
@@ -55,12 +55,12 @@ fn table(table: &Table, report: &Report) -> String {
     for row in &table.rows {
         let Row { gb_per_s, spread, .. } = row;
         let (name, speed_up) = (words::name(&row.name), words::speed_up(row.speed_up));
-        let spread = format!("{spread:.2}{}", if row.is_unsteady() { "~" } else { "" });
+        let spread = format!("{spread:.2}{}", if row.is_noisy() { "~" } else { "" });
         let last = match (&report.comparison, row.change) {
             (None, _) => bar(row.share_of_limit),
             (Some(_), None) => "  not in the baseline".into(),
             (Some(_), Some(change)) => {
-                format!("  {:20} {}", words::change(change), words::verdict(change.verdict))
+                format!("  {:20} {}", words::change(change), words::trend(change.trend))
             }
         };
         let share = row.share_of_limit * 100.0;

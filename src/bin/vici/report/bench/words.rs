@@ -4,7 +4,7 @@
 
 use vici::escape;
 
-use crate::bench::report::{Change, Report, Table, Verdict};
+use crate::bench::report::{Report, SpeedChange, Table, Trend};
 use crate::report::plural::counted;
 
 pub fn name(name: &str) -> String {
@@ -42,7 +42,7 @@ pub fn speed_up(ratio: f64) -> String {
 }
 
 /// Such as `-3% (-8 to +1)`.
-pub fn change(change: Change) -> String {
+pub fn change(change: SpeedChange) -> String {
     let [percent, low, high] = [change.percent, change.low, change.high].map(whole);
     format!("{percent:+}% ({low:+} to {high:+})")
 }
@@ -53,12 +53,12 @@ pub fn whole(percent: f64) -> i64 {
 }
 
 /// Nothing for a row that is the same, or is not vici's.
-pub fn verdict(verdict: Option<Verdict>) -> &'static str {
-    match verdict {
-        Some(Verdict::Slower) => "slower",
-        Some(Verdict::Unsure) => "unsure",
-        Some(Verdict::Faster) => "faster",
-        Some(Verdict::Same) | None => "",
+pub fn trend(trend: Option<Trend>) -> &'static str {
+    match trend {
+        Some(Trend::Slower) => "slower",
+        Some(Trend::Unsure) => "unsure",
+        Some(Trend::Faster) => "faster",
+        Some(Trend::Same) | None => "",
     }
 }
 

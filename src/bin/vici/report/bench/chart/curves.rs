@@ -1,7 +1,8 @@
 //! The panels that follow a speed over sizes or thread counts.
 
 use super::{AMBER, BLUE, GREEN, GREY, PALE_BLUE, PANEL, RED, panel};
-use crate::bench::report::{Kind, Row, Table};
+use crate::bench::legend::RowKind;
+use crate::bench::report::{Row, Table};
 use crate::report::bench::svg::{Point, Svg, shortened};
 use crate::report::bench::words;
 
@@ -30,8 +31,8 @@ pub fn by_size(tables: &[Table]) -> Option<Svg> {
     let everywhere = |row: &&Row| tables.iter().all(|table| table.row(&row.name).is_some());
     let of_kind = |kind| last.rows.iter().filter(everywhere).filter(move |row| row.kind == kind);
     // The widest level, and the fewest and the most threads.
-    let mut threads = of_kind(Kind::Threads);
-    let vicis = [threads.next_back(), threads.next(), of_kind(Kind::Level).next_back()];
+    let mut threads = of_kind(RowKind::Threads);
+    let vicis = [threads.next_back(), threads.next(), of_kind(RowKind::Level).next_back()];
     vicis.iter().flatten().next()?;
 
     let curve = |name: &str, colour, speed: &dyn Fn(&Table) -> Option<f64>| {
@@ -56,7 +57,7 @@ pub fn by_size(tables: &[Table]) -> Option<Svg> {
 /// The tables that have several thread counts, each over its speed on the fewest.
 pub fn by_threads<'a>(tables: impl Iterator<Item = &'a Table>) -> Option<Svg> {
     let curve = |(table, colour): (&Table, &'static str)| {
-        let rows: Vec<_> = table.rows.iter().filter(|row| row.kind == Kind::Threads).collect();
+        let rows: Vec<_> = table.rows.iter().filter(|row| row.kind == RowKind::Threads).collect();
         let [fewest, _, ..] = rows[..] else { return None };
         let points = rows.iter().map(|row| (row.threads as f64, row.gb_per_s / fewest.gb_per_s));
         Some(Curve { name: words::name(&table.workload), colour, points: points.collect() })

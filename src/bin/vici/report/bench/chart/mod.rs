@@ -65,7 +65,7 @@ fn panels(report: &Report) -> Vec<Svg> {
 }
 
 fn workloads(report: &Report) -> impl Iterator<Item = &[Table]> {
-    report.tables.chunk_by(Table::has_work_of)
+    report.tables.chunk_by(Table::same_workload)
 }
 
 fn note(card: &mut Svg, text: &str) {

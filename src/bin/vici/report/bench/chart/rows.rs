@@ -1,7 +1,8 @@
 //! The panels with a line for each row of a table.
 
 use super::{AMBER, BLUE, GREEN, GREY, LINE, PALE_BLUE, PANEL, RED, panel};
-use crate::bench::report::{Comparison, Kind, Report, Row, Table, Verdict};
+use crate::bench::legend::RowKind;
+use crate::bench::report::{Report, Row, RunComparison, Table, Trend};
 use crate::report::bench::svg::{Svg, shortened};
 use crate::report::bench::words;
 
@@ -24,10 +25,10 @@ pub fn speeds(table: &Table) -> Svg {
     for row in shown(table) {
         let (middle, length) = (add_name(&mut panel, row), (row.gb_per_s * scale).max(1.5));
         let colour = match row.kind {
-            Kind::Threads => BLUE,
-            Kind::Level => PALE_BLUE,
-            Kind::Baseline => GREY,
-            Kind::Limit => AMBER,
+            RowKind::Threads => BLUE,
+            RowKind::Level => PALE_BLUE,
+            RowKind::Baseline => GREY,
+            RowKind::Limit => AMBER,
         };
         panel.bar((NAMES, middle - 6.0), (length, 12.0), colour);
         let figures = format!("{:.2} GB/s, {}", row.gb_per_s, words::speed_up(row.speed_up));
@@ -37,7 +38,7 @@ pub fn speeds(table: &Table) -> Svg {
 }
 
 /// A dot for each row's change, on a line over its range. All such panels have one scale.
-pub fn changes(table: &Table, report: &Report, comparison: &Comparison) -> Svg {
+pub fn changes(table: &Table, report: &Report, comparison: &RunComparison) -> Svg {
     const FIGURES: f64 = 92.0;
     let all = report.tables.iter().flat_map(shown).filter_map(|row| row.change);
     let widest = all.map(|change| change.high.max(-change.low));
@@ -67,17 +68,17 @@ pub fn changes(table: &Table, report: &Report, comparison: &Comparison) -> Svg {
             panel.text(beside, "note", "new");
             continue;
         };
-        let colour = match change.verdict {
-            Some(Verdict::Slower) => RED,
-            Some(Verdict::Unsure) => AMBER,
-            Some(Verdict::Faster) => GREEN,
-            Some(Verdict::Same) => BLUE,
+        let colour = match change.trend {
+            Some(Trend::Slower) => RED,
+            Some(Trend::Unsure) => AMBER,
+            Some(Trend::Faster) => GREEN,
+            Some(Trend::Same) => BLUE,
             None => GREY,
         };
         panel.line(&[(x(change.low), middle), (x(change.high), middle)], colour);
         panel.dot((x(change.percent), middle), colour);
-        let (percent, verdict) = (words::whole(change.percent), words::verdict(change.verdict));
-        panel.text(beside, "", &format!("{percent:+}% {verdict}"));
+        let (percent, trend) = (words::whole(change.percent), words::trend(change.trend));
+        panel.text(beside, "", &format!("{percent:+}% {trend}"));
     }
     panel.height += LINE;
     panel
@@ -85,7 +86,7 @@ pub fn changes(table: &Table, report: &Report, comparison: &Comparison) -> Svg {
 
 /// The fastest way to do the job.
 fn fastest(table: &Table) -> Option<&Row> {
-    let rows = table.rows.iter().filter(|row| row.kind != Kind::Limit);
+    let rows = table.rows.iter().filter(|row| row.kind != RowKind::Limit);
     rows.max_by(|a, b| a.gb_per_s.total_cmp(&b.gb_per_s))
 }
 

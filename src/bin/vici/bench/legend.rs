@@ -1,0 +1,46 @@
+//! What each contender is: its kind, and a few words for the user.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RowKind {
+    /// Reads or copies the bytes, and does nothing else.
+    Limit,
+    /// Plain code that is not vici's.
+    #[default]
+    Baseline,
+    /// vici at one SIMD level, on one thread.
+    Level,
+    /// vici's whole pipeline, at the best level.
+    Threads,
+}
+
+/// Every contender's name, kind and description.
+pub const LEGEND: [(&str, RowKind, &str); 15] = [
+    ("arithmetic", RowKind::Baseline, "adds modulo 26, in a loop that the compiler vectorises"),
+    ("search", RowKind::Baseline, "searches the alphabet for each letter"),
+    ("doubled", RowKind::Baseline, "looks each letter up in the alphabet written twice"),
+    ("table", RowKind::Baseline, "looks each byte up in a table of 256, as tr does"),
+    ("plain solver", RowKind::Baseline, "splits, parses and answers the cases one by one"),
+    ("scalar", RowKind::Level, "one thread, with no SIMD"),
+    ("portable", RowKind::Level, "one thread, with the fallback for a CPU without SIMD"),
+    ("sse2", RowKind::Level, "one thread, with 128-bit SSE2"),
+    ("sse4.2", RowKind::Level, "one thread, with 128-bit SSE4.2"),
+    ("avx2", RowKind::Level, "one thread, with 256-bit AVX2"),
+    ("avx512", RowKind::Level, "one thread, with 512-bit AVX-512"),
+    ("neon", RowKind::Level, "one thread, with 128-bit NEON"),
+    ("N threads", RowKind::Threads, "the whole pipeline on N threads, with the best SIMD"),
+    ("memcpy", RowKind::Limit, "only copies the bytes, on one thread"),
+    ("N readers", RowKind::Limit, "only reads the bytes, on N threads"),
+];
+
+/// A row's name as the legend has it, and its thread count.
+pub fn parse_name(name: &str) -> (&str, usize) {
+    let (count, noun) = name.split_once(' ').unwrap_or_default();
+    match (count.parse(), noun) {
+        (Ok(count), "thread" | "threads") => ("N threads", count),
+        (Ok(count), "reader" | "readers") => ("N readers", count),
+        _ => (name, 1),
+    }
+}
