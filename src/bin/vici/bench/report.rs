@@ -187,6 +187,12 @@ impl Table {
         self.job == other.job && self.workload == other.workload
     }
 
+    /// The fastest row that does the job, which a limit does not.
+    pub fn fastest(&self) -> Option<&Row> {
+        let rows = self.rows.iter().filter(|row| row.kind != RowKind::Limit);
+        rows.max_by(|a, b| a.gb_per_s.total_cmp(&b.gb_per_s))
+    }
+
     /// Computes the limit and every row's figures from the samples.
     pub(super) fn summarize(&mut self) {
         let mut limit = 0.0;

@@ -13,7 +13,7 @@ use crate::bench::selection::{MAX_TOTAL_BYTES, Selection, TableSpec};
 use crate::bench::user_file::UserFile;
 use crate::files::destination::{Sink, is_stdout};
 use crate::files::inputs::{Entry, regular_file};
-use crate::report::bench::{chart, notes, text};
+use crate::report::bench::{chart, text};
 use crate::report::json_line;
 use crate::size::parse_size;
 use crate::status::{Failure, Result, Status, say};
@@ -109,7 +109,7 @@ pub fn run(args: &Args) -> Result {
         sink.write(chart::draw(&report).as_bytes())?;
         sink.finish()?;
     }
-    notes::warnings(&report).into_iter().for_each(say);
+    text::warnings(&report).into_iter().for_each(say);
     match printed {
         // A check keeps its exit status even if nobody reads its report.
         Ok(()) | Err(Failure::ClosedPipe) if args.threshold.is_some() => check_threshold(&report),

@@ -1,7 +1,8 @@
-//! A benchmark's report as tables or a chart. Its JSON is the report itself.
+//! A benchmark's report as text or as a chart.
+//!
+//! A saved report is a user's file, so both escape every line or label that can hold a name from it.
 
 pub mod chart;
-pub mod notes;
+mod format;
 mod svg;
 pub mod text;
-mod words;

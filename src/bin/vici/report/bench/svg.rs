@@ -1,8 +1,6 @@
 //! Shapes and text in an SVG file. It knows nothing of benchmarks.
 
-use std::fmt::Write;
-
-/// The card brings its own background, so it can be read on any page. It turns dark with the viewer.
+/// The card has its own background, so it can be read on any page. It follows the viewer's dark mode.
 const STYLE: &str = "
 text { font: 12px -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif; fill: #1f2328 }
 .heading { font-size: 16px; font-weight: bold } .title { font-size: 13px; font-weight: bold }
@@ -17,72 +15,62 @@ text { fill: #f0f6fc } .note { fill: #9198a1 }
 
 pub type Point = (f64, f64);
 
-/// A drawing, or a part of one, from its own top left corner.
+/// A drawing, or a part of one, with the origin at its top left corner.
 pub struct Svg {
-    shapes: String,
+    shapes: Vec<String>,
     pub height: f64,
 }
 
 impl Svg {
     pub fn new(height: f64) -> Self {
-        Self { shapes: String::new(), height }
+        Self { shapes: Vec::new(), height }
     }
 
     pub fn text(&mut self, (x, y): Point, class: &str, text: &str) {
         let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         // XML has no way to write these two.
         let text = text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-        self.add(format_args!(r#"<text x="{x:.1}" y="{y:.1}" class="{class}">{text}</text>"#));
+        self.shapes.push(format!(r#"<text x="{x:.1}" y="{y:.1}" class="{class}">{text}</text>"#));
     }
 
     pub fn bar(&mut self, (x, y): Point, (width, height): Point, colour: &str) {
         let size = format!(r#"width="{width:.1}" height="{height:.1}""#);
-        self.add(format_args!(r#"<rect x="{x:.1}" y="{y:.1}" {size} rx="2" fill="{colour}"/>"#));
+        self.shapes.push(format!(r#"<rect x="{x:.1}" y="{y:.1}" {size} rx="2" fill="{colour}"/>"#));
     }
 
     pub fn dot(&mut self, (x, y): Point, colour: &str) {
-        self.add(format_args!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="3.5" fill="{colour}"/>"#));
+        self.shapes.push(format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="3.5" fill="{colour}"/>"#));
     }
 
-    /// A line that its class gives a colour.
+    /// A straight line whose colour comes from its class.
     pub fn rule(&mut self, from: Point, to: Point, class: &str) {
-        self.add(format_args!(r#"<polyline points="{}" class="{class}"/>"#, list(&[from, to])));
+        self.polyline(&[from, to], &format!(r#"class="{class}""#));
     }
 
     pub fn line(&mut self, points: &[Point], colour: &str) {
-        let points = list(points);
-        self.add(format_args!(r#"<polyline points="{points}" class="series" stroke="{colour}"/>"#));
+        self.polyline(points, &format!(r#"class="series" stroke="{colour}""#));
     }
 
-    pub fn place(&mut self, (x, y): Point, part: &Self) {
-        self.add(format_args!("<g transform=\"translate({x:.0} {y:.0})\">\n{}</g>", part.shapes));
+    fn polyline(&mut self, points: &[Point], attributes: &str) {
+        let points: Vec<_> = points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
+        self.shapes.push(format!(r#"<polyline points="{}" {attributes}/>"#, points.join(" ")));
+    }
+
+    pub fn embed(&mut self, (x, y): Point, part: &Self) {
+        let shapes = part.shapes.join("\n");
+        self.shapes.push(format!("<g transform=\"translate({x:.0} {y:.0})\">\n{shapes}\n</g>"));
     }
 
     /// The whole file. `title` is for screen readers, and needs no escaping.
     pub fn into_document(self, width: f64, title: &'static str) -> String {
-        let Self { shapes, height } = self;
+        let shapes = self.shapes.join("\n");
+        let height = self.height;
         let card = format!(r#"width="{:.0}" height="{:.0}""#, width - 1.0, height - 1.0);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" \
              viewBox=\"0 0 {width:.0} {height:.0}\" role=\"img\">\n\
              <title>{title}</title>\n<style>{STYLE}</style>\n\
-             <rect class=\"card\" x=\"0.5\" y=\"0.5\" {card} rx=\"6\"/>\n{shapes}</svg>\n"
+             <rect class=\"card\" x=\"0.5\" y=\"0.5\" {card} rx=\"6\"/>\n{shapes}\n</svg>\n"
         )
     }
-
-    fn add(&mut self, shape: std::fmt::Arguments<'_>) {
-        let _ = writeln!(self.shapes, "{shape}");
-    }
-}
-
-/// `text`, cut to at most `most` characters.
-pub fn shortened(text: &str, most: usize) -> String {
-    if text.chars().count() <= most {
-        return text.into();
-    }
-    text.chars().take(most - 1).chain(['…']).collect()
-}
-
-fn list(points: &[Point]) -> String {
-    points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
 }
