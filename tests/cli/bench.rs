@@ -81,6 +81,103 @@ fn filters_pick_jobs_workloads_and_contenders() {
 }
 
 #[test]
+fn help_and_the_list_describe_every_contender() {
+    let dir = Scratch::new();
+    let list = dir.ok("vici bench --list --threads 1,4");
+    let (tables, legend) = list.split_once("\nContenders:\n").unwrap();
+    let help = dir.ok("vici bench --help");
+    let lists = tables.lines().filter_map(|line| line.rsplit_once("B  "));
+    let names: Vec<_> = lists.flat_map(|(_, names)| names.split(", ")).collect();
+    assert!(names.contains(&"doubled") && names.contains(&"4 readers"), "{list}");
+    for name in names {
+        let name = match name.split_once(' ') {
+            Some(("1" | "4", noun)) => format!("N {}s", noun.trim_end_matches('s')),
+            _ => name.into(),
+        };
+        let line = legend.lines().find(|line| line.starts_with(&format!("    {name}  ")));
+        assert!(line.is_some_and(|line| help.contains(line)), "{name}: {list}{help}");
+    }
+    assert!(help.contains("    neon  ") && help.contains("    avx512  "), "{help}");
+}
+
+#[test]
+fn the_legend_of_a_list_has_only_its_contenders() {
+    let names = Scratch::new()
+        .ok("vici bench --list plain | sed -n '/^Contenders/,$p' | cut -c-16 | xargs");
+    assert_eq!(names, "Contenders: baselines: plain solver limits: N readers\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_narrowed_list_has_a_legend_only_on_a_terminal() {
+    let dir = Scratch::new();
+    assert!(dir.ok("script -qec 'vici bench --list tiny' /dev/null").contains("Contenders:"));
+    assert_eq!(dir.ok("vici bench --list tiny").lines().count(), 1);
+}
+
+/// The lines under the column headings of a table with these rows. Its limit is 50 GB/s.
+fn lines_under_headings(baseline: &str, rows: &[(&str, &str, f64)]) -> Vec<String> {
+    let row = |&(name, kind, speed): &(&str, &str, f64)| {
+        value!({
+            "name": name, "kind": kind, "threads": 1, "gb_per_s": speed, "spread": 0.0,
+            "speed_up": 1.0, "share_of_limit": speed / 50.0,
+        })
+    };
+    let mut table = table(1000, [1.0; 3]);
+    table["baseline"] = baseline.into();
+    table["rows"] = rows.iter().map(row).collect();
+    let shown = Scratch::with(&[("saved", &report(&[table]))]).ok("vici bench --load saved");
+    let lines = shown.lines().skip_while(|line| !line.ends_with("2 readers")).skip(1);
+    // A row is cut to its name.
+    lines.map(|line| line.trim_start().split("  ").next().unwrap().into()).collect()
+}
+
+#[test]
+fn a_table_is_grouped_and_ends_with_what_was_fastest() {
+    let rows = [
+        ("memcpy", "limit", 45.0),
+        ("arithmetic", "baseline", 4.0),
+        ("table", "baseline", 2.0),
+        ("avx2", "level", 40.0),
+        ("2 threads", "threads", 30.0),
+        ("1 reader", "limit", 50.0),
+    ];
+    assert_eq!(
+        lines_under_headings("table", &rows).join("|"),
+        "baselines:|arithmetic|table|vici:|avx2|2 threads|limits:|memcpy|1 reader|\
+         Fastest was avx2, at 10.0x the best baseline (arithmetic) and 80% of the limit."
+    );
+    let compared = old_and_new([0.5, 2.0, 4.0]).ok("vici bench --load new --baseline old");
+    assert!(compared.contains("\nFastest was 2 threads, at 8.0x the best baseline"), "{compared}");
+}
+
+#[test]
+fn the_last_sentence_fits_whichever_groups_a_table_has() {
+    let plain = ("plain", "baseline", 2.0);
+    let scalar = ("scalar", "level", 1.0);
+    let avx2 = ("avx2", "level", 5.0);
+    let limit = ("memcpy", "limit", 50.0);
+    let lines = |baseline, rows: &[_]| lines_under_headings(baseline, rows).join("|");
+    let plain_wins = "Fastest was the baseline plain, at 4% of the limit.";
+    assert_eq!(
+        lines("plain", &[plain, limit]),
+        format!("baselines:|plain|limits:|memcpy|{plain_wins}")
+    );
+    assert_eq!(
+        lines("plain", &[plain, scalar]),
+        format!("baselines:|plain|vici:|scalar|{plain_wins}")
+    );
+    assert_eq!(lines("plain", &[avx2]), "vici:|avx2|Fastest was avx2, at 10% of the limit.");
+    assert_eq!(
+        lines("scalar", &[scalar, avx2]),
+        "vici:|scalar|avx2|Fastest was avx2, at 5.0x the best baseline (scalar) and 10% of the limit."
+    );
+    assert!(lines("plain", &[("plain", "baseline", 0.2)]).ends_with("at 0.4% of the limit."));
+    assert_eq!(lines("plain", &[limit]), "limits:|memcpy");
+    assert_eq!(lines("plain", &[]), "");
+}
+
+#[test]
 fn what_cannot_be_done_is_refused() {
     let dir = Scratch::with(&[("empty", ""), ("case", DEFEAT), ("bad", "1 5\nA 5\nX 0\n")]);
     for (arguments, message) in [
@@ -123,6 +220,11 @@ fn a_run_records_its_machine_and_can_be_the_next_baseline() {
     let machine = &report["machine"];
     assert!(machine["processor"].as_str().unwrap().contains(std::env::consts::ARCH));
     assert!(machine["compiler"].as_str().unwrap().starts_with("rustc 1."));
+    if cfg!(target_os = "linux") {
+        let kernel = format!(", kernel {}", dir.ok("uname -r").trim());
+        let system = machine["system"].as_str().unwrap();
+        assert!(system.starts_with("Linux") && system.ends_with(&kernel), "{system}");
+    }
     assert!(machine["cores"].as_u64() >= report["threads"].as_u64());
 
     dir.write("old", report.to_string());

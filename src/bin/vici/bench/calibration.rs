@@ -50,7 +50,7 @@ fn time_pages(pages: &[Page], speeds: &mut [f64]) {
     black_box(&padding);
 }
 
-/// Times the C library's `memcmp` in the L1 cache. No change to vici or to compiler flags affects it.
+/// Times the C library's `memcmp` in the L1 cache. Neither vici's code nor its flags affect it.
 fn time_memcmp(page: &Page) -> f64 {
     let (left, right) = page.0.split_at(BLOCK);
     let started = Instant::now();

@@ -53,7 +53,7 @@ fn processor_model() -> Option<String> {
         return field(&stdout(Command::new("/usr/sbin/sysctl").arg(key)), key);
     }
     let cpuinfo = read("/proc/cpuinfo");
-    // For an ARM core, Linux gives a part number. lscpu has the names, and prints `-` for a new part.
+    // For an ARM core, Linux gives a part number. lscpu has the names, or `-` for a new part.
     if cpuinfo.contains("CPU part")
         && let Some(model) = field(&stdout(&mut Command::new("lscpu")), "model name")
         && model != "-"
@@ -94,11 +94,10 @@ fn system_name() -> String {
     let name = field(&release, "NAME").or_else(|| field(&release, "DISTRIB_ID"));
     let version = field(&release, "VERSION_ID").or_else(|| field(&release, "DISTRIB_RELEASE"));
     match (name, version) {
-        (None, None) => "Linux".into(),
+        (Some(name), Some(version)) => format!("Linux ({name} {version})"),
+        (None, Some(version)) => format!("Linux (unknown {version})"),
         (Some(name), None) => format!("Linux ({name})"),
-        (name, Some(version)) => {
-            format!("Linux ({} {version})", name.as_deref().unwrap_or("unknown"))
-        }
+        (None, None) => "Linux".into(),
     }
 }
 

@@ -24,7 +24,7 @@ const MAX_RUN_TIME: Duration = Duration::from_secs(18);
 const MIN_ROUNDS: u32 = 7;
 /// An input up to this size may fit in a cache, from which the tables before it have evicted it.
 const MAX_WARMED_BYTES: usize = 64 << 20;
-/// For how much longer an unsure row and a slower row are measured, and how often they are rechecked.
+/// How much longer an unsure row and a slower row are measured.
 const UNSURE_TIME: Duration = Duration::from_secs(10);
 const SLOWER_TIME: Duration = Duration::from_secs(1);
 const RECHECK_INTERVAL: Duration = Duration::from_millis(500);

@@ -1,4 +1,4 @@
-//! Turns filters, sizes and thread counts into the tables to measure. It generates and times nothing.
+//! Turns filters, sizes and thread counts into the tables to measure.
 
 use std::rc::Rc;
 
@@ -90,7 +90,7 @@ impl Selection {
         self.generated_tables(&|_, workload| self.names_no_input() && OPTIONAL.contains(&workload))
     }
 
-    /// Like [`tables`](Self::tables), on a user's file. It also fails if a size holds no whole case.
+    /// Like [`tables`](Self::tables), on a user's file. Each size must hold a whole case.
     pub fn file_tables(&self, file: &Rc<UserFile>) -> Result<Vec<TableSpec>> {
         let tables = file.table_sizes(&self.sizes)?.into_iter().filter_map(|size| {
             self.filter_rows(TableSpec {
@@ -153,9 +153,8 @@ impl Selection {
             } else if job == JobKind::Caesar {
                 // Text is measured in the cache for the kernels, and past it for the pipeline.
                 let mut large = table(PAST_CACHE, &self.threads);
-                large
-                    .contenders
-                    .retain(|row| matches!(row, Memcpy | Table | Threads(_) | Readers(_)));
+                let is_kept = |row: &_| matches!(*row, Memcpy | Table | Threads(_) | Readers(_));
+                large.contenders.retain(is_kept);
                 tables.extend([table(IN_CACHE, &[]), large]);
             } else {
                 tables.push(table(CASES_BYTES, &self.threads));
@@ -206,7 +205,7 @@ impl TableSpec {
     }
 }
 
-/// Whether `filter` is a contender's `name` or a word of it, such as `plain`, or `threads` for any count.
+/// Whether `filter` is `name` or a word of it, such as `plain`, or `threads` for any count.
 fn matches_name(filter: &str, name: &str) -> bool {
     let mut words = name.split(' ').filter(|word| word.parse::<usize>().is_err());
     name == filter || words.any(|word| word.trim_end_matches('s') == filter.trim_end_matches('s'))

@@ -232,7 +232,7 @@ fn read(bytes: &[u8], threads: usize) -> u8 {
     if threads == 1 {
         return baseline::read_only(bytes);
     }
-    // The pieces are large enough to have no overhead, and so many that a slow core delays no other.
+    // Large pieces have no overhead, and with many of them a slow core delays no other.
     let pieces = bytes.chunks(CHUNK.max(bytes.len() / threads / 32));
     let mut all = 0;
     let _ = map_ordered(&Options::new().threads(threads), pieces, baseline::read_only, |bits| {

@@ -24,7 +24,7 @@ pub struct UserFile {
 }
 
 impl UserFile {
-    /// Reads enough of `input` for a table of `largest` bytes. Without a `job`, its content decides.
+    /// Reads enough of `input` for a table of `largest` bytes. Without a `job`, it detects one.
     pub fn read(
         name: String,
         input: Input<'_>,
@@ -102,7 +102,7 @@ fn shape(bytes: &[u8]) -> LineShape {
     }
 }
 
-/// A batch is known by its first lines. Many texts start like Caesar cases, so for those all lines count.
+/// A batch is known by its first lines, but Caesar cases by all, since many texts start like them.
 fn detect_job(bytes: &[u8]) -> JobKind {
     use LineShape::{Action, Blank, Count, Header};
     let shapes = bytes.split(|&byte| byte == b'\n').map(shape);

@@ -1,5 +1,6 @@
 //! `vici bench`: times the jobs, or compares two runs.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -22,7 +23,7 @@ use crate::status::{Failure, Result, Status, say};
 ///
 /// A default run takes about 20 seconds. Every contender's answer is checked before it is timed.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", text::legend(&|_| true).trim_end()))]
 pub struct Args {
     /// Measure only these jobs, workloads or contenders, such as conquest, tiny or avx2
     #[arg(value_name = "FILTER")]
@@ -88,7 +89,8 @@ pub fn run(args: &Args) -> Result {
     };
     if args.list {
         let optional = if input.is_none() { selection.optional_tables() } else { Vec::new() };
-        return Sink::print(None, text::list(&specs, &optional).as_bytes()).map(|()| Status::Done);
+        let list = text::list(&specs, &optional, io::stdout().is_terminal());
+        return Sink::print(None, list.as_bytes()).map(|()| Status::Done);
     }
     let chart = args.chart.as_ref().map(|path| open_chart(path, args)).transpose()?;
 

@@ -32,7 +32,7 @@ impl Estimate {
     /// The median and the quartiles over all pairs of samples. A confidence interval would shrink
     /// with more samples, which the noise of a machine does not.
     ///
-    /// With too few pairs, it is the ratio of the two figures, widened by their spreads and the drift.
+    /// With too few pairs, it is the ratio of the two speeds, widened by spreads and drift.
     pub fn new(old: &Row, new: &Row) -> Self {
         if let Some(ratios) = paired_ratios(&thinned(old), &thinned(new)) {
             let centre = ratios.median();
@@ -101,7 +101,7 @@ fn paired_ratios(old: &[Sample], new: &[Sample]) -> Option<Sorted> {
     Some(pairs.map(|(old, new)| f64::from(new.gb_per_s / old.gb_per_s).ln()).collect())
 }
 
-/// Half the interquartile range, or the standard deviation if no samples were saved, over the speed.
+/// Half the interquartile range, or without samples the standard deviation, over the speed.
 fn relative_spread(row: &Row) -> f64 {
     let speeds = row.speeds();
     let half_range = (speeds.quantile(0.75) - speeds.quantile(0.25)) / 2.0;

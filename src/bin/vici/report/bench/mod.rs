@@ -1,6 +1,6 @@
 //! A benchmark's report as text or as a chart.
 //!
-//! A saved report is a user's file, so both escape every line or label that can hold a name from it.
+//! A saved report is a user's file, so every line or label with a name from it is escaped.
 
 pub mod chart;
 mod format;

@@ -1,6 +1,6 @@
 //! Shapes and text in an SVG file. It knows nothing of benchmarks.
 
-/// The card has its own background, so it can be read on any page. It follows the viewer's dark mode.
+/// The card has its own background, so it can be read on any page. It follows dark mode.
 const STYLE: &str = "
 text { font: 12px -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif; fill: #1f2328 }
 .heading { font-size: 16px; font-weight: bold } .title { font-size: 13px; font-weight: bold }

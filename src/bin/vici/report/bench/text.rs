@@ -1,9 +1,9 @@
-//! The benchmark's text: the tables, the comparison, the warnings and `--list`.
+//! The benchmark's text: the tables, the comparison, the warnings, `--list` and the legend.
 
 use vici::escape;
 
 use super::format;
-use crate::bench::legend::RowKind;
+use crate::bench::legend::{LEGEND, RowKind, parse_name};
 use crate::bench::report::{
     Difference, Report, Row, RunComparison, SpeedChange, Table, Trend, UnmatchedRows,
 };
@@ -14,6 +14,12 @@ use crate::report::plural::counted;
 const BAR_WIDTH: f64 = 20.0;
 /// The least change in the machine's speed that is mentioned, in percent.
 const NOTABLE_DRIFT: f64 = 5.0;
+/// The heading of each group of contenders, and the kinds in it.
+const GROUPS: [(&str, &[RowKind]); 3] = [
+    ("baselines", &[RowKind::Baseline]),
+    ("vici", &[RowKind::Level, RowKind::Threads]),
+    ("limits", &[RowKind::Limit]),
+];
 
 pub fn report(report: &Report) -> String {
     let Report { simd, memory_gb_per_s: memory, memory_spread: spread, .. } = report;
@@ -43,8 +49,37 @@ fn table_lines(table: &Table, is_compared: bool) -> Vec<String> {
         format!("{}; speed-up over {}", format::title(table), table.baseline),
         format!("  {:12} {:>7} {:9} {:>8}  {last_heading}", "", "GB/s", "", "speed-up"),
     ];
-    lines.extend(table.rows.iter().map(|row| row_line(row, is_compared)));
+    for (heading, kinds) in GROUPS {
+        let mut rows = table.rows.iter().filter(|row| kinds.contains(&row.kind)).peekable();
+        if rows.peek().is_some() {
+            lines.push(format!("{heading}:"));
+            lines.extend(rows.map(|row| row_line(row, is_compared)));
+        }
+    }
+    lines.extend(conclusion(table));
     lines
+}
+
+/// The sentence under a table: the fastest row, against the best baseline and the limit.
+fn conclusion(table: &Table) -> Option<String> {
+    let fastest = table.fastest()?;
+    // vici's scalar row is the baseline for a file that the plain solver cannot read.
+    let is_baseline = |row: &&Row| row.kind == RowKind::Baseline || row.name == table.baseline;
+    let baselines = table.rows.iter().filter(is_baseline);
+    let name = &fastest.name;
+    let percent = fastest.share_of_limit * 100.0;
+    let decimals = usize::from(percent < 0.95);
+    let share = format!("{percent:.decimals$}% of the limit");
+    Some(match baselines.max_by(|a, b| a.gb_per_s.total_cmp(&b.gb_per_s)) {
+        None => format!("Fastest was {name}, at {share}."),
+        Some(baseline) if baseline.name == *name => {
+            format!("Fastest was the baseline {name}, at {share}.")
+        }
+        Some(Row { name: best, gb_per_s, .. }) => {
+            let speed_up = format::speed_up(fastest.gb_per_s / gb_per_s);
+            format!("Fastest was {name}, at {speed_up} the best baseline ({best}) and {share}.")
+        }
+    })
 }
 
 fn row_line(row: &Row, is_compared: bool) -> String {
@@ -126,7 +161,10 @@ pub fn warnings(report: &Report) -> Vec<String> {
 }
 
 /// A line for each table of this run, and then for each that a filter could add.
-pub fn list(specs: &[TableSpec], optional: &[TableSpec]) -> String {
+///
+/// A list that is narrowed to some inputs has nothing but those lines, for scripts to read. So the
+/// legend follows only the full list, or one for a terminal.
+pub fn list(specs: &[TableSpec], optional: &[TableSpec], is_terminal: bool) -> String {
     let line = |spec: &TableSpec| {
         let workload = escape::text(spec.workload.as_bytes());
         let size = format::size(spec.size as u64);
@@ -137,6 +175,26 @@ pub fn list(specs: &[TableSpec], optional: &[TableSpec]) -> String {
     if !optional.is_empty() {
         text += "\nMeasured only when named:\n";
         text.extend(optional.iter().map(line));
+    }
+    if !optional.is_empty() || is_terminal {
+        let contenders = specs.iter().chain(optional).flat_map(|spec| &spec.contenders);
+        let names: Vec<_> = contenders.map(ToString::to_string).collect();
+        text += "\n";
+        text += &legend(&|name| names.iter().any(|listed| parse_name(listed).0 == name));
+    }
+    text
+}
+
+/// A few words on each contender whose name is `wanted`, by group.
+pub fn legend(wanted: &dyn Fn(&str) -> bool) -> String {
+    let mut text = String::from("Contenders:\n");
+    for (heading, kinds) in GROUPS {
+        let entries = LEGEND.iter().filter(|(name, kind, _)| kinds.contains(kind) && wanted(name));
+        let lines: String =
+            entries.map(|(name, _, about)| format!("    {name:12}  {about}\n")).collect();
+        if !lines.is_empty() {
+            text += &format!("  {heading}:\n{lines}");
+        }
     }
     text
 }
