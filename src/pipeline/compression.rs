@@ -28,21 +28,21 @@ pub enum Compression {
 /// The values that each of a file's first bytes may have.
 type Magic = &'static [RangeInclusive<u8>];
 
-const fn is(byte: u8) -> RangeInclusive<u8> {
+const fn eq(byte: u8) -> RangeInclusive<u8> {
     byte..=byte
 }
 
 #[rustfmt::skip]
 const MAGICS: [(Compression, Magic); 6] = [
     // The method, then the flags, of which three are reserved.
-    (Compression::Gzip, &[is(0x1f), is(0x8b), is(8), 0..=0x1f]),
-    (Compression::Zstd, &[is(0x28), is(0xb5), is(0x2f), is(0xfd)]),
+    (Compression::Gzip, &[eq(0x1f), eq(0x8b), eq(8), 0..=0x1f]),
+    (Compression::Zstd, &[eq(0x28), eq(0xb5), eq(0x2f), eq(0xfd)]),
     // A skippable frame, as pzstd writes first, with a length of under 16 MiB.
-    (Compression::Zstd, &[0x50..=0x5f, is(0x2a), is(0x4d), is(0x18), 0..=255, 0..=255, 0..=255, is(0)]),
-    (Compression::Xz, &[is(0xfd), is(b'7'), is(b'z'), is(b'X'), is(b'Z'), is(0), is(0)]),
+    (Compression::Zstd, &[0x50..=0x5f, eq(0x2a), eq(0x4d), eq(0x18), 0..=255, 0..=255, 0..=255, eq(0)]),
+    (Compression::Xz, &[eq(0xfd), eq(b'7'), eq(b'z'), eq(b'X'), eq(b'Z'), eq(0), eq(0)]),
     // The level, then the start of a block's mark or of the end's.
-    (Compression::Bzip2, &[is(b'B'), is(b'Z'), is(b'h'), b'1'..=b'9', is(b'1'), is(b'A'), is(b'Y')]),
-    (Compression::Bzip2, &[is(b'B'), is(b'Z'), is(b'h'), b'1'..=b'9', is(0x17), is(0x72), is(0x45)]),
+    (Compression::Bzip2, &[eq(b'B'), eq(b'Z'), eq(b'h'), b'1'..=b'9', eq(b'1'), eq(b'A'), eq(b'Y')]),
+    (Compression::Bzip2, &[eq(b'B'), eq(b'Z'), eq(b'h'), b'1'..=b'9', eq(0x17), eq(0x72), eq(0x45)]),
 ];
 
 impl Compression {
@@ -60,27 +60,29 @@ impl Compression {
     /// begins like a magic number has none.
     pub fn of_content(head: &[u8]) -> Option<Self> {
         let is_binary = |byte: &u8| matches!(byte, ..b'\t' | 0x0e..=0x19 | 0x1c..=0x1f);
-        let (format, _) =
-            MAGICS.iter().find(|(_, magic)| head.len() >= magic.len() && fits(magic, head))?;
+        let (format, _) = MAGICS
+            .iter()
+            .find(|(_, magic)| head.len() >= magic.len() && matches_prefix(magic, head))?;
         head.iter().take(Self::HEAD).any(is_binary).then_some(*format)
     }
 
     /// Whether more bytes after `head` could still make it compressed.
     pub(super) fn is_undecided(head: &[u8]) -> bool {
-        let could_be = MAGICS.iter().any(|(_, magic)| fits(magic, head));
+        let could_be = MAGICS.iter().any(|(_, magic)| matches_prefix(magic, head));
         could_be && head.len() < Self::HEAD && Self::of_content(head).is_none()
     }
 
     /// Whether a member, frame or stream of this format may begin with `byte`.
     pub(super) fn may_start(self, byte: u8) -> bool {
-        MAGICS.iter().any(|(format, magic)| *format == self && fits(magic, &[byte]))
+        MAGICS.iter().any(|(format, magic)| *format == self && matches_prefix(magic, &[byte]))
     }
 
-    /// The first place in `bytes` that has the format's usual magic number.
-    pub(super) fn find_start(self, bytes: &[u8]) -> Option<usize> {
+    /// The first offset in `bytes` that has the format's usual magic number.
+    pub(super) fn find_magic(self, bytes: &[u8]) -> Option<usize> {
         let (_, magic) = MAGICS.iter().find(|(format, _)| *format == self)?;
         let fixed: [u8; 3] = std::array::from_fn(|index| *magic[index].start());
-        memchr::memmem::find_iter(bytes, &fixed).find(|&start| fits(magic, &bytes[start..]))
+        memchr::memmem::find_iter(bytes, &fixed)
+            .find(|&start| matches_prefix(magic, &bytes[start..]))
     }
 
     /// `gz`, `zst`, `xz` or `bz2`.
@@ -112,16 +114,14 @@ impl Compression {
     }
 
     /// The error for a format whose feature is off.
-    pub(super) fn left_out(self) -> io::Error {
-        io::Error::new(
-            io::ErrorKind::Unsupported,
-            format!("this build of vici lacks the {self} feature"),
-        )
+    pub(super) fn unsupported(self) -> io::Error {
+        let message = format!("this build of vici lacks the {self} feature");
+        io::Error::new(io::ErrorKind::Unsupported, message)
     }
 }
 
 /// Whether `head` agrees with `magic` as far as both go.
-fn fits(magic: Magic, head: &[u8]) -> bool {
+fn matches_prefix(magic: Magic, head: &[u8]) -> bool {
     magic.iter().zip(head).all(|(allowed, byte)| allowed.contains(byte))
 }
 

@@ -40,10 +40,9 @@
 //!
 //! `examples/grep.rs` is a whole program, with shards and a safe output.
 
-mod blocks;
-mod chunk;
+mod chunker;
 mod compression;
-
+mod driver;
 pub(crate) mod input;
 mod job;
 pub mod lines;
@@ -52,25 +51,23 @@ mod options;
 pub(crate) mod ordered;
 mod os;
 pub(crate) mod output;
-mod pace;
 mod pool;
 mod shard;
-mod source;
+mod timing;
 
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use chunk::{Chunk, Cut};
 pub use compression::Compression;
+pub(crate) use driver::{JobInput as Source, Origin, SecondPass};
+pub use driver::{run, run_mapped};
 pub(crate) use input::utf16;
 pub use input::{Input, Store};
-pub use job::Job;
+pub use job::{Chunk, Cut, Job};
 pub use options::Options;
 pub use ordered::map_ordered;
 pub use output::Output;
 pub use shard::Shard;
-pub(crate) use source::{Origin, SecondPass, Source};
-pub use source::{run, run_mapped};
 
 use crate::{Error, Result};
 
@@ -86,8 +83,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) fn scratch(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     if buffer.len() < len + CACHE_LINE {
         // A fresh zeroed allocation costs nothing until its pages are touched.
-        let roomy = len.next_power_of_two().min(len.next_multiple_of(32 << 10));
-        *buffer = vec![0; roomy + CACHE_LINE];
+        let capacity = len.next_power_of_two().min(len.next_multiple_of(32 << 10));
+        *buffer = vec![0; capacity + CACHE_LINE];
     }
     let start = buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
     &mut buffer[start..][..len]

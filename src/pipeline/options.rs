@@ -79,7 +79,7 @@ impl Threads {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
         let wanted = if self.0 == 0 { *CORES } else { self.0 };
-        wanted.min(memory::most_threads())
+        wanted.min(memory::max_threads())
     }
 }
 

@@ -1,10 +1,8 @@
 //! A mapped file that can outlive the loss of its pages.
 
 use std::fs::File;
-use std::ops::{Deref, Range};
-use std::sync::atomic::AtomicBool;
-#[cfg(unix)]
-use std::sync::atomic::Ordering;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use memmap2::{Mmap, MmapOptions};
@@ -18,8 +16,7 @@ static MAPS: Mutex<Vec<Arc<Pages>>> = Mutex::new(Vec::new());
 struct Pages {
     mmap: Mmap,
     /// The file could not supply one of them, and they are now all zeros.
-    #[cfg_attr(not(unix), expect(dead_code))]
-    lost: AtomicBool,
+    is_lost: AtomicBool,
 }
 
 pub(super) struct Map(Arc<Pages>);
@@ -31,9 +28,9 @@ pub(super) struct Map(Arc<Pages>);
 #[cfg(unix)]
 pub fn recover_from_bus_error(address: *const u8) -> bool {
     let maps = lock(&MAPS);
-    maps.iter().find(|pages| pages.mmap.as_ptr_range().contains(&address)).is_some_and(|pages| {
-        pages.lost.swap(true, Ordering::SeqCst) || os::replace_with_zeros(&pages.mmap)
-    })
+    let pages = maps.iter().find(|pages| pages.mmap.as_ptr_range().contains(&address));
+    let Some(pages) = pages else { return false };
+    pages.is_lost.swap(true, SeqCst) || os::replace_with_zeros(&pages.mmap)
 }
 
 impl Map {
@@ -45,7 +42,7 @@ impl Map {
     #[expect(unsafe_code)]
     pub(super) unsafe fn new(file: &File, start: u64, len: u64) -> Option<Self> {
         let mapped: u64 = lock(&MAPS).iter().map(|pages| pages.mmap.len() as u64).sum();
-        if mapped + len > memory::for_maps() {
+        if mapped + len > memory::max_mapped() {
             return None;
         }
         let len = usize::try_from(len).ok()?;
@@ -56,27 +53,19 @@ impl Map {
         #[cfg(unix)]
         let _ = mmap.advise(memmap2::Advice::Sequential);
         os::prefer_huge_pages(&mmap);
-        let pages = Arc::new(Pages { mmap, lost: AtomicBool::new(false) });
+        let pages = Arc::new(Pages { mmap, is_lost: AtomicBool::new(false) });
         lock(&MAPS).push(Arc::clone(&pages));
         Some(Self(pages))
     }
 
-    #[cfg(unix)]
-    pub(super) fn is_lost(&self) -> bool {
-        self.0.lost.load(Ordering::SeqCst)
-    }
-
-    /// Drops `range` from the resident set. It can still be read again.
-    pub(super) fn release(&self, range: Range<usize>) {
-        os::release(&self.0.mmap, range);
-    }
-}
-
-impl Deref for Map {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
+    pub(super) fn mmap(&self) -> &Mmap {
         &self.0.mmap
+    }
+
+    /// Fails if the pages have been lost, which happens only on Unix.
+    pub(super) fn check(&self) -> io::Result<()> {
+        const EIO: i32 = 5;
+        if self.0.is_lost.load(SeqCst) { Err(io::Error::from_raw_os_error(EIO)) } else { Ok(()) }
     }
 }
 

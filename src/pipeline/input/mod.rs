@@ -13,14 +13,13 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use decode::{Decoder, Parallel};
+use decode::{Decoder, ParallelDecoder, SpeculationSizes};
 #[cfg(unix)]
 pub use map::recover_from_bus_error;
 pub use store::Store;
-use store::StoreReader;
-pub(crate) use stream::Seen;
-use stream::{Counted, LOOK, Live, Reader, read_error};
-pub(super) use stream::{Flow, Stream, Watch};
+use store::{Backing, StoreReader};
+use stream::{BoxedReader, MAX_PEEK, MAX_PIECE, PipeReader, ProgressReader, from_io_error};
+pub(crate) use stream::{Monitor, Seen, Stream, StreamKind};
 use utf16::ByteOrder;
 
 use super::{Compression, os, pool};
@@ -28,8 +27,6 @@ use crate::{Error, Result};
 
 /// Up to this size, one `read` is cheaper than a map.
 const SMALL_FILE: u64 = 256 << 10;
-/// The most that [`Input::peek`] shows.
-const PEEK: usize = 16 << 10;
 
 /// The input of a job: a file, standard input, any reader, or bytes in memory.
 ///
@@ -44,14 +41,20 @@ const PEEK: usize = 16 << 10;
 /// ```
 pub struct Input<'a> {
     pub(super) access: Access<'a>,
-    pub(super) watch: Arc<Watch>,
+    pub(super) monitor: Arc<Monitor>,
     compression: Option<Compression>,
     is_bgzf: bool,
 }
 
 pub(super) enum Access<'a> {
-    Random(Store<'a>),
-    Sequential(Stream<'a>),
+    Store(Store<'a>),
+    Stream(Stream<'a>),
+}
+
+impl<'a> Access<'a> {
+    fn stream(reader: BoxedReader<'a>, kind: StreamKind, unsplittable: &'static str) -> Self {
+        Self::Stream(Stream { reader, buffered: Vec::new(), kind, unsplittable })
+    }
 }
 
 impl Input<'static> {
@@ -81,39 +84,39 @@ impl Input<'static> {
     ///
     /// [`Error::Read`].
     pub fn from_file(file: File) -> Result<Self> {
-        Self::sort_file(file).map_err(read_error)
+        Self::classify_file(file).map_err(from_io_error)
     }
 
     /// The one place that decides how a file is read.
-    fn sort_file(mut file: File) -> io::Result<Self> {
-        const PIPE: &str = "a pipe or device can only be read from its start";
+    fn classify_file(mut file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
-        let watch = Arc::<Watch>::default();
         if metadata.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         if !metadata.is_file() {
             os::enlarge_pipe(&file);
-            let reader = Counted(Live(file, Arc::clone(&watch)), Arc::clone(&watch));
-            return Ok(Self::stream(Box::new(reader), watch, PIPE, Flow::Live));
+            let monitor = Arc::default();
+            let pipe = PipeReader(file, Arc::clone(&monitor));
+            let unsplittable = "a pipe or device can only be read from its start";
+            return Ok(Self::from_pipe(pipe, monitor, unsplittable));
         }
         let start = if metadata.len() > SMALL_FILE { file.stream_position()? } else { 0 };
         let len = metadata.len().saturating_sub(start);
         if len > SMALL_FILE {
             // Whoever shares the offset finds the input consumed, as after `cat`.
             file.seek(SeekFrom::Start(start + len))?;
-            let store = Store::of_file(file, start, &metadata).map_err(io::Error::other)?;
-            return Ok(Self::new(Access::Random(store), watch));
+            let store = Store::from_file(file, start, &metadata).map_err(io::Error::other)?;
+            return Ok(Self::new(Access::Store(store), Arc::default()));
         }
         let mut bytes = vec![0; len as usize + 1];
-        let first = match file.read(&mut bytes) {
+        let first_read = match file.read(&mut bytes) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
-            read => read?,
+            read => read? as u64,
         };
-        bytes.truncate(first);
-        // The size of a file that the kernel makes up means nothing, so read that to its real end.
-        if first == 0 || first as u64 != len {
-            (&file).take(SMALL_FILE + 1 - first as u64).read_to_end(&mut bytes)?;
+        bytes.truncate(first_read as usize);
+        // A file in /proc or /sys has a size that means nothing, so read that to its real end.
+        if first_read == 0 || first_read != len {
+            (&file).take(SMALL_FILE + 1 - first_read).read_to_end(&mut bytes)?;
         }
         let was_rewritten =
             || file.metadata().is_ok_and(|now| now.modified().ok() != metadata.modified().ok());
@@ -121,38 +124,40 @@ impl Input<'static> {
             return Err(io::Error::other(Error::Changed));
         }
         if bytes.len() as u64 > SMALL_FILE {
-            let reader = Counted(io::Cursor::new(bytes).chain(file), Arc::clone(&watch));
-            return Ok(Self::stream(Box::new(reader), watch, "its size is not known", Flow::Live));
+            let reader = io::Cursor::new(bytes).chain(file);
+            return Ok(Self::from_pipe(reader, Arc::default(), "its size is not known"));
         }
-        Ok(Self::new(Access::Random(Store::in_memory(bytes)), watch))
+        Ok(Self::new(Access::Store(Store::in_memory(bytes)), Arc::default()))
     }
 }
 
 impl<'a> Input<'a> {
     /// Bytes in memory. They are not copied.
     pub fn from_bytes(bytes: &'a [u8]) -> Self {
-        Self::new(Access::Random(Store::in_memory(bytes)), Arc::default())
+        Self::new(Access::Store(Store::in_memory(bytes)), Arc::default())
     }
 
     /// Any blocking reader. What each read brings is processed at once.
     ///
     /// A job that fails returns when the read in progress does.
     pub fn from_reader(reader: impl Read + Send + 'a) -> Self {
-        let watch = Arc::<Watch>::default();
-        let reader = Counted(reader, Arc::clone(&watch));
-        Self::stream(
-            Box::new(reader),
-            watch,
-            "a reader can only be read from its start",
-            Flow::Live,
-        )
+        Self::from_pipe(reader, Arc::default(), "a reader can only be read from its start")
+    }
+
+    fn from_pipe(pipe: impl Read + Send + 'a, monitor: Arc<Monitor>, reason: &'static str) -> Self {
+        let reader = Box::new(ProgressReader(pipe, Arc::clone(&monitor)));
+        Self::new(Access::stream(reader, StreamKind::Pipe, reason), monitor)
+    }
+
+    fn new(access: Access<'a>, monitor: Arc<Monitor>) -> Self {
+        Self { access, monitor, compression: None, is_bgzf: false }
     }
 
     /// Calls `advance` with the size of each piece that the job takes in, before decompression.
     /// Only the first callback given is kept.
     #[must_use]
     pub fn on_progress(self, advance: impl Fn(u64) + Send + Sync + 'static) -> Self {
-        let _ = self.watch.progress.set(Box::new(advance));
+        let _ = self.monitor.on_progress.set(Box::new(advance));
         self
     }
 
@@ -163,8 +168,8 @@ impl<'a> Input<'a> {
 
     pub(crate) fn store(&self) -> Option<&Store<'a>> {
         match &self.access {
-            Access::Random(store) => Some(store),
-            Access::Sequential(_) => None,
+            Access::Store(store) => Some(store),
+            Access::Stream(_) => None,
         }
     }
 
@@ -174,16 +179,14 @@ impl<'a> Input<'a> {
     ///
     /// [`Error::Read`].
     pub fn peek(&mut self, least: usize) -> Result<Vec<u8>> {
-        self.peek_up_to(least, PEEK)
+        self.peek_up_to(least, MAX_PEEK)
     }
 
-    fn peek_up_to(&mut self, least: usize, most: usize) -> Result<Vec<u8>> {
-        match &mut self.access {
-            Access::Random(store) => Ok(store.read(0..most as u64, &mut Vec::new())?.to_vec()),
-            Access::Sequential(stream) => {
-                Ok(stream.peek(least, PEEK)?.iter().take(most).copied().collect())
-            }
-        }
+    fn peek_up_to(&mut self, min_len: usize, max_len: usize) -> Result<Vec<u8>> {
+        Ok(match &mut self.access {
+            Access::Store(store) => store.read(0..max_len as u64, &mut Vec::new())?.to_vec(),
+            Access::Stream(stream) => stream.peek(min_len)?.iter().take(max_len).copied().collect(),
+        })
     }
 
     /// The decompressed bytes, if the input's [content](Compression::of_content) is compressed.
@@ -213,26 +216,20 @@ impl<'a> Input<'a> {
             }
         }
         let Some(format) = Compression::of_content(&head) else { return Ok(self) };
+        self.compression = Some(format);
         // A gzip header with an extra field, which starts with the member's size.
-        let is_bgzf =
+        self.is_bgzf =
             matches!(head[..], [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, _, b'B', b'C', ..]);
-        let decoded = self.decode(format)?;
-        Ok(Self { compression: Some(format), is_bgzf, ..decoded })
-    }
-
-    fn decode(mut self, format: Compression) -> Result<Self> {
-        let kind = "a compressed file can only be read from its start";
-        if let Access::Random(store) = self.access {
-            match store.into_file() {
-                Ok(file) => {
-                    let reader = Parallel::new(format, file, Arc::clone(&self.watch));
-                    let reader = Box::new(reader.map_err(read_error)?);
-                    return Ok(Self::stream(reader, self.watch, kind, Flow::Parts));
-                }
-                Err(memory) => self.access = Access::Random(memory),
-            }
-        }
-        self.through(kind, |reader| Ok(Box::new(Decoder::new(format, reader)?)))
+        let unsplittable = "a compressed file can only be read from its start";
+        let Access::Store(Store(Backing::File(file))) = self.access else {
+            return self.decode(unsplittable, |reader| Decoder::new(format, reader));
+        };
+        let store = Store(Backing::File(file));
+        let monitor = Arc::clone(&self.monitor);
+        let decoder = ParallelDecoder::new(format, store, monitor, SpeculationSizes::DEFAULT);
+        let reader = Box::new(decoder.map_err(from_io_error)?);
+        self.access = Access::stream(reader, StreamKind::ParallelDecoder, unsplittable);
+        Ok(self)
     }
 
     /// [`decompress`](Self::decompress), for a file of this name. The content decides the format, but a
@@ -272,17 +269,17 @@ impl<'a> Input<'a> {
         mut visit: impl FnMut(&[u8]) -> ControlFlow<()> + Send,
     ) -> Result<()> {
         let store = match &mut self.access {
-            Access::Random(store) => store,
-            Access::Sequential(stream) if stream.flow == Flow::Parts => {
+            Access::Store(store) => store,
+            Access::Stream(stream) if stream.kind == StreamKind::ParallelDecoder => {
                 let mut result = Ok(());
                 pool::with_pool(&mut || result = stream.look(seen, &mut visit));
                 return result;
             }
-            Access::Sequential(stream) => return stream.look(seen, visit),
+            Access::Stream(stream) => return stream.look(seen, &mut visit),
         };
         let mut buffer = Vec::new();
-        for start in (0..store.len()).step_by(LOOK) {
-            if visit(store.read(start..start + LOOK as u64, &mut buffer)?).is_break() {
+        for start in (0..store.len()).step_by(MAX_PIECE) {
+            if visit(store.read(start..start + MAX_PIECE as u64, &mut buffer)?).is_break() {
                 break;
             }
         }
@@ -301,43 +298,38 @@ impl<'a> Input<'a> {
     /// The same text in UTF-8, if it is in UTF-16: as `known` says, or else as its start shows.
     pub(crate) fn decode_utf16_as(mut self, known: Option<ByteOrder>) -> Result<Self> {
         let head = self.peek_up_to(2, 2)?;
-        let order = known.or(ByteOrder::detect(&head));
-        let Some(order) = order else { return Ok(self) };
-        let kind = "cases in UTF-16 must be converted to UTF-8 first";
-        self.through(kind, |reader| Ok(Box::new(order.decoder(reader)?)))
+        let Some(order) = known.or(ByteOrder::detect(&head)) else { return Ok(self) };
+        let unsplittable = "cases in UTF-16 must be converted to UTF-8 first";
+        self.decode(unsplittable, |reader| order.decoder(reader))
     }
 
-    /// The stream that a decoder makes of this input. `kind` says why that has no shards.
-    fn through(
+    /// The stream that a decoder makes of this input.
+    fn decode<D: Read + Send + 'a>(
         self,
-        kind: &'static str,
-        decoder: impl FnOnce(Reader<'a>) -> io::Result<Reader<'a>>,
+        unsplittable: &'static str,
+        new_decoder: impl FnOnce(BoxedReader<'a>) -> io::Result<D>,
     ) -> Result<Self> {
-        let flow = match &self.access {
-            Access::Random(_) => Flow::Stored,
-            Access::Sequential(stream) => stream.flow,
+        let kind = match &self.access {
+            Access::Store(_) => StreamKind::Decoder,
+            Access::Stream(stream) => stream.kind,
         };
         let Self { compression, is_bgzf, .. } = self;
-        let watch = Arc::clone(&self.watch);
-        let reader = decoder(self.into_reader()).map_err(read_error)?;
-        Ok(Self { compression, is_bgzf, ..Self::stream(reader, watch, kind, flow) })
-    }
-
-    fn stream(reader: Reader<'a>, watch: Arc<Watch>, kind: &'static str, flow: Flow) -> Self {
-        Self::new(Access::Sequential(Stream::new(reader, kind, flow)), watch)
-    }
-
-    fn new(access: Access<'a>, watch: Arc<Watch>) -> Self {
-        Self { access, watch, compression: None, is_bgzf: false }
+        let monitor = Arc::clone(&self.monitor);
+        let decoder = new_decoder(self.into_reader()).map_err(from_io_error)?;
+        let access = Access::stream(Box::new(decoder), kind, unsplittable);
+        Ok(Self { access, monitor, compression, is_bgzf })
     }
 
     /// The bytes that a job would see, from first to last.
     pub fn into_reader(self) -> Box<dyn Read + Send + 'a> {
         match self.access {
-            Access::Random(store) => {
-                Box::new(Counted(StoreReader::new(Arc::new(store), 0), self.watch))
+            Access::Store(store) => {
+                let reader = StoreReader::new(Arc::new(store), 0, true);
+                Box::new(ProgressReader(reader, self.monitor))
             }
-            Access::Sequential(stream) => stream.into_reader(),
+            Access::Stream(stream) => {
+                Box::new(io::Cursor::new(stream.buffered).chain(stream.reader))
+            }
         }
     }
 }

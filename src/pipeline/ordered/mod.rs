@@ -76,15 +76,6 @@ pub(crate) enum Stage<'a, T> {
     Serial(&'a (dyn Fn(&mut T) + Sync)),
 }
 
-impl<T> Clone for Stage<'_, T> {
-    fn clone(&self) -> Self {
-        match *self {
-            Self::Parallel(step) => Self::Parallel(step),
-            Self::Serial(step) => Self::Serial(step),
-        }
-    }
-}
-
 impl<T> Stage<'_, T> {
     fn run(&self, task: &mut T) {
         match self {
@@ -92,12 +83,6 @@ impl<T> Stage<'_, T> {
             Self::Serial(step) => in_series(|| step(task)),
         }
     }
-}
-
-/// Makes a step with a state of its own fit for a [`Stage::Serial`].
-pub(crate) fn exclusive<T>(step: impl FnMut(&mut T) + Send) -> impl Fn(&mut T) + Sync {
-    let step = Mutex::new(step);
-    move |task| lock(&step)(task)
 }
 
 /// Marks the serial part of a job in a profile, which `scripts/compare.py` reads.

@@ -117,7 +117,7 @@ impl Compressor {
                 unreachable_patterns,
                 reason = "which formats are left depends on the features"
             )]
-            (format, _) => return Err(format.left_out()),
+            (format, _) => return Err(format.unsupported()),
         }))
     }
 }
@@ -132,7 +132,7 @@ fn threaded_xz(level: u32, threads: usize) -> liblzma::stream::MtStreamBuilder {
 /// The threads that fit in xz's share of the memory, and at least one.
 #[cfg(feature = "xz")]
 fn xz_thread_limit(level: u32) -> usize {
-    let threads = crate::pipeline::memory::for_xz() / threaded_xz(level, 1).memusage().max(1);
+    let threads = crate::pipeline::memory::max_for_xz() / threaded_xz(level, 1).memusage().max(1);
     usize::try_from(threads).unwrap_or(usize::MAX).max(1)
 }
 

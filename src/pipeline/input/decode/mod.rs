@@ -1,15 +1,15 @@
 //! Decompression.
 //!
 //! A compressed file is a series of *parts* that decode independently: gzip members, zstd frames, or
-//! xz or bzip2 streams. A [`Decoder`] takes them one after another, and [`Parallel`] runs several.
+//! xz or bzip2 streams. A [`Decoder`] takes them one after another, and a [`ParallelDecoder`] runs several.
 
-mod blocks;
 mod codec;
 mod decoder;
 mod parallel;
-mod task;
+mod speculation;
 #[cfg(test)]
 mod tests;
 
 pub(super) use decoder::Decoder;
-pub(super) use parallel::Parallel;
+pub(super) use parallel::ParallelDecoder;
+pub(super) use speculation::SpeculationSizes;

@@ -1,177 +1,162 @@
 //! Decodes the parts of a file side by side, and gives their bytes in order.
 //!
 //! Only decoding a part shows where it ends. So the reader guesses: it looks ahead for magic numbers,
-//! and has a worker decode from each, as a [`Task`]. Meanwhile it goes on decoding by itself.
+//! and has a worker decode from each, as a [`Speculation`]. Meanwhile it goes on decoding by itself.
 //!
 //! ```text
 //! file     |-- part --|- part -|---- part ----|- part -|
 //! reader   ======>
-//! tasks               =========>      x       ===>        x: a false start
+//! workers             =========>      x       ===>        x: a false start
 //! ```
 //!
-//! A guess counts only if the reader's part ends exactly there. The reader then takes over the task,
-//! finished or not: it hands out the task's buffers, and goes on with its decoder. So one decoder
-//! counts at a time, and it is where a single one would be, with the same first error. A task that
-//! the reader has passed is dropped, so a false start costs the reader nothing but the search.
+//! A guess counts only if the reader's part ends exactly there. The reader then takes the speculation
+//! over, finished or not: it hands out its buffers, and goes on with its decoder. So one decoder
+//! counts at a time, and it is where a single one would be, with the same first error. A speculation
+//! that the reader has passed is dropped, so a false start costs the reader nothing but the search.
 //!
-//! Two things need another kind of decoder, which begins the part again. A large window leaves no
-//! memory for tasks, so the reader does the rest of that file alone. And xz has [`blocks`].
+//! Two things need another kind of decoder, which begins the part again:
+//!
+//! - A large window leaves no memory for speculation, so the reader does the rest of that file alone.
+//! - The blocks of an xz stream go to liblzma's own threads, as only the library can check them
+//!   against the stream's index.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::codec::Mode;
-use super::decoder::fill;
-use super::task::{CompressedFile, Decoded, Sizes, Task};
-use super::{Decoder, blocks};
-use crate::pipeline::input::store::Store;
-use crate::pipeline::input::stream::{Watch, to_io_error};
+use super::codec::{CodecMode, DecodeBuffer};
+use super::decoder::{Decoder, fill};
+use super::speculation::{CompressedFile, Speculation, SpeculationSizes};
+use crate::pipeline::input::stream::{Monitor, to_io_error};
 use crate::pipeline::pool::{Permit, Work};
-use crate::pipeline::{Compression, lock};
+use crate::pipeline::{Compression, Store, lock};
 
-/// A task holds up to 16 MiB.
-const SIZES: Sizes = Sizes { task: 4 << 20, buffer: 256 << 10, most_buffers: 64 };
-/// How far past the last start the next is looked for. A longer part gains little from a task.
+/// How far past the last start the next is looked for. A longer part gains little from speculation.
 const LOOKAHEAD: u64 = 16 << 20;
 /// The same from the start of the file, which most often has only one part.
 const FIRST_LOOKAHEAD: u64 = 4 << 20;
+/// liblzma takes its threads at the start of a stream, and a job reads before it has any. So the
+/// stream is begun again, if no more than this has been decoded of it.
+const MAX_XZ_REPEATED: u64 = 2 << 20;
 
-pub(in crate::pipeline::input) struct Parallel {
+pub(crate) struct ParallelDecoder {
     file: Arc<CompressedFile>,
-    /// The bytes to hand out next.
-    current: Decoded,
+    /// The bytes to hand out next. `decoder` goes on where they end.
+    pub(super) buffers: VecDeque<DecodeBuffer>,
+    decoder: Decoder<'static>,
     /// In the file's order.
-    tasks: VecDeque<Task>,
+    speculations: VecDeque<Speculation>,
     /// Where the next start is to be looked for.
     unsearched: Range<u64>,
     /// For liblzma's threads, while they have a stream.
-    xz_permits: Vec<Permit>,
+    pub(super) xz_permits: Vec<Permit>,
     /// The decoded bytes that have been handed out.
-    handed_out: u64,
+    total_out: u64,
     /// The compressed bytes that have been counted as progress.
-    reported: u64,
+    total_in: u64,
 }
 
-impl Parallel {
-    pub(in crate::pipeline::input) fn new(
+impl ParallelDecoder {
+    pub(crate) fn new(
         format: Compression,
         store: Store<'static>,
-        watch: Arc<Watch>,
+        monitor: Arc<Monitor>,
+        sizes: SpeculationSizes,
     ) -> io::Result<Self> {
-        Self::with_sizes(format, store, watch, SIZES)
-    }
-
-    pub(super) fn with_sizes(
-        format: Compression,
-        store: Store<'static>,
-        watch: Arc<Watch>,
-        sizes: Sizes,
-    ) -> io::Result<Self> {
-        let file = CompressedFile {
-            format,
-            store: Arc::new(store),
-            watch,
-            sizes,
-            spare: Mutex::default(),
-        };
-        let decoder = file.decoder_at(0, Mode::SmallWindow)?;
+        let store = Arc::new(store);
+        let file = CompressedFile { format, store, monitor, sizes, spare: Mutex::default() };
         Ok(Self {
+            decoder: file.decoder(0, CodecMode::SmallWindow)?,
             file: Arc::new(file),
-            current: Decoded { buffers: VecDeque::new(), decoder },
-            tasks: VecDeque::new(),
+            buffers: VecDeque::new(),
+            speculations: VecDeque::new(),
             unsearched: 0..0,
             xz_permits: Vec::new(),
-            handed_out: 0,
-            reported: 0,
+            total_out: 0,
+            total_in: 0,
         })
     }
 
     /// Writes some bytes or none, from the buffers and then from the decoder. `None` at the end.
-    fn write_next(&mut self, into: &mut [u8]) -> Option<io::Result<usize>> {
-        if let Some(copied) = self.copy_buffered(into) {
-            return Some(Ok(copied));
+    fn write_next(&mut self, into: &mut [u8]) -> io::Result<Option<usize>> {
+        if let Some(mut buffer) = self.buffers.pop_front() {
+            let len = buffer.read(into);
+            if buffer.unread.is_empty() {
+                lock(&self.file.spare).push(buffer.bytes);
+            } else {
+                self.buffers.push_front(buffer);
+            }
+            return Ok(Some(len));
         }
-        if self.current.decoder.has_ended {
-            return None;
+        if self.decoder.has_ended() {
+            return Ok(None);
         }
-        Some(self.step(into))
-    }
-
-    /// `None` if no buffer is left.
-    fn copy_buffered(&mut self, into: &mut [u8]) -> Option<usize> {
-        let (buffer, unread) = self.current.buffers.front_mut()?;
-        let len = unread.len().min(into.len());
-        into[..len].copy_from_slice(&buffer[unread.start..][..len]);
-        unread.start += len;
-        if unread.start == unread.end {
-            let (buffer, _) = self.current.buffers.pop_front()?;
-            lock(&self.file.spare).push(buffer);
+        let offset = self.decoder.offset;
+        while self.speculations.front().is_some_and(|next| next.start < offset) {
+            self.speculations.pop_front();
         }
-        Some(len)
-    }
-
-    /// Takes over the next task if that starts here, and otherwise decodes.
-    fn step(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let offset = self.current.decoder.offset;
-        while self.tasks.front().is_some_and(|task| task.start < offset) {
-            self.tasks.pop_front();
-        }
-        if self.current.decoder.is_at_start() {
-            if let Mode::Threads(_) = self.current.decoder.mode {
-                self.restart_part(Mode::SmallWindow)?;
+        if self.decoder.may_start_part() {
+            if let CodecMode::Threads(_) = self.decoder.mode {
+                self.restart_part(CodecMode::SmallWindow)?;
             }
             self.xz_permits.clear();
-            if self.tasks.front().is_some_and(|task| task.start == offset)
-                && let Some(decoded) = self.tasks.pop_front().and_then(Task::take_over)
+            if self.speculations.front().is_some_and(|next| next.start == offset)
+                && let Some(decoded) =
+                    self.speculations.pop_front().and_then(Speculation::take_over)
             {
-                self.current = decoded;
-                return Ok(0);
+                self.buffers = decoded.buffers;
+                self.decoder = decoded.decoder;
+                return Ok(Some(0));
             }
         }
-        if self.current.decoder.lacks_room() && self.current.decoder.mode != Mode::AnyWindow {
-            self.tasks.clear();
-            self.restart_part(Mode::AnyWindow)?;
+        if self.decoder.lacks_memory() && self.decoder.mode != CodecMode::AnyWindow {
+            self.speculations.clear();
+            self.restart_part(CodecMode::AnyWindow)?;
         }
-        self.current.decoder.step(into)
+        self.decoder.step(into).map(Some)
     }
 
     /// Brings a new decoder to where the current one is. If that fails, the current one stays.
-    fn restart_part(&mut self, mode: Mode) -> io::Result<()> {
-        let Decoder { part_start, part_len, .. } = self.current.decoder;
-        let mut decoder = self.file.decoder_at(part_start, mode)?;
-        io::copy(&mut decoder.by_ref().take(part_len), &mut io::sink())?;
-        self.current.decoder = decoder;
+    fn restart_part(&mut self, mode: CodecMode) -> io::Result<()> {
+        let mut decoder = self.file.decoder(self.decoder.part_start, mode)?;
+        io::copy(&mut decoder.by_ref().take(self.decoder.part_len), &mut io::sink())?;
+        self.decoder = decoder;
         Ok(())
     }
 
     /// Gives work to any threads that the job has to spare. If the file cannot be read for that,
-    /// the decoder will have the error in its turn.
+    /// the decoder will get the error in its turn.
     fn share_work(&mut self) {
-        if self.current.decoder.mode == Mode::SmallWindow {
-            self.spawn_tasks();
+        if self.decoder.mode == CodecMode::SmallWindow {
+            self.speculate();
         }
-        if self.file.format == Compression::Xz && self.tasks.is_empty() {
-            self.start_xz_threads();
+        if self.speculations.is_empty() && self.xz_permits.is_empty() && self.has_xz_blocks() {
+            let (threads, permits) = Permit::take_threads(Work::Decode);
+            if threads > 1 {
+                self.xz_permits = permits;
+                // If a thread is refused, the current decoder goes on.
+                let _ = self.restart_part(CodecMode::Threads(threads));
+            }
         }
-        lock(&self.file.spare).truncate(self.tasks.len() * self.file.sizes.most_buffers);
+        lock(&self.file.spare).truncate(self.speculations.len() * self.file.sizes.max_buffers);
     }
 
-    fn spawn_tasks(&mut self) {
-        let Decoder { offset, part_start, .. } = self.current.decoder;
-        let ratio = (self.handed_out / offset).max(1);
-        // The ratio means little at first, so tasks start small.
-        let span = self.file.sizes.task.div_ceil(ratio).min(offset);
+    fn speculate(&mut self) {
+        let Decoder { offset, part_start, .. } = self.decoder;
+        let ratio = (self.total_out / offset).max(1);
+        // The ratio means little at first, so speculations start small.
+        let span = self.file.sizes.decoded.div_ceil(ratio).min(offset);
         let lookahead = if part_start == 0 { FIRST_LOOKAHEAD } else { LOOKAHEAD };
         self.unsearched.start = self.unsearched.start.max(offset + span);
         self.unsearched.end = self.unsearched.end.max(part_start + lookahead);
         while self.has_unsearched()
-            && let Some(permit) = Permit::try_take(Work::Decode, self.tasks.len())
+            && let Some(permit) = Permit::try_take(Work::Decode, self.speculations.len())
             && let Some(start) = self.find_start()
         {
             let end = start + span;
-            self.tasks.push_back(Task::spawn(Arc::clone(&self.file), start..end, permit));
+            let speculation = Speculation::spawn(Arc::clone(&self.file), start..end, permit);
+            self.speculations.push_back(speculation);
             self.unsearched = end..end + LOOKAHEAD;
         }
     }
@@ -180,7 +165,7 @@ impl Parallel {
         self.unsearched.start < self.unsearched.end.min(self.file.store.len())
     }
 
-    /// The next place where a part may start. One that lies across two reads is missed.
+    /// The next offset where a part may start. One that lies across two reads is missed.
     fn find_start(&mut self) -> Option<u64> {
         const READ_SIZE: u64 = 32 << 10;
         let mut buffer = Vec::new();
@@ -188,56 +173,53 @@ impl Parallel {
             let start = self.unsearched.start;
             self.unsearched.start += READ_SIZE;
             let bytes = self.file.store.read(start..start + READ_SIZE, &mut buffer).ok()?;
-            if let Some(found) = self.file.format.find_start(bytes) {
+            if let Some(found) = self.file.format.find_magic(bytes) {
                 return Some(start + found as u64);
             }
         }
         None
     }
 
-    fn start_xz_threads(&mut self) {
-        if !self.xz_permits.is_empty()
-            || !blocks::are_worth_threads(&self.current.decoder, &self.file.store)
-        {
-            return;
+    /// Whether the decoder has just begun an xz stream whose first block states its size, as threads
+    /// need it to, and leaves room in the file for another.
+    fn has_xz_blocks(&self) -> bool {
+        const STREAM_HEADER: u64 = 12;
+        /// More than the headers, the check and the index of a single block.
+        const FRAMING: u64 = 256;
+        let Decoder { part_start, part_len, .. } = self.decoder;
+        if self.file.format != Compression::Xz || !(1..=MAX_XZ_REPEATED).contains(&part_len) {
+            return false;
         }
-        let (threads, permits) = Permit::take_threads(Work::Decode);
-        if threads > 1 {
-            self.xz_permits = permits;
-            // If a thread is refused, the current decoder goes on.
-            let _ = self.restart_part(Mode::Threads(threads));
-        }
+        let mut buffer = Vec::new();
+        let block = part_start + STREAM_HEADER;
+        let header = self.file.store.read(block..block + 11, &mut buffer);
+        // Its length, flags that say that both sizes follow, and the compressed one in base 128.
+        let Ok([1..=0xff, 0xc0..=0xff, size @ ..]) = header else { return false };
+        let digits = size.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+        let size = size.iter().take(digits).rfold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f));
+        size + FRAMING < self.file.store.len() - part_start
     }
 }
 
-impl Read for Parallel {
+impl Read for ParallelDecoder {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         // The first read may be no more than a peek.
-        if self.handed_out > 0 {
+        if self.total_out > 0 {
             self.share_work();
         }
         // Short reads keep the workers supplied.
-        let most = into.len().min(self.file.sizes.buffer);
-        let result = fill(&mut into[..most], |rest, _| self.write_next(rest));
+        let max_len = into.len().min(self.file.sizes.buffer);
+        let result = fill(&mut into[..max_len], |rest, _| self.write_next(rest));
         if let Ok(len @ 1..) = result {
-            self.handed_out += len as u64;
+            self.total_out += len as u64;
         } else {
-            self.tasks.clear();
+            self.speculations.clear();
             // A change to the file comes first: it explains whatever else went wrong.
             self.file.store.check_unchanged().map_err(to_io_error)?;
         }
-        let progress = self.current.decoder.offset.saturating_sub(self.reported);
-        self.reported += progress;
-        self.file.watch.advance(progress);
+        let progress = self.decoder.offset.saturating_sub(self.total_in);
+        self.total_in += progress;
+        self.file.monitor.advance(progress);
         result
-    }
-}
-
-#[cfg(test)]
-impl Parallel {
-    /// The bytes that a task has decoded and that are next, and whether liblzma's threads are at work.
-    pub(super) fn work_of_others(&self) -> (usize, bool) {
-        let buffered = self.current.buffers.iter().map(|(_, unread)| unread.len()).sum();
-        (buffered, !self.xz_permits.is_empty())
     }
 }

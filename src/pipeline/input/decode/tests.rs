@@ -1,4 +1,4 @@
-//! Holds the parallel reader to one decoder, and that to the text that was compressed.
+//! Compares the parallel decoder with a single one, and that with the text that was compressed.
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;
@@ -7,11 +7,9 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 
-use super::task::Sizes;
-use super::{Decoder, Parallel};
-use crate::pipeline::input::store::Store;
-use crate::pipeline::{Compression, Options, pool};
-use crate::testing::{Dribble, seeded};
+use super::{Decoder, ParallelDecoder, SpeculationSizes};
+use crate::pipeline::{Compression, Options, Store, pool};
+use crate::testing::{ShortReads, seeded};
 use crate::workload::Workload;
 
 const FORMATS: &[Compression] = &[
@@ -111,13 +109,13 @@ fn sample() -> impl Strategy<Value = Sample> {
 
 fn damage() -> impl Strategy<Value = Damage> {
     prop_oneof![
-        3 => (any::<prop::sample::Index>(), 1..=255_u8).prop_map(|(at, bits)| Damage::Flip(at, bits)),
+        3 => (any::<prop::sample::Index>(), 1..=255_u8).prop_map(|(index, bits)| Damage::Flip(index, bits)),
         2 => any::<prop::sample::Index>().prop_map(Damage::Cut),
         1 => prop::collection::vec(1..=255_u8, 1..20).prop_map(Damage::Junk),
     ]
 }
 
-struct Built {
+struct BuiltFile {
     file: Vec<u8>,
     /// What comes before the first padding that the format does not allow.
     text: Vec<u8>,
@@ -127,14 +125,14 @@ struct Built {
 }
 
 impl Sample {
-    fn build(&self) -> Built {
+    fn build(&self) -> BuiltFile {
         let format = self.format;
         let decoy = compress(format, b"a false start", 1, 100);
-        let mut built = Built { file: vec![], text: vec![], is_valid: true, ends: vec![] };
+        let mut built = BuiltFile { file: vec![], text: vec![], is_valid: true, ends: vec![] };
         for (index, (part, level, block)) in self.parts.iter().enumerate() {
             let (text, level) = match *part {
                 Part::Prose(len) | Part::Padded(len) => (prose(len, index as u64), *level),
-                Part::Runs(len) => ((0..len).map(|at| (at / 700) as u8).collect(), *level),
+                Part::Runs(len) => ((0..len).map(|index| (index / 700) as u8).collect(), *level),
                 Part::FalseStarts(count) => (decoy.repeat(count), 0),
                 Part::Skippable => (Vec::new(), *level),
             };
@@ -161,31 +159,31 @@ impl Sample {
 
 /// The bytes that a reader gives, and its error.
 #[derive(PartialEq)]
-struct Outcome(Vec<u8>, Option<String>);
+struct ReadResult(Vec<u8>, Option<String>);
 
-impl std::fmt::Debug for Outcome {
+impl std::fmt::Debug for ReadResult {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} bytes, then {:?}", self.0.len(), self.1)
     }
 }
 
-fn read_all(reader: &mut dyn Read, size: usize) -> Outcome {
+fn read_all(reader: &mut dyn Read, size: usize) -> ReadResult {
     let (mut all, mut buffer) = (Vec::new(), vec![0; size]);
     loop {
         match reader.read(&mut buffer) {
-            Ok(0) => return Outcome(all, None),
+            Ok(0) => return ReadResult(all, None),
             Ok(len) => all.extend(&buffer[..len]),
-            Err(error) => return Outcome(all, Some(error.to_string())),
+            Err(error) => return ReadResult(all, Some(error.to_string())),
         }
     }
 }
 
-fn in_series(format: Compression, file: &[u8]) -> Outcome {
+fn decode_serially(format: Compression, file: &[u8]) -> ReadResult {
     read_all(&mut Decoder::new(format, Box::new(file)).unwrap(), 1 << 20)
 }
 
-fn parallel(format: Compression, file: &[u8], sizes: Sizes) -> Parallel {
-    Parallel::with_sizes(format, Store::in_memory(file.to_vec()), Arc::default(), sizes).unwrap()
+fn parallel(format: Compression, file: &[u8], sizes: SpeculationSizes) -> ParallelDecoder {
+    ParallelDecoder::new(format, Store::in_memory(file.to_vec()), Arc::default(), sizes).unwrap()
 }
 
 fn on_threads(threads: usize, mut action: impl FnMut() + Send) {
@@ -193,30 +191,30 @@ fn on_threads(threads: usize, mut action: impl FnMut() + Send) {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Way {
+struct ReadConfig {
     threads: usize,
-    sizes: Sizes,
+    sizes: SpeculationSizes,
     read: usize,
 }
 
-fn way() -> impl Strategy<Value = Way> {
+fn config() -> impl Strategy<Value = ReadConfig> {
     let size = || prop_oneof![1 => 7..100_usize, 3 => 100..5000_usize, 2 => 5000..100_000_usize];
     (1..=5_usize, size(), size(), 1..40_usize, size()).prop_map(
-        |(threads, task, buffer, most_buffers, read)| {
-            let sizes = Sizes { task: task as u64, buffer, most_buffers };
-            Way { threads, sizes, read }
+        |(threads, decoded, buffer, max_buffers, read)| {
+            let sizes = SpeculationSizes { decoded: decoded as u64, buffer, max_buffers };
+            ReadConfig { threads, sizes, read }
         },
     )
 }
 
-impl Way {
+impl ReadConfig {
     /// Reads `file` in parallel, and as a stream that comes in pieces.
-    fn read(self, format: Compression, file: &[u8]) -> [Outcome; 2] {
+    fn read(self, format: Compression, file: &[u8]) -> [ReadResult; 2] {
         let mut reader = parallel(format, file, self.sizes);
-        let mut outcome = Outcome(Vec::new(), None);
-        on_threads(self.threads, || outcome = read_all(&mut reader, self.read));
-        let stream = Box::new(Dribble(file, self.sizes.buffer));
-        [outcome, read_all(&mut Decoder::new(format, stream).unwrap(), self.read)]
+        let mut result = ReadResult(Vec::new(), None);
+        on_threads(self.threads, || result = read_all(&mut reader, self.read));
+        let stream = Box::new(ShortReads(file, self.sizes.buffer));
+        [result, read_all(&mut Decoder::new(format, stream).unwrap(), self.read)]
     }
 }
 
@@ -224,9 +222,9 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn parts_give_their_text_in_any_way(sample in sample(), way in way()) {
-        let Built { file, text, is_valid, .. } = sample.build();
-        for Outcome(decoded, error) in way.read(sample.format, &file) {
+    fn parts_give_their_text_in_any_way(sample in sample(), config in config()) {
+        let BuiltFile { file, text, is_valid, .. } = sample.build();
+        for ReadResult(decoded, error) in config.read(sample.format, &file) {
             prop_assert_eq!(error.is_none(), is_valid, "{:?}", error);
             prop_assert!(decoded == text);
         }
@@ -234,52 +232,49 @@ proptest! {
 
     #[test]
     fn damage_gives_the_same_bytes_and_error_in_any_way(
-        sample in sample(), damage in damage(), way in way(),
+        sample in sample(), damage in damage(), config in config(),
     ) {
-        let Built { mut file, text, ends, .. } = sample.build();
-        let whole = file.len();
-        let place = match &damage {
-            Damage::Flip(at, _) | Damage::Cut(at) => at.index(whole),
-            Damage::Junk(_) => whole,
+        let BuiltFile { mut file, text, ends, .. } = sample.build();
+        let offset = match &damage {
+            Damage::Flip(index, _) | Damage::Cut(index) => index.index(file.len()),
+            Damage::Junk(_) => file.len(),
         };
         match &damage {
-            Damage::Flip(_, bits) => file[place] ^= bits,
-            Damage::Cut(_) => file.truncate(place),
+            Damage::Flip(_, bits) => file[offset] ^= bits,
+            Damage::Cut(_) => file.truncate(offset),
             Damage::Junk(junk) => file.extend(junk),
         }
-        let expected = in_series(sample.format, &file);
-        let Outcome(decoded, error) = &expected;
-        let before = ends.iter().rfind(|end| end.0 <= place).map_or(0, |end| end.1);
-        prop_assert!(decoded.starts_with(&text[..before]));
+        let expected = decode_serially(sample.format, &file);
+        let ReadResult(decoded, error) = &expected;
+        let (intact_file, intact_text) = *ends.iter().rfind(|end| end.0 <= offset).unwrap_or(&(0, 0));
+        prop_assert!(decoded.starts_with(&text[..intact_text]));
+        let is_padding = file[intact_file..].iter().all(|&byte| byte == 0);
         match damage {
             // Some bits, such as those of a gzip header's time, mean nothing.
             Damage::Flip(..) => prop_assert!(error.is_some() || *decoded == text),
-            Damage::Cut(_) => {
-                let rest = &file[ends.iter().rfind(|end| end.0 <= place).map_or(0, |end| end.0)..];
-                prop_assert!(error.is_some() || rest.iter().all(|&byte| byte == 0));
-            }
+            Damage::Cut(_) => prop_assert!(error.is_some() || is_padding),
             Damage::Junk(_) => prop_assert!(error.is_some()),
         }
-        for outcome in way.read(sample.format, &file) {
-            prop_assert_eq!(&outcome, &expected);
+        for result in config.read(sample.format, &file) {
+            prop_assert_eq!(&result, &expected);
         }
     }
 
     #[test]
     fn gzip_is_read_as_zlib_reads_it(
-        len in 1..400_000_usize, level in 0..10_u32, at: prop::sample::Index, bit in 0..8_u8,
+        len in 1..400_000_usize, level in 0..10_u32, index: prop::sample::Index, bit in 0..8_u8,
     ) {
         let mut file = compress(Compression::Gzip, &prose(len, 0), level, 150_000);
-        let place = at.index(file.len());
-        file[place] ^= 1_u8 << bit;
+        let offset = index.index(file.len());
+        file[offset] ^= 1_u8 << bit;
         let mut zlib = flate2::Decompress::new_gzip(15);
-        let mut theirs = Vec::with_capacity(4 << 20);
-        let status = zlib.decompress_vec(&file, &mut theirs, flate2::FlushDecompress::None);
+        let mut expected = Vec::with_capacity(4 << 20);
+        let status = zlib.decompress_vec(&file, &mut expected, flate2::FlushDecompress::None);
         let is_whole = matches!(status, Ok(flate2::Status::StreamEnd));
-        let Outcome(ours, error) = in_series(Compression::Gzip, &file);
+        let ReadResult(decoded, error) = decode_serially(Compression::Gzip, &file);
         prop_assert_eq!(error.is_none(), is_whole);
         // The byte that has the fault may also end a few matches.
-        prop_assert!(theirs.starts_with(&ours) && theirs.len() - ours.len() <= 4 * 258);
+        prop_assert!(expected.starts_with(&decoded) && expected.len() - decoded.len() <= 4 * 258);
     }
 }
 
@@ -293,11 +288,11 @@ fn a_live_stream_gives_all_that_has_come_before_it_is_read_again() {
     }
     let text = prose(700_000, 1);
     for &format in FORMATS {
-        // The checksum has not come.
+        // The checksum has not arrived.
         let file = compress(format, &text, 1, 300_000);
-        let come = file[..file.len() - 4].chain(Silent);
+        let arrived = file[..file.len() - 4].chain(Silent);
         let mut decoded = vec![0; text.len()];
-        let mut decoder = Decoder::new(format, Box::new(come)).unwrap();
+        let mut decoder = Decoder::new(format, Box::new(arrived)).unwrap();
         decoded.chunks_mut(70_001).for_each(|piece| decoder.read_exact(piece).unwrap());
         assert!(decoded == text, "{format}");
     }
@@ -305,32 +300,37 @@ fn a_live_stream_gives_all_that_has_come_before_it_is_read_again() {
 
 /// Reads `file` on three threads, slowly enough for the workers to keep ahead. Returns the most that
 /// one of them had decoded, and whether liblzma's threads were used.
-fn watch_workers(format: Compression, file: &[u8], sizes: Sizes, text: &[u8]) -> (usize, bool) {
+fn observe_workers(
+    format: Compression,
+    file: &[u8],
+    sizes: SpeculationSizes,
+    text: &[u8],
+) -> (usize, bool) {
     let mut reader = parallel(format, file, sizes);
-    let (mut most_buffered, mut had_xz_threads) = (0, false);
+    let (mut max_buffered, mut had_xz_threads) = (0, false);
     on_threads(3, || {
         for expected in text.chunks(10_000) {
             let mut piece = vec![0; expected.len()];
             reader.read_exact(&mut piece).unwrap();
             assert!(piece == expected, "{format}");
-            let (buffered, has_xz_threads) = reader.work_of_others();
-            most_buffered = most_buffered.max(buffered);
-            had_xz_threads |= has_xz_threads;
+            let buffered = reader.buffers.iter().map(|buffer| buffer.unread.len()).sum();
+            max_buffered = max_buffered.max(buffered);
+            had_xz_threads |= !reader.xz_permits.is_empty();
             thread::sleep(Duration::from_millis(2));
         }
         assert_eq!(reader.read(&mut [0]).unwrap(), 0);
     });
-    (most_buffered, had_xz_threads)
+    (max_buffered, had_xz_threads)
 }
 
-const SMALL: Sizes = Sizes { task: 1000, buffer: 10_000, most_buffers: 5 };
+const SMALL: SpeculationSizes = SpeculationSizes { decoded: 1000, buffer: 10_000, max_buffers: 5 };
 
 #[test]
 fn workers_decode_the_start_of_each_long_part_and_no_more() {
     let text = prose(200_000, 2);
     for &format in FORMATS {
         let file = compress(format, &text, 1, 1 << 20).repeat(10);
-        let (buffered, had_xz_threads) = watch_workers(format, &file, SMALL, &text.repeat(10));
+        let (buffered, had_xz_threads) = observe_workers(format, &file, SMALL, &text.repeat(10));
         assert!((1..=50_000).contains(&buffered) && !had_xz_threads, "{format}: {buffered}");
     }
 }
@@ -341,7 +341,7 @@ fn only_an_xz_stream_of_several_blocks_gets_liblzmas_threads() {
     let text = prose(200_000, 3);
     for (block, has_threads) in [(50_000, true), (1 << 20, false)] {
         let file = compress(Compression::Xz, &text, 0, block);
-        assert_eq!(watch_workers(Compression::Xz, &file, SMALL, &text), (0, has_threads));
+        assert_eq!(observe_workers(Compression::Xz, &file, SMALL, &text), (0, has_threads));
     }
 }
 
@@ -356,6 +356,6 @@ fn from_a_large_window_on_the_reader_works_alone() {
         (encoder.finish().unwrap(), compress(Compression::Zstd, &text, 1, 1 << 20));
     for first in [&large, &small] {
         let file = [&first[..], &large, &small.repeat(8)].concat();
-        assert_eq!(watch_workers(Compression::Zstd, &file, SMALL, &text.repeat(10)), (0, false));
+        assert_eq!(observe_workers(Compression::Zstd, &file, SMALL, &text.repeat(10)), (0, false));
     }
 }

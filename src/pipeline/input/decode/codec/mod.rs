@@ -1,8 +1,6 @@
-//! The four libraries behind one call.
+//! One interface to the four decompression libraries.
 
-mod bzip2;
-mod gzip;
-mod staging;
+mod buffered;
 #[cfg(feature = "xz")]
 mod xz;
 #[cfg(feature = "zstd")]
@@ -10,38 +8,42 @@ mod zstd;
 
 use std::io;
 
+pub(super) use buffered::DecodeBuffer;
+
 use crate::pipeline::Compression;
 
 /// Decodes one part after another, and checks each one's checksum.
 ///
-/// The bytes that it writes before a fault do not depend on the sizes of the buffers that it is
+/// The bytes that it writes before an error do not depend on the sizes of the buffers that it is
 /// given. That is why a damaged file gives the same bytes on any number of threads.
 pub(super) trait Codec: Send {
     /// Reads no further than the end of the part. `output` is not empty.
-    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> Step;
+    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> CodecStep;
 }
 
 /// What one call of a codec did.
-pub(super) struct Step {
+pub(super) struct CodecStep {
     pub(super) read: usize,
     pub(super) written: usize,
-    pub(super) state: State,
+    pub(super) state: PartState,
 }
 
-#[derive(Clone)]
-pub(super) enum State {
+#[derive(Clone, PartialEq)]
+pub(super) enum PartState {
     /// Before a part, or after one.
     Between,
     /// In a part, and in need of more input.
     Reading,
     /// In a part, and perhaps with more to write for the input that it has had.
     Writing,
-    Failed(Fault),
+    /// The input has ended, after a whole part.
+    Ended,
+    Failed(DecodeError),
 }
 
 /// Why decoding cannot go on.
-#[derive(Clone)]
-pub(super) enum Fault {
+#[derive(Clone, PartialEq)]
+pub(super) enum DecodeError {
     Damaged(String),
     CutOff,
     Junk,
@@ -52,7 +54,7 @@ pub(super) enum Fault {
 
 /// What a codec may use.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
+pub(super) enum CodecMode {
     /// A zstd window or an xz dictionary of up to 8 MiB, so that each thread can have two codecs.
     SmallWindow,
     /// One of up to 128 MiB.
@@ -62,7 +64,7 @@ pub(super) enum Mode {
 }
 
 #[cfg(any(feature = "xz", feature = "zstd"))]
-impl Mode {
+impl CodecMode {
     /// The largest window, as a power of two.
     fn window_log(self) -> u32 {
         if self == Self::SmallWindow { 23 } else { 27 }
@@ -70,20 +72,20 @@ impl Mode {
 }
 
 #[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(unused_variables))]
-pub(super) fn new(format: Compression, mode: Mode) -> io::Result<Box<dyn Codec>> {
+pub(super) fn new(format: Compression, mode: CodecMode) -> io::Result<Box<dyn Codec>> {
     Ok(match format {
-        Compression::Gzip => Box::new(gzip::Gzip::new()),
-        Compression::Bzip2 => Box::new(bzip2::Bzip2::new()),
+        Compression::Gzip => Box::new(buffered::gzip()),
+        Compression::Bzip2 => Box::new(buffered::bzip2()),
         #[cfg(feature = "zstd")]
         Compression::Zstd => Box::new(zstd::new(mode)?),
         #[cfg(feature = "xz")]
         Compression::Xz => Box::new(xz::new(mode)?),
         #[allow(unreachable_patterns, reason = "which formats are left depends on the features")]
-        _ => return Err(format.left_out()),
+        _ => return Err(format.unsupported()),
     })
 }
 
-impl State {
+impl PartState {
     /// In a part, after a call that has read or written `bytes` in all.
     fn after(bytes: usize) -> Self {
         if bytes > 0 { Self::Writing } else { Self::Reading }

@@ -2,7 +2,7 @@
 
 use liblzma::stream::{Action, Error, MtStreamBuilder, Status, Stream};
 
-use super::{Codec, Fault, Mode, State, Step};
+use super::{Codec, CodecMode, CodecStep, DecodeError, PartState};
 use crate::pipeline::memory;
 
 /// More than a decoder takes beside its dictionary.
@@ -10,10 +10,10 @@ const OVERHEAD: u64 = 1 << 20;
 /// Two blocks of the default level, and a dictionary. Larger blocks get fewer threads, or none.
 const PER_THREAD: u64 = 64 << 20;
 
-pub(super) fn new(mode: Mode) -> Result<Stream, Error> {
+pub(super) fn new(mode: CodecMode) -> Result<Stream, Error> {
     let limit = (1 << mode.window_log()) + OVERHEAD;
-    let Mode::Threads(threads) = mode else { return Stream::new_stream_decoder(limit, 0) };
-    let for_threads = memory::for_xz().min(threads as u64 * PER_THREAD);
+    let CodecMode::Threads(threads) = mode else { return Stream::new_stream_decoder(limit, 0) };
+    let for_threads = memory::max_for_xz().min(threads as u64 * PER_THREAD);
     let mut builder = MtStreamBuilder::new();
     builder.threads(threads as u32).memlimit_threading(for_threads).memlimit_stop(u64::MAX);
     let mut stream = builder.decoder()?;
@@ -23,7 +23,7 @@ pub(super) fn new(mode: Mode) -> Result<Stream, Error> {
 }
 
 impl Codec for Stream {
-    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> Step {
+    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> CodecStep {
         let (read_before, written_before) = (self.total_in(), self.total_out());
         let status = self.process(input, output, Action::Run);
         let read = (self.total_in() - read_before) as usize;
@@ -31,19 +31,23 @@ impl Codec for Stream {
         let state = status.and_then(|status| {
             if status == Status::StreamEnd {
                 *self = Self::new_stream_decoder(self.memlimit(), 0)?;
-                return Ok(State::Between);
+                return Ok(PartState::Between);
             }
             // A call with no input waits for the threads, which then get no more blocks.
-            Ok(if written == output.len() { State::Writing } else { State::Reading })
+            Ok(if written == output.len() { PartState::Writing } else { PartState::Reading })
         });
-        Step { read, written, state: state.unwrap_or_else(|error| State::Failed(fault(error))) }
+        CodecStep {
+            read,
+            written,
+            state: state.unwrap_or_else(|error| PartState::Failed(decode_error(error))),
+        }
     }
 }
 
-fn fault(error: Error) -> Fault {
+fn decode_error(error: Error) -> DecodeError {
     match error {
-        Error::MemLimit => Fault::LargeWindow,
-        Error::Mem => Fault::NoMemory,
-        _ => Fault::Damaged(error.to_string()),
+        Error::MemLimit => DecodeError::LargeWindow,
+        Error::Mem => DecodeError::NoMemory,
+        _ => DecodeError::Damaged(error.to_string()),
     }
 }

@@ -1,14 +1,13 @@
-//! zstd. A call that fails does not say what it wrote, so a block is written by other calls than
-//! read it.
+//! zstd. A call that fails does not say what it wrote, so a call either reads or writes.
 
 use std::io;
 
 use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode;
 use zstd::zstd_safe::{DCtx, DParameter, ErrorCode, InBuffer, OutBuffer, get_error_name};
 
-use super::{Codec, Fault, Mode, State, Step};
+use super::{Codec, CodecMode, CodecStep, DecodeError, PartState};
 
-pub(super) fn new(mode: Mode) -> io::Result<DCtx<'static>> {
+pub(super) fn new(mode: CodecMode) -> io::Result<DCtx<'static>> {
     let mut context = DCtx::try_create().ok_or(io::ErrorKind::OutOfMemory)?;
     let limited = context.set_parameter(DParameter::WindowLogMax(mode.window_log()));
     limited.map_err(|code| io::Error::other(get_error_name(code)))?;
@@ -16,30 +15,30 @@ pub(super) fn new(mode: Mode) -> io::Result<DCtx<'static>> {
 }
 
 impl Codec for DCtx<'static> {
-    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> Step {
+    fn decode(&mut self, input: &[u8], output: &mut [u8]) -> CodecStep {
         let mut input = InBuffer::around(input);
         let mut output = OutBuffer::around(output);
-        let mut wanted = self.decompress_stream(&mut output, &mut InBuffer::around(&[]));
-        if matches!(wanted, Ok(1..)) && output.pos() == 0 {
-            wanted = self.decompress_stream(&mut OutBuffer::around(&mut [][..]), &mut input);
+        let mut hint = self.decompress_stream(&mut output, &mut InBuffer::around(&[]));
+        if matches!(hint, Ok(1..)) && output.pos() == 0 {
+            hint = self.decompress_stream(&mut OutBuffer::around(&mut [][..]), &mut input);
         }
         let (read, written) = (input.pos(), output.pos());
-        let state = match wanted {
-            Ok(0) => State::Between,
-            Ok(_) => State::after(read + written),
-            Err(code) => State::Failed(fault(code)),
+        let state = match hint {
+            Ok(0) => PartState::Between,
+            Ok(_) => PartState::after(read + written),
+            Err(code) => PartState::Failed(decode_error(code)),
         };
-        Step { read, written, state }
+        CodecStep { read, written, state }
     }
 }
 
-fn fault(code: ErrorCode) -> Fault {
-    let is = |kind: ZSTD_ErrorCode| code.wrapping_neg() == kind as usize;
-    if is(ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge) {
-        Fault::LargeWindow
-    } else if is(ZSTD_ErrorCode::ZSTD_error_memory_allocation) {
-        Fault::NoMemory
+fn decode_error(code: ErrorCode) -> DecodeError {
+    let has_kind = |kind: ZSTD_ErrorCode| code.wrapping_neg() == kind as usize;
+    if has_kind(ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge) {
+        DecodeError::LargeWindow
+    } else if has_kind(ZSTD_ErrorCode::ZSTD_error_memory_allocation) {
+        DecodeError::NoMemory
     } else {
-        Fault::Damaged(get_error_name(code).to_lowercase())
+        DecodeError::Damaged(get_error_name(code).to_lowercase())
     }
 }
