@@ -2,16 +2,16 @@
 //!
 //! The first loop that is worth threads builds a pool with a worker for each thread that the
 //! outermost job may use. Its own thread becomes the first worker, and each of the others starts
-//! when there is a task for it. They have all ended when that loop returns.
+//! when there is work for it. They have all ended when that loop returns.
 //!
-//! A loop asks for help by spawning a task in its scope. A worker that waits for a scope runs other
-//! tasks meanwhile, and one of those might want a lock that the worker's caller holds. Two rules
+//! A loop asks for help by spawning a closure in its scope. A worker that waits for a scope runs other
+//! closures meanwhile, and one of those might want a lock that the worker's caller holds. Two rules
 //! keep that from happening:
 //!
 //! 1. A worker that is inside a job [declines](Role::Declined) every request for help.
 //! 2. A worker of any other pool waits for no scope here. A new thread takes its place.
 //!
-//! rayon's own functions use the pool of the thread that calls them. The rules do not cover tasks
+//! rayon's own functions use the pool of the thread that calls them. The rules do not cover work
 //! that a job's callbacks put on this pool in that way.
 
 use std::cell::RefCell;
@@ -28,16 +28,16 @@ use super::options::Threads;
 
 thread_local! {
     /// The innermost job that this thread is inside.
-    static CURRENT: RefCell<Option<Context>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<JobThreads>> = const { RefCell::new(None) };
 }
 
 scoped_thread_local! {
-    /// The first task of the pool that this thread has built. rayon takes a task that borrows only
+    /// The first closure of the pool that this thread has built. rayon takes one that borrows only
     /// through a scope, and a thread that holds a scope of a pool cannot become its worker.
-    static mut FIRST_TASK: for<'a> &'a mut (dyn FnMut() + 'a)
+    static mut FIRST_CLOSURE: for<'a> &'a mut (dyn FnMut() + 'a)
 }
 
-/// Why a thread has come to a loop.
+/// A thread's role in a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     /// It started a loop inside another. It can do nothing else until its loop has ended.
@@ -51,11 +51,11 @@ pub(super) enum Role {
 /// One thread's part in a loop. The second argument requests one more helper.
 pub(super) type Serve<'a> = &'a (dyn Fn(Role, &dyn Fn()) + Sync);
 
-/// The threads of one job.
+/// The thread limits and the pool of one job.
 #[derive(Clone)]
-pub(super) struct Context {
+pub(super) struct JobThreads {
     threads: Threads,
-    /// Those of the outermost job.
+    /// Those of the outermost job, which is the size of the pool.
     all_threads: Threads,
     pool: Option<Arc<Pool>>,
 }
@@ -66,59 +66,60 @@ struct Pool {
     started: Mutex<Vec<JoinHandle<()>>>,
     /// The jobs that are running inside the loop that built it.
     inner_jobs: AtomicUsize,
-    /// For each kind of [`Work`].
+    /// Indexed by [`PermitKind`].
     permits_in_use: [AtomicUsize; 2],
 }
 
-/// Runs a job that may use up to `threads` threads, and no more than the job around it has.
-pub(super) fn enter<T>(threads: Threads, job: impl FnOnce(&Context) -> T) -> T {
-    let context = match current() {
-        Some(outer) => Context { threads, ..outer },
-        None => Context { threads, all_threads: threads, pool: None },
+/// Runs `action` as a job that may use up to `threads` threads, and no more than the job around it.
+pub(super) fn enter(threads: Threads, action: &mut dyn FnMut(&JobThreads)) {
+    let job = match current() {
+        Some(outer) => JobThreads { threads, ..outer },
+        None => JobThreads { threads, all_threads: threads, pool: None },
     };
-    let _counted = context.pool.as_ref().map(|pool| {
+    let _counted = job.pool.as_ref().map(|pool| {
         pool.inner_jobs.fetch_add(1, Relaxed);
         OnDrop(|| _ = pool.inner_jobs.fetch_sub(1, Relaxed))
     });
-    with_current(Some(context.clone()), || job(&context))
+    let _restore = set_current(Some(job.clone()));
+    action(&job);
 }
 
 /// The most threads that the job on this thread may use. Outside a job it is 1.
 #[cfg(any(feature = "xz", feature = "zstd"))]
 pub(super) fn job_threads() -> usize {
-    current().map_or(1, |context| context.threads())
+    current().map_or(1, |job| job.threads())
 }
 
 /// Runs `action` where it can take [permits](Permit): on the pool of the job on this thread, which is
 /// built for it if need be. Outside a job there is none.
 pub(super) fn with_pool(action: &mut (dyn FnMut() + Send)) {
     match current() {
-        Some(context) if context.pool.is_none() && context.threads() > 1 => {
+        Some(job) if job.pool.is_none() && job.threads() > 1 => {
             let action = Mutex::new(action);
-            context.run_loop(&|_, _| lock(&action)());
+            job.run_loop(&|_, _| lock(&action)());
         }
         _ => action(),
     }
 }
 
-fn current() -> Option<Context> {
+fn current() -> Option<JobThreads> {
     CURRENT.try_with(|current| current.borrow().clone()).unwrap_or(None)
 }
 
-fn with_current<T>(context: Option<Context>, action: impl FnOnce() -> T) -> T {
-    let replace = |context| CURRENT.try_with(|current| current.replace(context)).unwrap_or(None);
-    let mut before = replace(context);
-    let _restore = OnDrop(|| drop(replace(before.take())));
-    action()
+/// Makes `job` the current one, until the result is dropped.
+fn set_current(job: Option<JobThreads>) -> impl Drop {
+    let replace = |job| CURRENT.try_with(|current| current.replace(job)).unwrap_or(None);
+    let mut outer = replace(job);
+    OnDrop(move || drop(replace(outer.take())))
 }
 
-impl Context {
+impl JobThreads {
     /// The most threads that the job may use.
     pub(super) fn threads(&self) -> usize {
         self.threads.get().min(self.all_threads.get())
     }
 
-    /// The threads that the job would have if all that run side by side had as many.
+    /// The job's threads, if the pool were split evenly among the jobs that run side by side.
     pub(super) fn fair_threads(&self) -> usize {
         match &self.pool {
             Some(pool) => (pool.size / pool.jobs()).clamp(1, self.threads()),
@@ -129,13 +130,12 @@ impl Context {
     /// Runs `serve` on this thread, and once more for each request that it makes. Returns when all
     /// have returned, and passes on the first panic.
     pub(super) fn run_loop(&self, serve: Serve<'_>) {
-        let has_run = match &self.pool {
-            Some(_) => {
-                rayon::in_place_scope(|scope| self.serve_as(Role::Owner, scope, serve));
-                true
-            }
-            None if rayon::current_thread_index().is_none() => self.run_on_new_pool(serve),
-            None => on_new_thread(|| self.run_on_new_pool(serve)).unwrap_or(false),
+        if self.pool.is_some() {
+            return rayon::in_place_scope(|scope| self.serve_as(Role::Owner, scope, serve));
+        }
+        let has_run = match rayon::current_thread_index() {
+            None => self.run_on_new_pool(serve),
+            Some(_) => on_new_thread(|| self.run_on_new_pool(serve)).unwrap_or(false),
         };
         if !has_run {
             serve(Role::Owner, &|| {});
@@ -150,7 +150,7 @@ impl Context {
             workers.push(worker);
             Ok(())
         });
-        // If a task with a permit panics, whoever wants its result runs it again.
+        // If work with a permit panics, whoever wants its result runs it again.
         let Ok(registry) = builder.panic_handler(drop).build() else { return false };
         let Some(this_worker) = workers.pop() else { return false };
         let pool = Arc::new(Pool {
@@ -160,17 +160,18 @@ impl Context {
             inner_jobs: AtomicUsize::new(0),
             permits_in_use: Default::default(),
         });
-        let context = Self { pool: Some(Arc::clone(&pool)), ..self.clone() };
+        let job = Self { pool: Some(Arc::clone(&pool)), ..self.clone() };
         let mut outcome = Ok(());
-        let mut first_task = || {
+        let mut first_closure = || {
             outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                rayon::in_place_scope(|scope| context.serve_as(Role::Helper, scope, serve));
+                rayon::in_place_scope(|scope| job.serve_as(Role::Helper, scope, serve));
             }));
         };
-        // No other worker has started, so this thread gets the task. The pool ends with its tasks.
-        registry.spawn(|| FIRST_TASK.with(|task| task()));
+        // No other worker has started, so this thread gets the closure. The pool ends with its work.
+        registry.spawn(|| FIRST_CLOSURE.with(|closure| closure()));
         drop(registry);
-        with_current(None, || FIRST_TASK.set(&mut first_task, || this_worker.run()));
+        let _restore = set_current(None);
+        FIRST_CLOSURE.set(&mut first_closure, || this_worker.run());
         for thread in lock(&pool.started).drain(..) {
             let _ = thread.join();
         }
@@ -186,9 +187,12 @@ impl Context {
                 let role = if current().is_some() { Role::Declined } else { Role::Helper };
                 self.serve_as(role, scope, serve);
             });
-            self.pool.iter().for_each(|pool| pool.start_worker());
+            if let Some(pool) = &self.pool {
+                pool.start_worker();
+            }
         };
-        with_current(Some(self.clone()), || serve(role, &request_help));
+        let _restore = set_current(Some(self.clone()));
+        serve(role, &request_help);
     }
 }
 
@@ -215,57 +219,57 @@ fn on_new_thread<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
     })
 }
 
-/// Work outside the loops. Each kind has its own permits, so that neither starves the other.
+/// Each kind of work outside the loops has its own permits, so that neither starves the other.
 #[derive(Clone, Copy)]
-pub(super) enum Work {
+pub(super) enum PermitKind {
     Decode,
     Encode,
 }
 
-/// The right to have one piece of [`Work`], such as a gzip block, waiting in the pool. All jobs draw
+/// The right to have one piece of work, such as a gzip block, waiting in the pool. All jobs draw
 /// on the same few, so their memory is linear in the threads.
 pub(super) struct Permit {
     pool: Arc<Pool>,
-    work: Work,
+    kind: PermitKind,
 }
 
 impl Permit {
     /// While a caller does one piece itself, each free worker ends one and begins another.
     const PER_THREAD: usize = 2;
 
-    /// One more for a caller that has `held` already. `None` if that is its share, if all are in
+    /// One more for a caller that has `taken` this many. `None` if that is its share, if all are in
     /// use, or if this thread has no pool.
-    pub(super) fn try_take(work: Work, held: usize) -> Option<Self> {
-        let context = current()?;
-        let other_threads = context.threads() - 1;
-        let pool = context.pool?;
+    pub(super) fn try_take(kind: PermitKind, taken: usize) -> Option<Self> {
+        let job = current()?;
+        let other_threads = job.threads() - 1;
+        let pool = job.pool?;
         let jobs = pool.jobs();
         let free_workers = pool.size.saturating_sub(jobs).min(other_threads);
-        let most = if free_workers > 0 { Self::PER_THREAD * (free_workers + 1) } else { 0 };
-        if held >= most.div_ceil(jobs) {
+        let limit = if free_workers > 0 { Self::PER_THREAD * (free_workers + 1) } else { 0 };
+        if taken >= limit.div_ceil(jobs) {
             return None;
         }
-        let take = |in_use: usize| (in_use < most).then_some(in_use + 1);
-        pool.permits_in_use[work as usize].fetch_update(Relaxed, Relaxed, take).ok()?;
-        Some(Self { pool, work })
+        let take = |in_use: usize| (in_use < limit).then_some(in_use + 1);
+        pool.permits_in_use[kind as usize].fetch_update(Relaxed, Relaxed, take).ok()?;
+        Some(Self { pool, kind })
     }
 
     /// The caller's whole share, and the number of a library's own threads that it stands for.
-    pub(super) fn take_threads(work: Work) -> (usize, Vec<Self>) {
-        let permits: Vec<Self> = (0..).map_while(|held| Self::try_take(work, held)).collect();
+    pub(super) fn take_threads(kind: PermitKind) -> (usize, Vec<Self>) {
+        let permits: Vec<Self> = (0..).map_while(|taken| Self::try_take(kind, taken)).collect();
         (permits.len() / Self::PER_THREAD, permits)
     }
 
-    /// Has any worker run `task`, which must wait for nothing. Call it where the permit was taken.
-    pub(super) fn spawn(&self, task: impl FnOnce() + Send + 'static) {
-        rayon::spawn_fifo(task);
+    /// Has any worker run `work`, which must wait for nothing. Call it where the permit was taken.
+    pub(super) fn spawn(&self, work: impl FnOnce() + Send + 'static) {
+        rayon::spawn_fifo(work);
         self.pool.start_worker();
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        self.pool.permits_in_use[self.work as usize].fetch_sub(1, Relaxed);
+        self.pool.permits_in_use[self.kind as usize].fetch_sub(1, Relaxed);
     }
 }
 

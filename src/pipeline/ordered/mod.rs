@@ -13,11 +13,7 @@
 //! | running | is with a worker, in the claim or in a stage |
 //! | parked | waits at a serial stage for the tasks before it |
 //!
-//! | the loop is | once |
-//! | --- | --- |
-//! | claiming | it has started |
-//! | draining | a claim has failed or found the end. The tasks before that go on |
-//! | stopped | a commit has failed or broken, or a worker has panicked. No stage starts |
+//! The loop itself is in one [`Phase`] at a time.
 //!
 //! # Invariants
 //!
@@ -28,7 +24,7 @@
 //! 4. The last worker leaves only if no task is ready and none can be claimed. So the loop ends
 //!    whether or not a request for help is ever answered. An [owner](Role::Owner) leaves last.
 //! 5. Workers and open requests together are at most the job's threads, and there are at most
-//!    [`TASKS_PER_THREAD`] tasks for each of those threads.
+//!    [`queue::TASKS_PER_THREAD`] tasks for each of those threads.
 //! 6. The queue's lock is never held in a claim or a stage.
 
 mod queue;
@@ -41,34 +37,11 @@ use std::mem;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use queue::{Queue, Ticket};
+pub(crate) use queue::Claim;
+use queue::{Phase, Queue, Task, Ticket};
 
-use super::pool::{self, Context, OnDrop, Role};
+use super::pool::{self, JobThreads, OnDrop, Role};
 use super::{Options, lock};
-
-/// How many tasks a thread may have between claim and commit.
-const TASKS_PER_THREAD: usize = 4;
-
-/// What a claim found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Claim {
-    /// A task, in a job that is not worth a second thread for now.
-    Small,
-    /// A task, in a job that is worth threads.
-    Large,
-    /// A task, in a job whose claims are its slow part and never wait for the outside world. One
-    /// thread goes on claiming, with its cache warm, and the others work and commit.
-    Ahead,
-    /// No more tasks.
-    End,
-}
-
-impl Claim {
-    /// A task, in a job that is worth threads if `large`.
-    pub(crate) fn task(large: bool) -> Self {
-        if large { Self::Large } else { Self::Small }
-    }
-}
 
 /// A step between the claim and the commit. A task carries its own error, if any, to the commit.
 pub(crate) enum Stage<'a, T> {
@@ -132,7 +105,8 @@ pub fn map_ordered<I: Send, R: Send, B: Send>(
         options,
         |(item, _)| {
             *item = items.next();
-            Ok(item.as_ref().map_or(Claim::End, |_| Claim::task(items.size_hint().1 != Some(0))))
+            let may_have_more = items.size_hint().1 != Some(0);
+            Ok(if item.is_some() { Claim::task(may_have_more) } else { Claim::End })
         },
         &[Stage::Parallel(&|(item, result)| *result = item.take().map(&work))],
         |(_, result)| Ok(result.take().map_or(Continue(()), &mut commit)),
@@ -174,9 +148,7 @@ pub(crate) fn run_with_upkeep<T: Default + Send, B: Send, E: Send>(
         committed = commit(task);
         if matches!(committed, Ok(Continue(()))) { Continue(()) } else { Break(()) }
     };
-    pool::enter(options.threads, |context| {
-        run_in(context, upkeep, &mut claim, stages, &mut commit)
-    });
+    pool::enter(options.threads, &mut |job| run_in(job, upkeep, &mut claim, stages, &mut commit));
     match committed {
         Ok(Continue(())) => claimed,
         stopped => stopped,
@@ -184,145 +156,157 @@ pub(crate) fn run_with_upkeep<T: Default + Send, B: Send, E: Send>(
 }
 
 /// The claim or the commit.
-type Serial<'a, T, R> = &'a mut (dyn FnMut(&mut T) -> R + Send);
+type SerialStep<'a, T, R> = &'a mut (dyn FnMut(&mut T) -> R + Send);
 
+/// Runs the loop with one task and no locks, until a claim finds it worth threads.
 fn run_in<T: Default + Send>(
-    context: &Context,
+    job: &JobThreads,
     upkeep: &(dyn Fn() + Sync),
-    claim: Serial<'_, T, Claim>,
+    claim: SerialStep<'_, T, Claim>,
     stages: &[Stage<'_, T>],
-    commit: Serial<'_, T, ControlFlow<()>>,
+    commit: SerialStep<'_, T, ControlFlow<()>>,
 ) {
-    let mut task = T::default();
+    let mut data = T::default();
     let first_claim = loop {
         in_parallel(upkeep);
-        match in_series(|| claim(&mut task)) {
+        match in_series(|| claim(&mut data)) {
             Claim::End => return,
-            found @ (Claim::Large | Claim::Ahead) if context.threads() > 1 => break found,
-            _ => stages.iter().for_each(|stage| stage.run(&mut task)),
+            found @ (Claim::Large | Claim::Ahead) if job.threads() > 1 => break found,
+            _ => stages.iter().for_each(|stage| stage.run(&mut data)),
         }
-        if in_series(|| commit(&mut task)).is_break() {
+        if in_series(|| commit(&mut data)).is_break() {
             return;
         }
     };
-    let is_serial = stages.iter().map(|stage| matches!(stage, Stage::Serial(_)));
-    let queue = Queue::new(is_serial.chain([true]), context.threads(), Box::new(task), first_claim);
-    let shared = Shared {
-        context,
-        upkeep,
-        claim: Mutex::new(claim),
-        stages,
-        commit: Mutex::new(commit),
-        queue: Mutex::new(queue),
-        owner_woken: Condvar::new(),
-    };
-    context.run_loop(&|role, request_help| shared.serve(role, request_help));
+    let steps = &Steps { claim: Mutex::new(claim), stages, commit: Mutex::new(commit) };
+    let new_task = || Box::new(TypedTask { data: T::default(), steps }) as Box<dyn Task>;
+    let turns = stages.iter().map(|stage| matches!(stage, Stage::Serial(_)).then_some(0));
+    let mut queue = Queue::new(turns.chain([Some(0)]).collect(), job.threads(), &new_task);
+    queue.add(Box::new(TypedTask { data, steps }), first_claim);
+    let shared = Loop { job, upkeep, queue: Mutex::new(queue), owner_woken: Condvar::new() };
+    job.run_loop(&|role, request_help| shared.serve(role, request_help));
+}
+
+struct Steps<'a, T> {
+    claim: Mutex<SerialStep<'a, T, Claim>>,
+    stages: &'a [Stage<'a, T>],
+    commit: Mutex<SerialStep<'a, T, ControlFlow<()>>>,
+}
+
+struct TypedTask<'s, 'a, T> {
+    data: T,
+    steps: &'s Steps<'a, T>,
+}
+
+impl<T: Send> Task for TypedTask<'_, '_, T> {
+    fn claim<'q, 'a>(mut self: Box<Self>, queue: &'q Mutex<Queue<'a>>) -> MutexGuard<'q, Queue<'a>>
+    where
+        Self: 'a,
+    {
+        let mut claim = lock(&self.steps.claim);
+        let is_claiming = lock(queue).is_claiming();
+        let found = if is_claiming { in_series(|| claim(&mut self.data)) } else { Claim::End };
+        let mut queue = lock(queue);
+        queue.add(self, found);
+        queue
+    }
+
+    fn run_stage(&mut self, stage: usize) -> ControlFlow<()> {
+        match self.steps.stages.get(stage) {
+            Some(stage) => stage.run(&mut self.data),
+            None => in_series(|| lock(&self.steps.commit)(&mut self.data))?,
+        }
+        Continue(())
+    }
 }
 
 /// A loop that several threads work on.
-struct Shared<'a, 's, T> {
-    context: &'a Context,
+struct Loop<'a> {
+    job: &'a JobThreads,
     upkeep: &'a (dyn Fn() + Sync),
-    claim: Mutex<Serial<'a, T, Claim>>,
-    stages: &'a [Stage<'s, T>],
-    commit: Mutex<Serial<'a, T, ControlFlow<()>>>,
-    queue: Mutex<Queue<T>>,
+    queue: Mutex<Queue<'a>>,
     owner_woken: Condvar,
 }
 
-type Locked<'a, T> = MutexGuard<'a, Queue<T>>;
-
-impl<T: Default> Shared<'_, '_, T> {
-    /// One worker's visit.
+impl<'a> Loop<'a> {
+    /// Answers a request for help: works until nothing is left that this thread could do.
     fn serve(&self, role: Role, request_help: &dyn Fn()) {
         if role == Role::Declined {
-            return lock(&self.queue).remove_request();
+            lock(&self.queue).requests -= 1;
+            return;
         }
         let stop_on_panic = OnDrop(|| {
             let mut queue = lock(&self.queue);
-            queue.stop();
-            self.leave(queue);
+            queue.phase = Phase::Stopped;
+            self.leave(&mut queue);
         });
         let mut queue = lock(&self.queue);
-        queue.arrive();
+        queue.requests -= 1;
+        queue.workers += 1;
         loop {
             #[cfg(test)]
             queue.check();
-            queue.limit_tasks(self.context.fair_threads());
+            queue.limit_tasks(self.job.fair_threads());
             // The owner can work nowhere else, so a helper gives way to it, and is free for others.
-            if queue.is_owner_waiting() && queue.has_work() {
+            if queue.is_owner_waiting && queue.has_work() {
                 self.wake_owner(&mut queue);
                 break;
             }
-            queue = if let Some(ticket) = queue.take_ready() {
-                let has_backlog = queue.has_backlog_beside(&ticket);
+            if let Some(ticket) = queue.take_ready() {
+                let has_backlog = queue.has_backlog_beside(ticket.stage);
                 unlock(queue, has_backlog, request_help);
-                self.run_stage(ticket)
+                queue = self.run_stage(ticket);
             } else if let Some(task) = queue.take_spare() {
                 drop(queue);
                 in_parallel(self.upkeep);
-                self.claim(task, request_help)
-            } else if role == Role::Owner && queue.start_waiting() {
-                let woken = self.owner_woken.wait_while(queue, |queue| queue.is_owner_waiting());
-                woken.unwrap_or_else(PoisonError::into_inner)
+                queue = task.claim(&self.queue);
+                while let Some(task) = queue.take_spare_to_read_ahead() {
+                    let has_backlog = queue.has_read_enough();
+                    unlock(queue, has_backlog, request_help);
+                    queue = task.claim(&self.queue);
+                }
+            } else if role == Role::Owner && queue.workers > 1 {
+                queue.is_owner_waiting = true;
+                let woken = self.owner_woken.wait_while(queue, |queue| queue.is_owner_waiting);
+                queue = woken.unwrap_or_else(PoisonError::into_inner);
             } else {
                 break;
-            };
+            }
         }
-        self.leave(queue);
+        self.leave(&mut queue);
         mem::forget(stop_on_panic);
     }
 
-    fn leave(&self, mut queue: Locked<'_, T>) {
-        if queue.leave() == 0 && queue.is_owner_waiting() {
-            self.wake_owner(&mut queue);
-        }
-        #[cfg(test)]
-        queue.check();
-    }
-
-    fn wake_owner(&self, queue: &mut Queue<T>) {
-        queue.stop_waiting();
-        self.owner_woken.notify_one();
-    }
-
-    fn run_stage(&self, mut ticket: Ticket<T>) -> Locked<'_, T> {
-        let flow = match self.stages.get(ticket.stage) {
-            Some(stage) => {
-                stage.run(&mut ticket.task);
-                Continue(())
-            }
-            None => in_series(|| lock(&self.commit)(&mut ticket.task)),
-        };
+    fn run_stage(&self, mut ticket: Ticket<'a>) -> MutexGuard<'_, Queue<'a>> {
+        let flow = ticket.task.run_stage(ticket.stage);
         let mut queue = lock(&self.queue);
         if flow.is_break() {
-            queue.stop();
+            queue.phase = Phase::Stopped;
         }
         queue.advance(ticket);
         queue
     }
 
-    /// Claims `task` or, when reading ahead, a few tasks.
-    fn claim(&self, mut task: Box<T>, request_help: &dyn Fn()) -> Locked<'_, T> {
-        let mut claim = lock(&self.claim);
-        loop {
-            let is_claiming = lock(&self.queue).is_claiming();
-            let found = if is_claiming { in_series(|| claim(&mut task)) } else { Claim::End };
-            let mut queue = lock(&self.queue);
-            queue.add(task, found);
-            let Some(spare) = queue.take_spare_to_read_ahead() else { return queue };
-            task = spare;
-            let has_backlog = queue.has_read_enough();
-            unlock(queue, has_backlog, request_help);
+    fn leave(&self, queue: &mut Queue<'_>) {
+        queue.workers -= 1;
+        if queue.is_owner_waiting && queue.active_workers() == 0 {
+            self.wake_owner(queue);
         }
+        #[cfg(test)]
+        queue.check();
+    }
+
+    fn wake_owner(&self, queue: &mut Queue<'_>) {
+        queue.is_owner_waiting = false;
+        self.owner_woken.notify_one();
     }
 }
 
 /// Unlocks `queue`, and requests a helper if it `has_backlog` and room for one.
-fn unlock<T>(mut queue: Locked<'_, T>, has_backlog: bool, request_help: &dyn Fn()) {
-    let is_requested = has_backlog && queue.add_request();
-    drop(queue);
-    if is_requested {
+fn unlock(mut queue: MutexGuard<'_, Queue<'_>>, has_backlog: bool, request_help: &dyn Fn()) {
+    if has_backlog && queue.may_request() {
+        queue.requests += 1;
+        drop(queue);
         request_help();
     }
 }

@@ -1,4 +1,4 @@
-//! Holds the loop to its promises. In a test, every step of every loop checks the invariants too.
+//! Tests of the loop. In a test build, every step of every loop checks the invariants too.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -7,51 +7,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 use std::{panic, thread};
 
+use super::queue::TASKS_PER_THREAD;
 use super::*;
 use crate::workload::Random;
-
-/// Runs tasks 1 to 500, with a claim or a commit that fails at the given task.
-fn committed(threads: usize, bad_claim: u32, bad_commit: u32) -> (Vec<u32>, Result<(), u32>) {
-    let (mut next, mut seen) = (0, Vec::new());
-    let result = run(
-        &Options::new().threads(threads),
-        |task: &mut u32| {
-            next += 1;
-            *task = next;
-            match next {
-                501.. => Ok(Claim::End),
-                _ if next == bad_claim => Err(next),
-                ..=3 => Ok(Claim::Small),
-                _ => Ok([Claim::Large, Claim::Ahead, Claim::Small][next as usize / 23 % 3]),
-            }
-        },
-        &[Stage::Parallel(&|task: &mut u32| (0..*task % 5).for_each(|_| thread::yield_now()))],
-        |task| {
-            if *task == bad_commit {
-                return Err(*task);
-            }
-            seen.push(*task);
-            Ok(ControlFlow::<()>::Continue(()))
-        },
-    );
-    (seen, result.map(drop))
-}
-
-#[test]
-fn commits_in_order_up_to_the_first_error() {
-    for threads in [1, 2, 3, 8].repeat(20) {
-        assert_eq!(committed(threads, 0, 0), ((1..=500).collect(), Ok(())));
-        assert_eq!(committed(threads, 100, 0), ((1..100).collect(), Err(100)));
-        assert_eq!(committed(threads, 100, 99), ((1..99).collect(), Err(99)));
-    }
-}
 
 #[test]
 fn small_tasks_stay_on_the_calling_thread() {
     let (caller, mut left) = (thread::current().id(), 0..100);
     let claim = |_: &mut ()| Ok::<_, ()>(left.next().map_or(Claim::End, |_| Claim::Small));
     let work = |_: &mut ()| assert_eq!(thread::current().id(), caller);
-    let commit = |_: &mut ()| Ok(ControlFlow::<()>::Continue(()));
+    let commit = |_: &mut ()| Ok(Continue::<()>(()));
     let flow = run(&Options::new().threads(4), claim, &[Stage::Parallel(&work)], commit);
     assert_eq!(flow, Ok(Continue(())));
 }
@@ -66,7 +31,7 @@ fn a_panic_reaches_the_caller_and_hangs_no_worker() {
 
 fn for_each(threads: usize, count: usize, work: impl Fn(usize) + Sync) {
     let options = Options::new().threads(threads);
-    assert!(map_ordered(&options, 0..count, work, ControlFlow::<()>::Continue).is_continue());
+    assert!(map_ordered(&options, 0..count, work, Continue::<()>).is_continue());
 }
 
 #[test]
@@ -104,7 +69,7 @@ fn a_thread_that_waits_takes_no_work_from_outside_its_loop() {
 }
 
 /// Takes a time that depends on the seed: mostly none, and now and then that of many tasks.
-fn dawdle(seed: u64, task: u64, stage: u64) {
+fn delay(seed: u64, task: u64, stage: u64) {
     match Random::new(seed, task * 8 + stage).range(0..=63) {
         0 => thread::sleep(Duration::from_micros(300)),
         turns @ 1..=8 => (0..turns).for_each(|_| thread::yield_now()),
@@ -112,13 +77,20 @@ fn dawdle(seed: u64, task: u64, stage: u64) {
     }
 }
 
-/// A loop whose stages, claims, length and end follow from `seed`. Some of its tasks have a loop
-/// inside, down to `depth` levels.
+/// A loop whose threads, length and end follow from `seed`.
 fn seeded_run(seed: u64, depth: u32) {
     let mut random = Random::new(seed, 0);
     let threads = random.range(1..=9) as usize;
     let len = random.range(0..=120);
-    let [bad_claim, bad_commit] = [(); 2].map(|()| random.range(0..=3 * len));
+    let failures = [(); 2].map(|()| random.range(0..=3 * len));
+    check_run(seed, depth, threads, len, failures);
+}
+
+/// Runs `len` tasks, with stages and claims that follow from `seed`. Some tasks have a loop inside,
+/// down to `depth` levels. The bad commit breaks if the seed is even, and otherwise fails.
+fn check_run(seed: u64, depth: u32, threads: usize, len: u64, [bad_claim, bad_commit]: [u64; 2]) {
+    let mut random = Random::new(seed, 7);
+    let stop = |number| if seed.is_multiple_of(2) { Ok(Break(number)) } else { Err(number) };
     let in_flight = AtomicUsize::new(0);
     let steps = [1, 2, 3, 4].map(|stage| {
         let is_serial = random.range(0..=1) == 1;
@@ -126,7 +98,7 @@ fn seeded_run(seed: u64, depth: u32) {
         let step = move |(number, passed): &mut (u64, u64)| {
             assert!(in_flight.load(SeqCst) <= threads * TASKS_PER_THREAD);
             assert!(!is_serial || turn.load(SeqCst) as u64 == *number);
-            dawdle(seed, *number, stage);
+            delay(seed, *number, stage);
             if depth > 0 && (seed + *number * 4 + stage).is_multiple_of(61) {
                 seeded_run(seed * 1000 + *number, depth - 1);
             }
@@ -135,18 +107,17 @@ fn seeded_run(seed: u64, depth: u32) {
         };
         (is_serial, step)
     });
-    let stages =
-        steps.each_ref().map(
-            |(is_serial, step)| {
-                if *is_serial { Stage::Serial(step) } else { Stage::Parallel(step) }
-            },
-        );
-    let (mut claims, mut commits, mut found) = (0, 0, Claim::Large);
+    let stages = steps.each_ref().map(|step| match step {
+        (true, step) => Stage::Serial(step),
+        (false, step) => Stage::Parallel(step),
+    });
+    let (mut claims, mut commits) = (0, 0);
+    let mut found = if seed.is_multiple_of(3) { Claim::Small } else { Claim::Large };
     let claim = |task: &mut (u64, u64)| {
         assert!(claims <= len.min(bad_claim), "a claim after the end");
         *task = (claims, 0);
         claims += 1;
-        dawdle(seed, task.0, 0);
+        delay(seed, task.0, 0);
         if random.range(0..=9) == 0 {
             found = [Claim::Large, Claim::Ahead, Claim::Small][random.range(0..=2) as usize];
         }
@@ -159,9 +130,9 @@ fn seeded_run(seed: u64, depth: u32) {
     };
     let commit = |task: &mut (u64, u64)| {
         assert_eq!(*task, (commits, 1234));
-        dawdle(seed, task.0, 5);
+        delay(seed, task.0, 5);
         if task.0 == bad_commit {
-            return Ok(Break(task.0));
+            return stop(task.0);
         }
         commits += 1;
         in_flight.fetch_sub(1, SeqCst);
@@ -172,9 +143,18 @@ fn seeded_run(seed: u64, depth: u32) {
     let expected = match end {
         _ if end == len => Ok(Continue(())),
         _ if end == bad_claim => Err(end),
-        _ => Ok(Break(end)),
+        _ => stop(end),
     };
     assert_eq!((ending, commits), (expected, end), "seed {seed}");
+}
+
+#[test]
+fn commits_in_order_up_to_the_first_error() {
+    for (threads, seed) in [1, 2, 3, 8].repeat(4).into_iter().zip((1..).step_by(2)) {
+        for failures in [[u64::MAX; 2], [100, u64::MAX], [100, 99]] {
+            check_run(seed, 0, threads, 500, failures);
+        }
+    }
 }
 
 #[test]
@@ -189,14 +169,14 @@ fn loops_three_deep_do_too() {
 
 #[test]
 fn every_thread_is_a_rayon_worker_and_has_ended_when_the_loop_returns() {
-    thread_local!(static LENT: RefCell<Option<Arc<()>>> = const { RefCell::new(None) });
+    thread_local!(static TOKEN: RefCell<Option<Arc<()>>> = const { RefCell::new(None) });
     let (token, all) = (Arc::new(()), std::sync::Barrier::new(4));
     for_each(4, 4, |_| {
         assert!(rayon::current_thread_index().is_some());
-        LENT.set(Some(Arc::clone(&token)));
+        TOKEN.set(Some(Arc::clone(&token)));
         all.wait();
     });
-    assert!(LENT.take().is_some(), "the caller is one of the four");
+    assert!(TOKEN.take().is_some(), "the caller is one of the four");
     assert_eq!(Arc::strong_count(&token), 1);
     assert_eq!(rayon::current_thread_index(), None);
 }

@@ -13,7 +13,7 @@ use flate2::{Compress, Crc, FlushCompress};
 
 use super::bgzf;
 use crate::pipeline::lock;
-use crate::pipeline::pool::{Permit, Work};
+use crate::pipeline::pool::{Permit, PermitKind};
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
@@ -49,7 +49,7 @@ impl Gzip {
     /// Takes a block out of `plain`, and leaves that empty.
     pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut impl Write) -> io::Result<()> {
         loop {
-            if let Some(permit) = Permit::try_take(Work::Encode, self.pending.len()) {
+            if let Some(permit) = Permit::try_take(PermitKind::Encode, self.pending.len()) {
                 let block = self.next_block(plain);
                 self.pending.push_back(Pending::spawn(block, permit));
                 return Ok(());

@@ -29,7 +29,7 @@ use super::codec::{CodecMode, DecodeBuffer};
 use super::decoder::{Decoder, fill};
 use super::speculation::{CompressedFile, Speculation, SpeculationSizes};
 use crate::pipeline::input::stream::{Monitor, to_io_error};
-use crate::pipeline::pool::{Permit, Work};
+use crate::pipeline::pool::{Permit, PermitKind};
 use crate::pipeline::{Compression, Store, lock};
 
 /// How far past the last start the next is looked for. A longer part gains little from speculation.
@@ -132,7 +132,7 @@ impl ParallelDecoder {
             self.speculate();
         }
         if self.speculations.is_empty() && self.xz_permits.is_empty() && self.has_xz_blocks() {
-            let (threads, permits) = Permit::take_threads(Work::Decode);
+            let (threads, permits) = Permit::take_threads(PermitKind::Decode);
             if threads > 1 {
                 self.xz_permits = permits;
                 // If a thread is refused, the current decoder goes on.
@@ -151,7 +151,7 @@ impl ParallelDecoder {
         self.unsearched.start = self.unsearched.start.max(offset + span);
         self.unsearched.end = self.unsearched.end.max(part_start + lookahead);
         while self.has_unsearched()
-            && let Some(permit) = Permit::try_take(Work::Decode, self.speculations.len())
+            && let Some(permit) = Permit::try_take(PermitKind::Decode, self.speculations.len())
             && let Some(start) = self.find_start()
         {
             let end = start + span;

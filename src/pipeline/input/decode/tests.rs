@@ -187,7 +187,7 @@ fn parallel(format: Compression, file: &[u8], sizes: SpeculationSizes) -> Parall
 }
 
 fn on_threads(threads: usize, mut action: impl FnMut() + Send) {
-    pool::enter(Options::new().threads(threads).threads, |_| pool::with_pool(&mut action));
+    pool::enter(Options::new().threads(threads).threads, &mut |_| pool::with_pool(&mut action));
 }
 
 #[derive(Clone, Copy, Debug)]
