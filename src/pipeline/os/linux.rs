@@ -12,7 +12,7 @@ use rustix::io::Errno;
 
 use super::unix::creation_mode;
 
-const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+const PROC_FD: &str = "/proc/self/fd";
 /// The most bytes that an extended attribute may have, and the list of a file's attributes too.
 const XATTR_MAX: usize = 64 << 10;
 
@@ -55,8 +55,9 @@ pub(crate) fn enlarge_pipe(file: &File) {
 
 /// Allocates disk space for the next `len` bytes of a regular file, without changing its size.
 pub(crate) fn reserve(mut file: &File, len: u64) {
-    const WORTH_A_CALL: u64 = 1 << 20;
-    if len < WORTH_A_CALL {
+    // Less is not worth the system calls.
+    const MIN_LEN: u64 = 1 << 20;
+    if len < MIN_LEN {
         return;
     }
     let (Ok(metadata), Ok(offset)) = (file.metadata(), file.stream_position()) else { return };
@@ -74,7 +75,7 @@ pub(crate) fn reserve(mut file: &File, len: u64) {
 pub(crate) fn attribute_names(path: &Path) -> io::Result<Vec<Vec<u8>>> {
     // The kernel derives these from the content.
     const CHECKSUMS: [&[u8]; 2] = [b"security.ima", b"security.evm"];
-    // Most files have none, which a tiny buffer tells at less cost. Any other answer is asked anew.
+    // Most files have none, which a tiny buffer tells at less cost. On any other result, ask again.
     if matches!(fs::listxattr(path, &mut [0_u8; 1]), Ok(0) | Err(Errno::NOTSUP)) {
         return Ok(Vec::new());
     }
@@ -109,23 +110,23 @@ pub(crate) fn remove_acl(file: &File) -> io::Result<()> {
 }
 
 /// A file in `folder` that has no name until [`link_unnamed`], if the file system can do that.
-pub(crate) fn create_unnamed(folder: &Path, private: bool) -> Option<File> {
-    static CAN_LINK: LazyLock<bool> = LazyLock::new(|| Path::new(OWN_DESCRIPTORS).is_dir());
+pub(crate) fn create_unnamed(folder: &Path, is_private: bool) -> Option<File> {
+    static CAN_LINK: LazyLock<bool> = LazyLock::new(|| Path::new(PROC_FD).is_dir());
     let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-    let mode = Mode::from_raw_mode(creation_mode(private));
-    CAN_LINK.then(|| fs::open(folder, flags, mode).ok().map(File::from))?
+    let mode = Mode::from_raw_mode(creation_mode(is_private));
+    if *CAN_LINK { fs::open(folder, flags, mode).ok().map(File::from) } else { None }
 }
 
 pub(crate) fn link_unnamed(file: &File, name: &Path) -> io::Result<()> {
-    let descriptor = format!("{OWN_DESCRIPTORS}/{}", file.as_raw_fd());
+    let descriptor = format!("{PROC_FD}/{}", file.as_raw_fd());
     Ok(fs::linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 /// Whether `path` stands for an open descriptor, as `/dev/fd/1` does.
-pub(crate) fn names_descriptor(path: &Path, is_link: bool) -> bool {
+pub(crate) fn names_descriptor(path: &Path, is_symlink: bool) -> bool {
     let in_proc =
         |folder: &Path| fs::statfs(folder).is_ok_and(|fs| fs.f_type == fs::PROC_SUPER_MAGIC);
-    is_link && path.parent().is_some_and(in_proc)
+    is_symlink && path.parent().is_some_and(in_proc)
 }
 
 #[cfg(all(test, feature = "xz"))]

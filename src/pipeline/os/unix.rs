@@ -96,13 +96,12 @@ pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
 }
 
-/// The successor of a file is private until it gets that file's mode.
-pub(super) fn creation_mode(private: bool) -> u32 {
-    if private { 0o600 } else { 0o666 }
+pub(super) fn creation_mode(is_private: bool) -> u32 {
+    if is_private { 0o600 } else { 0o666 }
 }
 
-pub(crate) fn create_named(path: &Path, private: bool) -> io::Result<File> {
-    File::options().write(true).create_new(true).mode(creation_mode(private)).open(path)
+pub(crate) fn create_named(path: &Path, is_private: bool) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(creation_mode(is_private)).open(path)
 }
 
 /// Gives `file`, whose metadata is `new`, the group of `old` and then its owner, which takes more
@@ -122,9 +121,9 @@ pub(crate) fn limit_access(file: &File, source: &Metadata) -> io::Result<()> {
     let new = file.metadata()?;
     let mut allowed = source.mode();
     if new.gid() != source.gid() {
-        // The two groups have different members, so only the rights of everyone carry over.
-        let of_everyone = allowed & (allowed >> 3) & 0o7;
-        allowed = of_everyone << 3 | of_everyone;
+        // The two groups have different members, so only what both group and others may do carries over.
+        let common = allowed & (allowed >> 3) & 0o7;
+        allowed = common << 3 | common;
     }
     match new.mode() & (allowed | !0o077) {
         limited if limited == new.mode() => Ok(()),
@@ -132,7 +131,7 @@ pub(crate) fn limit_access(file: &File, source: &Metadata) -> io::Result<()> {
     }
 }
 
-/// Runs `action` with signals held back from this thread.
+/// Runs `action` with signals blocked on this thread.
 #[expect(unsafe_code)]
 pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
     let (mut all, mut before) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());

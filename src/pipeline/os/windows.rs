@@ -60,7 +60,7 @@ pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub(crate) fn create_named(path: &Path, _private: bool) -> io::Result<File> {
+pub(crate) fn create_named(path: &Path, _is_private: bool) -> io::Result<File> {
     File::create_new(path)
 }
 

@@ -1,163 +1,154 @@
 //! Compression, into bytes that are the same on any number of threads.
 
 use std::io::{self, Write};
-use std::panic::RefUnwindSafe;
+use std::mem;
 
-use super::gzip::Gzip;
+use bzip2::write::BzEncoder;
+#[cfg(feature = "xz")]
+use liblzma::stream::{Check, MtStreamBuilder, Stream};
+
+use super::gzip::GzipEncoder;
 use crate::pipeline::Compression;
 
 /// What an encoder emits depends on how its input is split, and our output may not. So it is given
 /// blocks of this size.
 const BLOCK: usize = 512 << 10;
 
-/// Writes an end only when it is finished, so one that is dropped does not round off a partial output.
+/// Writes a trailer only when it is finished, so a partial output never looks whole.
 pub(super) struct Compressor {
     pub(super) format: Compression,
     pub(super) level: u32,
     pub(super) is_bgzf: bool,
     block: Vec<u8>,
-    /// It starts with the first block, which shows whether the output is worth threads.
-    encoder: Option<Encoder>,
+    state: EncoderState,
+}
+
+enum EncoderState {
+    /// The encoder starts with the first block, which shows whether the output is worth threads.
+    Unstarted,
+    Running(Encoder),
     /// Part of the output may be missing, so nothing more is written.
-    failed: bool,
+    Failed,
 }
 
+/// The libraries' encoders write into memory.
 enum Encoder {
-    Gzip(Gzip),
-    Library(Box<dyn Buffered>),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Length {
-    OneBlock,
-    Longer,
+    Gzip(GzipEncoder),
+    Bzip2(BzEncoder<Vec<u8>>),
+    #[cfg(feature = "zstd")]
+    Zstd(zstd::Encoder<'static, Vec<u8>>),
+    #[cfg(feature = "xz")]
+    Xz(liblzma::write::XzEncoder<Vec<u8>>),
 }
 
 impl Compressor {
     pub(super) fn new(format: Compression) -> Self {
         let level = format.default_level();
-        Self { format, level, is_bgzf: false, block: Vec::new(), encoder: None, failed: false }
+        Self { format, level, is_bgzf: false, block: Vec::new(), state: EncoderState::Unstarted }
     }
 
+    /// For xz, the threads that fit in its share of the memory, and at least one.
     pub(super) fn thread_limit(&self) -> Option<usize> {
-        match self.format {
-            #[cfg(feature = "xz")]
-            Compression::Xz => Some(xz_thread_limit(self.level)),
-            _ => None,
+        #[cfg(feature = "xz")]
+        if self.format == Compression::Xz {
+            let per_thread = threaded_xz(self.level, 1).memusage().max(1);
+            let threads = crate::pipeline::memory::max_for_xz() / per_thread;
+            return Some(usize::try_from(threads).unwrap_or(usize::MAX).max(1));
         }
+        None
     }
 
-    /// Takes some of `bytes`, and says how many.
-    pub(super) fn write(&mut self, bytes: &[u8], to: &mut impl Write) -> io::Result<usize> {
+    /// Takes some of `bytes`, and returns how many.
+    pub(super) fn write(&mut self, bytes: &[u8], to: &mut dyn Write) -> io::Result<usize> {
         if self.block.len() == BLOCK && !bytes.is_empty() {
-            let encoder = self.take_encoder(Length::Longer, to)?;
-            self.failed = true;
-            match self.encoder.insert(encoder) {
-                Encoder::Gzip(gzip) => gzip.push(&mut self.block, to)?,
-                Encoder::Library(encoder) => {
-                    encoder.write_all(&self.block)?;
-                    self.block.clear();
-                    to.write_all(encoder.buffer())?;
-                    encoder.buffer().clear();
-                }
-            }
-            self.failed = false;
+            let mut encoder = self.take_encoder(true, to)?;
+            encoder.push(&mut self.block, to)?;
+            self.state = EncoderState::Running(encoder);
         }
         let len = bytes.len().min(BLOCK - self.block.len());
         self.block.extend_from_slice(&bytes[..len]);
         Ok(len)
     }
 
-    pub(super) fn finish(mut self, to: &mut impl Write) -> io::Result<()> {
-        match self.take_encoder(Length::OneBlock, to)? {
+    pub(super) fn finish(mut self, to: &mut dyn Write) -> io::Result<()> {
+        let rest = match self.take_encoder(false, to)? {
             Encoder::Gzip(gzip) => gzip.finish(self.block, to),
-            Encoder::Library(mut encoder) => {
-                encoder.write_all(&self.block)?;
-                to.write_all(&encoder.finish()?)
-            }
+            Encoder::Bzip2(mut bzip2) => bzip2.write_all(&self.block).and_then(|()| bzip2.finish()),
+            #[cfg(feature = "zstd")]
+            Encoder::Zstd(mut zstd) => zstd.write_all(&self.block).and_then(|()| zstd.finish()),
+            #[cfg(feature = "xz")]
+            Encoder::Xz(mut xz) => xz.write_all(&self.block).and_then(|()| xz.finish()),
+        };
+        to.write_all(&rest?)
+    }
+
+    /// The state is `Failed` until the encoder is put back.
+    fn take_encoder(&mut self, more_follows: bool, to: &mut dyn Write) -> io::Result<Encoder> {
+        if let EncoderState::Unstarted = self.state {
+            self.state = EncoderState::Running(self.start(more_follows, to)?);
+        }
+        match mem::replace(&mut self.state, EncoderState::Failed) {
+            EncoderState::Running(encoder) => Ok(encoder),
+            _ => Err(io::Error::other("an earlier write failed")),
         }
     }
 
-    fn take_encoder(&mut self, length: Length, to: &mut impl Write) -> io::Result<Encoder> {
-        if self.failed {
-            return Err(io::Error::other("an earlier write failed"));
-        }
-        if let Some(encoder) = self.encoder.take() {
-            return Ok(encoder);
-        }
-        Ok(Encoder::Library(match (self.format, length) {
-            (Compression::Gzip, _) => {
-                return Gzip::start(self.level, self.is_bgzf, to).map(Encoder::Gzip);
+    /// zstd and xz get their library's threads if `more_follows` the first block. Only the library can
+    /// join the work of several threads into one frame.
+    #[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(unused_variables))]
+    fn start(&self, more_follows: bool, to: &mut dyn Write) -> io::Result<Encoder> {
+        let level = self.level;
+        Ok(match self.format {
+            Compression::Gzip => Encoder::Gzip(GzipEncoder::start(level, self.is_bgzf, to)?),
+            Compression::Bzip2 => {
+                Encoder::Bzip2(BzEncoder::new(Vec::new(), bzip2::Compression::new(level)))
             }
-            (Compression::Bzip2, _) => Box::new(bzip2::write::BzEncoder::new(
-                Vec::new(),
-                bzip2::Compression::new(self.level),
-            )),
-            // Only the library can join the work of several threads into one frame.
             #[cfg(feature = "zstd")]
-            (Compression::Zstd, _) => {
-                let mut encoder = zstd::Encoder::new(Vec::new(), self.level.cast_signed())?;
+            Compression::Zstd => {
+                let mut encoder = zstd::Encoder::new(Vec::new(), level.cast_signed())?;
                 encoder.include_checksum(true)?;
-                if length == Length::Longer {
+                if more_follows {
                     encoder.multithread(crate::pipeline::pool::job_threads() as u32)?;
                 }
-                Box::new(encoder)
+                Encoder::Zstd(encoder)
             }
             #[cfg(feature = "xz")]
-            (Compression::Xz, _) => {
-                use liblzma::stream::{Check, Stream};
-                let threads = crate::pipeline::pool::job_threads().min(xz_thread_limit(self.level));
-                let stream = match length {
-                    Length::OneBlock => Stream::new_easy_encoder(self.level, Check::Crc64),
-                    Length::Longer => threaded_xz(self.level, threads).encoder(),
+            Compression::Xz => {
+                let limit = self.thread_limit().unwrap_or(1);
+                let stream = if more_follows {
+                    threaded_xz(level, crate::pipeline::pool::job_threads().min(limit)).encoder()
+                } else {
+                    Stream::new_easy_encoder(level, Check::Crc64)
                 };
-                Box::new(liblzma::write::XzEncoder::new_stream(Vec::new(), stream?))
+                Encoder::Xz(liblzma::write::XzEncoder::new_stream(Vec::new(), stream?))
             }
-            #[allow(
-                unreachable_patterns,
-                reason = "which formats are left depends on the features"
-            )]
-            (format, _) => return Err(format.unsupported()),
-        }))
+            #[allow(unreachable_patterns, reason = "the features decide which formats are left")]
+            format => return Err(format.unsupported()),
+        })
+    }
+}
+
+impl Encoder {
+    /// Encodes `block` and leaves it empty, and writes whatever is ready.
+    fn push(&mut self, block: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
+        let encoded = match self {
+            Self::Gzip(gzip) => return gzip.push(block, to),
+            Self::Bzip2(bzip2) => bzip2.write_all(block).map(|()| bzip2.get_mut())?,
+            #[cfg(feature = "zstd")]
+            Self::Zstd(zstd) => zstd.write_all(block).map(|()| zstd.get_mut())?,
+            #[cfg(feature = "xz")]
+            Self::Xz(xz) => xz.write_all(block).map(|()| xz.get_mut())?,
+        };
+        block.clear();
+        to.write_all(encoded)?;
+        encoded.clear();
+        Ok(())
     }
 }
 
 #[cfg(feature = "xz")]
-fn threaded_xz(level: u32, threads: usize) -> liblzma::stream::MtStreamBuilder {
-    let mut builder = liblzma::stream::MtStreamBuilder::new();
-    builder.preset(level).check(liblzma::stream::Check::Crc64).threads(threads as u32);
+fn threaded_xz(level: u32, threads: usize) -> MtStreamBuilder {
+    let mut builder = MtStreamBuilder::new();
+    builder.preset(level).check(Check::Crc64).threads(threads as u32);
     builder
 }
-
-/// The threads that fit in xz's share of the memory, and at least one.
-#[cfg(feature = "xz")]
-fn xz_thread_limit(level: u32) -> usize {
-    let threads = crate::pipeline::memory::max_for_xz() / threaded_xz(level, 1).memusage().max(1);
-    usize::try_from(threads).unwrap_or(usize::MAX).max(1)
-}
-
-/// A library's encoder that writes into memory.
-trait Buffered: Write + Send + Sync + RefUnwindSafe {
-    fn buffer(&mut self) -> &mut Vec<u8>;
-    fn finish(self: Box<Self>) -> io::Result<Vec<u8>>;
-}
-
-macro_rules! buffered {
-    ($encoder:ty) => {
-        impl Buffered for $encoder {
-            fn buffer(&mut self) -> &mut Vec<u8> {
-                self.get_mut()
-            }
-
-            fn finish(self: Box<Self>) -> io::Result<Vec<u8>> {
-                <$encoder>::finish(*self)
-            }
-        }
-    };
-}
-
-buffered!(bzip2::write::BzEncoder<Vec<u8>>);
-#[cfg(feature = "xz")]
-buffered!(liblzma::write::XzEncoder<Vec<u8>>);
-#[cfg(feature = "zstd")]
-buffered!(zstd::Encoder<'static, Vec<u8>>);

@@ -2,7 +2,7 @@
 //!
 //! Each block has the end of the one before as its dictionary, and ends on a byte with a sync flush.
 //! So the blocks join into one deflate stream, and their checksums combine into one. Separate members
-//! would be simpler, but many readers stop without a word after the first. Only [BGZF](bgzf) has them.
+//! would be simpler, but many readers silently stop after the first. Only [BGZF](bgzf) has them.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -17,22 +17,22 @@ use crate::pipeline::pool::{Permit, PermitKind};
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
-/// Deflate, with no name, no time and no word of the system.
+/// Deflate, with no name, no mtime and an unknown OS.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
-pub(super) struct Gzip {
+pub(super) struct GzipEncoder {
     level: flate2::Compression,
     is_bgzf: bool,
     dictionary: Vec<u8>,
-    pending: VecDeque<Arc<Pending>>,
+    pending: VecDeque<Arc<PendingBlock>>,
     /// The last block that was written, for its memory.
-    spare: Block,
-    /// Of the blocks that have been written.
+    spare: DeflateBlock,
+    /// The checksum of the blocks that have been written.
     crc: Crc,
 }
 
-impl Gzip {
-    pub(super) fn start(level: u32, is_bgzf: bool, to: &mut impl Write) -> io::Result<Self> {
+impl GzipEncoder {
+    pub(super) fn start(level: u32, is_bgzf: bool, to: &mut dyn Write) -> io::Result<Self> {
         if !is_bgzf {
             to.write_all(&HEADER)?;
         }
@@ -41,17 +41,17 @@ impl Gzip {
             is_bgzf,
             dictionary: Vec::new(),
             pending: VecDeque::new(),
-            spare: Block::default(),
+            spare: DeflateBlock::default(),
             crc: Crc::new(),
         })
     }
 
     /// Takes a block out of `plain`, and leaves that empty.
-    pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut impl Write) -> io::Result<()> {
+    pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
         loop {
             if let Some(permit) = Permit::try_take(PermitKind::Encode, self.pending.len()) {
                 let block = self.next_block(plain);
-                self.pending.push_back(Pending::spawn(block, permit));
+                self.pending.push_back(PendingBlock::spawn(block, permit));
                 return Ok(());
             }
             if !self.write_oldest(to)? {
@@ -61,8 +61,9 @@ impl Gzip {
         }
     }
 
-    pub(super) fn finish(mut self, mut last: Vec<u8>, to: &mut impl Write) -> io::Result<()> {
-        let mut block = Block { is_last: true, ..self.next_block(&mut last) };
+    /// Writes the pending blocks, and returns the rest of the output: the `last` block and the trailer.
+    pub(super) fn finish(mut self, mut last: Vec<u8>, to: &mut dyn Write) -> io::Result<Vec<u8>> {
+        let mut block = DeflateBlock { is_last: true, ..self.next_block(&mut last) };
         while self.write_oldest(to)? {}
         self.crc.combine(&block.ensure_deflated()?);
         if self.is_bgzf {
@@ -71,12 +72,12 @@ impl Gzip {
             let trailer = [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes);
             block.deflated.extend(trailer.as_flattened());
         }
-        to.write_all(&block.deflated)
+        Ok(block.deflated)
     }
 
-    fn next_block(&mut self, plain: &mut Vec<u8>) -> Block {
+    fn next_block(&mut self, plain: &mut Vec<u8>) -> DeflateBlock {
         let mut block =
-            Block { level: self.level, is_bgzf: self.is_bgzf, ..mem::take(&mut self.spare) };
+            DeflateBlock { level: self.level, is_bgzf: self.is_bgzf, ..mem::take(&mut self.spare) };
         mem::swap(&mut block.dictionary, &mut self.dictionary);
         plain[plain.len().saturating_sub(WINDOW)..].clone_into(&mut self.dictionary);
         mem::swap(&mut block.plain, plain);
@@ -89,7 +90,7 @@ impl Gzip {
     }
 
     /// Returns false if no block is pending.
-    fn write_oldest(&mut self, to: &mut impl Write) -> io::Result<bool> {
+    fn write_oldest(&mut self, to: &mut dyn Write) -> io::Result<bool> {
         let Some(oldest) = self.pending.pop_front() else { return Ok(false) };
         // While another thread has the oldest block, this one deflates later ones.
         let mut later = self.pending.iter();
@@ -104,7 +105,7 @@ impl Gzip {
         Ok(true)
     }
 
-    fn write(&mut self, mut block: Block, to: &mut impl Write) -> io::Result<()> {
+    fn write(&mut self, mut block: DeflateBlock, to: &mut dyn Write) -> io::Result<()> {
         self.crc.combine(&block.ensure_deflated()?);
         to.write_all(&block.deflated)?;
         self.spare = block;
@@ -113,13 +114,13 @@ impl Gzip {
 }
 
 /// A block that is not yet written. Whichever thread comes to it first deflates it.
-struct Pending {
-    block: Mutex<Option<Block>>,
+struct PendingBlock {
+    block: Mutex<Option<DeflateBlock>>,
     permit: Permit,
 }
 
-impl Pending {
-    fn spawn(block: Block, permit: Permit) -> Arc<Self> {
+impl PendingBlock {
+    fn spawn(block: DeflateBlock, permit: Permit) -> Arc<Self> {
         let pending = Arc::new(Self { block: Mutex::new(Some(block)), permit });
         let in_pool = Arc::clone(&pending);
         pending.permit.spawn(move || _ = in_pool.try_deflate());
@@ -129,7 +130,7 @@ impl Pending {
     /// Returns false if another thread has the block.
     fn try_deflate(&self) -> bool {
         let Ok(mut block) = self.block.try_lock() else { return false };
-        if let Some(block @ Block { crc: None, .. }) = &mut *block {
+        if let Some(block @ DeflateBlock { crc: None, .. }) = &mut *block {
             // If this fails, the writer tries again and has the error.
             block.crc = block.deflate().ok();
         }
@@ -138,7 +139,7 @@ impl Pending {
 }
 
 #[derive(Default)]
-struct Block {
+struct DeflateBlock {
     level: flate2::Compression,
     is_bgzf: bool,
     is_last: bool,
@@ -149,7 +150,7 @@ struct Block {
     crc: Option<Crc>,
 }
 
-impl Block {
+impl DeflateBlock {
     /// Deflates the block, unless another thread has, and takes its checksum.
     fn ensure_deflated(&mut self) -> io::Result<Crc> {
         self.crc.take().map_or_else(|| self.deflate(), Ok)
@@ -159,10 +160,10 @@ impl Block {
         self.deflated.clear();
         if self.is_bgzf {
             // Each member has its own checksum.
-            return bgzf::compress(&self.plain, self.level, &mut self.deflated)
-                .map(|()| Crc::new());
+            bgzf::compress(&self.plain, self.level, &mut self.deflated)?;
+            return Ok(Crc::new());
         }
-        // A deflater that is reset keeps some of its past, and the bytes must not depend on that.
+        // A deflater that is reset keeps some state, and the bytes must not depend on that.
         let mut deflater = Compress::new(self.level, false);
         if !self.dictionary.is_empty() {
             deflater.set_dictionary(&self.dictionary)?;

@@ -8,11 +8,11 @@ mod temporary;
 
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use encode::Compressor;
-use staged::{Care, Staged};
+use staged::{CreateMode, StagedFile};
 pub use temporary::abandon_outputs;
 
 use super::{Compression, os};
@@ -25,7 +25,8 @@ const RESERVE_STEP: u64 = 16 << 20;
 ///
 /// Nothing reaches a file's name before [`finish`](Self::finish). If the output is dropped or the
 /// process is killed, the old file stays. A name that ends in `.gz`, `.zst`, `.xz` or `.bz2` is
-/// compressed, on the threads of the job that writes it. Symbolic links are followed. A device or FIFO is written through, and never replaced.
+/// compressed, on the threads of the job that writes it. Symbolic links are followed. A device or FIFO
+/// is written through, and never replaced.
 ///
 /// ```
 /// use vici::{Input, Options, Output, caesar::{Shift, Text}};
@@ -41,9 +42,9 @@ const RESERVE_STEP: u64 = 16 << 20;
 /// ```
 #[must_use = "a file appears only when its output is finished"]
 pub struct Output {
-    writer: Writer,
+    writer: FileWriter,
     compressor: Option<Compressor>,
-    staged: Option<Staged>,
+    staged: Option<StagedFile>,
 }
 
 impl Output {
@@ -55,7 +56,7 @@ impl Output {
     pub fn stdout() -> Result<Self> {
         let file = os::duplicate(&io::stdout()).map_err(Error::Write)?;
         os::enlarge_pipe(&file);
-        Ok(Self { writer: Writer::new(file), compressor: None, staged: None })
+        Ok(Self::new(file, None))
     }
 
     /// A new file, or the successor of an old one. That keeps the old one's mode and, on Linux, its
@@ -65,7 +66,7 @@ impl Output {
     ///
     /// [`Error::Write`], also if the old file is read-only.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open(path.as_ref(), Care::Ordinary).map_err(Error::Write)
+        Self::open(path.as_ref(), CreateMode::Create).map_err(Error::Write)
     }
 
     /// A new file that never replaces another, even one that appears meanwhile.
@@ -75,9 +76,9 @@ impl Output {
     /// [`Error::Write`], here or from `finish`, if the name is taken.
     pub fn create_new(path: impl AsRef<Path>) -> Result<Self> {
         if path.as_ref().symlink_metadata().is_ok() {
-            return Err(Error::Write(io::ErrorKind::AlreadyExists.into()));
+            return Err(Error::Write(ErrorKind::AlreadyExists.into()));
         }
-        Self::open(path.as_ref(), Care::NewOnly).map_err(Error::Write)
+        Self::open(path.as_ref(), CreateMode::CreateNew).map_err(Error::Write)
     }
 
     /// The successor of a file that may be the only copy.
@@ -90,30 +91,33 @@ impl Output {
     ///
     /// As for `create`.
     pub fn replace(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open(path.as_ref(), Care::OnlyCopy).map_err(Error::Write)
+        Self::open(path.as_ref(), CreateMode::Replace).map_err(Error::Write)
     }
 
-    fn open(path: &Path, care: Care) -> io::Result<Self> {
+    fn open(path: &Path, mode: CreateMode) -> io::Result<Self> {
         let mut old = os::if_found(path.symlink_metadata())?;
-        let is_link = old.as_ref().is_some_and(fs::Metadata::is_symlink);
-        if is_link {
+        let is_symlink = old.as_ref().is_some_and(fs::Metadata::is_symlink);
+        if is_symlink {
             old = os::if_found(fs::metadata(path))?;
         }
-        let (file, staged) = match follow_links(path, is_link)? {
+        let output = match follow_symlinks(path, is_symlink)? {
             Some(target) if old.as_ref().is_none_or(fs::Metadata::is_file) => {
-                let (file, staged) = Staged::new(target, old, care)?;
-                (file, Some(staged))
+                let mut staged = StagedFile::new(target, old, mode)?;
+                Self::new(staged.create()?, Some(staged))
             }
             _ => {
                 // The file behind a descriptor such as /dev/stdout is not ours to overwrite.
                 let append = old.is_some_and(|old| old.is_file());
                 let file = File::options().write(true).append(append).open(path)?;
                 os::enlarge_pipe(&file);
-                (file, None)
+                Self::new(file, None)
             }
         };
-        Ok(Self { writer: Writer::new(file), compressor: None, staged }
-            .compression(Compression::of_name(path)))
+        Ok(output.compression(Compression::of_name(path)))
+    }
+
+    fn new(file: File, staged: Option<StagedFile>) -> Self {
+        Self { writer: FileWriter { file, unreserved: 0, reserved: 0 }, compressor: None, staged }
     }
 
     /// Writes this format, or plain bytes, whatever the name says. Call it before writing.
@@ -129,14 +133,13 @@ impl Output {
     /// [`levels`](Compression::levels).
     pub fn level(mut self, level: u32) -> Result<Self> {
         let Some(compressor) = &mut self.compressor else {
-            return Err(Error::Argument(
-                "a level is for compressed output, and this is plain".into(),
-            ));
+            let message = "a level is for compressed output, and this is plain";
+            return Err(Error::Argument(message.into()));
         };
         let format = compressor.format;
-        let (least, most) = format.levels().into_inner();
-        if !format.levels().contains(&level) {
-            return Err(Error::Argument(format!("a {format} level is from {least} to {most}")));
+        let (min, max) = format.levels().into_inner();
+        if !(min..=max).contains(&level) {
+            return Err(Error::Argument(format!("a {format} level is from {min} to {max}")));
         }
         compressor.level = level;
         Ok(self)
@@ -187,14 +190,14 @@ impl Output {
     /// Removes `path` if it is a [temporary](Self::is_temporary) file whose writer is gone.
     pub fn remove_if_abandoned(path: impl AsRef<Path>) {
         if Self::is_temporary(&path) {
-            temporary::clear_if_abandoned(path.as_ref());
+            temporary::remove_if_abandoned(path.as_ref());
         }
     }
 
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
     pub fn reserve(&mut self, bytes: u64) {
         if self.compressor.is_none() {
-            self.writer.expected = bytes;
+            self.writer.unreserved = bytes;
         }
     }
 
@@ -205,7 +208,7 @@ impl Output {
     /// [`Error::Write`].
     pub fn keep_as_private_as(&self, source: &fs::Metadata) -> Result<()> {
         match &self.staged {
-            Some(staged) if staged.is_new() => {
+            Some(staged) if staged.old.is_none() => {
                 os::limit_access(&self.writer.file, source).map_err(Error::Write)
             }
             _ => Ok(()),
@@ -219,8 +222,10 @@ impl Output {
     ///
     /// [`Error::Write`].
     pub fn complete(mut self) -> Result<Self> {
-        let ended = self.compressor.take().map(|compressor| compressor.finish(&mut self.writer));
-        ended.transpose().map(|_| self).map_err(Error::Write)
+        if let Some(compressor) = self.compressor.take() {
+            compressor.finish(&mut self.writer).map_err(Error::Write)?;
+        }
+        Ok(self)
     }
 
     /// Completes the output, and gives a file its name.
@@ -250,11 +255,11 @@ impl Output {
     /// [`Error::Write`], also with the error of `check`. The old file is then still in place.
     pub fn finish_if(self, check: impl FnOnce() -> io::Result<()>) -> Result<()> {
         let Self { writer, staged, .. } = self.complete()?;
-        match staged {
+        let finished = match staged {
             Some(staged) => staged.publish(writer.file, check),
             None => os::close(writer.file),
-        }
-        .map_err(Error::Write)
+        };
+        finished.map_err(Error::Write)
     }
 }
 
@@ -279,37 +284,31 @@ impl fmt::Debug for Output {
 }
 
 /// Writes to a file with its space reserved ahead, and waits for one that is non-blocking.
-struct Writer {
+struct FileWriter {
     file: File,
-    /// The bytes still to come, beyond those that are `reserved`.
-    expected: u64,
+    /// The bytes still to come that have disk space reserved, and those that do not.
     reserved: u64,
+    unreserved: u64,
 }
 
-impl Writer {
-    fn new(file: File) -> Self {
-        Self { file, expected: 0, reserved: 0 }
-    }
-}
-
-impl Write for Writer {
+impl Write for FileWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.reserved < bytes.len() as u64 && self.expected > 0 {
-            let step = self.expected.min(RESERVE_STEP);
-            (self.expected, self.reserved) = (self.expected - step, self.reserved + step);
+        if self.reserved < bytes.len() as u64 && self.unreserved > 0 {
+            let step = self.unreserved.min(RESERVE_STEP);
+            self.unreserved -= step;
+            self.reserved += step;
             os::reserve(&self.file, self.reserved);
         }
-        loop {
+        let len = loop {
             match self.file.write(bytes) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
                     os::wait_writable(&self.file)?
                 }
-                result => {
-                    return result
-                        .inspect(|&len| self.reserved = self.reserved.saturating_sub(len as u64));
-                }
+                result => break result?,
             }
-        }
+        };
+        self.reserved = self.reserved.saturating_sub(len as u64);
+        Ok(len)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -318,21 +317,21 @@ impl Write for Writer {
 }
 
 /// The name that `path` leads to, which need not exist. `None` if it leads to an open descriptor.
-/// `is_link` says whether `path` itself is a link.
-fn follow_links(path: &Path, mut is_link: bool) -> io::Result<Option<PathBuf>> {
-    const MOST_LINKS: usize = 40;
+/// `is_symlink` says whether `path` itself is one, which saves a system call.
+fn follow_symlinks(path: &Path, mut is_symlink: bool) -> io::Result<Option<PathBuf>> {
+    const MAX_SYMLINKS: usize = 40;
     let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        if os::names_descriptor(&path, is_link) {
+    for _ in 0..MAX_SYMLINKS {
+        if os::names_descriptor(&path, is_symlink) {
             return Ok(None);
         }
-        if !is_link {
+        if !is_symlink {
             return Ok(Some(path));
         }
         let link = fs::read_link(&path)?;
         path.pop();
         path.push(link);
-        is_link = os::if_found(path.symlink_metadata())?.is_some_and(|found| found.is_symlink());
+        is_symlink = os::if_found(path.symlink_metadata())?.is_some_and(|found| found.is_symlink());
     }
     Err(io::Error::other("too many levels of symbolic links"))
 }

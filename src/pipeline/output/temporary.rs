@@ -1,11 +1,11 @@
-//! The name that a file has between being made, or linked, and taking its target's place.
+//! The temporary name that an output has before it is renamed to its target.
 //!
 //! The name follows from the target's, and its file is locked for as long as its writer lives. So
 //! two writers of one target see each other, and the next writer clears what a killed one left.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
@@ -19,7 +19,7 @@ const DIGITS: usize = 16;
 
 /// The temporary names that exist right now.
 pub(super) static NAMES: Mutex<Vec<os::RawPath>> = Mutex::new(Vec::new());
-/// Shared by the threads that have changed a name, and perhaps not yet the list.
+/// Read-locked by each thread that has changed a name, and perhaps not yet the list.
 static CHANGING: RwLock<()> = RwLock::new(());
 
 /// Removes every unfinished output's temporary file, and blocks all outputs for good.
@@ -31,18 +31,18 @@ pub fn abandon_outputs() {
 }
 
 /// Changes temporary names and their list as one step, as far as a signal handler can tell.
-fn as_one_step<T>(change: impl FnOnce() -> T) -> T {
+fn atomically<T>(change: impl FnOnce() -> T) -> T {
     os::without_signals(|| {
         let _changing = CHANGING.read().unwrap_or_else(PoisonError::into_inner);
         change()
     })
 }
 
-/// Removes `path` from the list once. The next writer of its target may have added it already.
+/// Removes one entry for `path` from the list. The next writer of its target may have added another.
 fn unlist(path: &Path) {
-    let gone = os::RawPath::new(path);
+    let removed = os::RawPath::new(path);
     let mut names = lock(&NAMES);
-    if let Some(index) = names.iter().position(|name| *name == gone) {
+    if let Some(index) = names.iter().position(|name| *name == removed) {
         names.swap_remove(index);
     }
 }
@@ -63,88 +63,89 @@ fn name_for(target: &Path, nth: u32) -> PathBuf {
     target.with_file_name(format!("{PREFIX}{hash:0DIGITS$x}{SUFFIX}"))
 }
 
-/// A temporary name, which is removed unless it is [given up](Self::give_up) otherwise.
+/// A temporary name. It is removed when this is dropped, unless it has been renamed.
 pub(super) struct Temporary {
     pub(super) path: PathBuf,
-    /// Keeps the lock.
-    held: Option<Arc<File>>,
+    /// Holds the file lock.
+    pub(super) file: Arc<File>,
+    exists: bool,
 }
 
 impl Temporary {
-    /// A new file under the `nth` name for `target`. It is `AlreadyExists` if another writer has that.
-    pub(super) fn create(target: &Path, nth: u32, private: bool) -> io::Result<(File, Self)> {
-        let temporary = Self::take(name_for(target, nth), |path| {
-            let file = os::create_named(path, private)?;
+    /// A new file, under the first of `names` names for `target` that no other writer has.
+    pub(super) fn create(target: &Path, names: u32, is_private: bool) -> io::Result<Self> {
+        Self::acquire(target, names, &|path| {
+            let file = os::create_named(path, is_private)?;
             // Until it is locked, another writer may take the file for abandoned.
-            let is_lost = matches!(file.try_lock(), Err(TryLockError::WouldBlock))
-                || is_elsewhere(&file, path);
-            if is_lost { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(Arc::new(file)) }
-        })?;
-        let file = temporary.held.as_ref().ok_or(io::ErrorKind::NotFound)?.try_clone()?;
-        Ok((file, temporary))
+            if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || is_replaced(&file, path)
+            {
+                return Err(ErrorKind::AlreadyExists.into());
+            }
+            Ok(Arc::new(file))
+        })
     }
 
     /// Like [`create`](Self::create), for a `file` that has had no name so far.
-    pub(super) fn link(target: &Path, nth: u32, file: &Arc<File>) -> io::Result<Self> {
+    pub(super) fn link(target: &Path, names: u32, file: &Arc<File>) -> io::Result<Self> {
         // Where there are no locks, nobody takes a file for abandoned.
         let _ = file.try_lock();
-        Self::take(name_for(target, nth), |path| {
-            os::link_unnamed(file, path)?;
-            Ok(Arc::clone(file))
-        })
+        Self::acquire(target, names, &|path| os::link_unnamed(file, path).map(|()| file.clone()))
     }
 
-    fn take(path: PathBuf, make: impl Fn(&Path) -> io::Result<Arc<File>>) -> io::Result<Self> {
-        as_one_step(|| {
-            let file = match make(&path) {
-                Err(error)
-                    if error.kind() == io::ErrorKind::AlreadyExists
-                        && clear_if_abandoned(&path) =>
-                {
-                    make(&path)
+    fn acquire(
+        target: &Path,
+        names: u32,
+        make: &dyn Fn(&Path) -> io::Result<Arc<File>>,
+    ) -> io::Result<Self> {
+        let is_taken = |error: &io::Error| error.kind() == ErrorKind::AlreadyExists;
+        for nth in 0..names {
+            let path = name_for(target, nth);
+            let made = atomically(|| {
+                let mut made = make(&path);
+                if made.as_ref().is_err_and(is_taken) && remove_if_abandoned(&path) {
+                    made = make(&path);
                 }
-                made => made,
-            }?;
-            lock(&NAMES).push(os::RawPath::new(&path));
-            Ok(Self { path, held: Some(file) })
-        })
+                made.inspect(|_| lock(&NAMES).push(os::RawPath::new(&path)))
+            });
+            if !made.as_ref().is_err_and(is_taken) {
+                return Ok(Self { path, file: made?, exists: true });
+            }
+        }
+        Err(io::Error::other("another run is writing the file, so it was left alone"))
     }
 
-    /// Gives up the name by `dispose`.
-    pub(super) fn give_up(
-        &mut self,
-        dispose: impl FnOnce(&Path) -> io::Result<()>,
-    ) -> io::Result<()> {
-        if self.held.is_some() {
-            as_one_step(|| dispose(&self.path).map(|()| unlist(&self.path)))?;
-            self.held = None;
-        }
+    /// Frees the name by `action`, which renames or removes the file.
+    pub(super) fn release(&mut self, action: &dyn Fn(&Path) -> io::Result<()>) -> io::Result<()> {
+        atomically(|| action(&self.path).map(|()| unlist(&self.path)))?;
+        self.exists = false;
         Ok(())
     }
 }
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        let _ = self.give_up(|path| fs::remove_file(path));
+        if self.exists {
+            let _ = self.release(&|path| fs::remove_file(path));
+        }
     }
 }
 
-/// Removes the file at `path` if its writer is gone, and says whether the name may now be free.
-pub(super) fn clear_if_abandoned(path: &Path) -> bool {
-    // NFS locks only a file that is open for writing.
-    let open = || File::options().write(true).open(path).or_else(|_| File::open(path));
-    match path.symlink_metadata() {
-        Ok(found) if found.is_file() => open().is_ok_and(|file| {
-            file.try_lock().is_ok() && !is_elsewhere(&file, path) && fs::remove_file(path).is_ok()
-        }),
-        found => found.is_err(),
+/// Removes the file at `path` if its writer is gone, and returns whether the name may now be free.
+pub(super) fn remove_if_abandoned(path: &Path) -> bool {
+    let Ok(found) = path.symlink_metadata() else { return true };
+    if !found.is_file() {
+        return false;
     }
+    // NFS locks only a file that is open for writing.
+    let opened = File::options().write(true).open(path).or_else(|_| File::open(path));
+    let Ok(file) = opened else { return false };
+    file.try_lock().is_ok() && !is_replaced(&file, path) && fs::remove_file(path).is_ok()
 }
 
 /// Whether `path` is known to name another file than `file`, or none.
-fn is_elsewhere(file: &File, path: &Path) -> bool {
+fn is_replaced(file: &File, path: &Path) -> bool {
     match (file.try_clone().and_then(Handle::from_file), Handle::from_path(path)) {
         (Ok(ours), Ok(named)) => ours != named,
-        (_, named) => named.is_err_and(|error| error.kind() == io::ErrorKind::NotFound),
+        (_, named) => named.is_err_and(|error| error.kind() == ErrorKind::NotFound),
     }
 }
