@@ -1,6 +1,6 @@
 //! What can go wrong in a job.
 
-use std::{fmt, io};
+use std::io;
 
 /// The result of a job.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -61,8 +61,9 @@ pub enum Error {
     CribNotFound,
 }
 
-/// A fault in the input, with its place.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A fault in the input, with its position.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}{}: {cause}", case.map_or(String::new(), |case| format!(", case {case}")))]
 pub struct InputError {
     pub(crate) line: u64,
     pub(crate) case: Option<u64>,
@@ -85,15 +86,3 @@ impl InputError {
         &self.cause
     }
 }
-
-impl fmt::Display for InputError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}", self.line)?;
-        if let Some(case) = self.case {
-            write!(f, ", case {case}")?;
-        }
-        write!(f, ": {}", self.cause)
-    }
-}
-
-impl std::error::Error for InputError {}

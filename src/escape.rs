@@ -38,12 +38,12 @@ pub fn quote(bytes: &[u8]) -> String {
     if bytes.len() <= SHOWN {
         return format!("\"{}\"", text(bytes));
     }
-    let starts_a_character = |&at: &usize| bytes[at] & 0xc0 != 0x80;
+    let starts_a_character = |&index: &usize| bytes[index] & 0xc0 != 0x80;
     let end = (SHOWN - 3..=SHOWN).rev().find(starts_a_character).unwrap_or(SHOWN);
     format!("\"{}\"...", text(&bytes[..end]))
 }
 
-/// `text` as a JSON string.
+/// `string` as a JSON string.
 pub(crate) fn json_string(string: &str) -> String {
     json(&format!("\"{}\"", string.replace('\\', "\\\\").replace('"', "\\\"")))
 }

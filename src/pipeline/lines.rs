@@ -20,7 +20,7 @@ pub fn cut(bytes: &[u8]) -> Option<Cut> {
 /// [`cut`], or else inside a last line that is longer than [`WHOLE_LINE`].
 pub(crate) fn cut_any_length(bytes: &[u8]) -> Option<Cut> {
     let len = without_final_cr(bytes).len();
-    // One byte is to spare, for a job that moves the cut back to a character's start.
+    // One byte is spare, for a job that moves the cut back to a character's start.
     let Some(start) = len.checked_sub(WHOLE_LINE + 2) else { return cut(bytes) };
     match cut(&bytes[start..]) {
         Some(found) => Some(Cut::Between(start + found.len())),
@@ -47,10 +47,13 @@ pub(crate) fn split_first(text: &[u8]) -> (&[u8], &[u8]) {
 pub fn split(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut rest = text;
     std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
         let offset = text.len() - rest.len();
         let line;
         (line, rest) = split_first(rest);
-        (offset < text.len()).then_some((offset, line))
+        Some((offset, line))
     })
 }
 
@@ -64,23 +67,23 @@ pub(crate) fn count(text: &[u8]) -> u64 {
     text.iter().zip(&text[1..]).filter(|&pair| ends(pair)).count() as u64 + 1
 }
 
-/// The offset of the first line that starts in `range` and satisfies `wanted`.
+/// The offset of the first line that starts in `range` and satisfies `predicate`.
 fn find(
     store: &Store<'_>,
     range: Range<u64>,
-    wanted: impl Fn(&[u8]) -> bool,
+    predicate: impl Fn(&[u8]) -> bool,
 ) -> Result<Option<u64>> {
     // The byte before the range tells whether a line starts with it.
-    let mut at = range.start.saturating_sub(1);
+    let mut position = range.start.saturating_sub(1);
     let mut inside_line = range.start > 0;
     let mut buffer = Vec::new();
-    while at < range.end {
-        let (text, ends_inside) = window(store, at..store.len(), &mut buffer)?;
+    while position < range.end {
+        let (text, ends_inside) = read_window(store, position..store.len(), &mut buffer)?;
         let mut lines = split(text).skip(usize::from(inside_line));
-        if let Some((offset, _)) = lines.find(|(_, line)| wanted(line)) {
-            return Ok(Some(at + offset as u64).filter(|&found| found < range.end));
+        if let Some((offset, _)) = lines.find(|(_, line)| predicate(line)) {
+            return Ok(Some(position + offset as u64).filter(|&found| found < range.end));
         }
-        at += text.len() as u64;
+        position += text.len() as u64;
         inside_line = ends_inside;
     }
     Ok(None)
@@ -110,19 +113,21 @@ pub fn align(
 
 /// The number of lines before `end`, which is the start of one.
 pub(crate) fn count_before(store: &Store<'_>, end: u64) -> Result<u64> {
-    let (mut at, mut lines, mut buffer) = (0, 0, Vec::new());
-    while at < end {
-        let (text, ends_inside) = window(store, at..end, &mut buffer)?;
+    let mut position = 0;
+    let mut lines = 0;
+    let mut buffer = Vec::new();
+    while position < end {
+        let (text, ends_inside) = read_window(store, position..end, &mut buffer)?;
         lines += count(text) - u64::from(ends_inside);
-        let next = at + text.len() as u64;
-        store.release(at..next);
-        at = next;
+        let next = position + text.len() as u64;
+        store.release(position..next);
+        position = next;
     }
     Ok(lines)
 }
 
 /// The first lines of `range`, and whether the last of them goes on.
-fn window<'s>(
+fn read_window<'s>(
     store: &'s Store<'_>,
     range: Range<u64>,
     buffer: &'s mut Vec<u8>,
