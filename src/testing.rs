@@ -50,7 +50,7 @@ impl Way {
 
     pub(crate) fn input(self, bytes: &[u8]) -> Input<'_> {
         match self.reads {
-            Some(max_len) => Input::from_reader(ShortReads(bytes, max_len)),
+            Some(max_len) => Input::from_reader(Dribble(bytes, max_len)),
             None => Input::from_bytes(bytes),
         }
     }
@@ -63,9 +63,9 @@ impl Way {
 }
 
 /// Gives at most this many of its bytes at a time.
-pub(crate) struct ShortReads<'a>(pub(crate) &'a [u8], pub(crate) usize);
+pub(crate) struct Dribble<'a>(pub(crate) &'a [u8], pub(crate) usize);
 
-impl Read for ShortReads<'_> {
+impl Read for Dribble<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         (&mut self.0).take(self.1 as u64).read(into)
     }

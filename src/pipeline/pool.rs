@@ -8,7 +8,7 @@
 //! closures meanwhile, and one of those might want a lock that the worker's caller holds. Two rules
 //! keep that from happening:
 //!
-//! 1. A worker that is inside a job [declines](Role::Declined) every request for help.
+//! 1. A worker that is inside a job [declines](WorkerRole::Declined) every request for help.
 //! 2. A worker of any other pool waits for no scope here. A new thread takes its place.
 //!
 //! rayon's own functions use the pool of the thread that calls them. The rules do not cover work
@@ -39,7 +39,7 @@ scoped_thread_local! {
 
 /// A thread's role in a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum WorkerRole {
     /// It started a loop inside another. It can do nothing else until its loop has ended.
     Owner,
     /// It may leave, and is then free for any other loop.
@@ -49,7 +49,7 @@ pub(super) enum Role {
 }
 
 /// One thread's part in a loop. The second argument requests one more helper.
-pub(super) type Serve<'a> = &'a (dyn Fn(Role, &dyn Fn()) + Sync);
+pub(super) type Serve<'a> = &'a (dyn Fn(WorkerRole, &dyn Fn()) + Sync);
 
 /// The thread limits and the pool of one job.
 #[derive(Clone)]
@@ -131,14 +131,14 @@ impl JobThreads {
     /// have returned, and passes on the first panic.
     pub(super) fn run_loop(&self, serve: Serve<'_>) {
         if self.pool.is_some() {
-            return rayon::in_place_scope(|scope| self.serve_as(Role::Owner, scope, serve));
+            return rayon::in_place_scope(|scope| self.serve_as(WorkerRole::Owner, scope, serve));
         }
         let has_run = match rayon::current_thread_index() {
             None => self.run_on_new_pool(serve),
             Some(_) => on_new_thread(|| self.run_on_new_pool(serve)).unwrap_or(false),
         };
         if !has_run {
-            serve(Role::Owner, &|| {});
+            serve(WorkerRole::Owner, &|| {});
         }
     }
 
@@ -164,7 +164,7 @@ impl JobThreads {
         let mut outcome = Ok(());
         let mut first_closure = || {
             outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                rayon::in_place_scope(|scope| job.serve_as(Role::Helper, scope, serve));
+                rayon::in_place_scope(|scope| job.serve_as(WorkerRole::Helper, scope, serve));
             }));
         };
         // No other worker has started, so this thread gets the closure. The pool ends with its work.
@@ -181,10 +181,11 @@ impl JobThreads {
         true
     }
 
-    fn serve_as<'s>(&'s self, role: Role, scope: &Scope<'s>, serve: Serve<'s>) {
+    fn serve_as<'s>(&'s self, role: WorkerRole, scope: &Scope<'s>, serve: Serve<'s>) {
         let request_help = || {
             scope.spawn(move |scope| {
-                let role = if current().is_some() { Role::Declined } else { Role::Helper };
+                let role =
+                    if current().is_some() { WorkerRole::Declined } else { WorkerRole::Helper };
                 self.serve_as(role, scope, serve);
             });
             if let Some(pool) = &self.pool {

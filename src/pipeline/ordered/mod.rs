@@ -22,7 +22,7 @@
 //! 2. A task is ready for a serial stage only in its turn, and is parked there only before it.
 //! 3. So unless the loop is stopped, the oldest claimed task is always ready or running.
 //! 4. The last worker leaves only if no task is ready and none can be claimed. So the loop ends
-//!    whether or not a request for help is ever answered. An [owner](Role::Owner) leaves last.
+//!    whether or not a request for help is ever answered. An [owner](WorkerRole::Owner) leaves last.
 //! 5. Workers and open requests together are at most the job's threads, and there are at most
 //!    [`queue::TASKS_PER_THREAD`] tasks for each of those threads.
 //! 6. The queue's lock is never held in a claim or a stage.
@@ -40,7 +40,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 pub(crate) use queue::Claim;
 use queue::{Phase, Queue, Task, Ticket};
 
-use super::pool::{self, JobThreads, OnDrop, Role};
+use super::pool::{self, JobThreads, OnDrop, WorkerRole};
 use super::{Options, lock};
 
 /// A step between the claim and the commit. A task carries its own error, if any, to the commit.
@@ -178,7 +178,7 @@ fn run_in<T: Default + Send>(
             return;
         }
     };
-    let steps = &Steps { claim: Mutex::new(claim), stages, commit: Mutex::new(commit) };
+    let steps = &LoopSteps { claim: Mutex::new(claim), stages, commit: Mutex::new(commit) };
     let new_task = || Box::new(TypedTask { data: T::default(), steps }) as Box<dyn Task>;
     let turns = stages.iter().map(|stage| matches!(stage, Stage::Serial(_)).then_some(0));
     let mut queue = Queue::new(turns.chain([Some(0)]).collect(), job.threads(), &new_task);
@@ -187,7 +187,7 @@ fn run_in<T: Default + Send>(
     job.run_loop(&|role, request_help| shared.serve(role, request_help));
 }
 
-struct Steps<'a, T> {
+struct LoopSteps<'a, T> {
     claim: Mutex<SerialStep<'a, T, Claim>>,
     stages: &'a [Stage<'a, T>],
     commit: Mutex<SerialStep<'a, T, ControlFlow<()>>>,
@@ -195,7 +195,7 @@ struct Steps<'a, T> {
 
 struct TypedTask<'s, 'a, T> {
     data: T,
-    steps: &'s Steps<'a, T>,
+    steps: &'s LoopSteps<'a, T>,
 }
 
 impl<T: Send> Task for TypedTask<'_, '_, T> {
@@ -230,8 +230,8 @@ struct Loop<'a> {
 
 impl<'a> Loop<'a> {
     /// Answers a request for help: works until nothing is left that this thread could do.
-    fn serve(&self, role: Role, request_help: &dyn Fn()) {
-        if role == Role::Declined {
+    fn serve(&self, role: WorkerRole, request_help: &dyn Fn()) {
+        if role == WorkerRole::Declined {
             lock(&self.queue).requests -= 1;
             return;
         }
@@ -265,7 +265,7 @@ impl<'a> Loop<'a> {
                     unlock(queue, has_backlog, request_help);
                     queue = task.claim(&self.queue);
                 }
-            } else if role == Role::Owner && queue.workers > 1 {
+            } else if role == WorkerRole::Owner && queue.workers > 1 {
                 queue.is_owner_waiting = true;
                 let woken = self.owner_woken.wait_while(queue, |queue| queue.is_owner_waiting);
                 queue = woken.unwrap_or_else(PoisonError::into_inner);

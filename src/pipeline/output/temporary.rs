@@ -89,7 +89,10 @@ impl Temporary {
     pub(super) fn link(target: &Path, names: u32, file: &Arc<File>) -> io::Result<Self> {
         // Where there are no locks, nobody takes a file for abandoned.
         let _ = file.try_lock();
-        Self::acquire(target, names, &|path| os::link_unnamed(file, path).map(|()| file.clone()))
+        Self::acquire(target, names, &|path| {
+            os::link_unnamed(file, path)?;
+            Ok(Arc::clone(file))
+        })
     }
 
     fn acquire(

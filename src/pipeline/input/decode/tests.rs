@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::{Decoder, ParallelDecoder, SpeculationSizes};
 use crate::pipeline::{Compression, Options, Store, pool};
-use crate::testing::{ShortReads, seeded};
+use crate::testing::{Dribble, seeded};
 use crate::workload::Workload;
 
 const FORMATS: &[Compression] = &[
@@ -69,7 +69,7 @@ fn skippable_frame(content: &[u8]) -> Vec<u8> {
 }
 
 #[derive(Clone, Debug)]
-enum Part {
+enum PartSpec {
     Prose(usize),
     /// Runs of one byte, which expand many times.
     Runs(usize),
@@ -89,22 +89,22 @@ enum Damage {
 }
 
 #[derive(Clone, Debug)]
-struct Sample {
+struct FileSpec {
     format: Compression,
-    parts: Vec<(Part, u32, usize)>,
+    parts: Vec<(PartSpec, u32, usize)>,
 }
 
-fn sample() -> impl Strategy<Value = Sample> {
+fn spec() -> impl Strategy<Value = FileSpec> {
     let len = || prop_oneof![Just(0), 1..100_usize, 100..20_000_usize, 20_000..300_000_usize];
     let part = prop_oneof![
-        8 => len().prop_map(Part::Prose),
-        2 => len().prop_map(Part::Runs),
-        3 => (1..40_usize).prop_map(Part::FalseStarts),
-        2 => Just(Part::Skippable),
-        1 => prop_oneof![Just(4), 1..20_usize].prop_map(Part::Padded),
+        8 => len().prop_map(PartSpec::Prose),
+        2 => len().prop_map(PartSpec::Runs),
+        3 => (1..40_usize).prop_map(PartSpec::FalseStarts),
+        2 => Just(PartSpec::Skippable),
+        1 => prop_oneof![Just(4), 1..20_usize].prop_map(PartSpec::Padded),
     ];
     let parts = prop::collection::vec((part, 0..7_u32, 2000..200_000_usize), 1..12);
-    (prop::sample::select(FORMATS), parts).prop_map(|(format, parts)| Sample { format, parts })
+    (prop::sample::select(FORMATS), parts).prop_map(|(format, parts)| FileSpec { format, parts })
 }
 
 fn damage() -> impl Strategy<Value = Damage> {
@@ -124,27 +124,29 @@ struct BuiltFile {
     ends: Vec<(usize, usize)>,
 }
 
-impl Sample {
+impl FileSpec {
     fn build(&self) -> BuiltFile {
         let format = self.format;
         let decoy = compress(format, b"a false start", 1, 100);
         let mut built = BuiltFile { file: vec![], text: vec![], is_valid: true, ends: vec![] };
         for (index, (part, level, block)) in self.parts.iter().enumerate() {
             let (text, level) = match *part {
-                Part::Prose(len) | Part::Padded(len) => (prose(len, index as u64), *level),
-                Part::Runs(len) => ((0..len).map(|index| (index / 700) as u8).collect(), *level),
-                Part::FalseStarts(count) => (decoy.repeat(count), 0),
-                Part::Skippable => (Vec::new(), *level),
+                PartSpec::Prose(len) | PartSpec::Padded(len) => (prose(len, index as u64), *level),
+                PartSpec::Runs(len) => {
+                    ((0..len).map(|index| (index / 700) as u8).collect(), *level)
+                }
+                PartSpec::FalseStarts(count) => (decoy.repeat(count), 0),
+                PartSpec::Skippable => (Vec::new(), *level),
             };
             built.file.extend(match (part, format) {
-                (Part::Skippable, Compression::Zstd) => skippable_frame(&decoy),
+                (PartSpec::Skippable, Compression::Zstd) => skippable_frame(&decoy),
                 _ => compress(format, &text, level, *block),
             });
             if built.is_valid {
                 built.text.extend(text);
             }
             built.ends.push((built.file.len(), built.text.len()));
-            if let Part::Padded(zeros) = *part {
+            if let PartSpec::Padded(zeros) = *part {
                 built.file.resize(built.file.len() + zeros, 0);
                 built.is_valid &= match format {
                     Compression::Gzip => index + 1 == self.parts.len(),
@@ -213,7 +215,7 @@ impl ReadConfig {
         let mut reader = parallel(format, file, self.sizes);
         let mut result = ReadResult(Vec::new(), None);
         on_threads(self.threads, || result = read_all(&mut reader, self.read));
-        let stream = Box::new(ShortReads(file, self.sizes.buffer));
+        let stream = Box::new(Dribble(file, self.sizes.buffer));
         [result, read_all(&mut Decoder::new(format, stream).unwrap(), self.read)]
     }
 }
@@ -222,9 +224,9 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn parts_give_their_text_in_any_way(sample in sample(), config in config()) {
-        let BuiltFile { file, text, is_valid, .. } = sample.build();
-        for ReadResult(decoded, error) in config.read(sample.format, &file) {
+    fn parts_give_their_text_in_any_way(spec in spec(), config in config()) {
+        let BuiltFile { file, text, is_valid, .. } = spec.build();
+        for ReadResult(decoded, error) in config.read(spec.format, &file) {
             prop_assert_eq!(error.is_none(), is_valid, "{:?}", error);
             prop_assert!(decoded == text);
         }
@@ -232,9 +234,9 @@ proptest! {
 
     #[test]
     fn damage_gives_the_same_bytes_and_error_in_any_way(
-        sample in sample(), damage in damage(), config in config(),
+        spec in spec(), damage in damage(), config in config(),
     ) {
-        let BuiltFile { mut file, text, ends, .. } = sample.build();
+        let BuiltFile { mut file, text, ends, .. } = spec.build();
         let offset = match &damage {
             Damage::Flip(index, _) | Damage::Cut(index) => index.index(file.len()),
             Damage::Junk(_) => file.len(),
@@ -244,7 +246,7 @@ proptest! {
             Damage::Cut(_) => file.truncate(offset),
             Damage::Junk(junk) => file.extend(junk),
         }
-        let expected = decode_serially(sample.format, &file);
+        let expected = decode_serially(spec.format, &file);
         let ReadResult(decoded, error) = &expected;
         let (intact_file, intact_text) = *ends.iter().rfind(|end| end.0 <= offset).unwrap_or(&(0, 0));
         prop_assert!(decoded.starts_with(&text[..intact_text]));
@@ -255,7 +257,7 @@ proptest! {
             Damage::Cut(_) => prop_assert!(error.is_some() || is_padding),
             Damage::Junk(_) => prop_assert!(error.is_some()),
         }
-        for result in config.read(sample.format, &file) {
+        for result in config.read(spec.format, &file) {
             prop_assert_eq!(&result, &expected);
         }
     }
