@@ -10,7 +10,8 @@ use vici::{Input, Options, SimdLevel};
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&chunk_size, text)) = data.split_first() else { return };
     let format = if chunk_size % 2 == 0 { Format::Verdicts } else { Format::Json };
-    let (mut expected, mut case) = (String::new(), 0);
+    let mut expected = String::new();
+    let mut case = 0;
     let error = for_each_fight::<vici::Error>(Input::from_bytes(text), |fight| {
         let Outcome { verdict, round, player_health, enemy_health, .. } = fight.decide();
         case += 1;
@@ -31,10 +32,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let mut answers = Vec::new();
         let result =
             Batch::new().format(format).run(Input::from_bytes(text), &mut answers, &options);
-        assert_eq!(
-            (&answers[..], &result.err().map(|error| error.to_string())),
-            (expected.as_bytes(), &error),
-            "{level}"
-        );
+        assert_eq!(answers, expected.as_bytes(), "{level}");
+        assert_eq!(result.err().map(|error| error.to_string()), error, "{level}");
     }
 });

@@ -22,7 +22,8 @@ pub fn plain_solver(input: &str, output: impl Write) -> io::Result<()> {
     let mut words = input.split_ascii_whitespace();
     let mut actions = Vec::new();
     while let Some(first) = words.next() {
-        let (rounds, health) = (number(Some(first))?, number(words.next())?);
+        let rounds = number(Some(first))?;
+        let health = number(words.next())?;
         actions.clear();
         for _ in 0..rounds.saturating_mul(2) {
             actions.push((words.next() == Some("A"), number(words.next())?));
@@ -35,7 +36,8 @@ pub fn plain_solver(input: &str, output: impl Write) -> io::Result<()> {
 
 /// An action is whether it attacks, and its damage.
 fn plain_fight(health: i64, player: &[(bool, i64)], enemy: &[(bool, i64)]) -> &'static [u8] {
-    let (mut player_health, mut enemy_health) = (health, health);
+    let mut player_health = health;
+    let mut enemy_health = health;
     for (round, (&(attacks, damage), &(enemy_attacks, enemy_damage))) in
         player.iter().zip(enemy).enumerate()
     {
