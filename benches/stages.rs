@@ -23,7 +23,8 @@ fn main() -> vici::Result<()> {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     for (name, shape) in SHAPES {
-        let (text, mut expected) = (shape.to_vec(256 << 10, 0)?, Vec::new());
+        let text = shape.to_vec(256 << 10, 0)?;
+        let mut expected = Vec::new();
         for_each_fight::<vici::Error>(vici::Input::from_bytes(&text), |fight| {
             expected.push(fight.decide().verdict);
             Ok(())
@@ -33,12 +34,12 @@ fn main() -> vici::Result<()> {
         let mut stages = Stages::default();
         for level in [SimdLevel::SCALAR, SimdLevel::best()] {
             stages.scan(level, &text);
-            assert_eq!(stages.simulate(level, &text), expected);
+            assert_eq!(stages.simulate(level), expected);
             group.bench_function(format!("scan {level}"), |bencher| {
                 bencher.iter(|| stages.scan(level, &text));
             });
             group.bench_function(format!("simulate {level}"), |bencher| {
-                bencher.iter(|| stages.simulate(level, &text).len());
+                bencher.iter(|| stages.simulate(level).len());
             });
         }
         group.finish();

@@ -2,18 +2,16 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
 
-use super::answers::Summary;
-use super::chunk::Detail;
-use super::format::{Format, Formatter};
-use super::ledger::{BadCase, Ledger};
+use super::chunk::Product;
+use super::format::{BatchAnswer, Format, Formatter};
 use super::line;
-use super::report::{Destination, Product, Report};
+use super::link::Linker;
 use super::rules::Outcome;
-use crate::pipeline::{Chunk, Cut, Job, SecondPass, Source, Store, lines};
-use crate::{Input, InputError, Options, Result, SimdLevel};
+use super::summary::Summary;
+use crate::pipeline::{Chunk, Cut, Job, SecondPass, Source, Store, lines, send};
+use crate::{Input, InputError, Options, Result};
 
 /// The job that decides every case of an input, and checks every line.
 ///
@@ -88,7 +86,8 @@ impl Batch {
     /// use std::ops::ControlFlow;
     /// use vici::{Input, Options, conquest::Batch};
     ///
-    /// let (input, mut rounds) = (Input::from_bytes(b"2 10\nA 4\nA 6\nA 0\nA 0\n"), Vec::new());
+    /// let input = Input::from_bytes(b"2 10\nA 4\nA 6\nA 0\nA 0\n");
+    /// let mut rounds = Vec::new();
     /// Batch::outcomes(input, &Options::new(), |outcomes| {
     ///     rounds.extend(outcomes.iter().map(|outcome| outcome.round));
     ///     ControlFlow::Continue(())
@@ -113,73 +112,121 @@ impl Batch {
         &self,
         input: Input<'_>,
         options: &Options,
-        destination: Destination<'_>,
+        mut destination: Destination<'_>,
     ) -> Result<Summary> {
-        let detail = match (&destination, self.format) {
-            (Destination::Visitor(_), _) | (_, Format::Json) => Detail::Outcomes,
-            _ => Detail::Verdicts,
-        };
-        let bad_case = match destination {
-            Destination::Writer(_, Some(_)) => BadCase::IsPassedOver,
-            _ => BadCase::EndsTheBatch,
-        };
+        let has_outcomes =
+            self.format == Format::Json || matches!(destination, Destination::Visitor(_));
+        let keep_going = matches!(destination, Destination::Writer(_, Some(_)));
         let formatter = Formatter::new(self.format, self.name.as_deref());
-        let job = Deciding { simd: options.simd, detail, state: PhantomData };
+        let job = BatchJob(&|chunk, product| product.first_pass(options.simd, chunk, has_outcomes));
         let chunking = options.clone().chunk_size(formatter.chunk_size(options.chunk_size));
-        // SAFETY: the scanner and the parser take any bytes, and an error quotes a copy.
+        // SAFETY: the scanner and the parser accept any bytes, and an error quotes a copy.
         let source = unsafe { Source::new(&job, input.decode_utf16()?, &chunking)?.mapped() };
-        let mut ledger = Ledger::new(source.origin(), options, detail, bad_case);
+        let mut linker = Linker::new(source.origin(), options, keep_going);
         let second_pass = SecondPass {
-            link: &mut |chunk, product: &mut Product| {
-                ledger.take(chunk, &mut product.decided, &mut product.answers);
-            },
-            work: &|_, product| {
-                product.decided.decide_deferred(options.simd, detail);
-                product.format(&formatter);
-            },
+            link: &mut |chunk, product| linker.link(chunk, product),
+            work: &|_, product| product.second_pass(options.simd, &formatter),
         };
-        let mut report = Report::new(destination, formatter.clone());
-        let bytes = source.run(&job, Some(second_pass), &mut report)?;
-        if !report.has_stopped {
-            let mut end = Product::default();
-            ledger.finish(&mut end.answers);
-            end.format(&formatter);
-            report.take(&[], &mut end)?;
+        let mut summary = Summary::default();
+        let mut flow = ControlFlow::Continue(());
+        let mut commit: Commit<'_> = &mut |text, product| {
+            flow = destination.commit(&formatter, text, product, &mut summary)?;
+            Ok(flow)
+        };
+        let bytes = source.run(&job, Some(second_pass), &mut commit)?;
+        if flow.is_continue() {
+            let mut end = linker.finish();
+            end.second_pass(options.simd, &formatter);
+            _ = destination.commit(&formatter, &[], &mut end, &mut summary)?;
         }
-        Ok(Summary { bytes, ..report.summary })
+        Ok(Summary { bytes, ..summary })
     }
 }
 
-struct Deciding<'a> {
-    simd: SimdLevel,
-    detail: Detail,
-    /// The lifetime of the job's state.
-    state: PhantomData<&'a ()>,
+/// Where the answers go.
+enum Destination<'a> {
+    /// As text. With a callback for the faults, the batch continues past them.
+    Writer(&'a mut (dyn Write + Send), Option<&'a mut (dyn FnMut(InputError) + Send)>),
+    Visitor(&'a mut (dyn FnMut(&[Outcome]) -> ControlFlow<()> + Send)),
 }
 
-impl<'a> Job for Deciding<'a> {
+impl Destination<'_> {
+    /// Delivers the answers of `chunk`, and adds them to `summary`.
+    fn commit(
+        &mut self,
+        formatter: &Formatter,
+        chunk: &[u8],
+        product: &mut Product,
+        summary: &mut Summary,
+    ) -> Result<ControlFlow<()>> {
+        let Product { results, answers, error, text, .. } = product;
+        match self {
+            Self::Writer(output, on_error) => {
+                let mut sent = 0;
+                for answer in answers {
+                    let BatchAnswer::Fault { fault, offset, text_len } = *answer else { continue };
+                    send(*output, &text.bytes()[sent..text_len])?;
+                    sent = text_len;
+                    let error = fault.describe(&chunk[offset..]);
+                    // A fault that belongs to no case gets no line in the output.
+                    if let Some(case) = error.case {
+                        summary.cases += 1;
+                        summary.errors += 1;
+                        send(*output, formatter.error_line(case, &error).as_bytes())?;
+                    }
+                    if let Some(on_error) = on_error {
+                        on_error(error);
+                    }
+                }
+                send(*output, &text.bytes()[sent..])?;
+                *summary += text.summary;
+            }
+            Self::Visitor(visit) => {
+                // Before a fault, the visitor can break at each case.
+                let group = if error.is_some() { 1 } else { usize::MAX };
+                for answer in answers {
+                    let BatchAnswer::Cases { results: range, .. } = answer else { continue };
+                    let verdicts = results.verdicts[range.clone()].chunks(group);
+                    let outcomes = results.outcomes[range.clone()].chunks(group);
+                    for (verdicts, outcomes) in verdicts.zip(outcomes) {
+                        summary.count(verdicts);
+                        if visit(outcomes).is_break() {
+                            return Ok(ControlFlow::Break(()));
+                        }
+                    }
+                }
+            }
+        }
+        error.take().map_or(Ok(ControlFlow::Continue(())), Err)
+    }
+}
+
+/// The [`Job`] on the lines of a batch. It holds the closure that does its work.
+pub(super) struct BatchJob<'a>(pub(super) &'a (dyn Fn(Chunk<'_>, &mut Product) + Sync));
+
+/// The state of a [`BatchJob`]: the closure that commits a chunk's bytes and product.
+pub(super) type Commit<'a> =
+    &'a mut (dyn FnMut(&[u8], &mut Product) -> Result<ControlFlow<()>> + Send);
+
+impl<'a> Job for BatchJob<'a> {
     type Product = Product;
-    type State = Report<'a>;
+    type State = Commit<'a>;
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
         lines::cut_any_length(bytes)
     }
 
     fn work(&self, chunk: Chunk<'_>, product: &mut Product) {
-        // The line that a chunk continues is too long, and has its error in the chunk before.
-        let rest = if chunk.continues { lines::split_first(chunk.bytes).1 } else { chunk.bytes };
-        product.decided.scan(self.simd, chunk.bytes, chunk.bytes.len() - rest.len());
-        product.decided.decide(self.simd, chunk.bytes, self.detail);
+        self.0(chunk, product);
     }
 
     fn commit(
         &self,
         chunk: Chunk<'_>,
         product: &mut Product,
-        report: &mut Report<'a>,
+        commit: &mut Commit<'a>,
     ) -> Result<ControlFlow<()>> {
-        report.take(chunk.bytes, product)?;
-        Ok(if report.has_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        commit(chunk.bytes, product)
     }
 
     fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {

@@ -1,240 +1,127 @@
-//! A worker's part: scan a chunk, and decide the cases that lie wholly inside it.
+//! The parallel passes over a chunk, before and after the [link](super::link).
 
-use std::iter;
 use std::ops::Range;
 
-use fearless_simd::Simd;
-
-use super::line::Header;
-use super::position::{Locator, Position};
-use super::rules::{MAX_ROUNDS, Outcome, Verdict};
-use super::scan::{Scanned, scan};
-use super::simulate::{self, Heat, Rounds, at_level};
+use super::format::{AnswerText, BatchAnswer, Formatter};
+use super::position::Position;
+use super::scan::scan;
+use super::simulate::{CaseResults, long};
 use super::tokens::Tokens;
-use crate::SimdLevel;
+use crate::pipeline::Chunk;
+use crate::{Error, SimdLevel};
 
-/// How much is wanted of each case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Detail {
-    Verdicts,
-    Outcomes,
+/// Consecutive lines of a chunk. A valid chunk has the actions that end an earlier case, whole
+/// cases, and then the header and first actions of a later one.
+#[derive(Clone)]
+pub(super) enum Segment {
+    /// Whole cases, as a range of the results.
+    Cases(Range<usize>),
+    /// Part of a case: a header, actions, or both.
+    Partial { start: Position, tokens: Range<usize> },
+    /// Lines that the scanner rejected, up to the offset `end`.
+    Rejected { start: Position, end: usize },
 }
 
-/// The results of consecutive cases.
-#[derive(Debug, Default)]
-pub(super) struct Results {
-    pub(super) verdicts: Vec<Verdict>,
-    /// One for each verdict, under [`Detail::Outcomes`].
-    pub(super) outcomes: Vec<Outcome>,
-}
-
-impl Results {
-    #[inline(always)]
-    pub(super) fn extend(
-        &mut self,
-        outcomes: impl Iterator<Item = Outcome> + Clone,
-        detail: Detail,
-    ) {
-        self.verdicts.extend(outcomes.clone().map(|outcome| outcome.verdict));
-        if detail == Detail::Outcomes {
-            self.outcomes.extend(outcomes);
-        }
-    }
-
-    /// Plays the fights that are waiting in `heat`, and empties it.
-    #[inline(always)]
-    fn settle<S: Simd>(&mut self, simd: Option<S>, heat: &mut Heat, detail: Detail) {
-        let Some(simd) = simd.filter(|_| !heat.is_empty()) else { return };
-        let first = self.verdicts.len();
-        self.extend(heat.play(simd).outcomes(), detail);
-        for (lane, outcome) in heat.clear() {
-            self.set(first + lane, outcome, detail);
-        }
-    }
-
-    #[inline(always)]
-    fn set(&mut self, index: usize, outcome: Outcome, detail: Detail) {
-        self.verdicts[index] = outcome.verdict;
-        if detail == Detail::Outcomes {
-            self.outcomes[index] = outcome;
-        }
-    }
-
-    /// Decides the whole cases that start `range` of `tokens`, and returns where they end.
-    #[inline(always)]
-    fn decide<S: Simd>(
-        &mut self,
-        simd: Option<S>,
-        tokens: &Tokens,
-        range: Range<usize>,
-        detail: Detail,
-    ) -> usize {
-        let Range { start: mut at, end } = range;
-        let mut heat = Heat::default();
-        while at < end {
-            if let Some(simd) = simd {
-                at += heat.fill(simd, &tokens.words[at..end]);
-            }
-            if heat.is_full() {
-                self.settle(simd, &mut heat, detail);
-                continue;
-            }
-            let is_valid = |it: &Header| (1..=MAX_ROUNDS).contains(&it.rounds) && it.health > 0;
-            let Some(header) = tokens.header(at).filter(is_valid) else { break };
-            let rounds = header.rounds as usize;
-            let actions = at + 2..at + 2 + 2 * rounds;
-            if actions.end > end || tokens.next_header(actions.clone()) < actions.end {
-                break;
-            }
-            let fight = Rounds::whole(tokens, actions.start, rounds);
-            let outcome = simulate::decide(simd, header.health, fight);
-            if heat.is_empty() {
-                self.extend(iter::once(outcome), detail);
-            } else {
-                heat.keep_place(outcome);
-            }
-            at = actions.end;
-        }
-        self.settle(simd, &mut heat, detail);
-        at
-    }
-}
-
-/// A case that spans chunks, with all its actions.
-#[derive(Debug, Default)]
-pub(super) struct Joined {
-    pub(super) header: Header,
+/// A case that spans chunks, which the link leaves for the second pass to decide.
+#[derive(Default)]
+pub(super) struct DeferredCase {
+    /// Its index in the results, or `None` if no case is deferred.
+    pub(super) index: Option<usize>,
+    pub(super) health: u64,
     pub(super) actions: Tokens,
 }
 
-impl Joined {
-    pub(super) fn decide(&self, level: SimdLevel) -> Outcome {
-        let rounds = Rounds::whole(&self.actions, 0, self.header.rounds as usize);
-        at_level!(level, simd => simulate::decide(simd, self.header.health, rounds))
-    }
-}
-
-/// A case that the ledger has left for a worker to decide.
-#[derive(Debug, Default)]
-pub(super) struct Deferred {
-    pub(super) case: Joined,
-    /// Its place among the results, until it is decided.
-    pub(super) index: Option<usize>,
-}
-
-/// A piece of a chunk. Only the ledger knows what to make of those that are not whole cases.
-#[derive(Clone, Debug)]
-pub(super) enum Part {
-    /// Whole cases, as a range of the results.
-    Cases(Range<usize>),
-    /// Actions that are in no whole case, as a range of the tokens.
-    Actions { start: Position, tokens: Range<usize> },
-    /// Text up to the offset `end`: the header of a case that is not whole, or lines that the
-    /// scanner refused.
-    Lines { start: Position, end: usize },
-}
-
-/// The lines that one scan took, and then those that it refused.
-#[derive(Debug)]
-struct Stretch {
-    start: Position,
-    tokens: Range<usize>,
-    /// The offset of a byte in the last header, if that is known.
-    last_header: Option<usize>,
-    /// Where the refused lines start.
-    stop: Position,
-    end: usize,
-}
-
-/// A chunk whose whole cases are decided. A sound one has the actions that end an earlier case,
-/// whole cases, and then the header and first actions of a later one.
-#[derive(Debug, Default)]
-pub(super) struct Decided {
+/// What the passes make of one chunk.
+#[derive(Default)]
+pub(super) struct Product {
+    // From the first pass.
     pub(super) tokens: Tokens,
-    stretches: Vec<Stretch>,
     pub(super) lines: u64,
-    pub(super) parts: Vec<Part>,
-    pub(super) results: Results,
-    pub(super) deferred: Deferred,
+    pub(super) segments: Vec<Segment>,
+    pub(super) results: CaseResults,
+    // From the link.
+    pub(super) deferred: DeferredCase,
+    /// The answers that the chunk completes, in order.
+    pub(super) answers: Vec<BatchAnswer>,
+    /// The error that ends the job after those answers.
+    pub(super) error: Option<Error>,
+    // From the second pass.
+    pub(super) text: AnswerText,
 }
 
-impl Decided {
-    /// Decides the case that the ledger has left, if there is one.
-    pub(super) fn decide_deferred(&mut self, level: SimdLevel, detail: Detail) {
-        if let Some(index) = self.deferred.index.take() {
-            self.results.set(index, self.deferred.case.decide(level), detail);
-        }
-    }
-
-    /// Replaces the tokens with those of `text` from `offset` on. It goes on after a bad line.
-    pub(super) fn scan(&mut self, level: SimdLevel, text: &[u8], offset: usize) {
+impl Product {
+    /// Splits `chunk` into segments, and decides the cases that lie wholly inside it.
+    pub(super) fn first_pass(&mut self, level: SimdLevel, chunk: Chunk<'_>, has_outcomes: bool) {
         self.tokens.clear();
-        self.stretches.clear();
-        let mut start = Position { offset, lines: 0 };
+        self.segments.clear();
+        self.results.reset(has_outcomes);
+        let text = chunk.bytes;
+        let mut start = Position::default();
+        if chunk.continues {
+            // That line is too long, and the chunk before has counted and reported it.
+            start.offset = start.next_line(text).offset;
+        }
         while start.offset < text.len() {
             let first_token = self.tokens.len;
-            let Scanned { lines, last_header, stopped_at } =
-                scan(level, &text[start.offset..], &mut self.tokens);
-            let stop = Position {
-                offset: stopped_at.map_or(text.len(), |at| start.offset + at),
-                lines: start.lines + lines,
-            };
-            let next = if stopped_at.is_some() { stop.next_line(text) } else { stop };
-            let tokens = first_token..self.tokens.len;
-            match self.stretches.last_mut() {
-                Some(last) if tokens.is_empty() => last.end = next.offset,
-                _ => {
-                    let last_header =
-                        last_header.filter(|_| stopped_at.is_none()).map(|at| start.offset + at);
-                    let end = next.offset;
-                    self.stretches.push(Stretch { start, tokens, last_header, stop, end });
+            let stop = scan(level, text, start, &mut self.tokens);
+            self.push_segments(level, text, start..stop, first_token);
+            start = stop;
+            if stop.offset < text.len() {
+                start = stop.next_line(text);
+                match self.segments.last_mut() {
+                    Some(Segment::Rejected { end, .. }) => *end = start.offset,
+                    _ => self.segments.push(Segment::Rejected { start: stop, end: start.offset }),
                 }
             }
-            start = next;
         }
         self.lines = start.lines;
     }
 
-    /// Splits the `text` that was scanned into parts, and decides its whole cases.
-    pub(super) fn decide(&mut self, level: SimdLevel, text: &[u8], detail: Detail) {
-        let Self { tokens, stretches, parts, results, .. } = self;
-        parts.clear();
-        results.verdicts.clear();
-        results.outcomes.clear();
-        for stretch in stretches {
-            let text = &text[..stretch.stop.offset];
-            let Range { start: mut at, end } = stretch.tokens;
-            let mut locator = Locator::new(stretch.start, at);
-            while at < end {
-                let first = results.verdicts.len();
-                at = at_level!(level, simd => results.decide(simd, tokens, at..end, detail));
-                if first < results.verdicts.len() {
-                    parts.push(Part::Cases(first..results.verdicts.len()));
-                }
-                if at == end {
-                    break;
-                }
-                let has_header = tokens.is_header(at);
-                let first_action = end.min(at + 2 * usize::from(has_header));
-                let actions = first_action..tokens.next_header(first_action..end);
-                let mut start = match stretch.last_header {
-                    Some(offset) if has_header && actions.end == end => {
-                        stretch.stop.back_to(text, offset)
-                    }
-                    _ => locator.find(level, text, at),
-                };
-                if has_header {
-                    let next = start.next_line(text);
-                    parts.push(Part::Lines { start, end: next.offset });
-                    start = next;
-                }
-                at = actions.end;
-                if !actions.is_empty() {
-                    parts.push(Part::Actions { start, tokens: actions });
-                }
+    /// Decides the deferred case, and formats the answers.
+    pub(super) fn second_pass(&mut self, level: SimdLevel, formatter: &Formatter) {
+        if let Some(index) = self.deferred.index.take() {
+            let outcome = long::decide(level, self.deferred.health, &self.deferred.actions);
+            self.results.set(index, outcome);
+        }
+        formatter.format(&mut self.answers, &self.results, &mut self.text);
+    }
+
+    /// Adds the segments of the `scanned` lines, which gave the tokens from `first_token` on.
+    pub(super) fn push_segments(
+        &mut self,
+        level: SimdLevel,
+        text: &[u8],
+        scanned: Range<Position>,
+        first_token: usize,
+    ) {
+        let first_segment = self.segments.len();
+        let end = self.tokens.len;
+        let mut next = first_token;
+        while next < end {
+            let first_case = self.results.verdicts.len();
+            let cases_end = self.results.decide(level, &self.tokens, next);
+            if cases_end > next {
+                self.segments.push(Segment::Cases(first_case..self.results.verdicts.len()));
             }
-            if stretch.stop.offset < stretch.end {
-                parts.push(Part::Lines { start: stretch.stop, end: stretch.end });
+            if cases_end == end {
+                break;
+            }
+            let header_len = if self.tokens.is_header(cases_end) { 2 } else { 0 };
+            next = self.tokens.find_header(end.min(cases_end + header_len)..end).unwrap_or(end);
+            self.segments.push(Segment::Partial { start: scanned.start, tokens: cases_end..next });
+        }
+
+        // Find the lines of the partial cases from the end, because a valid chunk has its only
+        // header there. Actions that come first need no search.
+        let mut position = scanned.end;
+        let mut token = end;
+        for segment in self.segments[first_segment..].iter_mut().rev() {
+            if let Segment::Partial { start, tokens } = segment
+                && (tokens.start > first_token || self.tokens.is_header(first_token))
+            {
+                position = position.rewind(level, text, token - tokens.start);
+                token = tokens.start;
+                *start = position;
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Reads a batch as whole fights, a line at a time. This is the reference for the fast reader.
 
-use std::marker::PhantomData;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::str::FromStr;
 
-use super::line::{self, Line};
+use super::batch::{BatchJob, Commit};
+use super::line::{self, ParsedLine};
 use super::rules::{Action, Fight};
-use super::sequence::{Sequence, Step};
-use crate::pipeline::{self, Chunk, Cut, Job, lines};
+use super::sequence::{LineEvent, Sequence};
+use crate::pipeline::{self, lines};
 use crate::{Error, Input, Options, Result};
 
 /// Calls `visit` with each case of `input`, as soon as it is complete.
@@ -34,21 +34,71 @@ pub fn for_each_fight<E: From<Error> + Send>(
     input: Input<'_>,
     mut visit: impl FnMut(&Fight) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let mut visit = |fight: &Fight| visit(fight).map_or_else(Break, Continue);
-    let mut reader = Reader {
-        sequence: Sequence::new(true),
-        fight: Fight { health: 0, actions: Vec::new() },
-        header_line: 0,
-        visit: &mut visit,
-        stopped_by: None,
+    let mut result = Ok(());
+    read_fights(input, &mut |fight| {
+        result = visit(fight);
+        if result.is_ok() { Continue(()) } else { Break(()) }
+    })?;
+    result
+}
+
+/// It is not generic, so that the pipeline is compiled once for all visitors.
+fn read_fights(
+    input: Input<'_>,
+    visit: &mut (dyn FnMut(&Fight) -> ControlFlow<()> + Send),
+) -> Result<()> {
+    let mut reader = FightReader::new();
+    let mut is_stopped = false;
+    let mut commit: Commit<'_> = &mut |text, _| {
+        for (_, line) in lines::split(text) {
+            if reader.push_line(line)? && visit(&reader.fight).is_break() {
+                is_stopped = true;
+                return Ok(Break(()));
+            }
+        }
+        Ok(Continue(()))
     };
     let options = Options::new().threads(1);
-    pipeline::run(&LineByLine(PhantomData), &mut reader, input.decode_utf16()?, &options)?;
-    let Reader { sequence, stopped_by, .. } = reader;
-    let unfinished = || sequence.unfinished(true).or_else(|| sequence.miscount());
-    stopped_by
-        .or_else(|| unfinished().map(|fault| Error::from(fault.describe(&[])).into()))
-        .map_or(Ok(()), Err)
+    pipeline::run(&BatchJob(&|_, _| {}), &mut commit, input.decode_utf16()?, &options)?;
+    match reader.sequence.final_faults(true).into_iter().flatten().next() {
+        Some(fault) if !is_stopped => Err(fault.describe(&[]).into()),
+        _ => Ok(()),
+    }
+}
+
+/// Builds fights from lines. It can continue after an error in the input.
+pub(super) struct FightReader {
+    pub(super) sequence: Sequence,
+    /// The case that is being read.
+    pub(super) fight: Fight,
+    lines: u64,
+}
+
+impl FightReader {
+    pub(super) fn new() -> Self {
+        let fight = Fight { health: 0, actions: Vec::new() };
+        Self { sequence: Sequence::new(true), fight, lines: 0 }
+    }
+
+    /// Adds the next line, and returns whether it completes the fight.
+    pub(super) fn push_line(&mut self, line: &[u8]) -> Result<bool> {
+        self.lines += 1;
+        let (fault, event) = self.sequence.push_line(self.lines, line);
+        match event {
+            None => {}
+            Some(LineEvent::Header) => {
+                self.fight.health = self.sequence.header.health;
+                self.fight.actions.clear();
+            }
+            Some(LineEvent::Action { action, is_last }) => {
+                let line = self.sequence.header_line;
+                self.fight.actions.try_reserve(1).map_err(|_| Error::OutOfMemory { line })?;
+                self.fight.actions.push(action);
+                return Ok(is_last);
+            }
+        }
+        fault.map_or(Ok(false), |fault| Err(fault.describe(line).into()))
+    }
 }
 
 impl FromStr for Fight {
@@ -65,7 +115,10 @@ impl FromStr for Fight {
         let mut only = None;
         let found = |how_many| Error::Argument(format!("expected one case, found {how_many}"));
         for_each_fight(Input::from_bytes(text.as_bytes()), |fight| {
-            only.replace(fight.clone()).map_or(Ok(()), |_| Err(found("more")))
+            match only.replace(fight.clone()) {
+                None => Ok(()),
+                Some(_) => Err(found("more")),
+            }
         })?;
         only.ok_or_else(|| found("none"))
     }
@@ -77,68 +130,8 @@ impl FromStr for Action {
     /// Takes a line such as `A 50`, in any form that a batch may have.
     fn from_str(text: &str) -> Result<Self> {
         match line::parse_first(text.as_bytes()) {
-            Some((Line::Action(action), [])) => Ok(action),
-            _ => Err(Error::Argument(line::why_not_action(text.as_bytes()))),
+            Some((ParsedLine::Action(action), [])) => Ok(action),
+            _ => Err(Error::Argument(line::action_error(text.as_bytes()))),
         }
-    }
-}
-
-/// The job that leaves everything to its commit.
-struct LineByLine<'a, B>(PhantomData<fn(&'a B)>);
-
-struct Reader<'a, B> {
-    sequence: Sequence,
-    /// The case whose actions are coming in.
-    fight: Fight,
-    header_line: u64,
-    visit: &'a mut (dyn FnMut(&Fight) -> ControlFlow<B> + Send),
-    stopped_by: Option<B>,
-}
-
-impl<'a, B: Send> Job for LineByLine<'a, B> {
-    type Product = ();
-    type State = Reader<'a, B>;
-
-    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
-        lines::cut_any_length(bytes)
-    }
-
-    fn work(&self, _: Chunk<'_>, (): &mut ()) {}
-
-    fn commit(
-        &self,
-        chunk: Chunk<'_>,
-        (): &mut (),
-        reader: &mut Self::State,
-    ) -> Result<ControlFlow<()>> {
-        for (_, line) in lines::split(chunk.bytes) {
-            if let Break(value) = reader.take(line)? {
-                reader.stopped_by = Some(value);
-                return Ok(Break(()));
-            }
-        }
-        Ok(Continue(()))
-    }
-}
-
-impl<B> Reader<'_, B> {
-    fn take(&mut self, line: &[u8]) -> Result<ControlFlow<B>> {
-        match self.sequence.take(line) {
-            (Some(fault), _) => return Err(fault.describe(line).into()),
-            (None, Step::Nothing) => {}
-            (None, Step::Open(header)) => {
-                (self.fight.health, self.header_line) = (header.health, self.sequence.lines);
-                self.fight.actions.clear();
-            }
-            (None, Step::Action { action, is_last }) => {
-                let room = self.fight.actions.try_reserve(1);
-                room.map_err(|_| Error::OutOfMemory { line: self.header_line })?;
-                self.fight.actions.push(action);
-                if is_last {
-                    return Ok((self.visit)(&self.fight));
-                }
-            }
-        }
-        Ok(Continue(()))
     }
 }

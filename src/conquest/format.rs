@@ -1,11 +1,14 @@
-//! Spells out the answers of a chunk.
+//! Formats the answers of a chunk.
 //!
 //! Each piece of a line is stored at a fixed width, and the text then grows by its true length. So
 //! nothing branches on a verdict or a small number.
 
-use super::answers::{Answer, Summary};
-use super::chunk::Results;
+use std::ops::Range;
+
 use super::rules::{Outcome, Verdict};
+use super::sequence::BatchFault;
+use super::simulate::CaseResults;
+use super::summary::Summary;
 use crate::InputError;
 use crate::escape::{self, json_string};
 
@@ -23,15 +26,24 @@ pub enum Format {
     Silent,
 }
 
-/// The start of a line is copied in pieces of this size.
+/// What a chunk adds to the output.
+pub(super) enum BatchAnswer {
+    /// A range of the chunk's results, and the number in the batch of the first of them.
+    Cases { first: u64, results: Range<usize> },
+    /// A fault that the batch continues past, and the offset in the chunk of the line that showed
+    /// it. Its message would make the text too large, so the formatter only sets `text_len` to the
+    /// length of the text before it.
+    Fault { fault: BatchFault, offset: usize, text_len: usize },
+}
+
+/// The prefix of a line is copied in pieces of this size.
 const PIECE: usize = 32;
-/// The room that the rest of a line needs: four numbers, the words between, and one piece more.
+/// The room that the rest of a line needs: four numbers, the keys between, and one piece more.
 const REST_OF_LINE: usize = 4 * 20 + 64 + PIECE;
 /// The lines that room is made for at a time. The numbers of their cases differ in two digits.
 const GROUP: usize = 100;
 
 /// Bytes of a fixed width, of which the first `len` count.
-#[derive(Clone, Copy)]
 struct Padded<const WIDTH: usize> {
     bytes: [u8; WIDTH],
     len: u8,
@@ -74,59 +86,57 @@ static NUMBERS: [[u8; 8]; 2 * SMALL + 1] = {
     numbers
 };
 
-/// The text of a chunk's answers. It keeps its memory from one chunk to the next.
+/// A reusable buffer for the text of a chunk's answers.
 #[derive(Default)]
-pub(super) struct Text {
-    /// The text, and then bytes that mean nothing.
+pub(super) struct AnswerText {
+    /// The text, and then garbage.
     buffer: Vec<u8>,
     len: usize,
-    /// What starts each line of a group.
-    start: Vec<u8>,
-    /// Where each fault comes. Its line is not in the text, which would grow too large.
-    pub(super) fault_offsets: Vec<usize>,
+    /// What starts each line of a group, padded to whole pieces.
+    prefix: Vec<u8>,
     pub(super) summary: Summary,
 }
 
-impl Text {
+impl AnswerText {
     pub(super) fn bytes(&self) -> &[u8] {
         &self.buffer[..self.len]
     }
 
-    /// Adds a line for each of `items`, which starts with the two parts of `start`.
+    /// Adds a line for each of `items`, which starts with the two parts of `prefix`.
     #[inline(always)]
     fn push_lines<T>(
         &mut self,
-        start: [&str; 2],
+        prefix: [&str; 2],
         items: impl ExactSizeIterator<Item = T>,
-        put_rest: impl Fn(&mut Cursor<'_>, T),
+        put_rest: impl Fn(&mut TextCursor<'_>, T),
     ) {
-        self.start.clear();
-        start.iter().for_each(|part| self.start.extend_from_slice(part.as_bytes()));
-        let start_len = self.start.len();
-        self.start.resize(start_len.next_multiple_of(PIECE), 0);
-        let (pieces, _) = self.start.as_chunks::<PIECE>();
-        let room = self.len + items.len() * (start_len + REST_OF_LINE);
+        self.prefix.clear();
+        prefix.iter().for_each(|part| self.prefix.extend_from_slice(part.as_bytes()));
+        let prefix_len = self.prefix.len();
+        self.prefix.resize(prefix_len.next_multiple_of(PIECE), 0);
+        let (pieces, _) = self.prefix.as_chunks::<PIECE>();
+        let room = self.len + items.len() * (prefix_len + REST_OF_LINE);
         if self.buffer.len() < room {
             self.buffer.resize(room, 0);
         }
-        let mut cursor = Cursor { buffer: &mut self.buffer, len: self.len };
+        let mut cursor = TextCursor { buffer: &mut self.buffer, len: self.len };
         for item in items {
             let line = cursor.len;
             pieces.iter().for_each(|piece| cursor.put(piece, PIECE));
-            cursor.len = line + start_len;
+            cursor.len = line + prefix_len;
             put_rest(&mut cursor, item);
         }
         self.len = cursor.len;
     }
 }
 
-/// Writes into room that has been made.
-struct Cursor<'a> {
+/// Writes into a buffer that is known to be large enough.
+struct TextCursor<'a> {
     buffer: &'a mut [u8],
     len: usize,
 }
 
-impl Cursor<'_> {
+impl TextCursor<'_> {
     /// Stores all of `bytes`, and keeps the first `len`.
     #[inline(always)]
     fn put<const WIDTH: usize>(&mut self, bytes: &[u8; WIDTH], len: usize) {
@@ -163,8 +173,7 @@ fn put_large(buffer: &mut [u8], number: i64) -> usize {
     digits.len()
 }
 
-/// How the answers of one batch are spelled.
-#[derive(Clone)]
+/// Formats the answers of one batch.
 pub(super) struct Formatter {
     format: Format,
     /// What starts each line.
@@ -193,13 +202,17 @@ impl Formatter {
     }
 
     /// Replaces `text` with that of `answers`.
-    pub(super) fn format(&self, answers: &[Answer], results: &Results, text: &mut Text) {
+    pub(super) fn format(
+        &self,
+        answers: &mut [BatchAnswer],
+        results: &CaseResults,
+        text: &mut AnswerText,
+    ) {
         text.len = 0;
-        text.fault_offsets.clear();
         text.summary = Summary::default();
         for answer in answers {
             match answer {
-                Answer::Cases { first, results: range } => {
+                BatchAnswer::Cases { first, results: range } => {
                     let verdicts = &results.verdicts[range.clone()];
                     text.summary.count(verdicts);
                     match self.format {
@@ -210,12 +223,12 @@ impl Formatter {
                         Format::Silent => {}
                     }
                 }
-                Answer::Fault { .. } => text.fault_offsets.push(text.len),
+                BatchAnswer::Fault { text_len, .. } => *text_len = text.len,
             }
         }
     }
 
-    fn push_verdicts(&self, verdicts: &[Verdict], text: &mut Text) {
+    fn push_verdicts(&self, verdicts: &[Verdict], text: &mut AnswerText) {
         for group in verdicts.chunks(GROUP) {
             text.push_lines([&self.prefix, ""], group.iter(), |line, &verdict| {
                 line.put_padded(&VERDICTS[verdict as usize]);
@@ -223,14 +236,15 @@ impl Formatter {
         }
     }
 
-    fn push_json(&self, mut case: u64, mut outcomes: &[Outcome], text: &mut Text) {
+    fn push_json(&self, mut case: u64, mut outcomes: &[Outcome], text: &mut AnswerText) {
         let mut digits = itoa::Buffer::new();
         while !outcomes.is_empty() {
-            let (hundreds, first) = (case / GROUP as u64, (case % GROUP as u64) as u8);
+            let hundreds = case / GROUP as u64;
+            let first = (case % GROUP as u64) as u8;
             let (group, rest) = outcomes.split_at(outcomes.len().min(GROUP - usize::from(first)));
             let high = if hundreds > 0 { digits.format(hundreds) } else { "" };
-            let start = [&self.prefix, high];
-            text.push_lines(start, group.iter().zip(first..u8::MAX), |line, (outcome, low)| {
+            let prefix = [&self.prefix, high];
+            text.push_lines(prefix, group.iter().zip(first..u8::MAX), |line, (outcome, low)| {
                 line.put(&[b'0' + low / 10], usize::from(hundreds > 0 || low >= 10));
                 line.put_all(&[b'0' + low % 10]);
                 line.put_padded(&JSON_VERDICTS[outcome.verdict as usize]);
@@ -246,13 +260,14 @@ impl Formatter {
         }
     }
 
-    /// The line that stands for the bad case with this number.
-    pub(super) fn bad_case(&self, case: u64, error: &InputError) -> String {
+    /// The output line for the bad case with this number.
+    pub(super) fn error_line(&self, case: u64, error: &InputError) -> String {
         let prefix = &self.prefix;
         match self.format {
             Format::Verdicts => format!("{prefix}ERROR\n"),
             Format::Json => {
-                let (line, cause) = (error.line, json_string(&error.cause));
+                let line = error.line;
+                let cause = json_string(&error.cause);
                 format!(
                     "{prefix}{case},\"verdict\":\"ERROR\",\"line\":{line},\"error\":{cause}}}\n"
                 )

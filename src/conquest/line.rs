@@ -1,4 +1,4 @@
-//! The forgiving parser of one line, and the words for what is wrong with one.
+//! The lenient parser of one line, and the error messages for an invalid one.
 
 use super::rules::{Action, MAX_ROUNDS, MAX_VALUE};
 use crate::Compression;
@@ -7,22 +7,22 @@ use crate::pipeline::lines::{WHOLE_LINE, blank_len, skip_blanks};
 
 /// A line that is valid somewhere in a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Line {
+pub(super) enum ParsedLine {
     Blank,
     Action(Action),
-    Header(Header),
+    Header(CaseHeader),
     /// A lone number.
     Count(u64),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Header {
+pub(super) struct CaseHeader {
     pub(super) rounds: u64,
     pub(super) health: u64,
 }
 
 /// Parses a line without its end.
-pub(super) fn parse(line: &[u8]) -> Option<Line> {
+pub(super) fn parse(line: &[u8]) -> Option<ParsedLine> {
     parse_first(line).map(|(line, _)| line)
 }
 
@@ -30,61 +30,62 @@ pub(super) fn parse(line: &[u8]) -> Option<Line> {
 ///
 /// Any blanks may surround the fields, and letters have any case.
 #[inline(always)]
-pub(super) fn parse_first(text: &[u8]) -> Option<(Line, &[u8])> {
+pub(super) fn parse_first(text: &[u8]) -> Option<(ParsedLine, &[u8])> {
     let (line, rest) = match skip_blanks(text) {
-        // A branch on which letter it is would be a coin toss for the CPU.
+        // A branch on which letter it is would be unpredictable.
         [letter @ b'A'..=b'z', rest @ ..] => {
-            let (attacks, dodges) = (letter | 0x20 == b'a', letter | 0x20 == b'd');
+            let attacks = letter | 0x20 == b'a';
+            let dodges = letter | 0x20 == b'd';
             let (damage, rest) = next_number(rest).filter(|_| attacks != dodges)?;
-            (
-                Line::Action(if attacks { Action::Attack(damage) } else { Action::Dodge(damage) }),
-                rest,
-            )
+            let action = if attacks { Action::Attack(damage) } else { Action::Dodge(damage) };
+            (ParsedLine::Action(action), rest)
         }
-        rest if after_line_end(rest).is_some() => (Line::Blank, rest),
+        rest if after_line_end(rest).is_some() => (ParsedLine::Blank, rest),
         start => match number(start)? {
             (count, rest) if after_line_end(skip_blanks(rest)).is_some() => {
-                (Line::Count(count), rest)
+                (ParsedLine::Count(count), rest)
             }
             (rounds @ 1..=MAX_ROUNDS, rest) => {
                 let (health, rest) = next_number(rest).filter(|&(health, _)| health > 0)?;
-                (Line::Header(Header { rounds, health }), rest)
+                (ParsedLine::Header(CaseHeader { rounds, health }), rest)
             }
             _ => return None,
         },
     };
     let end = skip_blanks(rest);
-    Some((line, after_line_end(end).filter(|_| text.len() - end.len() <= WHOLE_LINE)?))
+    let rest = after_line_end(end)?;
+    (text.len() - end.len() <= WHOLE_LINE).then_some((line, rest))
 }
 
 #[inline(always)]
 fn after_line_end(text: &[u8]) -> Option<&[u8]> {
     match text {
-        [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..] | rest @ [] => {
-            Some(rest)
-        }
+        [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..] => Some(rest),
+        [] => Some(text),
         _ => None,
     }
 }
 
 pub(super) fn is_header(line: &[u8]) -> bool {
-    matches!(parse(line), Some(Line::Header(_)))
+    matches!(parse(line), Some(ParsedLine::Header(_)))
 }
 
 /// The number after one or more blanks.
 #[inline(always)]
 fn next_number(text: &[u8]) -> Option<(u64, &[u8])> {
     let field = skip_blanks(text);
-    (field.len() < text.len()).then(|| number(field))?
+    if field.len() < text.len() { number(field) } else { None }
 }
 
 /// The number up to [`MAX_VALUE`] that starts `text`, and what follows it.
 #[inline(always)]
 fn number(text: &[u8]) -> Option<(u64, &[u8])> {
     let digits = text.strip_prefix(b"+").unwrap_or(text);
-    let (mut value, mut rest) = (0, digits);
+    let mut value = 0;
+    let mut rest = digits;
     while let [digit @ b'0'..=b'9', ref after @ ..] = *rest {
-        (value, rest) = (value * 10 + u64::from(digit - b'0'), after);
+        value = value * 10 + u64::from(digit - b'0');
+        rest = after;
         if value > MAX_VALUE {
             return None;
         }
@@ -99,14 +100,14 @@ pub(super) fn resembles_header(line: &[u8]) -> bool {
 
 /// What is wrong with `line` where an action belongs.
 #[cold]
-pub(super) fn why_not_action(line: &[u8]) -> String {
+pub(super) fn action_error(line: &[u8]) -> String {
     let is_letter = |field: &[u8]| matches!(field, [b'A' | b'a' | b'D' | b'd']);
     let hint = match fields(line)[..] {
         [[b'A' | b'a' | b'D' | b'd', b'0'..=b'9', ..], ..] => {
             "a space must follow the letter".into()
         }
         [first, ..] if !is_letter(first) => format!("{} is not A or D", quote(first)),
-        [_, damage] => why_not_number("damage", damage, 0, MAX_VALUE).unwrap_or_default(),
+        [_, damage] => number_error("damage", damage, 0, MAX_VALUE).unwrap_or_default(),
         [_, joined, health] if [joined, health].iter().all(|field| is_digits(field)) => {
             "that is three fields; was a file joined to the next without its final newline?".into()
         }
@@ -118,13 +119,17 @@ pub(super) fn why_not_action(line: &[u8]) -> String {
 
 /// What is wrong with `line` where a header belongs.
 #[cold]
-pub(super) fn why_not_header(line: &[u8]) -> String {
+pub(super) fn header_error(line: &[u8]) -> String {
     let hint = match (parse(line), &fields(line)[..]) {
-        (Some(Line::Action(_)), _) => "that is an action, and no case is waiting for one".into(),
-        (Some(Line::Count(_)), _) => "only the first line of a batch may be a case count".into(),
+        (Some(ParsedLine::Action(_)), _) => {
+            "that is an action, and no case is waiting for one".into()
+        }
+        (Some(ParsedLine::Count(_)), _) => {
+            "only the first line of a batch may be a case count".into()
+        }
         (_, [rounds, health]) if resembles_header(line) => {
-            why_not_number("the number of rounds", rounds, 1, MAX_ROUNDS)
-                .or_else(|| why_not_number("health", health, 1, MAX_VALUE))
+            number_error("the number of rounds", rounds, 1, MAX_ROUNDS)
+                .or_else(|| number_error("health", health, 1, MAX_VALUE))
                 .unwrap_or_default()
         }
         (_, [_, _, _, ..]) if resembles_header(line) => "a header stands alone on its line".into(),
@@ -134,7 +139,7 @@ pub(super) fn why_not_header(line: &[u8]) -> String {
 }
 
 fn describe(expected: &str, line: &[u8], hint: &str) -> String {
-    // Of a longer line, how much is at hand depends on where the chunk was cut.
+    // How much of a longer line is available depends on where the chunk was cut.
     let hint = match line {
         _ if line.len() > WHOLE_LINE => &format!("a line is at most {WHOLE_LINE} bytes"),
         _ if Compression::of_content(line).is_some() => "that is compressed data inside the text",
@@ -145,11 +150,11 @@ fn describe(expected: &str, line: &[u8], hint: &str) -> String {
     format!("expected {expected}, found {}{separator}{hint}", quote(line))
 }
 
-fn why_not_number(name: &str, field: &[u8], least: u64, most: u64) -> Option<String> {
+fn number_error(name: &str, field: &[u8], min: u64, max: u64) -> Option<String> {
     let rule = match number(field) {
-        Some((value, [])) if value < least => format!("is at least {least}"),
-        Some((value, [])) if value <= most => return None,
-        _ if is_digits(field) => format!("is at most 10^{}", most.ilog10()),
+        Some((value, [])) if value < min => format!("is at least {min}"),
+        Some((value, [])) if value <= max => return None,
+        _ if is_digits(field) => format!("is at most 10^{}", max.ilog10()),
         _ if field.strip_prefix(b"-").is_some_and(is_digits) => "cannot be negative".into(),
         _ => "is a whole number, in digits only".into(),
     };
@@ -161,9 +166,10 @@ fn is_digits(field: &[u8]) -> bool {
 }
 
 fn fields(line: &[u8]) -> Vec<&[u8]> {
-    let (mut fields, mut rest) = (Vec::new(), skip_blanks(&line[..line.len().min(WHOLE_LINE)]));
+    let mut fields = Vec::new();
+    let mut rest = skip_blanks(&line[..line.len().min(WHOLE_LINE)]);
     while !rest.is_empty() {
-        let len = (1..rest.len()).find(|&at| blank_len(&rest[at..]) > 0).unwrap_or(rest.len());
+        let len = (1..rest.len()).find(|&end| blank_len(&rest[end..]) > 0).unwrap_or(rest.len());
         fields.push(&rest[..len]);
         rest = skip_blanks(&rest[len..]);
     }

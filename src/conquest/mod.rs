@@ -6,30 +6,28 @@
 //! A case is a header `N H` (rounds, then health), the player's `N` actions, and the enemy's `N`
 //! actions. An action is `A d` or `D d`.
 
-mod answers;
 pub mod baseline;
 mod batch;
 mod chunk;
-mod fault;
 mod fights;
 mod format;
-mod ledger;
 mod line;
+mod link;
 mod position;
 mod replay;
-mod report;
 mod rules;
 mod scan;
 mod sequence;
 mod simulate;
 #[cfg(feature = "stages")]
 pub mod stages;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
-pub use answers::Summary;
 pub use batch::Batch;
 pub use fights::for_each_fight;
 pub use format::Format;
 pub use rules::{Action, Effect, Fight, MAX_ROUNDS, MAX_VALUE, Outcome, Side, Turn, Verdict};
+pub use summary::Summary;

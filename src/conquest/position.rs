@@ -3,14 +3,14 @@
 //! The text may be a mapped file that has changed since its scan. A position is then wrong, but
 //! still within the text.
 
+use fearless_simd::{Level, dispatch};
 use memchr::memrchr2;
 
-use super::simulate::at_level;
 use crate::SimdLevel;
 use crate::pipeline::lines;
 
 /// The start of a line in a chunk.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Position {
     pub(super) offset: usize,
     /// The number of the chunk's lines before it.
@@ -23,56 +23,31 @@ impl Position {
         Self { offset: text.len() - rest.len(), lines: self.lines + 1 }
     }
 
-    /// The earlier line that has the byte at `offset`.
-    pub(super) fn back_to(self, text: &[u8], offset: usize) -> Self {
-        let start = line_start(&text[..offset]);
-        let between = lines::count(&text[start..self.offset]);
-        Self { offset: start, lines: self.lines.saturating_sub(between) }
+    /// The line that starts `tokens` tokens earlier. Each number of a scanned line is one token.
+    pub(super) fn rewind(self, level: SimdLevel, text: &[u8], tokens: usize) -> Self {
+        let text = &text[..self.offset];
+        let level = level.vectors.unwrap_or(Level::fallback());
+        let digit = dispatch!(level, _simd => rfind_number(text, tokens - 1));
+        let offset = memrchr2(b'\n', b'\r', &text[..digit]).map_or(0, |end| end + 1);
+        Self { offset, lines: self.lines.saturating_sub(lines::count(&text[offset..])) }
     }
 }
 
-/// Walks forward through lines that the scanner took. Each of their numbers is one token.
-pub(super) struct Locator {
-    position: Position,
-    /// The first token from `position` on.
-    token: usize,
-}
-
-impl Locator {
-    pub(super) fn new(position: Position, token: usize) -> Self {
-        Self { position, token }
-    }
-
-    /// The line that starts with `token`, which is no earlier than the last one found.
-    pub(super) fn find(&mut self, level: SimdLevel, text: &[u8], token: usize) -> Position {
-        let rest = &text[self.position.offset..];
-        let last_digit = at_level!(level, _simd => end_of_number(rest, token - self.token));
-        let passed = &rest[..line_start(&rest[..last_digit])];
-        self.position.offset += passed.len();
-        self.position.lines += lines::count(passed);
-        self.token = token;
-        self.position
-    }
-}
-
-/// The offset of the last line of `text`, which may be empty.
-fn line_start(text: &[u8]) -> usize {
-    memrchr2(b'\n', b'\r', text).map_or(0, |end| end + 1)
-}
-
-/// The offset of the last digit of the number with this `index`, or else the end of `text`.
+/// The offset of the number that has `skip` numbers after it, or else 0.
 #[inline(always)]
-fn end_of_number(text: &[u8], mut index: usize) -> usize {
-    /// It has few enough numbers to count them in a byte, which the compiler does with vectors.
+fn rfind_number(mut text: &[u8], mut skip: usize) -> usize {
+    /// It has few enough numbers to count them in a byte, which the compiler vectorises.
     const BLOCK: usize = 256;
-    let ends_number = |(byte, next): (&u8, &u8)| byte.is_ascii_digit() & !next.is_ascii_digit();
-    let mut start = 0;
-    while let Some(block) = text[start..].first_chunk::<{ BLOCK + 1 }>() {
-        let ends = block.iter().zip(&block[1..]).map(|pair| u8::from(ends_number(pair)));
-        let Some(further) = index.checked_sub(ends.fold(0, u8::wrapping_add).into()) else { break };
-        index = further;
-        start += BLOCK;
+    let is_start = |before: u8, byte: u8| !before.is_ascii_digit() & byte.is_ascii_digit();
+    while let Some(block) = text.last_chunk::<{ BLOCK + 1 }>() {
+        let starts = block.iter().zip(&block[1..]).map(|(&a, &b)| u8::from(is_start(a, b)));
+        let count = usize::from(starts.fold(0, u8::wrapping_add));
+        if count > skip {
+            break;
+        }
+        skip -= count;
+        text = &text[..text.len() - BLOCK];
     }
-    let mut ends = (start + 1..text.len()).filter(|&at| ends_number((&text[at - 1], &text[at])));
-    ends.nth(index).map_or(text.len(), |after| after - 1)
+    let starts = (1..text.len()).filter(|&offset| is_start(text[offset - 1], text[offset]));
+    starts.rev().nth(skip).unwrap_or(0)
 }

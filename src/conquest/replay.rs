@@ -1,160 +1,132 @@
-//! Decides a case that is too large to hold, by reading it a second time.
+//! Decides a case that is too large to keep in memory, by reading it a second time.
 //!
-//! The two actions of a round lie half the case apart. The first pass checks every line and notes
+//! The two actions of a round lie half the case apart. The first read checks every line and indexes
 //! where each chunk's actions start. Here each worker reads both halves of a span of rounds and sums
 //! its losses, and only the span in which someone falls is played in detail.
 
 use std::ops::{ControlFlow, Range};
 
-use super::line::Header;
+use super::line::CaseHeader;
+use super::position::Position;
 use super::rules::Outcome;
 use super::scan::scan;
-use super::simulate::{Duel, Rounds, at_level};
+use super::simulate::long::{FightState, Rounds};
 use super::tokens::Tokens;
 use crate::pipeline::Store;
 use crate::pipeline::ordered::{self, Claim, Stage};
-use crate::{Error, Options, Result};
+use crate::{Error, Options, Result, SimdLevel};
 
-/// The pieces at the edges of a span are read twice, so a span takes in many.
-const PIECES_PER_SPAN: usize = 12;
+/// The chunks at the edges of a span are read twice, so a span has many.
+const CHUNKS_PER_SPAN: usize = 12;
 
-/// Where to find the actions of one case.
+/// Where the actions of one case are in the input, with an entry for each chunk.
 #[derive(Default)]
-pub(super) struct Index {
-    pieces: Vec<Piece>,
-}
+pub(super) struct CaseIndex(Vec<IndexEntry>);
 
-/// Text that starts with actions of the case. It may go on past the case.
-struct Piece {
+/// Text that starts with these actions of the case. It may extend past the case.
+struct IndexEntry {
     bytes: Range<u64>,
     actions: Range<u64>,
 }
 
+/// The task of loading some rounds.
 #[derive(Default)]
-struct Span {
+struct RoundSpan {
     rounds: Range<u64>,
     buffer: Vec<u8>,
     tokens: Tokens,
-    /// Where the player's and the enemy's actions start among the tokens.
+    /// The indices of the player's and the enemy's first actions in `tokens`.
     starts: [usize; 2],
     losses: [i64; 2],
     error: Option<Error>,
 }
 
-impl Index {
+impl CaseIndex {
     pub(super) fn clear(&mut self) {
-        self.pieces.clear();
+        self.0.clear();
     }
 
-    /// Notes that the next `count` actions come first in `bytes`, which ends where a chunk does.
-    pub(super) fn add(&mut self, bytes: Range<u64>, count: u64) {
-        match self.pieces.last_mut() {
-            _ if count == 0 => {}
-            Some(last) if last.bytes.end == bytes.end => last.actions.end += count,
-            last => {
-                let first = last.map_or(0, |last| last.actions.end);
-                self.pieces.push(Piece { bytes, actions: first..first + count });
-            }
-        }
+    /// Records that the next `count` actions come first in `bytes`.
+    pub(super) fn push(&mut self, bytes: Range<u64>, count: u64) {
+        let first = self.0.last().map_or(0, |last| last.actions.end);
+        self.0.push(IndexEntry { bytes, actions: first..first + count });
     }
 
-    /// Plays the case, all of whose actions have been added.
+    /// Plays the case, all of whose actions are in the index.
     pub(super) fn replay(
         &self,
         store: &Store<'_>,
-        header: Header,
+        header: CaseHeader,
         options: &Options,
     ) -> Result<Outcome> {
-        // The player's pieces set the spans. Each but the last needs the action after it too.
-        let ends = self.pieces.iter().skip(PIECES_PER_SPAN - 1).step_by(PIECES_PER_SPAN);
-        let ends = ends.map(|piece| piece.actions.end - 1).take_while(|&end| end < header.rounds);
-        let mut ends = ends.chain([header.rounds]);
-        let (mut next, mut duel) = (0, None);
-        let load = |span: &mut Span| span.error = self.load(store, header, options, span).err();
-        let fall = ordered::run::<_, _, Error>(
-            options,
-            |span: &mut Span| {
-                let Some(end) = ends.next() else { return Ok(Claim::End) };
-                span.rounds = std::mem::replace(&mut next, end)..end;
-                Ok(Claim::Large)
-            },
-            &[Stage::Parallel(&load)],
-            |span| {
-                span.error.take().map_or(Ok(()), Err)?;
-                Ok(span.play(&mut duel, header, options))
-            },
-        )?;
-        fall.break_value().or(duel.map(Duel::tie)).ok_or(Error::Changed)
+        // The player's chunks set the spans. Each but the last needs the action after it too.
+        let last_chunks = self.0.iter().skip(CHUNKS_PER_SPAN - 1).step_by(CHUNKS_PER_SPAN);
+        let ends = last_chunks.map(|entry| entry.actions.end - 1);
+        let mut ends = ends.take_while(|&end| end < header.rounds).chain([header.rounds]);
+        let mut start = 0;
+        let claim = |span: &mut RoundSpan| {
+            let Some(end) = ends.next() else { return Ok(Claim::End) };
+            span.rounds = start..end;
+            start = end;
+            Ok(Claim::Large)
+        };
+        let load = |span: &mut RoundSpan| {
+            span.error = self.load(store, header, options.simd, span).err();
+        };
+        let mut state = None;
+        let play = |span: &mut RoundSpan| {
+            if let Some(error) = span.error.take() {
+                return Err(error);
+            }
+            let rounds = span.as_rounds(header);
+            let state = state.get_or_insert_with(|| FightState::new(header.health, rounds));
+            if !state.try_advance(rounds.len, span.losses) {
+                *state = state.play(options.simd, rounds);
+            }
+            Ok(if state.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        _ = ordered::run(options, claim, &[Stage::Parallel(&load)], play)?;
+        state.map(FightState::outcome).ok_or(Error::Changed)
     }
 
+    /// Scans the actions of both sides in `span`, and sums their losses.
     fn load(
         &self,
         store: &Store<'_>,
-        header: Header,
-        options: &Options,
-        span: &mut Span,
+        header: CaseHeader,
+        level: SimdLevel,
+        span: &mut RoundSpan,
     ) -> Result<()> {
         let Range { start, end } = span.rounds;
-        let halves =
-            [start..header.rounds.min(end + 1), header.rounds + start..header.rounds + end];
+        let player = start..header.rounds.min(end + 1);
+        let enemy = header.rounds + start..header.rounds + end;
         span.tokens.clear();
-        for (side, actions) in halves.into_iter().enumerate() {
-            let first = self.pieces.partition_point(|piece| piece.actions.end <= actions.start);
-            let last = self.pieces.partition_point(|piece| piece.actions.end < actions.end);
-            span.starts[side] =
-                span.tokens.len + (actions.start - self.pieces[first].actions.start) as usize;
-            for piece in &self.pieces[first..=last] {
-                let len = span.tokens.len + (piece.actions.end - piece.actions.start) as usize;
-                scan(
-                    options.simd,
-                    store.read(piece.bytes.clone(), &mut span.buffer)?,
-                    &mut span.tokens,
-                );
+        for (side, actions) in [player, enemy].into_iter().enumerate() {
+            let first = self.0.partition_point(|entry| entry.actions.end <= actions.start);
+            let last = self.0.partition_point(|entry| entry.actions.end < actions.end);
+            let skipped = (actions.start - self.0[first].actions.start) as usize;
+            span.starts[side] = span.tokens.len + skipped;
+            for entry in &self.0[first..=last] {
+                let len = span.tokens.len + (entry.actions.end - entry.actions.start) as usize;
+                let text = store.read(entry.bytes.clone(), &mut span.buffer)?;
+                scan(level, text, Position::default(), &mut span.tokens);
                 if span.tokens.len < len {
                     return Err(Error::Changed);
                 }
-                span.tokens.truncate(len);
+                span.tokens.len = len;
             }
-            store.release(self.pieces[first].bytes.start..self.pieces[last].bytes.end);
+            store.release(self.0[first].bytes.start..self.0[last].bytes.end);
         }
-        let rounds = span.as_rounds(header);
-        span.losses = at_level!(options.simd, simd => rounds.total_losses(simd));
+        span.losses = span.as_rounds(header).total_losses(level);
         Ok(())
     }
 }
 
-impl Span {
-    /// Plays these rounds of `duel`, which they open if it is `None`. A fall breaks.
-    fn play(
-        &self,
-        duel: &mut Option<Duel>,
-        header: Header,
-        options: &Options,
-    ) -> ControlFlow<Outcome> {
-        let rounds = self.as_rounds(header);
-        let duel = match duel {
-            Some(duel) => duel,
-            None => duel.insert(flow(Duel::open(header.health, rounds))?),
-        };
-        if duel.survives(rounds.len, self.losses) {
-            return ControlFlow::Continue(());
-        }
-        flow(at_level!(options.simd, simd => duel.play(simd, rounds)))
-    }
-
-    fn as_rounds(&self, header: Header) -> Rounds<'_> {
+impl RoundSpan {
+    fn as_rounds(&self, header: CaseHeader) -> Rounds<'_> {
         let [player, enemy] = self.starts;
         let len = (self.rounds.end - self.rounds.start) as usize;
-        Rounds {
-            tokens: &self.tokens,
-            player,
-            enemy,
-            len,
-            goes_on: self.rounds.end < header.rounds,
-        }
+        let continues = self.rounds.end < header.rounds;
+        Rounds { tokens: &self.tokens, player, enemy, len, continues }
     }
-}
-
-fn flow<T>(result: Result<T, Outcome>) -> ControlFlow<Outcome, T> {
-    result.map_or_else(ControlFlow::Break, ControlFlow::Continue)
 }

@@ -149,43 +149,38 @@ impl Fight {
         let mut health = [self.health as i64; 2];
         (0..).map_while(move |turn: usize| {
             let action = action_at(turn).filter(|_| health[0] > 0 && health[1] > 0)?;
-            let (before, after) = (turn.checked_sub(1).and_then(action_at), action_at(turn + 1));
-            let effect = match (before, action, after) {
+            let before = turn.checked_sub(1).and_then(action_at);
+            let effect = match (before, action, action_at(turn + 1)) {
                 (Some(Action::Dodge(_)), Action::Attack(_), _) => Effect::Missed,
                 (_, Action::Attack(_), _) => Effect::Hit,
                 (_, Action::Dodge(_), Some(Action::Attack(_))) => Effect::Dodged,
                 (_, Action::Dodge(_), _) => Effect::Stumbled,
             };
-            let (actor, opponent) = (turn % 2, 1 - turn % 2);
+            let actor = turn % 2;
             match effect {
-                Effect::Hit => health[opponent] -= action.damage() as i64,
+                Effect::Hit => health[1 - actor] -= action.damage() as i64,
                 Effect::Stumbled => health[actor] -= action.damage() as i64,
                 Effect::Missed | Effect::Dodged => {}
             }
-            let (round, side) = (turn as u64 / 2 + 1, [Side::Player, Side::Enemy][actor]);
-            Some(Turn {
-                round,
-                side,
-                action,
-                effect,
-                player_health: health[0],
-                enemy_health: health[1],
-            })
+            let round = turn as u64 / 2 + 1;
+            let side = [Side::Player, Side::Enemy][actor];
+            let [player_health, enemy_health] = health;
+            Some(Turn { round, side, action, effect, player_health, enemy_health })
         })
     }
 
     /// Plays the fight.
     pub fn decide(&self) -> Outcome {
-        let start = Outcome::after(0, self.health as i64, self.health as i64);
+        let start = Outcome::new(0, self.health as i64, self.health as i64);
         let last = self.turns().last();
-        last.map_or(start, |turn| Outcome::after(turn.round, turn.player_health, turn.enemy_health))
+        last.map_or(start, |turn| Outcome::new(turn.round, turn.player_health, turn.enemy_health))
     }
 }
 
 impl Outcome {
     /// The outcome if the fight ends here.
     #[inline]
-    pub(super) fn after(round: u64, player_health: i64, enemy_health: i64) -> Self {
+    pub(super) fn new(round: u64, player_health: i64, enemy_health: i64) -> Self {
         let verdict = match (player_health, enemy_health) {
             (..=0, _) => Verdict::Defeat,
             (_, ..=0) => Verdict::Victory,

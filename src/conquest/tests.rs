@@ -1,4 +1,4 @@
-//! Holds the scanner, the simulator and the whole job to the line parser and the rules.
+//! Compares the whole job with the line parser and the rules.
 
 use std::fmt::Write;
 
@@ -6,112 +6,100 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::Action::{Attack, Dodge};
-use super::fault::Fault;
-use super::sequence::Step;
+use super::fights::FightReader;
 use super::*;
 use crate::simd::Slow;
 use crate::testing::{Way, file_input, seeded, way};
 use crate::workload::Workload;
-use crate::{Input, InputError, Options, SimdLevel};
+use crate::{Error, Input, InputError, Options, SimdLevel};
 
-/// The output, and the error that ended it.
-type Answers = (String, Option<String>);
-
-fn by_the_rules(text: &[u8], format: Format) -> Answers {
-    let (mut output, mut case) = (String::new(), 0);
-    let result = for_each_fight::<crate::Error>(Input::from_bytes(text), |fight| {
-        let outcome = fight.decide();
+/// The output by the line parser and the rules alone, and the error that ended it.
+fn reference(text: &[u8], format: Format) -> (String, Option<String>) {
+    let mut output = String::new();
+    let mut case = 0;
+    let result = for_each_fight::<Error>(Input::from_bytes(text), |fight| {
         case += 1;
         output += &match format {
-            Format::Json => json_line(case, outcome),
-            _ => format!("{}\n", outcome.verdict),
+            Format::Json => json_line(case, fight.decide()),
+            _ => format!("{}\n", fight.decide().verdict),
         };
         Ok(())
     });
     (output, result.err().map(|error| error.to_string()))
 }
 
-fn answers(input: Input<'_>, format: Format, options: &Options) -> Answers {
+fn run(input: Input<'_>, format: Format, options: &Options) -> (String, Option<String>) {
     let mut output = Vec::new();
     let result = Batch::new().format(format).run(input, &mut output, options);
     (String::from_utf8(output).unwrap(), result.err().map(|error| error.to_string()))
 }
 
-/// The output of a run past errors, and the lines of those.
-fn past_errors(input: Input<'_>, options: &Options) -> (String, Vec<u64>) {
-    let (mut output, mut lines) = (Vec::new(), Vec::new());
-    Batch::new()
-        .run_past_errors(input, &mut output, options, |error| lines.push(error.line()))
-        .unwrap();
+/// The output, and the lines of the errors.
+fn run_past_errors(input: Input<'_>, format: Format, options: &Options) -> (String, Vec<u64>) {
+    let mut output = Vec::new();
+    let mut lines = Vec::new();
+    let on_error = |error: InputError| lines.push(error.line());
+    Batch::new().format(format).run_past_errors(input, &mut output, options, on_error).unwrap();
     (String::from_utf8(output).unwrap(), lines)
 }
 
-/// The JSON of a run past errors, from the line parser and the rules alone.
-fn past_errors_by_the_rules(text: &[u8]) -> String {
-    let (mut output, mut sequence) = (String::new(), sequence::Sequence::new(true));
-    let mut fight = Fight { health: 0, actions: Vec::new() };
-    let fault = |fault: Option<Fault>, line: &[u8]| match fault.map(|it| it.describe(line)) {
-        Some(InputError { line, case: Some(case), cause }) => {
-            let cause = crate::escape::json_string(&cause);
-            format!(r#"{{"case":{case},"verdict":"ERROR","line":{line},"error":{cause}}}"#) + "\n"
-        }
-        _ => String::new(),
+/// The JSON of a run past errors, by the line parser and the rules alone.
+fn reference_past_errors(text: &[u8]) -> String {
+    let error_line = |InputError { line, case, cause }| {
+        let Some(case) = case else { return String::new() };
+        let cause = crate::escape::json_string(&cause);
+        format!(r#"{{"case":{case},"verdict":"ERROR","line":{line},"error":{cause}}}"#) + "\n"
     };
+    let mut output = String::new();
+    let mut reader = FightReader::new();
     for (_, line) in crate::pipeline::lines::split(text) {
-        let (error, step) = sequence.take(line);
-        output += &fault(error, line);
-        match step {
-            Step::Nothing => {}
-            Step::Open(header) => fight = Fight { health: header.health, actions: Vec::new() },
-            Step::Action { action, is_last } => {
-                fight.actions.push(action);
-                if is_last {
-                    output += &json_line(sequence.cases, fight.decide());
-                }
-            }
+        match reader.push_line(line) {
+            Ok(true) => output += &json_line(reader.sequence.cases, reader.fight.decide()),
+            Err(Error::Input(error)) => output += &error_line(error),
+            other => assert!(other.is_ok()),
         }
     }
-    output + &fault(sequence.unfinished(true), &[])
+    let faults = reader.sequence.final_faults(true).into_iter().flatten();
+    output.extend(faults.map(|fault| error_line(fault.describe(&[]))));
+    output
 }
 
 fn json_line(case: u64, outcome: Outcome) -> String {
     let Outcome { verdict, round, player_health, enemy_health } = outcome;
-    format!(
-        r#"{{"case":{case},"verdict":"{verdict}","round":{round},"player_health":{player_health},"enemy_health":{enemy_health}}}"#
-    ) + "\n"
-}
-
-fn json_past_errors(input: Input<'_>, options: &Options) -> String {
-    let mut output = Vec::new();
-    Batch::new().format(Format::Json).run_past_errors(input, &mut output, options, drop).unwrap();
-    String::from_utf8(output).unwrap()
+    let health = format!(r#""player_health":{player_health},"enemy_health":{enemy_health}"#);
+    format!(r#"{{"case":{case},"verdict":"{verdict}","round":{round},{health}}}"#) + "\n"
 }
 
 fn assert_follows_the_rules(text: &[u8], way: Way) {
     for format in [Format::Verdicts, Format::Json] {
-        let expected = by_the_rules(text, format);
+        let expected = reference(text, format);
         for options in way.options() {
-            assert!(
-                answers(way.input(text), format, &options) == expected,
-                "{way:?} {options:?} {expected:?}"
-            );
+            let actual = run(way.input(text), format, &options);
+            assert!(actual == expected, "{way:?} {options:?} {expected:?}");
         }
     }
 }
 
-/// Short and long fights, with values on both sides of every width, that end at any point.
-fn fight() -> impl Strategy<Value = Fight> {
-    let rounds = prop_oneof![4 => 1..=9_usize, 1 => 10..140_usize];
-    let scale = select(&[3, 12, 99, 1000, 9999, 10_001, 17_000, 1 << 33, 1 << 54, MAX_VALUE][..]);
-    (rounds, scale).prop_flat_map(|(rounds, scale)| {
-        let damage = prop_oneof![9 => 0..=scale, 1 => Just(scale.min(16_383))];
-        let action = (any::<bool>(), damage)
-            .prop_map(|(attacks, d)| if attacks { Attack(d) } else { Dodge(d) });
+/// A fight whose damages are near one of the `scales`, and which may end in any round.
+pub(super) fn fight(
+    rounds: impl Strategy<Value = usize>,
+    scales: &'static [u64],
+) -> impl Strategy<Value = Fight> {
+    (rounds, select(scales)).prop_flat_map(|(rounds, scale)| {
+        let edge = select(vec![scale, scale.min(tokens::WIDE.into())]);
+        let damage = prop_oneof![4 => 0..=scale, 1 => edge, 1 => 0..=scale.min(9)];
+        let action = (select(&[Attack, Dodge][..]), damage).prop_map(|(kind, damage)| kind(damage));
         let side = prop::collection::vec(action, rounds);
-        let health = 1..=(scale / 3).saturating_mul(rounds as u64).clamp(2, MAX_VALUE);
-        (health, side.clone(), side)
+        let max_health = (scale / 3).saturating_mul(rounds as u64).clamp(2, MAX_VALUE);
+        (prop_oneof![1..=max_health, 1..=scale], side.clone(), side)
             .prop_map(|(health, player, enemy)| Fight::new(health, player, enemy).unwrap())
     })
+}
+
+/// Short and long fights, with values on both sides of every width.
+fn any_fight() -> impl Strategy<Value = Fight> {
+    let scales = &[3, 12, 99, 1000, 9999, 10_001, 17_000, 1 << 33, 1 << 54, MAX_VALUE];
+    fight(prop_oneof![4 => 1..=9_usize, 1 => 10..140_usize], scales)
 }
 
 /// A valid batch, in the forms that people save.
@@ -129,12 +117,9 @@ fn batch() -> impl Strategy<Value = Vec<u8>> {
         ("\n", " \n\t"),
         (" ", "                                                                      "),
     ];
-    prop::collection::vec((fight(), select(forms.to_vec())), 0..14).prop_map(|fights| {
-        fights
-            .iter()
-            .flat_map(|(fight, (from, to))| fight.to_string().replace(from, to).into_bytes())
-            .collect()
-    })
+    let case = (any_fight(), select(forms.to_vec()))
+        .prop_map(|(fight, (from, to))| fight.to_string().replace(from, to));
+    prop::collection::vec(case, 0..14).prop_map(|cases| cases.concat().into_bytes())
 }
 
 /// A batch with a few bytes added, dropped or changed.
@@ -148,15 +133,14 @@ fn damaged_batch() -> impl Strategy<Value = Vec<u8>> {
         4 => any::<u8>().prop_map(|byte| vec![byte]),
         1 => (select(&b" 0x"[..]), 4085..4105_usize).prop_map(|(byte, len)| vec![byte; len]),
     ];
-    (batch(), prop::collection::vec((any::<Index>(), 0..3_usize, piece), 1..4)).prop_map(
-        |(mut text, edits)| {
-            for (at, dropped, piece) in edits {
-                let at = at.index(text.len() + 1);
-                text.splice(at..text.len().min(at + dropped), piece);
-            }
-            text
-        },
-    )
+    let edits = prop::collection::vec((any::<Index>(), 0..3_usize, piece), 1..4);
+    (batch(), edits).prop_map(|(mut text, edits)| {
+        for (index, dropped, piece) in edits {
+            let start = index.index(text.len() + 1);
+            text.splice(start..text.len().min(start + dropped), piece);
+        }
+        text
+    })
 }
 
 proptest! {
@@ -164,7 +148,7 @@ proptest! {
 
     #[test]
     fn a_batch_follows_the_rules_however_it_runs(text in batch(), way in way()) {
-        prop_assert_eq!(by_the_rules(&text, Format::Verdicts).1, None);
+        prop_assert_eq!(reference(&text, Format::Verdicts).1, None);
         assert_follows_the_rules(&text, way);
     }
 
@@ -175,9 +159,10 @@ proptest! {
 
     #[test]
     fn a_run_past_errors_is_the_same_however_it_runs(text in damaged_batch(), way in way()) {
-        let expected = past_errors(Input::from_bytes(&text), &Options::new().simd(SimdLevel::SCALAR));
+        let scalar = Options::new().simd(SimdLevel::SCALAR);
+        let expected = run_past_errors(Input::from_bytes(&text), Format::Verdicts, &scalar);
         for options in way.options() {
-            prop_assert_eq!(&past_errors(way.input(&text), &options), &expected);
+            prop_assert_eq!(&run_past_errors(way.input(&text), Format::Verdicts, &options), &expected);
         }
     }
 
@@ -185,9 +170,9 @@ proptest! {
     fn a_run_past_errors_follows_the_rules(texts in prop::collection::vec(damaged_batch(), 1..4), way in way()) {
         // A first line that is not UTF-16.
         let text = [b"\n\n".to_vec(), texts.concat()].concat();
-        let expected = past_errors_by_the_rules(&text);
+        let expected = reference_past_errors(&text);
         for options in way.options() {
-            prop_assert_eq!(&json_past_errors(way.input(&text), &options), &expected);
+            prop_assert_eq!(&run_past_errors(way.input(&text), Format::Json, &options).0, &expected);
         }
     }
 
@@ -195,17 +180,13 @@ proptest! {
     fn shards_join_up_with_errors_on_their_true_lines(text in damaged_batch(), way in way(), shards in 2..50_u64) {
         // A first line that is not a count, and not UTF-16.
         let text = [&b"1 1\nA 1\nA 1\n"[..], &text].concat();
-        let mut joined = (String::new(), Vec::new());
-        for options in way.shards(shards) {
-            let (output, lines) = past_errors(Input::from_bytes(&text), &options);
-            joined.0 += &output;
-            joined.1.extend(lines);
-        }
-        prop_assert_eq!(joined, past_errors(Input::from_bytes(&text), &Options::new()));
+        let run = |options| run_past_errors(Input::from_bytes(&text), Format::Verdicts, &options);
+        let (output, lines): (String, Vec<_>) = way.shards(shards).map(run).unzip();
+        prop_assert_eq!((output, lines.concat()), run(Options::new()));
     }
 
     #[test]
-    fn the_plain_solver_follows_the_rules(fight in fight()) {
+    fn the_plain_solver_follows_the_rules(fight in any_fight()) {
         let mut verdict = Vec::new();
         baseline::plain_solver(&fight.to_string(), &mut verdict).unwrap();
         prop_assert_eq!(verdict, format!("{}\n", fight.decide().verdict).into_bytes());
@@ -222,7 +203,7 @@ fn the_samples() {
 {"case":2,"verdict":"VICTORY","round":4,"player_health":10,"enemy_health":0}
 {"case":3,"verdict":"TIE","round":2,"player_health":99,"enemy_health":1}
 "#;
-    assert_eq!(by_the_rules(SAMPLES.as_bytes(), Format::Json), (expected.into(), None));
+    assert_eq!(reference(SAMPLES.as_bytes(), Format::Json), (expected.into(), None));
 }
 
 #[test]
@@ -230,10 +211,8 @@ fn a_chunk_may_end_on_every_byte_of_a_case() {
     let text = SAMPLES.replace('\n', "\r\n") + SAMPLES;
     for chunk_size in 1..=text.len() {
         for reads in [None, Some(chunk_size)] {
-            assert_follows_the_rules(
-                text.as_bytes(),
-                Way { threads: 1 + chunk_size % 2, chunk_size, reads },
-            );
+            let way = Way { threads: 1 + chunk_size % 2, chunk_size, reads };
+            assert_follows_the_rules(text.as_bytes(), way);
         }
     }
 }
@@ -252,34 +231,6 @@ fn every_fight_of_up_to_three_rounds_with_small_values() {
     assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 1 << 16, reads: None });
 }
 
-/// Every place in a block, with every byte, in regular text that a scan must then give up on or
-/// read as the line parser does.
-#[test]
-fn the_scanner_agrees_with_the_line_parser_on_any_one_byte() {
-    let regular = "12 3456\nA 7\nD 1000\r\n\nd 89\n1 1\na 123\n".repeat(8).into_bytes();
-    let scanned = |level, text: &[u8]| {
-        let mut tokens = tokens::Tokens::default();
-        let scanned = scan::scan(level, text, &mut tokens);
-        let token = |at| {
-            tokens
-                .header(at)
-                .map_or((Some(tokens.is_dodge(at)), tokens.value(at)), |_| (None, tokens.value(at)))
-        };
-        // The parser refuses a header with a zero, and a scan leaves it to the tokens' reader.
-        let is_zero = |at| tokens.words[at] & tokens::HEADER != 0 && tokens.value(at) == 0;
-        (scanned.stopped_at.is_none() && !(0..tokens.len).any(is_zero))
-            .then(|| ((0..tokens.len).map(token).collect::<Vec<_>>(), scanned.lines))
-    };
-    for (at, byte) in (8..140).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
-        let mut text = regular.clone();
-        text[at] = byte;
-        let expected = scanned(SimdLevel::SCALAR, &text);
-        for level in SimdLevel::available() {
-            assert_eq!(scanned(level, &text), expected, "{level}, byte {byte} at {at}");
-        }
-    }
-}
-
 #[test]
 fn a_bad_case_leaves_the_rest_of_its_chunk_on_the_fast_path() {
     let clean = String::from_utf8(Workload::Uniform.to_vec(1_000_000, 1).unwrap()).unwrap();
@@ -288,17 +239,18 @@ fn a_bad_case_leaves_the_rest_of_its_chunk_on_the_fast_path() {
     for fault in ["X 1\n", "", "A 1\nA 1\n", "5 0\n", "7\n"] {
         let damage = |(number, line)| if number % 20_000 == 9999 { fault } else { line };
         let text: String = clean.split_inclusive('\n').enumerate().map(damage).collect();
-        let (options, mut output) = (Options::new().threads(1), String::new());
+        let options = Options::new().threads(1);
+        let mut output = String::new();
         let input = Input::from_bytes(text.as_bytes());
-        let slow = Slow::Line.count(|| output = json_past_errors(input, &options));
-        assert!(output == past_errors_by_the_rules(text.as_bytes()), "{fault:?}");
+        let slow = Slow::Line.count(|| output = run_past_errors(input, Format::Json, &options).0);
+        assert!(output == reference_past_errors(text.as_bytes()), "{fault:?}");
         assert!(output.matches("ERROR").count() >= lines / 20_000, "{fault:?}");
         assert!(slow < lines / 100 || options.simd.name() == "portable", "{fault:?}: {slow}");
     }
 }
 
 #[test]
-fn numbers_on_both_sides_of_the_table_are_spelled_right() {
+fn numbers_on_both_sides_of_the_table_are_formatted_correctly() {
     let case = |health, damage| format!("1 {health}\nA {damage}\nA 0\n");
     let text: String = (1..1200).flat_map(|health| [case(health, 0), case(1, health)]).collect();
     assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 999, reads: None });
@@ -318,11 +270,10 @@ fn a_name_of_any_length_starts_every_line_and_keeps_the_writes_small() {
     }
     let text = "1 1\nA 1\nA 1\n".repeat(5000) + "x\n";
     for name in [1, 30, 31, 32, 33, 64, 4000].map(|len| "n".repeat(len)) {
-        let (input, mut output) = (Input::from_bytes(text.as_bytes()), Writes(Vec::new(), 0));
-        Batch::new()
-            .name(&name)
-            .run_past_errors(input, &mut output, &Options::new(), drop)
-            .unwrap();
+        let input = Input::from_bytes(text.as_bytes());
+        let mut output = Writes(Vec::new(), 0);
+        let batch = Batch::new().name(&name);
+        batch.run_past_errors(input, &mut output, &Options::new(), drop).unwrap();
         let expected = format!("{name}\tVICTORY\n").repeat(5000) + &name + "\tERROR\n";
         assert!(output.0 == expected.as_bytes() && output.1 < 4 << 20, "{}", name.len());
     }
@@ -332,7 +283,7 @@ fn a_name_of_any_length_starts_every_line_and_keeps_the_writes_small() {
 fn no_sum_wraps() {
     let side = vec![Attack(MAX_VALUE); 700];
     let text = Fight::new(MAX_VALUE, vec![Attack(0); 700], side).unwrap().to_string();
-    assert_eq!(by_the_rules(text.as_bytes(), Format::Verdicts).0, "DEFEAT\n");
+    assert_eq!(reference(text.as_bytes(), Format::Verdicts).0, "DEFEAT\n");
     assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 100, reads: None });
 }
 
@@ -341,29 +292,22 @@ fn the_workloads_follow_the_rules_from_a_file_mapped_or_read() {
     use Workload::{Giant, Long, Tiny, Uniform, Untidy, Wide};
     for workload in [Uniform, Long, Tiny, Giant, Untidy, Wide] {
         let text = workload.to_vec(700_000, 3).unwrap();
-        let expected = by_the_rules(&text, Format::Json);
+        let expected = reference(&text, Format::Json);
         // At this chunk size the giant is read twice.
         for mmap in [true, false] {
             let options = Options::new().threads(3).chunk_size(4096).mmap(mmap);
-            assert!(answers(file_input(&text), Format::Json, &options) == expected, "{workload:?}");
+            assert!(run(file_input(&text), Format::Json, &options) == expected, "{workload:?}");
         }
     }
 }
 
 #[test]
 fn the_giant_ends_in_its_last_third() {
-    for_each_fight::<crate::Error>(
-        Input::from_bytes(&Workload::Giant.to_vec(200_000, 0).unwrap()),
-        |fight| {
-            let (outcome, rounds) = (fight.decide(), fight.player().len() as u64);
-            assert!(
-                outcome.verdict != Verdict::Tie && outcome.round > rounds * 2 / 3,
-                "{outcome:?}"
-            );
-            Ok(())
-        },
-    )
-    .unwrap();
+    let text = Workload::Giant.to_vec(200_000, 0).unwrap();
+    let fight: Fight = str::from_utf8(&text).unwrap().parse().unwrap();
+    let outcome = fight.decide();
+    assert_ne!(outcome.verdict, Verdict::Tie);
+    assert!(outcome.round > fight.player().len() as u64 * 2 / 3, "{outcome:?}");
 }
 
 #[test]

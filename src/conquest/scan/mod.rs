@@ -9,12 +9,13 @@
 //!    [`wide`] does.
 //!
 //! Those three work the same example through. Lines that are mostly blanks lose their [`padding`]
-//! first. Lines that are not regular go to the forgiving parser, which is also the scalar level.
+//! first. Lines that are not regular go to the line parser, which is also the scalar level.
 //!
 //! The text may be a mapped file that changes between the stages. The tokens are then wrong, but
-//! their count and places come from stage 1 alone, so no index is.
+//! their count and positions come from stage 1 alone, so every index stays in bounds.
 
-mod classes;
+#![cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused))]
+
 mod grammar;
 mod narrow;
 mod padding;
@@ -22,170 +23,179 @@ mod padding;
 mod tests;
 mod wide;
 
-use std::hint::select_unpredictable;
+use fearless_simd::{Level, Simd};
 
-use fearless_simd::{Level, Simd, dispatch};
-
-use super::line::{self, Line};
+use super::line::{self, ParsedLine};
+use super::position::Position;
 use super::tokens::Tokens;
 use crate::simd::{SimdLevel, Slow, prefetch_ahead};
-use grammar::Block;
-use padding::{Squeezed, is_padded};
+use grammar::BlockError;
 
 /// The most bytes of a block.
 const BLOCK: usize = 64;
 /// The bytes before a block that stage 2 may load.
 const MARGIN: usize = wide::DIGITS;
-/// A margin, a block, and the byte that tells whether a final CR is half of a CRLF.
+/// A margin, a block, and the byte that shows whether a final CR is half of a CRLF.
 type Window = [u8; MARGIN + BLOCK + 1];
 
-/// What a scan saw besides the tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Scanned {
-    pub(super) lines: u64,
-    /// The offset of a byte in the last header. It means nothing if the scan has stopped.
-    pub(super) last_header: Option<usize>,
-    /// The offset of the line that stopped the scan, which is not blank, an action or a header.
-    pub(super) stopped_at: Option<usize>,
+/// Compiles `$kernel` as a function of its own, with the CPU features of `$simd`.
+macro_rules! vectorize {
+    ($simd:expr, $kernel:expr) => {
+        $simd.vectorize(
+            #[inline(always)]
+            || $kernel,
+        )
+    };
 }
 
-/// Adds the tokens of `text`, which is whole lines, to `tokens`.
+/// Appends the tokens of the lines of `text` from `start` on. Returns the end of the text, or the
+/// first line that is not blank, an action or a header.
 ///
-/// A header may have no health, or no rounds or too many: that is for the tokens' reader to find.
-pub(super) fn scan(level: SimdLevel, text: &[u8], tokens: &mut Tokens) -> Scanned {
-    let mut scanner = Scanner::new(text, tokens);
-    // Without real vectors, the parser is the faster.
-    let pays = |level: &Level| !level.is_fallback() && text.len() > size_of::<Window>();
-    match level.vectors.filter(|level| cfg!(target_endian = "little") && pays(level)) {
-        None => scanner.take_lines(text.len()),
-        Some(level) => scanner.take_all(level),
+/// A header may have no health, or no rounds or too many: the tokens' reader must check that.
+pub(super) fn scan(
+    level: SimdLevel,
+    text: &[u8],
+    start: Position,
+    tokens: &mut Tokens,
+) -> Position {
+    let mut scanner = Scanner::new(text, start, tokens);
+    let has_blocks = text.len() - start.offset > size_of::<Window>();
+    // The parser beats emulated vectors, so the kernels are not compiled for the portable level,
+    // as they would be by `dispatch!`.
+    match level.vectors.filter(|_| has_blocks && cfg!(target_endian = "little")) {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Some(Level::Sse2(simd)) => scanner.scan_all(simd),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Some(Level::Sse4_2(simd)) => scanner.scan_all(simd),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Some(Level::Avx2(simd)) => scanner.scan_all(simd),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Some(Level::Avx512(simd)) => scanner.scan_all(simd),
+        #[cfg(target_arch = "aarch64")]
+        Some(Level::Neon(simd)) => scanner.scan_all(simd),
+        _ => scanner.parse_lines(text.len()),
     }
-    scanner.scanned
+    scanner.next
 }
 
 struct Scanner<'a> {
+    /// It is truncated at the first invalid line, which ends the scan.
     text: &'a [u8],
-    /// The start of the next line.
-    at: usize,
+    /// The next line.
+    next: Position,
     tokens: &'a mut Tokens,
-    scanned: Scanned,
 }
 
 impl<'a> Scanner<'a> {
-    fn new(text: &'a [u8], tokens: &'a mut Tokens) -> Self {
-        // A number and what ends it take two bytes or more.
-        tokens.reserve(text.len() / 2 + 1);
-        Self { text, at: 0, tokens, scanned: Scanned::default() }
+    fn new(text: &'a [u8], start: Position, tokens: &'a mut Tokens) -> Self {
+        // A number and its delimiter take two bytes or more.
+        tokens.reserve((text.len() - start.offset) / 2 + 1);
+        Self { text, next: start, tokens }
     }
 
-    /// Takes each stretch of the text in the fastest way that it allows.
-    fn take_all(&mut self, level: Level) {
-        self.take_lines(MARGIN);
-        while self.at < self.text.len() && self.scanned.stopped_at.is_none() {
-            if dispatch!(level, simd => is_padded(simd, self.text, self.at))
-                && self.take_padded(level).is_some()
-            {
+    /// Scans each part of the text in the fastest way that it allows.
+    #[inline(never)]
+    fn scan_all<S: Simd>(&mut self, simd: S) {
+        self.parse_lines(MARGIN);
+        while self.next.offset < self.text.len() {
+            let is_padded = vectorize!(simd, padding::is_padded(simd, self.text, self.next.offset));
+            if is_padded && self.scan_padded(simd) {
                 continue;
             }
-            dispatch!(level, simd => self.take_blocks::<_, { narrow::DIGITS }>(simd));
-            if dispatch!(level, simd => self.block::<_, { wide::DIGITS }>(simd, self.at)).is_some()
-            {
-                dispatch!(level, simd => self.take_blocks::<_, { wide::DIGITS }>(simd));
-            } else {
-                // Odd lines seldom come alone, and each try costs as much as parsing a few.
-                self.take_lines(self.at + 4 * BLOCK);
+            let error = vectorize!(simd, self.scan_blocks::<S, { narrow::DIGITS }>(simd));
+            let narrow_end = self.next.offset;
+            if error == Some(BlockError::TooManyDigits) {
+                vectorize!(simd, self.scan_blocks::<S, { wide::DIGITS }>(simd));
+            }
+            if self.next.offset == narrow_end {
+                // Irregular lines seldom come alone, and each try costs as much as parsing a few.
+                self.parse_lines(4 * BLOCK);
             }
         }
     }
 
-    /// Takes some lines by scanning a copy without their padding. `None` if no line is short enough.
+    /// Scans a copy of some lines without their padding. False if no line is short enough.
     #[inline(never)]
-    fn take_padded(&mut self, level: Level) -> Option<()> {
-        let mut squeezed = Squeezed::new();
-        let len = dispatch!(level, simd => squeezed.fill(simd, self.text, self.at))?;
-        let mut copy = Scanner::new(squeezed.lines(), self.tokens);
-        copy.take_all(level);
-        let origin = |offset| self.at + squeezed.origin(offset);
-        self.scanned = Scanned {
-            lines: self.scanned.lines + copy.scanned.lines,
-            last_header: copy.scanned.last_header.map(origin).or(self.scanned.last_header),
-            stopped_at: copy.scanned.stopped_at.map(origin),
-        };
-        self.at += len;
-        Some(())
+    fn scan_padded<S: Simd>(&mut self, simd: S) -> bool {
+        let mut buffer = [0; _];
+        let copy = vectorize!(simd, padding::strip(simd, self.text, self.next.offset, &mut buffer));
+        let Some((copy, original_len)) = copy else { return false };
+        let mut scanner = Scanner::new(copy, Position::default(), self.tokens);
+        scanner.scan_all(simd);
+        if scanner.next.offset == copy.len() {
+            self.next.offset += original_len;
+            self.next.lines += scanner.next.lines;
+        } else {
+            // Find the invalid line in the original.
+            for _ in 0..scanner.next.lines {
+                self.next = self.next.next_line(self.text);
+            }
+            self.text = &self.text[..self.next.offset];
+        }
+        true
     }
 
-    /// Takes the lines that start before `end`, one at a time.
+    /// Parses the lines that start in the next `len` bytes, one at a time.
     #[inline(never)]
-    fn take_lines(&mut self, end: usize) {
-        while self.at < end.min(self.text.len()) {
+    fn parse_lines(&mut self, len: usize) {
+        let end = self.text.len().min(self.next.offset + len);
+        while self.next.offset < end {
             Slow::Line.note();
-            let Some((line, rest)) = line::parse_first(&self.text[self.at..]) else {
-                self.scanned.stopped_at = Some(self.at);
-                return;
+            let Some((line, rest)) = line::parse_first(&self.text[self.next.offset..]) else {
+                break;
             };
             match line {
-                Line::Blank => {}
-                Line::Action(action) => self.tokens.push_action(action),
-                Line::Header(header) => {
-                    self.tokens.push_header(header);
-                    self.scanned.last_header = Some(self.at);
-                }
-                Line::Count(_) => {
-                    self.scanned.stopped_at = Some(self.at);
-                    return;
-                }
+                ParsedLine::Blank => {}
+                ParsedLine::Action(action) => self.tokens.push_action(action),
+                ParsedLine::Header(header) => self.tokens.push_header(header),
+                ParsedLine::Count(_) => break,
             }
-            self.scanned.lines += 1;
-            self.at = self.text.len() - rest.len();
+            self.next.lines += 1;
+            self.next.offset = self.text.len() - rest.len();
+        }
+        if self.next.offset < end {
+            self.text = &self.text[..self.next.offset];
         }
     }
 
-    /// Takes blocks for as long as they are regular, with numbers of up to `DIGITS` digits. The
+    /// Scans blocks for as long as they are regular, with numbers of up to `DIGITS` digits. The
     /// wide decoder also stops after a block that did not need it.
     #[inline(always)]
-    fn take_blocks<S: Simd, const DIGITS: usize>(&mut self, simd: S) {
-        let (mut rest, mut lines, mut from_header) = (&self.text[self.at - MARGIN..], 0, 0);
-        let (words, places) = match DIGITS {
-            narrow::DIGITS => (self.tokens.room(), &mut [][..]),
-            _ => self.tokens.wide_room(wide::PLACES),
+    fn scan_blocks<S: Simd, const DIGITS: usize>(&mut self, simd: S) -> Option<BlockError> {
+        let (packed, slots) = match DIGITS {
+            narrow::DIGITS => (&mut self.tokens.packed[self.tokens.len..], &mut [][..]),
+            _ => self.tokens.wide_spare(wide::SLOTS),
         };
-        let mut taken = 0;
-        while let Some(window) = rest.first_chunk()
-            && let Some(into) = words[taken..].first_chunk_mut()
-            && let Some(block) = grammar::check::<S, DIGITS>(simd, window)
-        {
+        let mut rest = &self.text[self.next.offset - MARGIN..];
+        let mut lines = 0;
+        let mut count = 0;
+        let error = loop {
+            let Some(window) = rest.first_chunk() else { break None };
+            let Some(output) = packed[count..].first_chunk_mut() else { break None };
+            let block = match grammar::check::<S, DIGITS>(simd, window) {
+                Ok(block) => block,
+                Err(error) => break Some(error),
+            };
             prefetch_ahead(window);
-            if DIGITS == narrow::DIGITS {
-                narrow::decode(simd, window, block, into);
+            // With `const`, each instance compiles only its own decoder.
+            if const { DIGITS == narrow::DIGITS } {
+                narrow::decode(simd, window, block, output);
             } else {
-                wide::gather(window, block, into, &mut places[wide::PLACES * taken..]);
+                wide::gather(window, block, output, &mut slots[wide::SLOTS * count..]);
             }
-            from_header = select_unpredictable(block.headers != 0, rest.len(), from_header);
+            rest = &rest[block.len..];
             lines += block.lines;
-            (rest, taken) = (&rest[block.len..], taken + block.numbers);
-            if DIGITS == wide::DIGITS && !block.has_over::<{ narrow::DIGITS }>() {
-                break;
+            count += block.numbers;
+            if DIGITS == wide::DIGITS && !block.may_exceed::<{ narrow::DIGITS }>() {
+                break None;
             }
+        };
+        if const { DIGITS == wide::DIGITS } {
+            wide::decode(simd, &mut packed[..count], slots);
         }
-        if DIGITS == wide::DIGITS {
-            wide::decode(simd, &mut words[..taken], places);
-        }
-        self.tokens.len += taken;
-        self.scanned.lines += lines;
-        self.at = self.text.len() - rest.len() + MARGIN;
-        // A second look at one block costs less than finding the last header of each.
-        let start = self.text.len() - from_header + MARGIN;
-        if let Some(block) = self.block::<S, DIGITS>(simd, start)
-            && let Some(last) = block.headers.checked_ilog2()
-        {
-            self.scanned.last_header = Some(start + last as usize);
-        }
-    }
-
-    /// The block at `start`, if it is regular, with numbers of up to `DIGITS` digits.
-    #[inline(always)]
-    fn block<S: Simd, const DIGITS: usize>(&self, simd: S, start: usize) -> Option<Block> {
-        grammar::check::<S, DIGITS>(simd, self.text[start - MARGIN..].first_chunk()?)
+        self.tokens.len += count;
+        self.next.lines += lines;
+        self.next.offset = self.text.len() - rest.len() + MARGIN;
+        error
     }
 }

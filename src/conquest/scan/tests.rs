@@ -1,42 +1,53 @@
-//! Holds the scanner to the line parser, and shows that it does not leave its work to that.
+//! Compares the scanner with the line parser, and shows that it does not leave its work to that.
 
-use fearless_simd::{prelude::*, u16x32};
+use fearless_simd::{dispatch, prelude::*, u16x32};
 use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::conquest::MAX_ROUNDS;
-use crate::conquest::chunk::{Decided, Detail, Part};
-use crate::conquest::tokens::{HEADER, SLACK};
+use crate::conquest::Action::{Attack, Dodge};
+use crate::conquest::chunk::{Product, Segment};
+use crate::conquest::tokens::{DODGE, HEADER, SLACK};
 use crate::pipeline::lines::{self, WHOLE_LINE};
 use crate::testing::seeded;
 use crate::workload::{Random, Workload};
 
-/// The lines that `tokens` stand for, unless a header is one that the parser refuses.
-fn lines_of(tokens: &Tokens) -> Option<Vec<Line>> {
-    use crate::conquest::Action::{Attack, Dodge};
-    let (mut lines, mut at) = (Vec::new(), 0);
-    while at < tokens.len {
-        if let Some(header) = tokens.header(at) {
-            assert_ne!(tokens.words[at + 1] & HEADER, 0);
-            let is_valid = (1..=MAX_ROUNDS).contains(&header.rounds) && header.health > 0;
-            lines.push(is_valid.then_some(Line::Header(header))?);
-            at += 2;
+/// The lines of `text` that are not blank, and the count of all. `None` if one is invalid.
+fn scanned(level: SimdLevel, text: &[u8]) -> Option<(Vec<ParsedLine>, u64)> {
+    let mut tokens = Tokens::default();
+    let end = scan(level, text, Position::default(), &mut tokens);
+    let mut lines = Vec::new();
+    let mut indices = 0..tokens.len;
+    while let Some(index) = indices.next() {
+        if tokens.is_header(index) {
+            assert!(tokens.is_header(indices.next().unwrap()));
+            lines.push(ParsedLine::Header(tokens.header(index)?));
         } else {
-            let action = if tokens.is_dodge(at) { Dodge } else { Attack };
-            lines.push(Line::Action(action(tokens.value(at))));
-            at += 1;
+            let action = if tokens.is_dodge(index) { Dodge } else { Attack };
+            lines.push(ParsedLine::Action(action(tokens.value(index))));
         }
     }
-    Some(lines)
+    (end.offset == text.len()).then_some((lines, end.lines))
 }
 
-/// The lines of `text` that are not blank, the count of all, and what follows the last header.
-fn scanned(level: SimdLevel, text: &[u8]) -> Option<(Vec<Line>, u64, Option<usize>)> {
-    let mut tokens = Tokens::default();
-    let Scanned { lines, last_header, stopped_at } = scan(level, text, &mut tokens);
-    let after_header = last_header.map(|offset| lines::split_first(&text[offset..]).1.len());
-    Some((lines_of(&tokens).filter(|_| stopped_at.is_none())?, lines, after_header))
+/// Runs stage 1 on `first_read`, and then the narrow or the wide stage 2 on `second_read`.
+fn scan_block(
+    level: Level,
+    [first_read, second_read]: [&Window; 2],
+    is_wide: bool,
+    output: &mut [u16; SLACK],
+) -> grammar::LineBlock {
+    dispatch!(level, simd => {
+        let block = grammar::check::<_, 4>(simd, first_read).unwrap();
+        if is_wide {
+            let mut slots = [0; wide::SLOTS * SLACK];
+            wide::gather(second_read, block, output, &mut slots);
+            wide::decode(simd, &mut output[..block.numbers], &mut slots);
+        } else {
+            narrow::decode(simd, second_read, block, output);
+        }
+        block
+    })
 }
 
 /// Returns whether the text is valid.
@@ -59,14 +70,14 @@ fn amid_others(lines: &[u8]) -> Vec<u8> {
 
 /// Valid lines, whose blanks and numbers are up to a length that the whole text shares.
 fn valid_lines() -> impl Strategy<Value = String> {
-    let most = (select(&[1, 3, 20, 90][..]), select(&[1, 2, 4, 5, 10, 16, 18][..]));
-    most.prop_flat_map(|(blanks, digits): (usize, usize)| {
-        let blank = |least| format!("( {{{least},{blanks}}}|[ \t\x0b\x0c]{{{least},{blanks}}})");
-        let (around, between) = (blank(0), blank(1));
+    let limits = (select(&[1, 3, 20, 90][..]), select(&[1, 2, 4, 5, 10, 16, 18][..]));
+    limits.prop_flat_map(|(blanks, digits): (usize, usize)| {
+        let blank = |min| format!("( {{{min},{blanks}}}|[ \t\x0b\x0c]{{{min},{blanks}}})");
+        let around = blank(0);
         let rounds = digits.min(8) - 1;
         let first = format!("([ADad]|[AD]|[AD]|[1-9][0-9]{{0,{rounds}}})");
         let second = format!("[0-9]{{0,{}}}[1-9]0?", digits.saturating_sub(2));
-        let fields = format!("{first}{between}{second}");
+        let fields = format!("{first}{}{second}", blank(1));
         let line = format!("{around}({fields}|{fields}|{fields}|){around}(\n|\n|\r\n|\r)");
         proptest::string::string_regex(&format!("({line}){{0,150}}")).unwrap()
     })
@@ -83,9 +94,9 @@ proptest! {
     #[test]
     fn both_ways_to_pack_keep_the_same_lanes(lanes: [u16; 32], keep: u64) {
         let keep = keep & grammar::EVEN;
-        let expected: Vec<_> = (0..32).filter(|at| keep >> (2 * at) & 1 == 1).map(|at| lanes[at]).collect();
+        let expected: Vec<_> = (0..32).filter(|i| keep >> (2 * i) & 1 == 1).map(|i| lanes[i]).collect();
         for level in vector_levels().filter_map(|level| level.vectors) {
-            let (mut compressed, mut shuffled) = ([0; SLACK], [0; SLACK]);
+            let [mut compressed, mut shuffled] = [[0; SLACK]; 2];
             dispatch!(level, simd => {
                 narrow::compress(u16x32::load_array(simd, lanes), keep, &mut compressed);
                 narrow::shuffle(u16x32::load_array(simd, lanes), keep, &mut shuffled);
@@ -100,14 +111,10 @@ proptest! {
 fn the_example_in_the_comments() {
     let mut window: Window = [b' '; _];
     window[MARGIN - 1..][..21].copy_from_slice(b"\n2 30\n A\t7 \nd 1234\nA ");
-    let mut words = [0; SLACK];
-    let block = dispatch!(Level::new(), simd => {
-        let block = grammar::check::<_, 4>(simd, &window).unwrap();
-        narrow::decode(simd, &window, block, &mut words);
-        block
-    });
-    assert_eq!((block.len, block.lines, block.numbers, block.headers), (18, 3, 4, 1));
-    assert_eq!(words[..4], [HEADER | 2, HEADER | 30, 7, crate::conquest::tokens::DODGE | 1234]);
+    let mut tokens = [0; SLACK];
+    let block = scan_block(Level::new(), [&window; 2], false, &mut tokens);
+    assert_eq!((block.len, block.lines, block.numbers), (18, 3, 4));
+    assert_eq!(tokens[..4], [HEADER | 2, HEADER | 30, 7, DODGE | 1234]);
 }
 
 #[test]
@@ -115,7 +122,7 @@ fn every_short_string_of_the_classes_is_judged_as_the_parser_does() {
     const SYMBOLS: &[u8] = b"Ad1 \n\r";
     let mut valid = 0;
     for number in 0..SYMBOLS.len().pow(6) {
-        let symbol = |place| SYMBOLS[number / SYMBOLS.len().pow(place) % SYMBOLS.len()];
+        let symbol = |digit| SYMBOLS[number / SYMBOLS.len().pow(digit) % SYMBOLS.len()];
         let line: Vec<u8> = (0..6).map(symbol).chain(*b"\n").collect();
         valid += usize::from(assert_agrees(&amid_others(&line)));
     }
@@ -123,19 +130,22 @@ fn every_short_string_of_the_classes_is_judged_as_the_parser_does() {
 }
 
 #[test]
-fn any_one_byte_in_untidy_wide_or_padded_lines_is_judged_as_the_parser_does() {
+fn any_one_byte_at_any_offset_is_judged_as_the_parser_does() {
+    let tidy = "12 3456\nA 7\nD 1000\r\n\nd 89\n1 1\na 123\n".repeat(4);
+    let untidy = " 12\t 3456 \r\n\tA  7\rd 089\t\n \n";
+    let wide = "3 1234567890123456\nD 16383\n";
     let padded = format!("{0:30}7{0:30}89\r\n", "").repeat(4);
-    for lines in [" 12\t 3456 \r\n\tA  7\rd 089\t\n \n", "3 1234567890123456\nD 16383\n", &padded] {
-        for (at, byte) in (0..lines.len().min(70)).flat_map(|at| (0..=255).map(move |b| (at, b))) {
+    for (lines, len) in [(&*tidy, 140), (untidy, untidy.len()), (wide, wide.len()), (&padded, 70)] {
+        for (offset, byte) in (0..len).flat_map(|offset| (0..=255).map(move |b| (offset, b))) {
             let mut text = [b"A 1\nA 1\nA 1\nA 1\n", lines.as_bytes(), &amid_others(b"")].concat();
-            text[MARGIN + at] = byte;
+            text[MARGIN + offset] = byte;
             assert_agrees(&text);
         }
     }
 }
 
 #[test]
-fn the_limits_hold_in_every_place() {
+fn the_limits_hold_at_every_offset() {
     for shift in 0..=BLOCK {
         let valid =
             |line: &str| assert_agrees(&amid_others(("\n".repeat(shift) + line).as_bytes()));
@@ -196,12 +206,12 @@ fn the_fast_forms_stay_out_of_the_line_parser() {
         for width in [4, 8, 16, 40, 100] {
             let columns = clean.lines().filter_map(|line| line.split_once(' '));
             let table: String = columns.map(|(a, b)| format!("{a:width$} {b:>width$}\n")).collect();
-            // Each squeezed copy has its first and last bytes too.
-            let most = (table.len() / WHOLE_LINE + 1) * 20;
-            assert!(parsed(level, &table) <= most, "columns of {width} at {level}");
-            assert!(width > 16 || most < lines / 4);
+            // Each stripped copy has its first and last bytes too.
+            let max = (table.len() / WHOLE_LINE + 1) * 20;
+            assert!(parsed(level, &table) <= max, "columns of {width} at {level}");
+            assert!(width > 16 || max < lines / 4);
         }
-        assert_eq!(parsed(level, &clean.replace(' ', "\u{a0}")), lines, "the count is a true one");
+        assert_eq!(parsed(level, &clean.replace(' ', "\u{a0}")), lines, "the counter works");
     }
 }
 
@@ -209,30 +219,23 @@ fn the_fast_forms_stay_out_of_the_line_parser() {
 fn text_that_changes_between_two_reads_causes_no_panic() {
     let mut random = Random::new(5, 0);
     let text = Workload::Tiny.to_vec(3000, 2).unwrap();
-    let mut noise = |len| (0..len).map(|_| random.range(0..=255) as u8).collect::<Vec<_>>();
     for level in vector_levels() {
         for cut in (500..1500).filter(|&cut| text[cut - 1] == b'\n') {
-            let (text, mut decided) = (&text[..cut], Decided::default());
-            decided.scan(level, text, 0);
+            let text = &text[..cut];
+            let mut product = Product::default();
+            let end = scan(level, text, Position::default(), &mut product.tokens);
             // Stage 2 sees other bytes than stage 1 did.
             let start = MARGIN + lines::split_first(&text[MARGIN..]).0.len() + 1;
-            let (window, changed) = (text[start - MARGIN..].first_chunk().unwrap(), noise(99));
-            let words = decided.tokens.words[cut / 9..].first_chunk_mut().unwrap();
-            dispatch!(level.vectors.unwrap(), simd => {
-                let block = grammar::check::<_, 4>(simd, window).unwrap();
-                if cut % 2 == 0 {
-                    narrow::decode(simd, changed.first_chunk().unwrap(), block, words);
-                } else {
-                    let mut places = [0; wide::PLACES * SLACK];
-                    wide::gather(changed.first_chunk().unwrap(), block, words, &mut places);
-                    wide::decode(simd, &mut words[..block.numbers], &mut places);
-                }
-            });
-            // So does the search for the end of the last header.
-            decided.decide(level, &vec![b'\n'; cut], Detail::Outcomes);
-            for part in decided.parts {
-                if let Part::Lines { start, end } = part {
-                    assert!(start.offset <= end && end <= cut);
+            let window = text[start - MARGIN..].first_chunk().unwrap();
+            let changed = std::array::from_fn(|_| random.range(0..=255) as u8);
+            let output = product.tokens.packed[cut / 9..].first_chunk_mut().unwrap();
+            scan_block(level.vectors.unwrap(), [window, &changed], cut % 2 == 1, output);
+            // So does the search for the line of a header.
+            product.results.reset(true);
+            product.push_segments(level, &vec![b'\n'; cut], Position::default()..end, 0);
+            for segment in product.segments {
+                if let Segment::Partial { start, .. } = segment {
+                    assert!(start.offset <= cut);
                 }
             }
         }

@@ -16,54 +16,59 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{i16x32, i32x16, prelude::*, u8x64, u16x32, u64x8};
 
-use super::grammar::Block;
+use super::grammar::LineBlock;
 use super::{MARGIN, Window};
 use crate::conquest::tokens::{SLACK, WIDE};
 
 /// The most digits of a number. That is too few to pass the limit on health and damage.
 pub(super) const DIGITS: usize = 16;
-/// The places for values that a number's bytes fill until it is decoded.
-pub(super) const PLACES: usize = DIGITS / size_of::<u64>();
+/// The slots of the wide array that a number's bytes fill until it is decoded.
+pub(super) const SLOTS: usize = DIGITS / size_of::<u64>();
 /// The numbers that are decoded together.
 const GROUP: usize = 8;
 
-/// Stores the tags of the block's tokens at the start of `words`, and the bytes of their numbers at
-/// the start of `places`.
+/// Stores the tags of the block's tokens at the start of `packed`, and the bytes of their numbers at
+/// the start of `slots`.
 #[inline(always)]
-pub(super) fn gather(window: &Window, block: Block, words: &mut [u16; SLACK], places: &mut [u64]) {
-    let numbers: &mut [[u8; DIGITS]] = cast_slice_mut(&mut places[..PLACES * SLACK]);
-    let mut left = block.last_digits;
-    // Going by twos makes the loop's end easier to predict. An odd one out means nothing.
+pub(super) fn gather(
+    window: &Window,
+    block: LineBlock,
+    packed: &mut [u16; SLACK],
+    slots: &mut [u64],
+) {
+    let numbers: &mut [[u8; DIGITS]] = cast_slice_mut(&mut slots[..SLOTS * SLACK]);
+    let mut remaining = block.last_digits;
+    // Going by twos makes the loop's end easier to predict. An extra number is ignored.
     for pair in 0..block.numbers.min(SLACK).div_ceil(2) {
         for index in [2 * pair, 2 * pair + 1] {
-            let last = left.trailing_zeros();
-            numbers[index]
-                .copy_from_slice(&window[MARGIN + last as usize + 1 - DIGITS..][..DIGITS]);
-            words[index] = block.tag(last);
-            left &= left.wrapping_sub(1);
+            let last = remaining.trailing_zeros();
+            let start = MARGIN + last as usize + 1 - DIGITS;
+            numbers[index].copy_from_slice(&window[start..][..DIGITS]);
+            packed[index] = block.tag(last);
+            remaining &= remaining.wrapping_sub(1);
         }
     }
 }
 
-/// Completes the `words` that were gathered, and leaves their values at the start of `places`.
+/// Completes the tokens that were gathered, and leaves their values at the start of `slots`.
 #[inline(always)]
-pub(super) fn decode<S: Simd>(simd: S, words: &mut [u16], places: &mut [u64]) {
-    for first in (0..words.len()).step_by(GROUP) {
-        let (low, high) = cast_slice(&places[PLACES * first..][..PLACES * GROUP]).split_at(64);
-        let (low, high) = (u8x64::from_slice(simd, low), u8x64::from_slice(simd, high));
-        let fours = fours(own_digits(low)).saturating_narrow(fours(own_digits(high)));
-        let eights: u64x8<S> = join(fours, 10_000).bitcast();
+pub(super) fn decode<S: Simd>(simd: S, packed: &mut [u16], slots: &mut [u64]) {
+    for first in (0..packed.len()).step_by(GROUP) {
+        let (low, high) = cast_slice(&slots[SLOTS * first..][..SLOTS * GROUP]).split_at(64);
+        let low = fours(trailing_digits(u8x64::from_slice(simd, low)));
+        let high = fours(trailing_digits(u8x64::from_slice(simd, high)));
+        let eights: u64x8<S> = join(low.saturating_narrow(high), 10_000).bitcast();
         let values = (eights & 0xffff_ffff) * 100_000_000 + (eights >> 32);
-        values.store_slice(&mut places[first..][..GROUP]);
+        values.store_slice(&mut slots[first..][..GROUP]);
     }
-    for (word, &mut value) in words.iter_mut().zip(places) {
-        *word |= value.min(WIDE.into()) as u16;
+    for (token, &mut value) in packed.iter_mut().zip(slots) {
+        *token |= value.min(WIDE.into()) as u16;
     }
 }
 
 /// In each 16 bytes, the values of the digits after the last blank or line end, and zeros before.
 #[inline(always)]
-fn own_digits<S: Simd>(bytes: u8x64<S>) -> u8x64<S> {
+fn trailing_digits<S: Simd>(bytes: u8x64<S>) -> u8x64<S> {
     let mut others = bytes.cast_signed().simd_lt(b'0'.cast_signed()).to_vector();
     others |= others.slide_within_blocks::<1>(0);
     others |= others.slide_within_blocks::<2>(0);

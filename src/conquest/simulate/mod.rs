@@ -1,200 +1,109 @@
-//! Plays fights from [tokens](super::tokens), many rounds at a time.
+//! Decides fights from [tokens](super::tokens), many rounds at a time.
 //!
 //! The rules come down to one: of two consecutive turns, the side that took the first is hurt if
 //! both are attacks (by the second's damage) or both are dodges (by the first's), and nobody is hurt
 //! otherwise. The player's first attack always hits, and the enemy's last dodge always fails. So
-//! the losses of a round depend only on its neighbours, and rounds can be summed in
-//! [`lanes`]. A short fight would leave most lanes idle, so those are played side by side, in a
-//! [`heat`].
+//! the losses of a round depend only on its neighbours, and a [`long`] fight has a round in each
+//! lane. A [`short`] fight would leave most lanes idle, so those get a lane each.
 
-mod heat;
-mod lanes;
+pub(super) mod long;
+mod short;
 #[cfg(test)]
 mod tests;
 
-use std::hint::select_unpredictable;
+use std::iter;
+use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::rules::Outcome;
-use super::tokens::Tokens;
-use crate::simd::Slow;
-pub(super) use heat::Heat;
-use lanes::BLOCK;
+use super::rules::{Outcome, Verdict};
+use super::tokens::{DODGE, Tokens, VALUE};
+use crate::simd::{SimdLevel, Slow};
+use long::{FightState, Rounds};
+use short::ShortFights;
 
-/// Consecutive rounds of one fight.
-#[derive(Clone, Copy)]
-pub(super) struct Rounds<'t> {
-    pub(super) tokens: &'t Tokens,
-    /// The index of the player's first action.
-    pub(super) player: usize,
-    /// The index of the enemy's first action.
-    pub(super) enemy: usize,
-    pub(super) len: usize,
-    /// The fight goes on after these rounds, and the player's next action follows theirs.
-    pub(super) goes_on: bool,
+/// The results of consecutive cases.
+#[derive(Debug, Default)]
+pub(super) struct CaseResults {
+    pub(super) verdicts: Vec<Verdict>,
+    /// One for each verdict if `has_outcomes`, and otherwise empty.
+    pub(super) outcomes: Vec<Outcome>,
+    has_outcomes: bool,
 }
 
-impl<'t> Rounds<'t> {
-    /// A whole fight whose actions start at `first`.
-    pub(super) fn whole(tokens: &'t Tokens, first: usize, len: usize) -> Self {
-        Self { tokens, player: first, enemy: first + len, len, goes_on: false }
+impl CaseResults {
+    pub(super) fn reset(&mut self, has_outcomes: bool) {
+        self.verdicts.clear();
+        self.outcomes.clear();
+        self.has_outcomes = has_outcomes;
     }
 
-    /// How many of these rounds are followed by another.
-    fn followed(self) -> usize {
-        self.len - usize::from(!self.goes_on)
-    }
-
-    /// The loss of the side that acts at `first`, when the other acts at `second` just after.
     #[inline(always)]
-    fn loss(self, first: usize, second: usize) -> i64 {
-        let dodges = self.tokens.is_dodge(first);
-        let damage = self.tokens.value(select_unpredictable(dodges, first, second));
-        select_unpredictable(dodges == self.tokens.is_dodge(second), damage as i64, 0)
-    }
-
-    /// The player's loss after its turn in `round`, and then the enemy's after its own.
-    #[inline(always)]
-    fn losses(self, round: usize) -> [i64; 2] {
-        Slow::Round.note();
-        let (player, enemy) = (self.player + round, self.enemy + round);
-        // After the last round, the enemy's dodge fails and its attack brings no reply.
-        let after_last =
-            || if self.tokens.is_dodge(enemy) { self.tokens.value(enemy) as i64 } else { 0 };
-        let to_enemy =
-            if round < self.followed() { self.loss(enemy, player + 1) } else { after_last() };
-        [self.loss(player, enemy), to_enemy]
-    }
-
-    /// The sums of [`losses`](Self::losses) over the block that starts with `round`, if the lanes
-    /// can give them.
-    #[inline(always)]
-    fn block_losses<S: Simd>(self, simd: Option<S>, round: usize) -> Option<[i64; 2]> {
-        let simd = simd.filter(|_| round + BLOCK <= self.followed())?;
-        lanes::block_losses(simd, self.tokens, self.player + round, self.enemy + round)
-    }
-
-    /// The sums of [`losses`](Self::losses) over all rounds, up to `i64::MAX`.
-    #[inline(always)]
-    pub(super) fn total_losses<S: Simd>(self, simd: Option<S>) -> [i64; 2] {
-        let add = |[a, b]: [i64; 2], [c, d]: [i64; 2]| [a.saturating_add(c), b.saturating_add(d)];
-        let mut total = [0; 2];
-        for start in (0..self.len).step_by(BLOCK) {
-            total = match self.block_losses(simd, start) {
-                Some(losses) => add(total, losses),
-                None => (start..self.len.min(start + BLOCK))
-                    .map(|round| self.losses(round))
-                    .fold(total, add),
-            };
+    pub(super) fn extend(&mut self, outcomes: impl Iterator<Item = Outcome> + Clone) {
+        self.verdicts.extend(outcomes.clone().map(|outcome| outcome.verdict));
+        if self.has_outcomes {
+            self.outcomes.extend(outcomes);
         }
-        total
-    }
-}
-
-/// A fight in progress. It has taken the player's attack, if any, that opens the next round.
-#[derive(Clone, Copy)]
-pub(super) struct Duel {
-    rounds_played: u64,
-    player: i64,
-    enemy: i64,
-}
-
-impl Duel {
-    /// Starts a fight with its first `rounds`, which are still to be played.
-    #[inline(always)]
-    pub(super) fn open(health: u64, rounds: Rounds<'_>) -> Result<Self, Outcome> {
-        let attack = rounds.tokens.value(rounds.player) as i64;
-        let opening = select_unpredictable(rounds.tokens.is_dodge(rounds.player), 0, attack);
-        let duel = Self { rounds_played: 0, player: health as i64, enemy: health as i64 - opening };
-        if duel.enemy > 0 { Ok(duel) } else { Err(duel.outcome(1)) }
     }
 
-    /// Passes over `rounds` rounds with these losses, if both sides survive them.
-    #[inline(always)]
-    pub(super) fn survives(&mut self, rounds: usize, [to_player, to_enemy]: [i64; 2]) -> bool {
-        let both_live = to_player < self.player && to_enemy < self.enemy;
-        if both_live {
-            self.rounds_played += rounds as u64;
-            self.player -= to_player;
-            self.enemy -= to_enemy;
+    #[inline]
+    pub(super) fn set(&mut self, index: usize, outcome: Outcome) {
+        self.verdicts[index] = outcome.verdict;
+        if self.has_outcomes {
+            self.outcomes[index] = outcome;
         }
-        both_live
     }
 
-    /// Plays `rounds`: by blocks, and turn by turn only in the block where someone falls.
-    /// A fall is the `Err`, so that `?` ends the fight.
+    /// Decides the whole cases from the token at `start` on, and returns where they end.
+    pub(super) fn decide(&mut self, level: SimdLevel, tokens: &Tokens, start: usize) -> usize {
+        dispatch!(level.vectors.unwrap_or(Level::fallback()), simd => {
+            self.decide_with(level.vectors.and(Some(simd)), tokens, start)
+        })
+    }
+
+    /// `simd` is `None` at the scalar level.
     #[inline(always)]
-    pub(super) fn play<S: Simd>(
-        &mut self,
-        simd: Option<S>,
-        rounds: Rounds<'_>,
-    ) -> Result<(), Outcome> {
-        for start in (0..rounds.len).step_by(BLOCK) {
-            if let Some(losses) = rounds.block_losses(simd, start)
-                && self.survives(BLOCK, losses)
+    fn decide_with<S: Simd>(&mut self, simd: Option<S>, tokens: &Tokens, mut next: usize) -> usize {
+        let mut queue = ShortFights::default();
+        loop {
+            if let Some(simd) = simd {
+                next += queue.fill(simd, &tokens.packed[next..tokens.len]);
+            }
+            if !queue.is_full()
+                && let Some((health, actions)) = whole_case(tokens, next)
             {
-                continue;
-            }
-            for round in start..rounds.len.min(start + BLOCK) {
-                let losses = rounds.losses(round);
-                if !self.survives(1, losses) {
-                    return Err(self.fall(losses, rounds.tokens.is_dodge(rounds.enemy + round)));
+                Slow::Fight.note();
+                next = actions.end;
+                let rounds = Rounds::whole(tokens, actions);
+                let outcome = FightState::new(health, rounds).play_with(simd, rounds).outcome();
+                if queue.is_empty() {
+                    self.extend(iter::once(outcome));
+                } else {
+                    queue.push_decided(outcome);
                 }
+            } else if let Some(simd) = simd
+                && !queue.is_empty()
+            {
+                queue.flush(simd, self);
+            } else {
+                return next;
             }
         }
-        Ok(())
-    }
-
-    /// Ends the fight with a round whose losses are too much for one side.
-    #[inline(always)]
-    fn fall(mut self, [to_player, to_enemy]: [i64; 2], enemy_dodged: bool) -> Outcome {
-        self.player -= to_player;
-        if self.player <= 0 {
-            return self.outcome(self.rounds_played + 1);
-        }
-        self.enemy -= to_enemy;
-        // Unless it stumbled, the enemy fell to the attack that opens the next round.
-        self.outcome(self.rounds_played + if enemy_dodged { 1 } else { 2 })
-    }
-
-    /// The outcome once every round has been played.
-    pub(super) fn tie(self) -> Outcome {
-        self.outcome(self.rounds_played)
-    }
-
-    fn outcome(self, round: u64) -> Outcome {
-        Outcome::after(round, self.player, self.enemy)
     }
 }
 
-/// Plays a whole fight.
+/// The health and the actions of the case at `index`, if it is valid and has all its actions.
 #[inline(always)]
-pub(super) fn decide<S: Simd>(simd: Option<S>, health: u64, rounds: Rounds<'_>) -> Outcome {
-    Slow::Fight.note();
-    let mut duel = match Duel::open(health, rounds) {
-        Ok(duel) => duel,
-        Err(outcome) => return outcome,
-    };
-    match duel.play(simd, rounds) {
-        Ok(()) => duel.tie(),
-        Err(outcome) => outcome,
-    }
+fn whole_case(tokens: &Tokens, index: usize) -> Option<(u64, Range<usize>)> {
+    let header = tokens.header(index)?;
+    let actions = index + 2..index + 2 + 2 * header.rounds as usize;
+    let is_whole = actions.end <= tokens.len && tokens.find_header(actions.clone()).is_none();
+    is_whole.then_some((header.health, actions))
 }
 
-/// Evaluates `$body` with `$simd` as the `Option<impl Simd>` of a [`SimdLevel`](crate::SimdLevel).
-macro_rules! at_level {
-    ($level:expr, $simd:ident => $body:expr) => {
-        match $level.vectors {
-            Some(level) => fearless_simd::dispatch!(level, simd => {
-                let $simd = Some(simd);
-                $body
-            }),
-            None => {
-                let $simd = None::<fearless_simd::Fallback>;
-                $body
-            }
-        }
-    };
+/// In each lane, the loss of the side that acts `first`, when the other acts `second` just after.
+#[inline(always)]
+fn lane_loss<S: Simd, V: SimdInt<S, Element = u16>>(first: V, second: V) -> V {
+    let damage = (first & DODGE).simd_eq(0).select(second, first) & VALUE;
+    ((first ^ second) & DODGE).simd_eq(0).select(damage, V::splat(first.token(), 0))
 }
-pub(super) use at_level;

@@ -1,27 +1,9 @@
-//! What a chunk adds to the output of a batch, and the count of that.
+//! The totals of a batch.
 
 use std::iter::Sum;
-use std::ops::{AddAssign, Range};
+use std::ops::AddAssign;
 
-use super::fault::Fault;
 use super::rules::Verdict;
-use crate::Error;
-
-/// The answers that a chunk completes, in order.
-#[derive(Debug, Default)]
-pub(super) struct Answers {
-    pub(super) list: Vec<Answer>,
-    /// What ends the job after them.
-    pub(super) failure: Option<Error>,
-}
-
-#[derive(Debug)]
-pub(super) enum Answer {
-    /// A range of the chunk's results, and the number in the batch of the first of them.
-    Cases { first: u64, results: Range<usize> },
-    /// A fault that is passed over, and the offset in the chunk of the line that showed it.
-    Fault { fault: Fault, offset: usize },
-}
 
 /// What a batch came to. Summaries add up with `+=` and [`Iterator::sum`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

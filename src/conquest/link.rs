@@ -1,0 +1,202 @@
+//! The serial link: numbers the cases, joins those that span chunks, and finds the faults.
+
+use std::ops::Range;
+use std::{iter, mem};
+
+use super::chunk::{Product, Segment};
+use super::format::BatchAnswer;
+use super::position::Position;
+use super::replay::CaseIndex;
+use super::rules::Outcome;
+use super::sequence::{BatchFault, LineEvent, Sequence};
+use super::simulate::long;
+use super::tokens::Tokens;
+use crate::pipeline::{Chunk, Origin, Store, lines};
+use crate::simd::Slow;
+use crate::{Error, Options, Result};
+
+/// A case is *huge* if it has more rounds than this many chunks have bytes.
+const HUGE_CHUNKS: u64 = 4;
+
+pub(super) struct Linker<'a> {
+    origin: Origin<'a>,
+    options: &'a Options,
+    /// A fault becomes an answer, and does not end the batch.
+    keep_going: bool,
+    sequence: Sequence,
+    /// Counted from the start of the shard.
+    lines_before_chunk: u64,
+    /// Counted when a fault first needs them.
+    lines_before_shard: Option<u64>,
+    /// The actions of the open case, unless it is going to be replayed.
+    actions: Tokens,
+    /// Where those actions are in the input, if it is.
+    index: CaseIndex,
+    /// Those of the chunk that is being linked.
+    answers: Vec<BatchAnswer>,
+    /// An earlier chunk ends the job, so later ones have no answers.
+    has_failed: bool,
+}
+
+impl<'a> Linker<'a> {
+    pub(super) fn new(origin: Origin<'a>, options: &'a Options, keep_going: bool) -> Self {
+        Self {
+            origin,
+            options,
+            keep_going,
+            sequence: Sequence::new(origin.start == 0),
+            lines_before_chunk: 0,
+            lines_before_shard: None,
+            actions: Tokens::default(),
+            index: CaseIndex::default(),
+            answers: Vec::new(),
+            has_failed: false,
+        }
+    }
+
+    /// Lists the answers that the next chunk completes.
+    pub(super) fn link(&mut self, chunk: Chunk<'_>, product: &mut Product) {
+        if !self.has_failed {
+            product.error = self.push_segments(chunk, product).err();
+            self.has_failed = product.error.is_some();
+            self.lines_before_chunk += product.lines;
+        }
+        mem::swap(&mut self.answers, &mut product.answers);
+        self.answers.clear();
+    }
+
+    /// Lists the faults that only the end of the input shows.
+    pub(super) fn finish(mut self) -> Product {
+        let is_whole_input = self.options.shard.is_none_or(|shard| shard.is_whole());
+        let mut faults = self.sequence.final_faults(is_whole_input).into_iter().flatten();
+        let error = faults.try_for_each(|fault| self.report(fault, &[], 0)).err();
+        Product { answers: self.answers, error, ..Product::default() }
+    }
+
+    fn push_segments(&mut self, chunk: Chunk<'_>, product: &mut Product) -> Result<()> {
+        for index in 0..product.segments.len() {
+            match product.segments[index].clone() {
+                Segment::Cases(results) => {
+                    let first = self.sequence.cases + 1;
+                    if let Some(fault) = self.sequence.push_cases(results.len() as u64) {
+                        self.report(fault, &[], 0)?;
+                    }
+                    self.answers.push(BatchAnswer::Cases { first, results });
+                }
+                Segment::Partial { mut start, mut tokens } => {
+                    if product.tokens.is_header(tokens.start) {
+                        start = self.push_line(chunk.bytes, start)?;
+                        tokens.start = tokens.end.min(tokens.start + 2);
+                    }
+                    self.push_actions(chunk, start, tokens, product)?;
+                }
+                Segment::Rejected { mut start, end } => {
+                    while start.offset < end {
+                        start = self.push_line(chunk.bytes, start)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the line at `start`, which is not an action of the open case, and returns the next.
+    fn push_line(&mut self, text: &[u8], start: Position) -> Result<Position> {
+        Slow::Line.note();
+        let (line, rest) = lines::split_first(&text[start.offset..]);
+        let next = Position { offset: text.len() - rest.len(), lines: start.lines + 1 };
+        let (fault, event) = self.sequence.push_line(self.lines_before_chunk + next.lines, line);
+        if let Some(fault) = fault {
+            self.report(fault, text, start.offset)?;
+        }
+        match event {
+            None => {}
+            Some(LineEvent::Header) => {
+                self.actions.clear();
+                self.index.clear();
+            }
+            // The scanner read something else here.
+            Some(LineEvent::Action { .. }) => return Err(Error::Changed),
+        }
+        Ok(next)
+    }
+
+    /// Adds the actions that are these `tokens`, and whose lines are the first from `start` on.
+    fn push_actions(
+        &mut self,
+        chunk: Chunk<'_>,
+        start: Position,
+        tokens: Range<usize>,
+        product: &mut Product,
+    ) -> Result<()> {
+        let count = tokens.len().min(self.sequence.missing_actions() as usize);
+        if count > 0 {
+            if self.replay_store().is_some() {
+                let end = chunk.offset + chunk.bytes.len() as u64;
+                self.index.push(chunk.offset + start.offset as u64..end, count as u64);
+            } else {
+                self.actions
+                    .try_extend(&product.tokens, tokens.start..tokens.start + count)
+                    .map_err(|_| Error::OutOfMemory { line: self.sequence.header_line })?;
+            }
+            if self.sequence.push_actions(count as u64) {
+                self.close_case(product)?;
+            }
+        }
+        let stray = tokens.len() - count;
+        if stray > 0 && !self.sequence.skip_actions(stray as u64) {
+            // They belong to no case, so the first of them is a fault.
+            let ((offset, _), lines) = lines::split(&chunk.bytes[start.offset..])
+                .zip(start.lines..)
+                .filter(|((_, line), _)| !lines::skip_blanks(line).is_empty())
+                .nth(count)
+                .ok_or(Error::Changed)?;
+            self.push_line(chunk.bytes, Position { offset: start.offset + offset, lines })?;
+        }
+        Ok(())
+    }
+
+    /// Answers the open case, which has all its actions.
+    fn close_case(&mut self, product: &mut Product) -> Result<()> {
+        let header = self.sequence.header;
+        let index = product.results.verdicts.len();
+        let outcome = if let Some(store) = self.replay_store() {
+            self.index.replay(store, header, self.options)?
+        } else if self.is_huge() || product.deferred.index.is_some() {
+            // Deferring a stream's huge case would keep it in memory beside the next one.
+            long::decide(self.options.simd, header.health, &self.actions)
+        } else {
+            product.deferred.index = Some(index);
+            product.deferred.health = header.health;
+            mem::swap(&mut product.deferred.actions, &mut self.actions);
+            // A placeholder, which the second pass replaces.
+            Outcome::new(0, 0, 0)
+        };
+        product.results.extend(iter::once(outcome));
+        self.answers
+            .push(BatchAnswer::Cases { first: self.sequence.cases, results: index..index + 1 });
+        Ok(())
+    }
+
+    fn is_huge(&self) -> bool {
+        self.sequence.header.rounds > HUGE_CHUNKS * self.options.chunk_size as u64
+    }
+
+    /// Where to read the open case again, if it is huge and the input allows that.
+    fn replay_store(&self) -> Option<&'a Store<'a>> {
+        self.origin.store.filter(|_| self.is_huge())
+    }
+
+    /// Reports the `fault` that the line at `offset` in `text` has shown.
+    fn report(&mut self, mut fault: BatchFault, text: &[u8], offset: usize) -> Result<()> {
+        fault.line += match self.lines_before_shard {
+            Some(lines) => lines,
+            None => *self.lines_before_shard.insert(self.origin.lines_before()?),
+        };
+        if !self.keep_going {
+            return Err(fault.describe(&text[offset..]).into());
+        }
+        self.answers.push(BatchAnswer::Fault { fault, offset, text_len: 0 });
+        Ok(())
+    }
+}
