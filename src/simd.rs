@@ -1,6 +1,6 @@
 //! The SIMD levels that this CPU has, and what the kernels of both jobs share.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, iter, str::FromStr};
 
 use fearless_simd::{Level, prelude::*, u8x64};
 
@@ -59,8 +59,8 @@ impl SimdLevel {
             #[cfg(target_arch = "aarch64")]
             ("neon", cpu.as_neon().map(Level::Neon)),
         ];
-        let found = levels.into_iter().filter(|(_, vectors)| vectors.is_some());
-        [Self::SCALAR].into_iter().chain(found.map(|(name, vectors)| Self { name, vectors }))
+        let supported = levels.into_iter().filter(|(_, vectors)| vectors.is_some());
+        iter::once(Self::SCALAR).chain(supported.map(|(name, vectors)| Self { name, vectors }))
     }
 }
 
@@ -99,7 +99,7 @@ impl fmt::Debug for SimdLevel {
     }
 }
 
-/// Asks for the cache line some way past `bytes`, which need not exist.
+/// Prefetches the cache line a page past `bytes`, which need not exist.
 ///
 /// The hardware's own prefetcher stops at every page's end, and leaves a kernel waiting for memory.
 #[inline(always)]
@@ -115,6 +115,13 @@ pub(crate) fn prefetch_ahead(bytes: &[u8]) {
     let _ = address;
 }
 
+/// Loads one of a run of blocks, and prefetches a later one.
+#[inline(always)]
+pub(crate) fn load_block<S: Simd>(simd: S, block: &[u8; 64]) -> u8x64<S> {
+    prefetch_ahead(block);
+    u8x64::load_array_ref(simd, block)
+}
+
 /// Whether a look-up in a table of 16 bytes is one instruction. Elsewhere it is one for each lane.
 #[inline(always)]
 pub(crate) fn has_byte_shuffle<S: Simd>(simd: S) -> bool {
@@ -128,9 +135,9 @@ pub(crate) fn has_byte_shuffle<S: Simd>(simd: S) -> bool {
 /// A bit for each of the first 64 `bytes` that is the last of its line: LF, or CR with no LF after it.
 #[inline(always)]
 pub(crate) fn line_ends<S: Simd>(simd: S, bytes: &[u8; 65]) -> u64 {
-    let (here, next) =
-        (u8x64::from_slice(simd, &bytes[..64]), u8x64::from_slice(simd, &bytes[1..]));
-    (here.simd_eq(b'\n') | here.simd_eq(b'\r') & !next.simd_eq(b'\n')).to_bitmask()
+    let here = u8x64::from_slice(simd, &bytes[..64]);
+    let next = u8x64::from_slice(simd, &bytes[1..]);
+    (here.simd_eq(b'\n') | (here.simd_eq(b'\r') & !next.simd_eq(b'\n'))).to_bitmask()
 }
 
 /// A step that a fast path leaves to slower code.
@@ -152,7 +159,7 @@ pub(crate) enum Slow {
 thread_local!(static SLOW_STEPS: [std::cell::Cell<usize>; 4] = Default::default());
 
 impl Slow {
-    /// Counts one step in a test, and is nothing elsewhere.
+    /// Counts one step in a test, and does nothing elsewhere.
     #[inline(always)]
     pub(crate) fn note(self) {
         #[cfg(test)]

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use super::Shift;
 
 /// The most that one write shifts, so that the buffer stays in cache.
-const PIECE: usize = 64 << 10;
+const MAX_WRITE: usize = 64 << 10;
 
 /// Shifts what another reader gives. Every byte stands alone, as for [`Shift::apply`].
 ///
@@ -50,24 +50,24 @@ impl Shift {
 }
 
 impl<R> ShiftReader<R> {
-    /// The reader beneath.
+    /// The underlying reader.
     pub fn get_ref(&self) -> &R {
         &self.inner
     }
 
-    /// The reader beneath.
+    /// The underlying reader.
     pub fn into_inner(self) -> R {
         self.inner
     }
 }
 
 impl<W> ShiftWriter<W> {
-    /// The writer beneath.
+    /// The underlying writer.
     pub fn get_ref(&self) -> &W {
         &self.inner
     }
 
-    /// The writer beneath.
+    /// The underlying writer.
     pub fn into_inner(self) -> W {
         self.inner
     }
@@ -75,14 +75,16 @@ impl<W> ShiftWriter<W> {
 
 impl<R: Read> Read for ShiftReader<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(into).inspect(|&len| self.shift.apply(&mut into[..len]))
+        let len = self.inner.read(into)?;
+        self.shift.apply(&mut into[..len]);
+        Ok(len)
     }
 }
 
 impl<W: Write> Write for ShiftWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.buffer.clear();
-        self.buffer.extend_from_slice(&bytes[..bytes.len().min(PIECE)]);
+        self.buffer.extend_from_slice(&bytes[..bytes.len().min(MAX_WRITE)]);
         self.shift.apply(&mut self.buffer);
         self.inner.write(&self.buffer)
     }

@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Write};
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
-use crate::simd::prefetch_ahead;
+use crate::simd::load_block;
 
 const LOWER: &[u8; 26] = b"abcdefghijklmnopqrstuvwxyz";
 const UPPER: &[u8; 26] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -36,14 +36,15 @@ pub fn search(places: u8, from: &[u8], to: &mut [u8]) {
     for (to, &byte) in to.iter_mut().zip(from) {
         let alphabet = if byte.is_ascii_uppercase() { UPPER } else { LOWER };
         let found = alphabet.iter().position(|&letter| letter == byte);
-        *to = found.map_or(byte, |at| alphabet[(at + usize::from(places)) % 26]);
+        *to = found.map_or(byte, |index| alphabet[(index + usize::from(places)) % 26]);
     }
 }
 
 /// Shifts by a lookup in the alphabet written twice, which needs no remainder.
 #[inline(never)]
 pub fn doubled(places: u8, from: &[u8], to: &mut [u8]) {
-    let (lower, upper, places) = ([*LOWER; 2], [*UPPER; 2], places % 26);
+    let places = places % 26;
+    let [lower, upper] = [[*LOWER; 2], [*UPPER; 2]];
     for (to, &byte) in to.iter_mut().zip(from) {
         *to = match byte {
             b'a'..=b'z' => lower.as_flattened()[usize::from(byte - b'a' + places)],
@@ -98,8 +99,7 @@ pub fn read_only(bytes: &[u8]) -> u8 {
     let lanes = dispatch!(Level::new(), simd => {
         let mut all = u8x64::splat(simd, 0);
         for block in blocks {
-            prefetch_ahead(block);
-            all |= u8x64::load_array_ref(simd, block);
+            all |= load_block(simd, block);
         }
         all.to_array()
     });

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::pipeline::utf16::ByteOrder;
+use crate::pipeline::{Store, utf16::ByteOrder};
 use crate::{Error, Input, Result};
 
 /// The encoding of a text. A shift moves ASCII characters only, and never changes the encoding.
@@ -42,22 +42,11 @@ impl FromStr for Encoding {
 
     /// Takes a name, a common alias, or a label of the WHATWG Encoding Standard, in any case.
     fn from_str(name: &str) -> Result<Self> {
-        Ok(match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
-            "auto" => Self::Auto,
-            "bytes" | "ascii" | "utf8" | "latin1" | "iso88591" | "cp1252" | "windows1252" => {
-                Self::Bytes
-            }
-            "utf16le" => Self::Utf16Le,
-            "utf16be" => Self::Utf16Be,
-            "cp949" | "uhc" | "euckr" => Self::Cp949,
-            "shiftjis" | "sjis" | "cp932" => Self::ShiftJis,
-            "gbk" | "cp936" | "gb2312" | "gb18030" => Self::Gbk,
-            "big5" | "cp950" => Self::Big5,
-            "utf16" => Self::Utf16,
-            _ => Self::of_label(name).or_else(|| Self::of_label(&name.replace('_', "-"))).ok_or_else(|| {
-                let names = "auto, bytes, utf-8, latin-1, utf-16le, utf-16be, cp949, shift-jis, gbk, big5";
-                Error::Argument(format!("expected {names}, or another standard label but ISO-2022's"))
-            })?,
+        let by_label = || Self::from_label(name).or(Self::from_label(&name.replace('_', "-")));
+        Self::from_name(name).or_else(by_label).ok_or_else(|| {
+            let names =
+                "auto, bytes, utf-8, latin-1, utf-16le, utf-16be, cp949, shift-jis, gbk, big5";
+            Error::Argument(format!("expected {names}, or another standard label but ISO-2022's"))
         })
     }
 }
@@ -80,51 +69,55 @@ impl fmt::Display for Encoding {
 }
 
 impl Encoding {
-    fn of_label(label: &str) -> Option<Self> {
-        use encoding_rs::{
-            BIG5, EUC_JP, EUC_KR, GB18030, GBK, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE,
-        };
-        let found = encoding_rs::Encoding::for_label(label.as_bytes())?;
-        let known = [
-            // In these two, no byte of another character is ASCII.
-            (UTF_8, Self::Bytes),
-            (EUC_JP, Self::Bytes),
-            (UTF_16LE, Self::Utf16),
-            (UTF_16BE, Self::Utf16Be),
-            (EUC_KR, Self::Cp949),
-            (SHIFT_JIS, Self::ShiftJis),
-            (GBK, Self::Gbk),
-            (GB18030, Self::Gbk),
-            (BIG5, Self::Big5),
-        ];
-        let listed = known.into_iter().find(|(encoding, _)| *encoding == found);
-        listed.map(|(_, ours)| ours).or(found.is_single_byte().then_some(Self::Bytes))
+    fn from_name(name: &str) -> Option<Self> {
+        Some(match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+            "auto" => Self::Auto,
+            "bytes" | "utf8" => Self::Bytes,
+            "ascii" | "latin1" | "iso88591" | "cp1252" | "windows1252" => Self::Bytes,
+            "utf16" => Self::Utf16,
+            "utf16le" => Self::Utf16Le,
+            "utf16be" => Self::Utf16Be,
+            "cp949" | "uhc" | "euckr" => Self::Cp949,
+            "shiftjis" | "sjis" | "cp932" => Self::ShiftJis,
+            "gbk" | "cp936" | "gb2312" | "gb18030" => Self::Gbk,
+            "big5" | "cp950" => Self::Big5,
+            _ => return None,
+        })
     }
 
-    /// The layout, unless it depends on the text.
-    pub(super) fn layout(self) -> Option<Layout> {
-        match self {
-            Self::Auto | Self::Utf16 => None,
-            Self::Bytes => Some(Layout::Bytes),
-            Self::Utf16Le => Some(Layout::Utf16(ByteOrder::Little)),
-            Self::Utf16Be => Some(Layout::Utf16(ByteOrder::Big)),
-            Self::Cp949 | Self::Gbk | Self::Big5 => Some(Layout::DoubleByte(Leads::HIGH)),
-            Self::ShiftJis => Some(Layout::DoubleByte(Leads::SHIFT_JIS)),
+    fn from_label(label: &str) -> Option<Self> {
+        let standard = encoding_rs::Encoding::for_label(label.as_bytes())?;
+        match standard.name() {
+            // The standard also gives this name to labels with no byte order, such as `ucs-2`.
+            "UTF-16LE" => Some(Self::Utf16),
+            // As in UTF-8, no byte of another character is ASCII.
+            "EUC-JP" => Some(Self::Bytes),
+            _ if standard.is_single_byte() => Some(Self::Bytes),
+            name => Self::from_name(name),
         }
     }
 
-    pub(super) fn layout_of(self, input: &mut Input<'_>) -> Result<Layout> {
-        if let Some(layout) = self.layout() {
-            return Ok(layout);
-        }
-        // A live stream must not wait for a second byte that cannot make a BOM.
-        let mut head = input.peek(1)?;
-        if let [0xfe | 0xff] = head[..] {
-            head = input.peek(2)?;
-        }
-        let without_bom = (self == Self::Utf16).then_some(ByteOrder::Little);
-        Ok(ByteOrder::from_bom(&head).or(without_bom).map_or(Layout::Bytes, Layout::Utf16))
+    /// It peeks at `input` only if a BOM decides.
+    pub(super) fn layout(self, input: &mut Input<'_>) -> Result<Layout> {
+        Ok(match self {
+            Self::Auto => peek_bom(input)?.map_or(Layout::Bytes, Layout::Utf16),
+            Self::Bytes => Layout::Bytes,
+            Self::Utf16 => Layout::Utf16(peek_bom(input)?.unwrap_or(ByteOrder::Little)),
+            Self::Utf16Le => Layout::Utf16(ByteOrder::Little),
+            Self::Utf16Be => Layout::Utf16(ByteOrder::Big),
+            Self::Cp949 | Self::Gbk | Self::Big5 => Layout::DoubleByte(Leads::HIGH),
+            Self::ShiftJis => Layout::DoubleByte(Leads::SHIFT_JIS),
+        })
     }
+}
+
+fn peek_bom(input: &mut Input<'_>) -> Result<Option<ByteOrder>> {
+    // A live stream must not wait for a second byte that cannot make a BOM.
+    let mut head = input.peek(1)?;
+    if let [0xfe | 0xff] = head[..] {
+        head = input.peek(2)?;
+    }
+    Ok(ByteOrder::from_bom(&head))
 }
 
 /// All that a shift needs to know of an encoding.
@@ -145,14 +138,14 @@ impl Leads {
     /// The bytes in the gap are half-width katakana.
     const SHIFT_JIS: Self = Self([(0x81, 0x9f), (0xe0, 0xfc)]);
 
-    pub(super) fn contains(self, byte: u8) -> bool {
+    fn contains(self, byte: u8) -> bool {
         self.0.iter().any(|&(first, last)| (first..=last).contains(&byte))
     }
 
     /// Whether the last of `bytes`, which begin with a character, is a lead without its partner.
     ///
     /// Any other byte ends a character, so the bytes after the last such one pair up.
-    pub(super) fn is_open(self, bytes: &[u8]) -> bool {
+    fn ends_with_lead(self, bytes: &[u8]) -> bool {
         bytes.iter().rev().take_while(|&&byte| self.contains(byte)).count() % 2 == 1
     }
 }
@@ -175,8 +168,31 @@ impl Layout {
         match self {
             Self::Bytes => text.len(),
             Self::Utf16(_) => text.len() & !1,
-            Self::DoubleByte(leads) => text.len() - usize::from(leads.is_open(text)),
+            Self::DoubleByte(leads) => text.len() - usize::from(leads.ends_with_lead(text)),
         }
+    }
+
+    /// The first offset of `store`, from `offset` on, where a character starts.
+    pub(super) fn next_character(self, store: &Store<'_>, offset: u64) -> Result<u64> {
+        // An even size, so that a window that holds only possible leads changes nothing.
+        const WINDOW: u64 = 4096;
+        let is_inside = match self {
+            Self::Bytes => false,
+            Self::Utf16(_) => offset % 2 == 1,
+            Self::DoubleByte(leads) => {
+                let mut buffer = Vec::new();
+                let mut end = offset;
+                loop {
+                    let start = end.saturating_sub(WINDOW);
+                    let before = store.read(start..end, &mut buffer)?;
+                    if start == 0 || !before.iter().all(|&byte| leads.contains(byte)) {
+                        break leads.ends_with_lead(before);
+                    }
+                    end = start;
+                }
+            }
+        };
+        Ok(store.len().min(offset + u64::from(is_inside)))
     }
 }
 
@@ -192,14 +208,12 @@ pub fn looks_double_byte(input: &mut Input<'_>) -> Result<bool> {
     let head = input.peek(1)?;
     let is_utf8 = str::from_utf8(&head).err().is_none_or(|error| error.error_len().is_none());
     let is_text = !head.contains(&0) && ByteOrder::from_bom(&head).is_none();
-    Ok(!is_utf8
-        && is_text
-        && [Leads::HIGH, Leads::SHIFT_JIS].iter().any(|&leads| pairs_up(leads, &head)))
+    Ok(!is_utf8 && is_text && (pairs_up(Leads::HIGH, &head) || pairs_up(Leads::SHIFT_JIS, &head)))
 }
 
 /// Accents in Latin-1 also make pairs, but they stand alone, end words, and are followed by ASCII.
 fn pairs_up(leads: Leads, mut text: &[u8]) -> bool {
-    let (mut pairs, mut broken, mut joined, mut unlike_latin) = (0, 0, 0, 0);
+    let [mut pairs, mut broken, mut joined, mut unlike_latin] = [0; 4];
     let mut after_pair = false;
     while let [lead, trail, ..] = *text {
         let is_pair = leads.contains(lead) && matches!(trail, 0x40..=0x7e | 0x80..=0xfe);
@@ -237,11 +251,9 @@ mod tests {
             assert_eq!(encoding.to_string().parse::<Encoding>().unwrap(), encoding);
         }
         // Their characters are made of ASCII letters.
-        assert!(
-            ["iso-2022-jp", "hz-gb-2312", "utf-7", "utf-32"]
-                .iter()
-                .all(|label| label.parse::<Encoding>().is_err())
-        );
+        for label in ["iso-2022-jp", "hz-gb-2312", "utf-7", "utf-32"] {
+            assert!(label.parse::<Encoding>().is_err(), "{label}");
+        }
     }
 
     #[test]

@@ -1,40 +1,14 @@
 //! The shift on SIMD lanes, written once and compiled for every level.
 
-use fearless_simd::{Level, dispatch, mask8x64, prelude::*, u8x64, u16x32, u32x16};
+use fearless_simd::{Level, dispatch, i8x64, mask8x64, prelude::*, u8x64, u16x32, u32x16};
 
 use super::encoding::{Layout, Leads};
 use super::shift::{Ring, Shift};
 use crate::pipeline::utf16::ByteOrder;
-use crate::simd::{SimdLevel, prefetch_ahead};
+use crate::simd::{SimdLevel, load_block};
 use crate::{Error, Result};
 
 pub(super) const BLOCK: usize = 64;
-
-/// A shift as the bytes that the lanes use, so that changing it costs no more than loading them.
-#[derive(Clone, Copy)]
-pub(super) struct Steps {
-    alphabet: RingSteps,
-    digits: Option<RingSteps>,
-}
-
-/// Places in a ring count from -128, because x86 has only signed byte compares before AVX-512.
-#[derive(Clone, Copy)]
-struct RingSteps {
-    case_bit: Repeated,
-    /// What turns a byte into its place.
-    to_place: Repeated,
-    /// The first place that wraps.
-    wraps: Repeated,
-    /// The first place outside the ring.
-    end: Repeated,
-    len: Repeated,
-    /// The distance for a byte that wraps.
-    back: Repeated,
-}
-
-/// A byte four times over, which x86 spreads across a vector as it loads it.
-#[derive(Clone, Copy)]
-struct Repeated(u32);
 
 impl Shift {
     /// Shifts `bytes` in place, on this thread, at the best SIMD level.
@@ -65,11 +39,8 @@ impl Shift {
     /// As for `apply_into`.
     pub fn apply_into_at(self, level: SimdLevel, from: &[u8], to: &mut [u8]) -> Result<()> {
         if from.len() != to.len() {
-            return Err(Error::Argument(format!(
-                "cannot shift {} bytes into {}",
-                from.len(),
-                to.len()
-            )));
+            let message = format!("cannot shift {} bytes into {}", from.len(), to.len());
+            return Err(Error::Argument(message));
         }
         shift(level, self, Layout::Bytes, from, to);
         Ok(())
@@ -78,115 +49,128 @@ impl Shift {
 
 /// Shifts `from`, which starts with a whole character, into `to`, which is as long.
 pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8], to: &mut [u8]) {
-    match level.vectors {
-        // Without real vectors, a table is the fastest there is.
-        level
-            if layout == Layout::Bytes
-                && from.len() > 256
-                && level.is_none_or(Level::is_fallback) =>
-        {
-            let table: [u8; 256] = std::array::from_fn(|byte| shift.byte(byte as u8));
-            to.iter_mut().zip(from).for_each(|(to, &byte)| *to = table[usize::from(byte)]);
-        }
-        None => shift.reference(layout, from, to),
-        Some(level) => dispatch!(level, simd => shift_text(simd, shift, layout, from, to)),
+    // Without real vectors, a table is the fastest there is.
+    if layout == Layout::Bytes && from.len() > 256 && level.vectors.is_none_or(Level::is_fallback) {
+        let table: [u8; 256] = std::array::from_fn(|byte| shift.byte(byte as u8));
+        to.iter_mut().zip(from).for_each(|(to, &byte)| *to = table[usize::from(byte)]);
+        return;
+    }
+    let Some(level) = level.vectors else { return shift.reference(layout, from, to) };
+    let (from_blocks, from_tail) = from.as_chunks();
+    let (to_blocks, to_tail) = to.as_chunks_mut();
+    let mut carry = 0;
+    // One `dispatch!` serves both calls, since each compiles the kernel for every level.
+    let mut run = |from: &[[u8; BLOCK]], to: &mut [[u8; BLOCK]]| {
+        carry = dispatch!(level, simd => shift_blocks(simd, shift, layout, carry, from, to));
+    };
+    if !from_blocks.is_empty() {
+        run(from_blocks, to_blocks);
+    }
+    if !from_tail.is_empty() {
+        // The padding is not 0, which would make half a UTF-16 unit an ASCII character.
+        let mut padded = [0xff; BLOCK];
+        padded[..from_tail.len()].copy_from_slice(from_tail);
+        let mut shifted = [[0; BLOCK]];
+        run(&[padded], &mut shifted);
+        to_tail.copy_from_slice(&shifted[0][..from_tail.len()]);
     }
 }
 
-pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
-    let mut rest = bytes;
-    if let Some(level) = level.vectors {
-        let steps = Steps::new(shift);
-        let blocks;
-        (blocks, rest) = rest.as_chunks_mut::<BLOCK>();
-        dispatch!(level, simd => for block in blocks {
-            prefetch_ahead(block);
-            steps.apply(u8x64::load_array_ref(simd, block)).store_array(block);
-        });
-    }
-    rest.iter_mut().for_each(|byte| *byte = shift.byte(*byte));
-}
-
+/// Takes and returns the `carry` of [`trail_bytes`].
 #[inline(always)]
-fn shift_text<S: Simd>(simd: S, shift: Shift, layout: Layout, from: &[u8], to: &mut [u8]) {
-    let steps = Steps::new(shift);
+fn shift_blocks<S: Simd>(
+    simd: S,
+    shift: Shift,
+    layout: Layout,
+    mut carry: u64,
+    from: &[[u8; BLOCK]],
+    to: &mut [[u8; BLOCK]],
+) -> u64 {
+    let shift = VectorShift::new(shift);
     match layout {
-        Layout::Bytes => map_blocks(
-            simd,
-            from,
-            to,
-            #[inline(always)]
-            |bytes| steps.apply(bytes),
-        ),
+        Layout::Bytes => {
+            for (from, to) in from.iter().zip(to) {
+                shift.apply(load_block(simd, from)).store_array(to);
+            }
+        }
         Layout::Utf16(order) => {
             let high_byte = u16::from_ne_bytes(match order {
                 ByteOrder::Little => [0, 0xff],
                 ByteOrder::Big => [0xff, 0],
             });
-            map_blocks(
-                simd,
-                from,
-                to,
-                #[inline(always)]
-                |bytes| {
-                    let units: u16x32<S> = bytes.bitcast();
-                    let shifted: u16x32<S> = steps.apply(bytes).bitcast();
-                    (units & high_byte).simd_eq(0).select(shifted, units).bitcast()
-                },
-            );
-            // Half a unit at the very end is no character, whatever the padding made of it.
-            let whole = layout.whole_len(from);
-            to[whole..].copy_from_slice(&from[whole..]);
+            for (from, to) in from.iter().zip(to) {
+                let units: u16x32<S> = load_block(simd, from).bitcast();
+                let shifted: u16x32<S> = shift.apply(units.bitcast()).bitcast();
+                let selected = (units & high_byte).simd_eq(0).select(shifted, units);
+                selected.bitcast::<u8x64<S>>().store_array(to);
+            }
         }
         Layout::DoubleByte(leads) => {
-            let mut open = 0;
-            map_blocks(
-                simd,
-                from,
-                to,
-                #[inline(always)]
-                |bytes| {
-                    let trails = trail_bytes(lead_candidates(leads, bytes), &mut open);
-                    mask8x64::from_bitmask(simd, trails).select(bytes, steps.apply(bytes))
-                },
-            );
+            for (from, to) in from.iter().zip(to) {
+                let bytes = load_block(simd, from);
+                let trails = mask8x64::from_bitmask(simd, trail_bytes(leads, bytes, &mut carry));
+                trails.select(bytes, shift.apply(bytes)).store_array(to);
+            }
         }
     }
+    carry
 }
 
-/// Passes each block through `map`. The last one is padded, so that it takes the same path.
+/// A bit for the second byte of each pair. `carry` is 1 if the block before ended with a lead.
+///
+/// In a run of bytes that may be leads, the first is one, and so is every other one after it.
 #[inline(always)]
-fn map_blocks<S: Simd>(
-    simd: S,
-    from: &[u8],
-    to: &mut [u8],
-    mut map: impl FnMut(u8x64<S>) -> u8x64<S>,
-) {
-    let (from_blocks, from_rest) = from.as_chunks::<BLOCK>();
-    let (to_blocks, to_rest) = to.as_chunks_mut::<BLOCK>();
-    for (from, to) in from_blocks.iter().zip(to_blocks) {
-        prefetch_ahead(from);
-        map(u8x64::load_array_ref(simd, from)).store_array(to);
-    }
-    if !from_rest.is_empty() {
-        let mut padded = [0; BLOCK];
-        padded[..from_rest.len()].copy_from_slice(from_rest);
-        to_rest
-            .copy_from_slice(&map(u8x64::load_array(simd, padded)).as_slice()[..from_rest.len()]);
-    }
+fn trail_bytes<S: Simd>(Leads(ranges): Leads, bytes: u8x64<S>, carry: &mut u64) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let [(first, last), (other_first, other_last)] = ranges;
+    let in_range = (bytes - first).simd_le(last - first);
+    let in_other_range = (bytes - other_first).simd_le(other_last - other_first);
+    let runs = (in_range | in_other_range).to_bitmask() & !*carry;
+    let even_starts = runs & !(runs << 1) & EVEN;
+    // Adding its first bit to a run clears it.
+    let odd_runs = runs & runs.wrapping_add(even_starts);
+    let leads = runs & (odd_runs ^ EVEN);
+    leads << 1 | std::mem::replace(carry, leads >> 63)
 }
 
-impl Steps {
+pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
+    let Some(level) = level.vectors else { return shift_each_byte(shift, bytes) };
+    let (blocks, tail) = bytes.as_chunks_mut();
+    let vector_shift = VectorShift::new(shift);
+    dispatch!(level, simd => for block in blocks {
+        vector_shift.apply(load_block(simd, block)).store_array(block);
+    });
+    shift_each_byte(shift, tail);
+}
+
+/// The compiler vectorises this loop, if the target has vectors.
+#[inline(never)]
+fn shift_each_byte(shift: Shift, bytes: &mut [u8]) {
+    bytes.iter_mut().for_each(|byte| *byte = shift.byte(*byte));
+}
+
+/// A shift as the constants that the lanes use, so that changing it costs no more than loading them.
+#[derive(Clone, Copy)]
+pub(super) struct VectorShift {
+    alphabet: VectorRing,
+    digits: Option<VectorRing>,
+    scalar: Shift,
+}
+
+impl VectorShift {
     #[inline(always)]
-    pub(super) fn new(Shift { alphabet, digits }: Shift) -> Self {
-        Self {
-            alphabet: RingSteps::new(alphabet),
-            digits: (digits.by != 0).then(|| RingSteps::new(digits)),
-        }
+    pub(super) fn new(scalar: Shift) -> Self {
+        let digits = (scalar.digits.by != 0).then(|| VectorRing::new(scalar.digits));
+        Self { alphabet: VectorRing::new(scalar.alphabet), digits, scalar }
     }
 
     #[inline(always)]
-    pub(super) fn apply<S: Simd>(&self, bytes: u8x64<S>) -> u8x64<S> {
+    pub(super) fn apply<S: Simd>(&self, mut bytes: u8x64<S>) -> u8x64<S> {
+        // The portable level spells out each operation for each lane: far more code than a loop.
+        if bytes.simd.level().is_fallback() {
+            shift_each_byte(self.scalar, bytes.as_mut_slice());
+            return bytes;
+        }
         let shifted = bytes + self.alphabet.distance(bytes);
         match &self.digits {
             Some(digits) => shifted + digits.distance(bytes),
@@ -195,16 +179,34 @@ impl Steps {
     }
 }
 
-impl RingSteps {
+/// Each field is a byte four times over, which x86 broadcasts to a vector as it loads it.
+///
+/// Indices in the ring count from -128, because x86 has only signed byte compares before AVX-512.
+#[derive(Clone, Copy)]
+struct VectorRing {
+    case_bit: u32,
+    /// What turns a byte into its index.
+    to_index: u32,
+    /// The first index that wraps.
+    wraps: u32,
+    /// The first index outside the ring.
+    end: u32,
+    len: u32,
+    /// The distance for a byte that wraps.
+    back: u32,
+}
+
+impl VectorRing {
     #[inline(always)]
     fn new(Ring { first, len, case_bit, by }: Ring) -> Self {
+        let repeat = |byte: u8| u32::from_ne_bytes([byte; 4]);
         Self {
-            case_bit: Repeated::new(case_bit),
-            to_place: Repeated::new(0x80_u8.wrapping_sub(first)),
-            wraps: Repeated::new((len - by) ^ 0x80),
-            end: Repeated::new(len ^ 0x80),
-            len: Repeated::new(len),
-            back: Repeated::new(by.wrapping_sub(len)),
+            case_bit: repeat(case_bit),
+            to_index: repeat(0x80_u8.wrapping_sub(first)),
+            wraps: repeat((len - by) ^ 0x80),
+            end: repeat(len ^ 0x80),
+            len: repeat(len),
+            back: repeat(by.wrapping_sub(len)),
         }
     }
 
@@ -212,46 +214,16 @@ impl RingSteps {
     #[inline(always)]
     fn distance<S: Simd>(&self, bytes: u8x64<S>) -> u8x64<S> {
         let simd = bytes.simd;
-        let place = ((bytes | self.case_bit.lanes(simd)) + self.to_place.lanes(simd)).cast_signed();
-        let short_of_wrap =
-            place.simd_lt(self.wraps.lanes(simd).cast_signed()).to_vector().cast_unsigned();
-        let inside = place.simd_lt(self.end.lanes(simd).cast_signed()).to_vector().cast_unsigned();
-        (short_of_wrap & self.len.lanes(simd)) + (inside & self.back.lanes(simd))
-    }
-}
-
-impl Repeated {
-    #[inline(always)]
-    fn new(byte: u8) -> Self {
-        Self(u32::from_ne_bytes([byte; 4]))
-    }
-
-    #[inline(always)]
-    fn lanes<S: Simd>(self, simd: S) -> u8x64<S> {
-        u32x16::splat(simd, self.0).bitcast()
+        let index = (bytes.cast_signed() | splat(simd, self.case_bit)) + splat(simd, self.to_index);
+        let before_wrap = index.simd_lt(splat(simd, self.wraps)).to_vector();
+        let inside = index.simd_lt(splat(simd, self.end)).to_vector();
+        ((before_wrap & splat(simd, self.len)) + (inside & splat(simd, self.back))).cast_unsigned()
     }
 }
 
 #[inline(always)]
-fn lead_candidates<S: Simd>(leads: Leads, bytes: u8x64<S>) -> u64 {
-    let [(first, last), (other_first, other_last)] = leads.0;
-    ((bytes - first).simd_le(last - first)
-        | (bytes - other_first).simd_le(other_last - other_first))
-    .to_bitmask()
-}
-
-/// The second bytes of a block's pairs. `open` is 1 if the block before ended with a lead.
-///
-/// In a run of candidates the first is a lead, and so is every other one after it.
-#[inline(always)]
-fn trail_bytes(candidates: u64, open: &mut u64) -> u64 {
-    const EVEN: u64 = 0x5555_5555_5555_5555;
-    let runs = candidates & !*open;
-    let even_starts = runs & !(runs << 1) & EVEN;
-    // Adding its first bit to a run clears it.
-    let odd_runs = runs & runs.wrapping_add(even_starts);
-    let leads = runs & (odd_runs ^ EVEN);
-    leads << 1 | std::mem::replace(open, leads >> 63)
+fn splat<S: Simd>(simd: S, repeated: u32) -> i8x64<S> {
+    u32x16::splat(simd, repeated).bitcast()
 }
 
 #[cfg(test)]
@@ -260,11 +232,13 @@ mod tests {
 
     /// Looks `byte` up in whichever alphabet has it.
     fn by_search(alphabets: &[(Vec<u8>, i64)], byte: u8) -> u8 {
-        let moved = alphabets.iter().find_map(|(alphabet, places)| {
-            let at = alphabet.iter().position(|&member| member == byte)? as i128;
-            Some(alphabet[(at + i128::from(*places)).rem_euclid(alphabet.len() as i128) as usize])
-        });
-        moved.unwrap_or(byte)
+        for (alphabet, places) in alphabets {
+            if let Some(index) = alphabet.iter().position(|&member| member == byte) {
+                let moved = index as i128 + i128::from(*places);
+                return alphabet[moved.rem_euclid(alphabet.len() as i128) as usize];
+            }
+        }
+        byte
     }
 
     #[test]
@@ -279,7 +253,7 @@ mod tests {
                 (Shift::with_digits(n, n / 3), digits),
                 (Shift::printable(n), printable),
             ] {
-                let expected: Vec<u8> =
+                let expected: Vec<_> =
                     all.iter().map(|&byte| by_search(&alphabets, byte)).collect();
                 for level in SimdLevel::available() {
                     let mut shifted = [0; 256];

@@ -48,9 +48,9 @@ impl Ring {
     }
 
     fn rotate(self, byte: u8) -> u8 {
-        let place = (byte | self.case_bit).wrapping_sub(self.first);
-        let wrap = if place >= self.len - self.by { self.len } else { 0 };
-        if place < self.len { byte + self.by - wrap } else { byte }
+        let index = (byte | self.case_bit).wrapping_sub(self.first);
+        let wrap = if index >= self.len - self.by { self.len } else { 0 };
+        if index < self.len { byte + self.by - wrap } else { byte }
     }
 }
 
@@ -83,12 +83,13 @@ impl Shift {
     /// Shifts `from`, which starts with a whole character, into `to`, one character at a time.
     pub(super) fn reference(self, layout: Layout, mut from: &[u8], mut to: &mut [u8]) {
         while !from.is_empty() {
-            let (len, ascii_at) = layout.first_character(from);
+            let (len, ascii_index) = layout.first_character(from);
             to[..len].iter_mut().zip(from).for_each(|(to, &from)| *to = from);
-            if let Some(at) = ascii_at {
-                to[at] = self.byte(from[at]);
+            if let Some(index) = ascii_index {
+                to[index] = self.byte(from[index]);
             }
-            (from, to) = (&from[len..], &mut to[len..]);
+            from = &from[len..];
+            to = &mut to[len..];
         }
     }
 }
@@ -98,8 +99,8 @@ impl FromStr for Shift {
 
     /// Takes the places that letters move, as [`parse_places`] does.
     fn from_str(text: &str) -> Result<Self> {
-        let expected = || Error::Argument("expected a whole number of up to 64 bits".into());
-        parse_places(text.as_bytes()).map(Self::new).ok_or_else(expected)
+        let error = || Error::Argument("expected a whole number of up to 64 bits".into());
+        parse_places(text.as_bytes()).map(Self::new).ok_or_else(error)
     }
 }
 
@@ -113,18 +114,16 @@ impl FromStr for Shift {
 pub fn parse_places(text: &[u8]) -> Option<i64> {
     /// A multiple of the length of every alphabet.
     const PERIOD: u64 = 26 * 94 * 10;
+    let ([b'-' | b'+', digits @ ..] | digits) = text;
     // `str::parse` is not for bytes that may be a mapped file's: they could stop being UTF-8.
-    let size = |digits: &[u8]| {
-        let add = |size: u64, &digit: &u8| {
-            size.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
-        };
-        digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
-    };
+    let mut size: u64 = 0;
+    for &digit in digits {
+        size = size.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())?;
+    }
     match text {
-        [b'-', digits @ ..] => 0_i64.checked_sub_unsigned(size(digits)?),
-        [b'+', digits @ ..] | digits => {
-            size(digits).map(|size| i64::try_from(size).unwrap_or((size % PERIOD) as i64))
-        }
+        _ if digits.is_empty() => None,
+        [b'-', ..] => 0_i64.checked_sub_unsigned(size),
+        _ => Some(i64::try_from(size).unwrap_or((size % PERIOD) as i64)),
     }
 }
 
@@ -136,10 +135,9 @@ mod tests {
     fn a_shift_is_any_64_bit_integer() {
         assert_eq!(parse_places(b"-9223372036854775808"), Some(i64::MIN));
         let most = parse_places(b"18446744073709551615").unwrap();
-        assert_eq!(
-            [most % 26, most % 94, most % 10],
-            [26, 94, 10].map(|len| (u64::MAX % len) as i64)
-        );
+        for len in [26, 94, 10] {
+            assert_eq!(most % len, (u64::MAX % len as u64) as i64);
+        }
         assert_eq!(parse_places(b"18446744073709551616"), None);
         assert_eq!(parse_places(b"1.5"), None);
     }

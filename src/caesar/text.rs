@@ -1,13 +1,12 @@
 //! The job that shifts a whole text.
 
 use std::io::Write;
-use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
 
 use super::encoding::{Encoding, Layout};
 use super::{Shift, kernel};
 use crate::pipeline::{self, Chunk, Cut, Job, Store, scratch, send};
-use crate::{Input, Options, Result, SimdLevel};
+use crate::{Input, Options, Result};
 
 /// The job that shifts a whole input. The output is exactly as long.
 ///
@@ -54,40 +53,38 @@ impl Text {
     /// If reading or writing fails, or if a shard is asked of a stream. Any bytes are valid input.
     pub fn run(
         &self,
-        mut input: Input<'_>,
+        input: Input<'_>,
         mut output: impl Write + Send,
         options: &Options,
     ) -> Result<Summary> {
-        let layout = self.encoding.layout_of(&mut input)?;
-        let job = Shifting { shift: self.shift, layout, simd: options.simd, output: PhantomData };
-        let bytes = job.run(input, &mut output, options)?;
+        self.run_dyn(input, &mut output, options)
+    }
+
+    #[expect(unsafe_code)]
+    fn run_dyn<'a>(
+        &self,
+        mut input: Input,
+        mut output: Writer<'a>,
+        options: &'a Options,
+    ) -> Result<Summary> {
+        let job = TextJob { shift: self.shift, layout: self.encoding.layout(&mut input)?, options };
+        // SAFETY: the kernel takes any bytes, and only its own copies leave the job.
+        let bytes = unsafe { pipeline::run_mapped(&job, &mut output, input, options) }?;
         Ok(Summary { bytes, cases: 0 })
     }
 }
 
-struct Shifting<'a> {
+pub(super) type Writer<'a> = &'a mut (dyn Write + Send);
+
+struct TextJob<'a> {
     shift: Shift,
     layout: Layout,
-    simd: SimdLevel,
-    output: PhantomData<&'a ()>,
+    options: &'a Options,
 }
 
-impl<'a> Shifting<'a> {
-    #[expect(unsafe_code)]
-    fn run(
-        &self,
-        input: Input<'_>,
-        mut output: &'a mut (dyn Write + Send),
-        options: &Options,
-    ) -> Result<u64> {
-        // SAFETY: the kernel takes any bytes, and only its own copies leave the job.
-        unsafe { pipeline::run_mapped(self, &mut output, input, options) }
-    }
-}
-
-impl<'a> Job for Shifting<'a> {
+impl<'a> Job for TextJob<'a> {
     type Product = Vec<u8>;
-    type State = &'a mut (dyn Write + Send);
+    type State = Writer<'a>;
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
         Some(Cut::Between(self.layout.whole_len(bytes)))
@@ -95,7 +92,7 @@ impl<'a> Job for Shifting<'a> {
 
     fn work(&self, chunk: Chunk<'_>, shifted: &mut Vec<u8>) {
         let to = scratch(shifted, chunk.bytes.len());
-        kernel::shift(self.simd, self.shift, self.layout, chunk.bytes, to);
+        kernel::shift(self.options.simd, self.shift, self.layout, chunk.bytes, to);
     }
 
     fn commit(
@@ -108,29 +105,7 @@ impl<'a> Job for Shifting<'a> {
     }
 
     fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {
-        Ok(next_character(input, self.layout, share.start)?
-            ..next_character(input, self.layout, share.end)?)
+        let start = self.layout.next_character(input, share.start)?;
+        Ok(start..self.layout.next_character(input, share.end)?)
     }
-}
-
-/// The first offset from `offset` on where a character starts.
-pub(super) fn next_character(store: &Store<'_>, layout: Layout, offset: u64) -> Result<u64> {
-    // An even size, so that a window that holds only possible leads changes nothing.
-    const WINDOW: u64 = 4096;
-    let inside = match layout {
-        Layout::Bytes => false,
-        Layout::Utf16(_) => offset % 2 == 1,
-        Layout::DoubleByte(leads) => {
-            let (mut end, mut buffer) = (offset, Vec::new());
-            loop {
-                let start = end.saturating_sub(WINDOW);
-                let before = store.read(start..end, &mut buffer)?;
-                if start == 0 || !before.iter().all(|&byte| leads.contains(byte)) {
-                    break leads.is_open(before);
-                }
-                end = start;
-            }
-        }
-    };
-    Ok(store.len().min(offset + u64::from(inside)))
 }

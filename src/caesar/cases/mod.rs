@@ -1,18 +1,25 @@
 //! The job that answers one `n text` case a line.
 
-mod answer;
+mod bulk;
+mod parser;
+mod prefixes;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::io::Write;
 use std::ops::{ControlFlow, Range};
 
-use answer::{Answerer, Answers};
+use fearless_simd::dispatch;
 
 use super::encoding::{Encoding, Layout};
-use super::{Shift, Summary};
-use crate::pipeline::lines;
-use crate::pipeline::{Chunk, Cut, Job, Origin, SecondPass, Source, Store, scratch, send};
+use super::text::{Summary, Writer};
+use super::{Shift, kernel};
+use crate::pipeline::{Chunk, Cut, Job, Origin, SecondPass, Source, Store, lines, scratch, send};
+use crate::simd::{SimdLevel, Slow};
 use crate::{Error, Input, InputError, Options, Result};
+use bulk::CaseCursor;
+use parser::CaseParser;
 
 /// The job that answers Caesar cases. A case is a line: the shift, one space, then the text.
 ///
@@ -67,81 +74,39 @@ impl Cases {
     }
 
     #[expect(unsafe_code)]
-    fn run_dyn(
-        &self,
-        mut input: Input<'_>,
-        output: &mut (dyn Write + Send),
-        options: &Options,
-    ) -> Result<Summary> {
+    fn run_dyn(&self, mut input: Input, output: Writer, options: &Options) -> Result<Summary> {
         let (input, layout) = match self.encoding {
             Encoding::Auto => (input.decode_utf16()?, Layout::Bytes),
-            _ => match self.encoding.layout_of(&mut input)? {
+            _ => match self.encoding.layout(&mut input)? {
                 Layout::Utf16(order) => (input.decode_utf16_as(Some(order))?, Layout::Bytes),
                 layout => (input, layout),
             },
         };
-        let answerer = Answerer::new(&*self.shift_for, layout, options.simd);
-        let job = Answering { answerer, layout };
+        let parser = CaseParser::new(&*self.shift_for);
+        let job = CasesJob { parser, layout, level: options.simd };
         // SAFETY: lines are parsed as bytes, an error quotes a copy, and only copies leave the job.
         let source = unsafe { Source::new(&job, input, options)?.mapped() };
+        // The shift of the line that the chunks so far leave unfinished.
         let mut unfinished = None;
-        let second_pass = SecondPass {
-            link: &mut |_, answers: &mut Answers| answers.link(&mut unfinished),
-            work: &|chunk, answers| job.answerer.answer_head(chunk, answers),
+        let link = &mut |chunk: Chunk<'_>, answers: &mut ChunkAnswers| {
+            answers.head_shift = unfinished;
+            if answers.head_len < chunk.bytes.len() {
+                unfinished = answers.tail_shift;
+            }
         };
-        let mut done = Done { origin: source.origin(), output, lines: 0, cases: 0 };
-        let bytes = source.run(&job, Some(second_pass), &mut done)?;
+        // The head of a linked chunk can be shifted.
+        let work = &|chunk: Chunk<'_>, answers: &mut ChunkAnswers| {
+            if let Some(shift) = answers.head_shift {
+                let out = scratch(&mut answers.buffer, answers.head_len);
+                kernel::shift(options.simd, shift, layout, &chunk.bytes[..answers.head_len], out);
+            }
+        };
+        let mut state = CasesState { origin: source.origin(), output, lines: 0, cases: 0 };
+        let bytes = source.run(&job, Some(SecondPass { link, work }), &mut state)?;
         if unfinished.is_some() {
-            send(done.output, b"\n")?;
+            send(state.output, b"\n")?;
         }
-        Ok(Summary { bytes, cases: done.cases })
-    }
-}
-
-struct Answering<'a> {
-    answerer: Answerer<'a>,
-    layout: Layout,
-}
-
-/// What has been committed.
-struct Done<'a> {
-    origin: Origin<'a>,
-    output: &'a mut (dyn Write + Send),
-    lines: u64,
-    cases: u64,
-}
-
-impl<'a> Job for Answering<'a> {
-    type Product = Answers;
-    type State = Done<'a>;
-
-    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
-        match lines::cut_any_length(bytes)? {
-            Cut::Inside(len) => Some(Cut::Inside(self.layout.whole_len(&bytes[..len]))),
-            between => Some(between),
-        }
-    }
-
-    fn work(&self, chunk: Chunk<'_>, answers: &mut Answers) {
-        self.answerer.answer(chunk, answers);
-    }
-
-    fn commit(
-        &self,
-        _: Chunk<'_>,
-        answers: &mut Answers,
-        done: &mut Done<'a>,
-    ) -> Result<ControlFlow<()>> {
-        send(done.output, scratch(&mut answers.buffer, answers.len))?;
-        done.lines += answers.lines;
-        done.cases += answers.cases;
-        let Some(cause) = answers.fault.take() else { return Ok(ControlFlow::Continue(())) };
-        let line = done.origin.lines_before()? + done.lines + 1;
-        Err(Error::Input(InputError { line, case: Some(done.cases + 1), cause }))
-    }
-
-    fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {
-        lines::align(input, share, |_| true)
+        Ok(Summary { bytes, cases: state.cases })
     }
 }
 
@@ -154,5 +119,109 @@ impl Default for Cases {
 impl fmt::Debug for Cases {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Cases").field("encoding", &self.encoding).finish_non_exhaustive()
+    }
+}
+
+struct CasesJob<'a> {
+    parser: CaseParser<'a>,
+    layout: Layout,
+    level: SimdLevel,
+}
+
+#[derive(Default)]
+struct ChunkAnswers {
+    buffer: Vec<u8>,
+    cursor: CaseCursor,
+    /// The length of the *head*: the rest of a line that began in an earlier chunk.
+    head_len: usize,
+    /// The head's shift, once the chunk is linked.
+    head_shift: Option<Shift>,
+    /// The shift of the last line, if that has begun here and not ended.
+    tail_shift: Option<Shift>,
+    /// Why the next line has no answer.
+    fault: Option<String>,
+}
+
+/// What has been committed.
+struct CasesState<'a> {
+    origin: Origin<'a>,
+    output: Writer<'a>,
+    lines: u64,
+    cases: u64,
+}
+
+impl<'a> Job for CasesJob<'a> {
+    type Product = ChunkAnswers;
+    type State = CasesState<'a>;
+
+    fn cut(&self, bytes: &[u8]) -> Option<Cut> {
+        match lines::cut_any_length(bytes)? {
+            Cut::Inside(len) => Some(Cut::Inside(self.layout.whole_len(&bytes[..len]))),
+            between => Some(between),
+        }
+    }
+
+    /// Answers every line but the head, for which it leaves room.
+    fn work(&self, Chunk { bytes, continues, .. }: Chunk<'_>, answers: &mut ChunkAnswers) {
+        let buffer = std::mem::take(&mut answers.buffer);
+        *answers = ChunkAnswers { buffer, ..Default::default() };
+        let cursor = &mut answers.cursor;
+        // An answer is shorter than its case.
+        let out = scratch(&mut answers.buffer, bytes.len());
+        if continues {
+            let (head, after) = lines::split_first(bytes);
+            answers.head_len = head.len();
+            cursor.read = bytes.len() - after.len();
+            cursor.written = head.len();
+            if head.len() < bytes.len() {
+                out[cursor.written] = b'\n';
+                cursor.written += 1;
+            }
+        }
+        if let (Some(level), Layout::Bytes) = (self.level.vectors, self.layout) {
+            *cursor =
+                dispatch!(level, simd => bulk::answer(simd, &self.parser, *cursor, bytes, out));
+        }
+        let rest = &bytes[cursor.read..];
+        for (offset, line) in lines::split(rest) {
+            match self.parser.parse(line) {
+                Ok(None) => cursor.blank_lines += 1,
+                Ok(Some((shift, text))) => {
+                    Slow::Shift.note();
+                    let to = &mut out[cursor.written..][..text.len()];
+                    kernel::shift(self.level, shift, self.layout, text, to);
+                    cursor.written += text.len();
+                    if offset + line.len() == rest.len() {
+                        answers.tail_shift = Some(shift);
+                    } else {
+                        out[cursor.written] = b'\n';
+                        cursor.written += 1;
+                    }
+                }
+                Err(cause) => {
+                    answers.fault = Some(cause);
+                    return;
+                }
+            }
+            cursor.lines += 1;
+        }
+    }
+
+    fn commit(
+        &self,
+        _: Chunk<'_>,
+        answers: &mut ChunkAnswers,
+        state: &mut CasesState<'a>,
+    ) -> Result<ControlFlow<()>> {
+        send(state.output, scratch(&mut answers.buffer, answers.cursor.written))?;
+        state.lines += answers.cursor.lines;
+        state.cases += answers.cursor.lines - answers.cursor.blank_lines;
+        let Some(cause) = answers.fault.take() else { return Ok(ControlFlow::Continue(())) };
+        let line = state.origin.lines_before()? + state.lines + 1;
+        Err(Error::Input(InputError { line, case: Some(state.cases + 1), cause }))
+    }
+
+    fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {
+        lines::align(input, share, |_| true)
     }
 }

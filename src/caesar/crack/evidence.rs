@@ -1,28 +1,29 @@
 //! Splits a text into words, and adds up what they cost under each language and key.
 
 use std::collections::HashMap;
+use std::mem::take;
 
 use super::language::{ACCENTED, Language, UNITS_PER_BIT};
 
 /// A longer run of letters is scored in parts.
-const LONGEST_WORD: usize = 64;
+const MAX_WORD_LEN: usize = 64;
 /// After this many words of prose, or this many of any kind, more would not change the answer.
-const MOST_PROSE: u32 = 20_000;
-const MOST_SEEN: u64 = 1_000_000;
+const MAX_PROSE_WORDS: u32 = 20_000;
+const MAX_WORDS: u64 = 1_000_000;
 /// How many different words have their repeats counted at a time.
-const MOST_REMEMBERED: usize = 50_000;
+const MAX_DISTINCT_WORDS: usize = 50_000;
 /// So many words in a row are prose if some key makes them this much cheaper than noise.
-const PASSAGE: u32 = 12;
+const PASSAGE_WORDS: u32 = 12;
 const PROSE_MARGIN: u64 = 30 * UNITS_PER_BIT as u64;
 /// What a symbol costs in a word of no language: one of 27, or 4.75 bits.
-const NOISE: u32 = 19 * UNITS_PER_BIT / 4;
+const NOISE_COST: u32 = 19 * UNITS_PER_BIT / 4;
 /// What it costs to take a word for noise. This caps the harm of a name or a code.
-const ODD_WORD: u32 = 10 * UNITS_PER_BIT;
-const PREVIEW: usize = 200;
+const ODD_WORD_COST: u32 = 10 * UNITS_PER_BIT;
+const PREVIEW_LEN: usize = 200;
 
 /// What some words cost.
-#[derive(Clone)]
-pub(super) struct Costs {
+#[derive(Clone, Default)]
+pub(super) struct WordCosts {
     /// For each language in question, under each key.
     pub(super) by_key: Vec<(Language, [u64; 26])>,
     /// If they are all noise.
@@ -30,29 +31,25 @@ pub(super) struct Costs {
     words: u32,
 }
 
-impl Costs {
+impl WordCosts {
     fn add_word(&mut self, word: &[u8]) {
-        let noise = NOISE * (word.len() as u32 + 1);
+        let noise = NOISE_COST * (word.len() as u32 + 1);
         self.words += 1;
         self.noise += u64::from(noise);
         for (language, costs) in &mut self.by_key {
             for (cost, key) in costs.iter_mut().zip(0..) {
-                *cost += u64::from(language.cost(word, key).min(noise + ODD_WORD));
+                *cost += u64::from(language.cost(word, key).min(noise + ODD_WORD_COST));
             }
         }
     }
 
-    fn add(&mut self, other: &Self) {
-        self.words += other.words;
-        self.noise += other.noise;
-        for ((_, costs), (_, more)) in self.by_key.iter_mut().zip(&other.by_key) {
-            costs.iter_mut().zip(more).for_each(|(cost, more)| *cost += more);
+    /// Adds the costs of `other`, and leaves those at 0.
+    fn append(&mut self, other: &mut Self) {
+        self.words += take(&mut other.words);
+        self.noise += take(&mut other.noise);
+        for ((_, costs), (_, more)) in self.by_key.iter_mut().zip(&mut other.by_key) {
+            costs.iter_mut().zip(more).for_each(|(cost, more)| *cost += take(more));
         }
-    }
-
-    fn clear(&mut self) {
-        (self.words, self.noise) = (0, 0);
-        self.by_key.iter_mut().for_each(|(_, costs)| costs.fill(0));
     }
 
     fn is_prose(&self) -> bool {
@@ -60,64 +57,47 @@ impl Costs {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Evidence {
     /// The text from its first letter on.
     pub(super) preview: Vec<u8>,
     word: Vec<u8>,
     /// The latest words, the finished passages that are prose, and the other finished passages.
-    passage: Costs,
-    prose: Costs,
-    other: Costs,
+    passage: WordCosts,
+    prose: WordCosts,
+    other: WordCosts,
     repeats: HashMap<Vec<u8>, u64>,
-    seen: u64,
+    words: u64,
 }
 
 impl Evidence {
-    pub(super) fn new(language: Option<Language>) -> Self {
-        let in_question =
-            Language::ALL.into_iter().filter(|&each| language.is_none_or(|only| only == each));
-        let none = Costs {
-            by_key: in_question.map(|language| (language, [0; 26])).collect(),
-            noise: 0,
-            words: 0,
-        };
-        let (passage, prose, other) = (none.clone(), none.clone(), none);
-        Self {
-            preview: Vec::new(),
-            word: Vec::new(),
-            passage,
-            prose,
-            other,
-            repeats: HashMap::new(),
-            seen: 0,
-        }
+    pub(super) fn new(languages: &[Language]) -> Self {
+        let by_key = languages.iter().map(|&language| (language, [0; 26])).collect();
+        let zero = WordCosts { by_key, noise: 0, words: 0 };
+        Self { passage: zero.clone(), prose: zero.clone(), other: zero, ..Self::default() }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.seen == 0
+        self.words == 0
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.prose.words >= MOST_PROSE || self.seen >= MOST_SEEN
+        self.prose.words >= MAX_PROSE_WORDS || self.words >= MAX_WORDS
     }
 
     /// The costs of the prose, which base64 or hashes would drown. If there is none, of everything.
-    pub(super) fn costs(&self) -> Costs {
+    pub(super) fn costs(&self) -> WordCosts {
         let has_prose = self.prose.words > 0 || self.passage.is_prose();
         let mut costs = if has_prose { self.prose.clone() } else { self.other.clone() };
-        costs.add(&self.passage);
+        costs.append(&mut self.passage.clone());
         costs
     }
 
     /// Takes the next piece of a text in UTF-8 or Latin-1. A word counts once it has ended.
     pub(super) fn read(&mut self, text: &[u8]) {
-        let start = if self.preview.is_empty() {
-            text.iter().position(u8::is_ascii_alphabetic)
-        } else {
-            Some(0)
-        };
-        self.preview
-            .extend(text[start.unwrap_or(text.len())..].iter().take(PREVIEW - self.preview.len()));
+        let is_at_start = self.preview.is_empty();
+        let previewed = text.iter().skip_while(|byte| is_at_start && !byte.is_ascii_alphabetic());
+        self.preview.extend(previewed.take(PREVIEW_LEN - self.preview.len()));
         if self.is_full() {
             return;
         }
@@ -132,7 +112,7 @@ impl Evidence {
                 _ if self.word.is_empty() => {}
                 _ => self.end_word(),
             }
-            if self.word.len() == LONGEST_WORD {
+            if self.word.len() == MAX_WORD_LEN {
                 self.end_word();
             }
         }
@@ -140,22 +120,21 @@ impl Evidence {
 
     fn end_word(&mut self) {
         if !self.is_full() && self.word.iter().any(|&symbol| symbol != ACCENTED) {
-            self.seen += 1;
-            if self.repeats.len() == MOST_REMEMBERED {
+            self.words += 1;
+            if self.repeats.len() == MAX_DISTINCT_WORDS {
                 self.repeats.clear();
             }
-            let repeats =
-                self.repeats.entry(self.word.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let repeats = self.repeats.entry(self.word.clone()).or_default();
+            *repeats += 1;
             // A label that a table repeats in every row must not outvote the prose.
             if *repeats <= 3 || repeats.is_power_of_two() {
                 self.passage.add_word(&self.word);
             }
         }
         self.word.clear();
-        if self.passage.words == PASSAGE {
+        if self.passage.words == PASSAGE_WORDS {
             let kind = if self.passage.is_prose() { &mut self.prose } else { &mut self.other };
-            kind.add(&self.passage);
-            self.passage.clear();
+            kind.append(&mut self.passage);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{fmt, str::FromStr};
 use crate::Error;
 
 /// Symbols 0 to 25 are the letters. This one is what lies on either side of a word.
-pub(super) const EDGE: u8 = 26;
+const EDGE: u8 = 26;
 /// Any letter outside ASCII. No shift moves it.
 pub(super) const ACCENTED: u8 = 27;
 const SYMBOLS: usize = 28;
@@ -49,12 +49,13 @@ impl Language {
             Self::French => include_bytes!("../../../data/languages/fr.bin"),
             Self::Spanish => include_bytes!("../../../data/languages/es.bin"),
         };
-        let decode =
-            |symbol: u8| usize::from(if symbol < EDGE { (symbol + 26 - key) % 26 } else { symbol });
-        let (mut first, mut second, mut cost) = (usize::from(EDGE), usize::from(EDGE), 0);
-        for third in word.iter().copied().chain([EDGE]).map(decode) {
+        let mut context = [usize::from(EDGE); 2];
+        let mut cost = 0;
+        for &symbol in word.iter().chain(&[EDGE]) {
+            let [first, second] = context;
+            let third = usize::from(if symbol < EDGE { (symbol + 26 - key) % 26 } else { symbol });
             cost += u32::from(table[(first * SYMBOLS + second) * SYMBOLS + third]);
-            (first, second) = (second, third);
+            context = [second, third];
         }
         cost
     }
@@ -65,15 +66,9 @@ impl FromStr for Language {
 
     /// Takes a [code](Self::code) or an English name, in any case.
     fn from_str(text: &str) -> Result<Self, Error> {
-        let is_named = |language: &Self| {
-            [language.code(), &language.to_string()]
-                .iter()
-                .any(|name| text.eq_ignore_ascii_case(name))
-        };
-        Self::ALL
-            .into_iter()
-            .find(is_named)
-            .ok_or_else(|| Error::Argument("expected en, de, fr or es".into()))
+        let is = |name: &str| text.eq_ignore_ascii_case(name);
+        let found = Self::ALL.into_iter().find(|each| is(each.code()) || is(&each.to_string()));
+        found.ok_or_else(|| Error::Argument("expected en, de, fr or es".into()))
     }
 }
 

@@ -25,7 +25,6 @@ pub use language::Language;
 pub use ranking::{Candidate, Ranking};
 
 use super::encoding::{Encoding, Layout};
-use super::text::next_character;
 use crate::pipeline::{Store, input::Seen};
 use crate::{Error, Input, Result};
 
@@ -94,23 +93,26 @@ impl Crack {
 
     fn search(&self, input: &mut Input<'_>, seen: Seen) -> Result<Ranking> {
         let mut crib = self.crib.as_deref().map(Crib::new).transpose()?;
-        let layout = self.encoding.layout_of(input)?;
-        let mut evidence = Evidence::new(self.language);
+        let layout = self.encoding.layout(input)?;
+        let languages = self.language.as_ref().map_or(&Language::ALL[..], std::slice::from_ref);
+        let mut evidence = Evidence::new(languages);
         if let Some(store) = input.store().filter(|store| store.len() > WINDOWS * WINDOW) {
             sample(store, layout, &mut evidence)?;
         }
-        // A sample that is sure stands, whatever the start of the file says while we seek the crib.
-        let sampled = Ranking::new(&evidence, None).is_some_and(|ranking| ranking.is_sure());
-        if !sampled || crib.is_some() {
+        // A sample that is sure stands, whatever the start of the file says in the search for the crib.
+        let is_sample_sure = Ranking::new(&evidence, None).is_some_and(|ranking| ranking.is_sure());
+        if !is_sample_sure || crib.is_some() {
             let mut bytes = Vec::new();
             input.look(seen, |piece| {
                 bytes.extend_from_slice(piece);
                 let whole = layout.whole_len(&bytes);
-                let text = as_bytes(layout, &bytes[..whole]);
-                if !sampled {
+                let text = ascii_compatible(layout, &bytes[..whole]);
+                if !is_sample_sure {
                     evidence.read(&text);
                 }
-                crib.iter_mut().for_each(|crib| crib.read(&text));
+                if let Some(crib) = &mut crib {
+                    crib.read(&text);
+                }
                 bytes.drain(..whole);
                 if self.is_settled(&evidence, crib.as_ref()) {
                     ControlFlow::Break(())
@@ -124,10 +126,10 @@ impl Crack {
         Ranking::new(&evidence, crib.as_ref()).ok_or(missing)
     }
 
-    /// Whether reading on would tell no more.
+    /// Whether reading on would change nothing.
     fn is_settled(&self, evidence: &Evidence, crib: Option<&Crib>) -> bool {
         let Some(ranking) = Ranking::new(evidence, None) else { return false };
-        let has_crib = |crib: &Crib| !self.all_matches && crib.is_in(ranking.best().key);
+        let has_crib = |crib: &Crib| !self.all_matches && crib.is_found(ranking.best().key);
         (ranking.is_sure() || evidence.is_full()) && crib.is_none_or(has_crib)
     }
 }
@@ -135,8 +137,8 @@ impl Crack {
 fn sample(store: &Store<'_>, layout: Layout, evidence: &mut Evidence) -> Result<()> {
     let mut buffer = Vec::new();
     for window in 0..WINDOWS {
-        let start = next_character(store, layout, store.len() / WINDOWS * window)?;
-        let text = as_bytes(layout, store.read(start..start + WINDOW, &mut buffer)?);
+        let start = layout.next_character(store, store.len() / WINDOWS * window)?;
+        let text = ascii_compatible(layout, store.read(start..start + WINDOW, &mut buffer)?);
         // Only whole words count, and the window may have cut its first and its last.
         let is_edge = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphabetic();
         let first = if start == 0 { Some(0) } else { text.iter().position(is_edge) };
@@ -148,7 +150,7 @@ fn sample(store: &Store<'_>, layout: Layout, evidence: &mut Evidence) -> Result<
 }
 
 /// `text` in a form where every ASCII byte is an ASCII character.
-fn as_bytes(layout: Layout, mut text: &[u8]) -> Cow<'_, [u8]> {
+fn ascii_compatible(layout: Layout, mut text: &[u8]) -> Cow<'_, [u8]> {
     match layout {
         Layout::Bytes => text.into(),
         Layout::Utf16(order) => order.decode(text).into(),

@@ -19,8 +19,7 @@ const WITHOUT_CRIB: f64 = 20.0;
 pub struct Ranking {
     candidates: Vec<Candidate>,
     preview: Vec<u8>,
-    /// The best key's confidence if there were no crib, where there is one.
-    without_crib: Option<f64>,
+    rests_on_crib: bool,
 }
 
 /// One possible key.
@@ -38,40 +37,37 @@ pub struct Candidate {
 impl Ranking {
     /// `None` if there are no words, or no key that gives the crib.
     pub(super) fn new(evidence: &Evidence, crib: Option<&Crib>) -> Option<Self> {
-        // Everything is in bits until the end: the odds of a long text are too small for a float.
-        let bits = |cost: u64, prior: f64| {
-            prior.log2() - cost as f64 / f64::from(UNITS_PER_BIT) / TEMPERATURE
-        };
+        if evidence.is_empty() {
+            return None;
+        }
         let costs = evidence.costs();
-        let prior = |language| {
-            if language == Language::English || costs.by_key.len() == 1 {
-                1.0
-            } else {
-                OTHER_LANGUAGE
-            }
-        };
-        let mut total = bits(costs.noise, NO_LANGUAGE) - crib.map_or(0.0, |_| WITHOUT_CRIB);
+        let other_prior = if costs.by_key.len() == 1 { 1.0 } else { OTHER_LANGUAGE };
+        // Odds are in bits until the end: those of a long text are too small for a float.
+        let mut total_without_crib = log_odds(costs.noise, NO_LANGUAGE);
+        let mut total = total_without_crib - crib.map_or(0.0, |_| WITHOUT_CRIB);
         let mut candidates = Vec::new();
-        for key in (0..26).filter(|_| !evidence.is_empty()) {
-            let odds = costs.by_key.iter().map(|&(language, costs)| {
-                (language, bits(costs[usize::from(key)], prior(language)))
+        for key in 0..26 {
+            let by_language = costs.by_key.iter().map(|&(language, costs)| {
+                let prior = if language == Language::English { 1.0 } else { other_prior };
+                (language, log_odds(costs[usize::from(key)], prior))
             });
-            let (language, _) = odds.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
-            let odds = odds.map(|(_, bits)| bits).reduce(add_bits)?;
-            let fits = crib.is_none_or(|crib| crib.is_in(key));
-            total = add_bits(total, if fits { odds } else { odds - WITHOUT_CRIB });
-            candidates.extend(fits.then_some(Candidate { key, language, confidence: odds }));
+            let (language, _) = by_language.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            let odds = by_language.map(|(_, odds)| odds).reduce(log_sum)?;
+            total_without_crib = log_sum(total_without_crib, odds);
+            if crib.is_none_or(|crib| crib.is_found(key)) {
+                total = log_sum(total, odds);
+                candidates.push(Candidate { key, language, confidence: odds });
+            } else {
+                total = log_sum(total, odds - WITHOUT_CRIB);
+            }
         }
         candidates.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-        candidates
-            .iter_mut()
-            .for_each(|candidate| candidate.confidence = (candidate.confidence - total).exp2());
-        let best = candidates.first()?.key;
-        let unaided =
-            crib.and_then(|_| Self::new(evidence, None)).map(|ranking| ranking.candidates);
-        let without_crib =
-            unaided.and_then(|all| Some(all.iter().find(|it| it.key == best)?.confidence));
-        Some(Self { candidates, preview: evidence.preview.clone(), without_crib })
+        let best_without_crib = (candidates.first()?.confidence - total_without_crib).exp2();
+        for candidate in &mut candidates {
+            candidate.confidence = (candidate.confidence - total).exp2();
+        }
+        let rests_on_crib = crib.is_some() && best_without_crib < 0.5;
+        Some(Self { candidates, preview: evidence.preview.clone(), rests_on_crib })
     }
 
     /// The likeliest key.
@@ -87,7 +83,7 @@ impl Ranking {
     /// Whether only the crib supports the best key: without it, that key is more likely wrong than
     /// right. The crib may then lie in a part that was never shifted, such as a flag's prefix.
     pub fn rests_on_crib(&self) -> bool {
-        self.without_crib.is_some_and(|confidence| confidence < 0.5)
+        self.rests_on_crib
     }
 
     /// All 26 keys, or those that give the crib.
@@ -108,7 +104,12 @@ impl Candidate {
     }
 }
 
+/// The odds of a text that has this cost, in bits.
+fn log_odds(cost: u64, prior: f64) -> f64 {
+    prior.log2() - cost as f64 / f64::from(UNITS_PER_BIT) / TEMPERATURE
+}
+
 /// The logarithm of the sum of two numbers, from their logarithms.
-fn add_bits(a: f64, b: f64) -> f64 {
+fn log_sum(a: f64, b: f64) -> f64 {
     a.max(b) + (1.0 + (-(a - b).abs()).exp2()).log2()
 }

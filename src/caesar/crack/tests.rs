@@ -1,7 +1,9 @@
+//! Cracks texts whose key is known.
+
 use super::*;
 use crate::Options;
 use crate::caesar::{Shift, Text};
-use crate::testing::Way;
+use crate::testing::Dribble;
 use crate::workload::{Random, Workload};
 
 const PROSE: [(Language, &str); 4] = [
@@ -17,18 +19,20 @@ fn encoded(text: impl Into<Vec<u8>>, key: u8) -> Vec<u8> {
     text
 }
 
+fn rank(text: &[u8]) -> Ranking {
+    Crack::new().rank(Input::from_bytes(text)).unwrap()
+}
+
 #[test]
 fn finds_every_key_and_the_language() {
-    for ((language, text), key) in
-        PROSE.into_iter().flat_map(|prose| (0..26).map(move |key| (prose, key)))
-    {
-        let ranking = Crack::new().rank(Input::from_bytes(&encoded(text, key))).unwrap();
-        assert_eq!(
-            (ranking.best().key, ranking.best().language, ranking.is_sure()),
-            (key, language, true)
-        );
-        assert_eq!(ranking.candidates().len(), 26);
-        assert!(ranking.preview(ranking.best()).starts_with(text.as_bytes()));
+    for (language, text) in PROSE {
+        for key in 0..26 {
+            let ranking = rank(&encoded(text, key));
+            let best = ranking.best();
+            assert_eq!((best.key, best.language, ranking.is_sure()), (key, language, true));
+            assert_eq!(ranking.candidates().len(), 26);
+            assert!(ranking.preview(best).starts_with(text.as_bytes()));
+        }
     }
 }
 
@@ -37,14 +41,14 @@ fn a_plain_header_and_a_table_do_not_decide_a_large_file() {
     let header = Workload::Text.to_vec(20_000, 1).unwrap();
     let table = "17,ms,0.25,NaN\n".repeat(100_000).into_bytes();
     let text = [header, table, encoded(Workload::Text.to_vec(500_000, 2).unwrap(), 9)].concat();
-    assert_eq!(Crack::new().rank(Input::from_bytes(&text)).unwrap().best().key, 9);
+    assert_eq!(rank(&text).best().key, 9);
 }
 
 #[test]
 fn a_sentence_that_the_sample_misses_is_found() {
     let numbers = b"1234567 ".repeat(100_001);
     let text = [&numbers[..], &encoded(PROSE[0].1, 20), &numbers, &numbers].concat();
-    assert_eq!(Crack::new().rank(Input::from_bytes(&text)).unwrap().best().key, 20);
+    assert_eq!(rank(&text).best().key, 20);
 }
 
 #[test]
@@ -52,7 +56,7 @@ fn a_stream_is_whole_after_the_search() {
     for (digits, reads) in [(0, 1), (17 << 20, 1 << 20)] {
         let plain = "7".repeat(digits) + &PROSE[0].1.repeat(3);
         let text = encoded(plain.as_str(), 5);
-        let mut input = Way { threads: 1, chunk_size: 1, reads: Some(reads) }.input(&text);
+        let mut input = Input::from_reader(Dribble(&text, reads));
         let best = Crack::new().rank_and_keep(&mut input).unwrap().best();
         let mut decoded = Vec::new();
         Text::new(best.decoder()).run(input, &mut decoded, &Options::new()).unwrap();
@@ -62,36 +66,28 @@ fn a_stream_is_whole_after_the_search() {
 
 #[test]
 fn utf16_is_cracked_by_code_unit() {
-    let text = String::from_utf8(encoded(PROSE[1].1, 11)).unwrap();
-    let bytes: Vec<u8> =
-        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let best = Crack::new().rank(Input::from_bytes(&bytes)).unwrap().best();
+    let text = String::from_utf8(encoded(format!("\u{feff}{}", PROSE[1].1), 11)).unwrap();
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let best = rank(&bytes).best();
     assert_eq!((best.key, best.language), (11, Language::German));
 }
 
 #[test]
 fn noise_and_scraps_are_not_sure() {
     let mut random = Random::new(0, 0);
-    let noise: Vec<u8> = (0..5000)
-        .map(|at| if at % 6 == 5 { b' ' } else { b'a' + random.range(0..=25) as u8 })
-        .collect();
-    for text in [&noise[..], b"b"] {
-        assert!(!Crack::new().rank(Input::from_bytes(text)).unwrap().is_sure());
-    }
-    assert!(matches!(
-        Crack::new().rank(Input::from_bytes("12 é!".as_bytes())),
-        Err(Error::NoLetters)
-    ));
+    let byte = |index| if index % 6 == 5 { b' ' } else { b'a' + random.range(0..=25) as u8 };
+    let noise: Vec<u8> = (0..5000).map(byte).collect();
+    assert!(!rank(&noise).is_sure());
+    assert!(!rank(b"b").is_sure());
+    let no_letters = Crack::new().rank(Input::from_bytes("12 é!".as_bytes()));
+    assert!(matches!(no_letters, Err(Error::NoLetters)));
 }
 
 #[test]
 fn a_crib_picks_between_keys_that_both_give_words() {
-    let keys = |crib: &str| {
-        let input = Way { threads: 1, chunk_size: 1, reads: Some(2) }.input(b"jolly");
-        Crack::new()
-            .crib(crib)
-            .rank(input)
-            .map(|ranking| ranking.candidates().iter().map(|c| c.key).collect::<Vec<_>>())
+    let keys = |crib: &str| -> Result<Vec<u8>> {
+        let ranking = Crack::new().crib(crib).rank(Input::from_reader(Dribble(b"jolly", 2)))?;
+        Ok(ranking.candidates().iter().map(|candidate| candidate.key).collect())
     };
     assert_eq!(keys("CHEER").unwrap(), [7]);
     assert_eq!(keys("jolly").unwrap(), [0]);
@@ -106,7 +102,7 @@ fn base64_does_not_drown_the_prose_after_it() {
         let mut random = Random::new(seed, 0);
         let mut text: Vec<u8> = (0..len).map(|_| digits[random.range(0..=63) as usize]).collect();
         text.extend(encoded(Workload::Text.to_vec(600, seed).unwrap(), 7));
-        let ranking = Crack::new().rank(Input::from_bytes(&text)).unwrap();
+        let ranking = rank(&text);
         assert_eq!((ranking.best().key, ranking.is_sure()), (7, true));
     }
 }
