@@ -10,11 +10,9 @@
 //! # Ok::<(), vici::Error>(())
 //! ```
 
-mod fights;
+mod generators;
 mod random;
-mod text;
 
-use std::convert::Infallible;
 use std::io::Write;
 use std::ops::ControlFlow;
 
@@ -77,24 +75,26 @@ impl Workload {
         };
         let mut starts = (0..total).step_by(step as usize);
         let mut written = 0;
+        let words: Vec<_> = generators::WORDS.split(' ').collect();
         let claim = |(start, _): &mut (u64, Vec<u8>)| {
-            let next = starts.next().inspect(|&next| *start = next);
-            Ok(next.map_or(Claim::End, |_| Claim::task(total > step)))
+            let Some(next) = starts.next() else { return Ok(Claim::End) };
+            *start = next;
+            Ok(Claim::task(total > step))
         };
         let work = |(start, block): &mut (u64, Vec<u8>)| {
             block.clear();
             if self == Self::Giant && *start == 0 {
                 // A side loses 250 a round on average, so it lasts for five sixths of them.
-                fights::header(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
+                generators::header(block, total / 2, (total / 2 * 250 * 5 / 6).max(1));
             }
-            self.fill(block, step.min(total - *start) as usize, &mut Random::new(seed, *start));
+            let amount = step.min(total - *start) as usize;
+            self.fill(block, amount, &words, &mut Random::new(seed, *start));
         };
         let commit = |(_, block): &mut (u64, Vec<u8>)| {
             written += block.len() as u64;
-            send(&mut output, block).map(ControlFlow::<Infallible>::Continue)
+            send(&mut output, block).map(ControlFlow::<()>::Continue)
         };
-        let ControlFlow::Continue(()) =
-            ordered::run(options, claim, &[Stage::Parallel(&work)], commit)?;
+        _ = ordered::run(options, claim, &[Stage::Parallel(&work)], commit)?;
         Ok(written)
     }
 
@@ -105,26 +105,35 @@ impl Workload {
     /// As for [`write`](Self::write), or if there is not that much memory.
     pub fn to_vec(self, size: usize, seed: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let room = bytes.try_reserve(size.saturating_add(size / 64));
-        room.map_err(|error| Error::Write(error.into()))?;
+        let reserved = bytes.try_reserve(size.saturating_add(size / 64));
+        reserved.map_err(|error| Error::Write(error.into()))?;
         self.write(size as u64, seed, &mut bytes, &Options::new())?;
         Ok(bytes)
     }
 
-    fn fill(self, block: &mut Vec<u8>, amount: usize, random: &mut Random) {
-        match self {
-            Self::Text => text::prose(block, amount, random),
-            Self::CaesarCases => whole_cases(block, amount, |block| text::case(block, random)),
-            Self::ShortCaesarCases => {
-                let words = text::words();
-                whole_cases(block, amount, |block| text::short_case(block, &words, random));
+    /// Appends `amount` bytes, or that many of a giant fight's actions.
+    fn fill(self, block: &mut Vec<u8>, amount: usize, words: &[&str], random: &mut Random) {
+        let mut last_case;
+        loop {
+            last_case = block.len();
+            match self {
+                Self::Text => return generators::prose(block, amount, words, random),
+                Self::Giant => return generators::actions(block, amount as u64, 1000, random),
+                Self::CaesarCases => generators::caesar_case(block, random),
+                Self::ShortCaesarCases => generators::short_caesar_case(block, words, random),
+                Self::Uniform => generators::fight(block, 1..=1000, 1..=1000, 1000, random),
+                Self::Long => generators::fight(block, 500..=1000, 500..=1000, 3, random),
+                Self::Tiny => generators::fight(block, 1..=8, 1..=30, 12, random),
+                Self::Untidy => generators::untidy_fight(block, random),
+                Self::Wide => generators::wide_fight(block, random),
             }
-            Self::Uniform => whole_cases(block, amount, |block| fights::uniform(block, random)),
-            Self::Long => whole_cases(block, amount, |block| fights::long(block, random)),
-            Self::Tiny => whole_cases(block, amount, |block| fights::tiny(block, random)),
-            Self::Giant => fights::actions(block, amount as u64, 1000, random),
-            Self::Untidy => whole_cases(block, amount, |block| fights::untidy(block, random)),
-            Self::Wide => whole_cases(block, amount, |block| fights::wide(block, random)),
+            if block.len() >= amount {
+                break;
+            }
+        }
+        // Cases are whole, so the block ends as near to `amount` as it can, with at least one.
+        if last_case > 0 && amount - last_case < block.len() - amount {
+            block.truncate(last_case);
         }
     }
 }
@@ -134,21 +143,4 @@ fn giant_rounds(size: u64) -> Result<u64> {
         rounds @ ..=MAX_ROUNDS => Ok(rounds),
         _ => Err(Error::Argument("a fight has at most 10^8 rounds, which is about 1178M".into())),
     }
-}
-
-/// Adds cases until the block is as near to `len` as it gets, with at least one.
-fn whole_cases(block: &mut Vec<u8>, len: usize, mut add_case: impl FnMut(&mut Vec<u8>)) {
-    let mut before = 0;
-    while block.len() < len {
-        before = block.len();
-        add_case(block);
-    }
-    if before > 0 && len - before < block.len() - len {
-        block.truncate(before);
-    }
-}
-
-fn push_number(block: &mut Vec<u8>, number: u64, end: u8) {
-    block.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    block.push(end);
 }
