@@ -1,7 +1,7 @@
 //! Shrinks a case that a program fails, with vici as the oracle.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -12,7 +12,6 @@ use vici::pipeline::map_ordered;
 
 use super::program::Program;
 use super::referee::{Question, Referee};
-use super::run::{Limits, Output};
 use super::set::Set;
 use super::verdict::{Judged, Verdict};
 use super::{Obstacle, Problem, Result};
@@ -20,7 +19,7 @@ use super::{Obstacle, Problem, Result};
 /// Shrinking stops after this long, with the best case so far.
 pub const SHRINK_TIME: Duration = Duration::from_secs(30);
 /// Inputs are tried side by side only while they add up to no more than this.
-const BYTES_AT_ONCE: usize = 16 << 20;
+const MAX_PARALLEL_BYTES: usize = 16 << 20;
 
 /// A small input that the program fails.
 #[derive(Serialize)]
@@ -46,7 +45,7 @@ pub enum Extent {
     /// No simpler input was left to try.
     Minimal,
     OutOfTime,
-    /// The failure goes away when the same input is written plainly.
+    /// The failure goes away when the same input is [tidy](Problem::tidy).
     Untidy,
 }
 
@@ -68,32 +67,21 @@ pub fn shrink(
     let Some(problem) = referee.problem else { return Ok(None) };
     let deadline = Instant::now() + SHRINK_TIME;
     for case in cases.iter().take_while(|_| Instant::now() < deadline) {
-        if !case.is_trusted || !matches!(case.verdict, Verdict::WrongAnswer | Verdict::RuntimeError)
-        {
-            continue;
+        let can_shrink = matches!(case.verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
+        if case.is_trusted && can_shrink {
+            let shrinker = Shrinker { referee, problem, program, case, deadline };
+            match shrinker.try_input(set.cases[case.index].read_input()?)? {
+                Some(first) => return shrinker.run(first, &mut observe).map(Some),
+                None => observe(Event::NotRepeated(case)),
+            }
         }
-        let search = Search { referee, problem, program, case, deadline };
-        let Some(first) = search.try_input(set.cases[case.index].read_input()?)? else {
-            observe(Event::NotRepeated(case));
-            continue;
-        };
-        let (Failing { input, output, detail }, extent) =
-            search.run(first, |bytes| observe(Event::Tried { case: &case.name, bytes }))?;
-        return Ok(Some(Counterexample {
-            from: case.name.clone(),
-            extent,
-            expected: problem.answer(&input).unwrap_or_default(),
-            input,
-            actual: output.stdout,
-            verdict: case.verdict,
-            detail,
-            stderr: program.in_users_terms(&output.stderr),
-        }));
     }
     Ok(None)
 }
 
-struct Search<'a> {
+type Observer<'a> = dyn FnMut(Event<'_>) + Send + 'a;
+
+struct Shrinker<'a> {
     referee: &'a Referee,
     problem: &'a dyn Problem,
     program: &'a Program,
@@ -102,31 +90,22 @@ struct Search<'a> {
     deadline: Instant,
 }
 
-struct Failing {
-    input: Vec<u8>,
-    output: Output,
-    detail: String,
-}
-
-impl Search<'_> {
-    fn run(
-        &self,
-        mut best: Failing,
-        mut tried: impl FnMut(usize) + Send,
-    ) -> Result<(Failing, Extent)> {
-        let unless_late =
-            |extent| if Instant::now() < self.deadline { extent } else { Extent::OutOfTime };
-        if let Some(plain) = self.problem.tidy(&best.input) {
-            match self.try_input(plain)? {
-                Some(failing) => best = failing,
-                None => return Ok((best, unless_late(Extent::Untidy))),
-            }
+impl Shrinker<'_> {
+    fn run(&self, mut best: Counterexample, observe: &mut Observer) -> Result<Counterexample> {
+        if let Some(tidy) = self.problem.tidy(&best.input) {
+            best =
+                self.try_input(tidy)?.unwrap_or(Counterexample { extent: Extent::Untidy, ..best });
         }
         let mut seen = HashSet::new();
-        while let Some(simpler) = self.step(&best.input, &mut seen, &mut tried)? {
+        while best.extent != Extent::Untidy
+            && let Some(simpler) = self.step(&best.input, &mut seen, observe)?
+        {
             best = simpler;
         }
-        Ok((best, unless_late(Extent::Minimal)))
+        if Instant::now() >= self.deadline {
+            best.extent = Extent::OutOfTime;
+        }
+        Ok(best)
     }
 
     /// The first input that is simpler than `input` and fails too. `seen` has the hashes of inputs
@@ -135,51 +114,58 @@ impl Search<'_> {
         &self,
         input: &[u8],
         seen: &mut HashSet<u64>,
-        tried: &mut (impl FnMut(usize) + Send),
-    ) -> Result<Option<Failing>> {
-        let options = &self.referee.options;
+        observe: &mut Observer,
+    ) -> Result<Option<Counterexample>> {
         // A run is not repeated if it is starved, so each gets a core.
-        let most = options.thread_count().min(Options::new().thread_count());
-        let threads = (BYTES_AT_ONCE / input.len().max(1)).clamp(1, most);
-        let (is_found, mut passed, mut claimed) =
-            (AtomicBool::new(false), Vec::new(), HashSet::new());
+        let cores = self.referee.options.thread_count().min(Options::new().thread_count());
+        let threads = (MAX_PARALLEL_BYTES / input.len().max(1)).clamp(1, cores);
+        let is_found = AtomicBool::new(false);
+        // An input that is claimed after the one that fails is not committed, and stays untried.
+        let mut claimed = seen.clone();
+        let hasher = seen.hasher().clone();
         let untried = (self.problem.simpler(input, self.deadline))
             .take_while(|_| !is_found.load(Relaxed))
-            .map(|input| (hash(&input), input))
-            .filter(|(hash, _)| !seen.contains(hash) && claimed.insert(*hash));
+            .map(|input| (hasher.hash_one(&input), input))
+            .filter(|&(hash, _)| claimed.insert(hash));
         let work = |(hash, input)| {
             let found = self.try_input(input).transpose();
             is_found.fetch_or(found.is_some(), Relaxed);
             (hash, found)
         };
-        let search =
-            map_ordered(&options.clone().threads(threads), untried, work, |(hash, found)| {
-                passed.push(hash);
-                tried(input.len());
-                found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
-            });
-        seen.extend(passed);
-        search.break_value().transpose()
+        let commit = |(hash, found): (_, Option<_>)| {
+            seen.insert(hash);
+            observe(Event::Tried { case: &self.case.name, bytes: input.len() });
+            found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
+        };
+        let options = self.referee.options.clone().threads(threads);
+        map_ordered(&options, untried, work, commit).break_value().transpose()
     }
 
-    fn try_input(&self, input: Vec<u8>) -> Result<Option<Failing>> {
+    /// `None` unless the program fails on `input` as it did on the case.
+    fn try_input(&self, input: Vec<u8>) -> Result<Option<Counterexample>> {
         let Self { referee, program, case, .. } = self;
         let Ok(expected) = self.problem.answer(&input) else { return Ok(None) };
-        let (name, index) = (case.name.clone(), case.index);
-        let question = Question { name, index, input, expected, is_trusted: true };
-        let limits = referee.limits(program, &question);
-        let time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
-        let run =
-            referee.runner.run_once(&program.call, &question.input, Limits { time, ..limits });
+        let name = case.name.clone();
+        let question = Question { name, index: case.index, input, expected, is_trusted: true };
+        let mut limits = referee.limits(program, &question);
+        limits.time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
+        let run = referee.runner.run_once(&program.call, &question.input, limits);
         let run = run.map_err(|error| Obstacle::cannot_run(&program.call, &error))?;
         let (verdict, detail) = referee.rule(program, &run, &question)?;
-        let failing = Failing { input: question.input, output: run.output, detail };
-        Ok((verdict == case.verdict).then_some(failing))
+        if verdict != case.verdict {
+            return Ok(None);
+        }
+        Ok(Some(Counterexample {
+            from: question.name,
+            extent: Extent::Minimal,
+            input: question.input,
+            expected: question.expected,
+            actual: run.output.stdout,
+            verdict,
+            detail,
+            stderr: program.in_users_terms(&run.output.stderr),
+        }))
     }
-}
-
-fn hash(input: &[u8]) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(input)
 }
 
 fn as_text<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
