@@ -7,10 +7,10 @@ use vici::conquest::Fight;
 use super::compare::Comparison;
 use super::strict::Violation;
 
-/// Inputs, from the most promising on. They are made only as they are needed.
-pub type Candidates<'a> = Box<dyn Iterator<Item = Vec<u8>> + Send + 'a>;
+/// Inputs, from the most promising on. They are made lazily.
+pub type Variants<'a> = Box<dyn Iterator<Item = Vec<u8>> + Send + 'a>;
 
-/// How far an input is from simple, the weightiest measure first.
+/// How far an input is from simple, the most significant measure first.
 pub type Weight = [u128; 3];
 
 /// What a Kattis package has beside its cases.
@@ -48,13 +48,14 @@ pub trait Problem: Sync {
 
     fn package(&self) -> Package;
 
-    /// An input that has an answer, written plainly. `None` if it already is.
+    /// Rewrites an input that has an answer in the *tidy* form: single spaces, LF, and no BOM.
+    /// `None` if it already has that form.
     fn tidy(&self, input: &[u8]) -> Option<Vec<u8>>;
 
-    /// Inputs that may be simpler than `input`. All are written plainly, as it must be.
-    fn variants<'a>(&self, input: &'a [u8]) -> Candidates<'a>;
+    /// Tidy inputs that may be simpler than `input`, which must be tidy.
+    fn variants<'a>(&self, input: &'a [u8]) -> Variants<'a>;
 
-    /// Of an input that is written plainly.
+    /// `input` must be tidy.
     fn weight(&self, input: &[u8]) -> Weight;
 
     /// `None` unless `input` is one case.
@@ -69,7 +70,7 @@ pub trait Problem: Sync {
     }
 
     /// The lighter variants that can be made by `deadline`. Any chain of them comes to an end.
-    fn simpler<'a>(&'a self, input: &'a [u8], deadline: Instant) -> Candidates<'a> {
+    fn simpler<'a>(&'a self, input: &'a [u8], deadline: Instant) -> Variants<'a> {
         let weight = self.weight(input);
         let in_time = self.variants(input).take_while(move |_| Instant::now() < deadline);
         Box::new(in_time.filter(move |variant| self.weight(variant) < weight))
@@ -77,11 +78,8 @@ pub trait Problem: Sync {
 
     /// The samples, then the hard cases.
     fn strong_set(&self, seed: u64) -> Vec<Vec<u8>> {
-        self.samples()
-            .iter()
-            .map(|sample| sample.as_bytes().to_vec())
-            .chain(self.hard_cases(seed))
-            .collect()
+        let samples = self.samples().iter().map(|sample| sample.as_bytes().to_vec());
+        samples.chain(self.hard_cases(seed)).collect()
     }
 
     /// Where `actual` first departs from `expected`, if it does.

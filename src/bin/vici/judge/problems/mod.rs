@@ -3,6 +3,7 @@
 mod caesar;
 mod conquest;
 
+use std::iter::successors;
 use std::ops::Range;
 
 use super::Problem;
@@ -15,15 +16,13 @@ pub fn named(name: &str) -> Option<&'static dyn Problem> {
 
 /// Parts of a sequence to try leaving out: halves, then quarters, and so on down to single items.
 fn parts_to_drop(len: usize) -> impl Iterator<Item = Range<usize>> + Send {
-    let sizes =
-        std::iter::successors(Some(len), |&size| Some(size.div_ceil(2)).filter(|_| size > 1))
-            .skip(1);
-    sizes
-        .flat_map(move |size| (0..len).step_by(size).map(move |start| start..len.min(start + size)))
+    let sizes = successors(Some(len), |&size| (size > 1).then(|| size.div_ceil(2)));
+    let parts = move |size| (0..len).step_by(size).map(move |start| start..len.min(start + size));
+    sizes.skip(1).flat_map(parts)
 }
 
 /// How many of [`parts_to_drop`] come before other changes are tried. The rest are many, and are
-/// cheaper once what is left has been made plain.
+/// cheaper once what is left has been simplified.
 const LARGE_PARTS: usize = 14;
 
 /// The first few `cases` of a batch alone, and then the batch with parts of it left out.
@@ -32,14 +31,14 @@ fn fewer_cases<'a>(
 ) -> impl Iterator<Item = Vec<u8>> + Send {
     let alone = cases.clone().take(LARGE_PARTS).map(<[u8]>::to_vec);
     alone.chain(parts_to_drop(cases.clone().count()).map(move |part| {
-        let kept = cases.clone().enumerate().filter(|(at, _)| !part.contains(at));
+        let kept = cases.clone().enumerate().filter(|(index, _)| !part.contains(index));
         kept.flat_map(|(_, case)| case).copied().collect()
     }))
 }
 
-/// Values below `value` to try in its place, from the boldest step to the smallest.
-fn lower(value: u64, least: u64) -> impl Iterator<Item = u64> + Send {
-    let steps = std::iter::successors(Some(value.saturating_sub(least)), |step| Some(step / 2));
+/// Values below `value` to try in its place, from the largest step to the smallest.
+fn lower(value: u64, min: u64) -> impl Iterator<Item = u64> + Send {
+    let steps = successors(Some(value.saturating_sub(min)), |step| Some(step / 2));
     steps.take_while(|&step| step > 0).map(move |step| value - step)
 }
 
@@ -51,14 +50,14 @@ mod tests {
 
     #[test]
     fn a_strong_set_is_valid_small_and_seeded() {
-        for (problem, seed) in
-            ALL.into_iter().flat_map(|problem| (0..20).map(move |seed| (problem, seed)))
-        {
-            let set = problem.strong_set(seed);
-            assert!((40..=60).contains(&set.len()), "{} cases", set.len());
-            set.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
-            assert_eq!(set, problem.strong_set(seed));
-            assert_ne!(set, problem.strong_set(seed + 1));
+        for problem in ALL {
+            for seed in 0..20 {
+                let set = problem.strong_set(seed);
+                assert!((40..=60).contains(&set.len()), "{} cases", set.len());
+                set.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
+                assert_eq!(set, problem.strong_set(seed));
+                assert_ne!(set, problem.strong_set(seed + 1));
+            }
         }
     }
 

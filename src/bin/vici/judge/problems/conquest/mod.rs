@@ -1,9 +1,9 @@
 //! DMOJ dmopc19c5p2, "Charlie's Crazy Conquest".
 
-mod hard;
+mod hard_cases;
 #[cfg(test)]
 mod mutants;
-mod simpler;
+mod variants;
 
 use std::io::Write;
 
@@ -11,11 +11,11 @@ use vici::conquest::{Action, Batch, Fight, MAX_VALUE, for_each_fight};
 use vici::{Input, Options};
 
 use crate::judge::compare::Comparison;
-use crate::judge::problem::{Candidates, Explanation, Package, Problem, Weight};
-use crate::judge::strict::{Strict, Violation};
+use crate::judge::problem::{Explanation, Package, Problem, Variants, Weight};
+use crate::judge::strict::{StrictReader, Violation};
 
 /// The judge's limit on rounds, health and damage alike.
-const MOST: u64 = 1000;
+const LIMIT: u64 = 1000;
 
 pub struct Conquest;
 
@@ -26,9 +26,8 @@ impl Problem for Conquest {
 
     fn solve(&self, input: &[u8]) -> vici::Result<Vec<u8>> {
         let mut output = Vec::new();
-        Batch::new()
-            .run(Input::from_bytes(input), &mut output, &Options::new().threads(1))
-            .map(|_| output)
+        Batch::new().run(Input::from_bytes(input), &mut output, &Options::new().threads(1))?;
+        Ok(output)
     }
 
     fn comparison(&self) -> Comparison {
@@ -36,8 +35,8 @@ impl Problem for Conquest {
     }
 
     fn validate(&self, input: &[u8]) -> Result<(), Violation> {
-        let mut reader = Strict::new(input);
-        read_case(&mut reader, MOST)?;
+        let mut reader = StrictReader::new(input);
+        read_case(&mut reader, LIMIT)?;
         reader.end()
     }
 
@@ -50,7 +49,7 @@ impl Problem for Conquest {
     }
 
     fn hard_cases(&self, seed: u64) -> Vec<Vec<u8>> {
-        hard::fights(seed).iter().map(text).collect()
+        hard_cases::generate(seed)
     }
 
     fn package(&self) -> Package {
@@ -61,24 +60,25 @@ impl Problem for Conquest {
         }
     }
 
-    fn variants<'a>(&self, input: &'a [u8]) -> Candidates<'a> {
-        simpler::variants(input)
+    fn variants<'a>(&self, input: &'a [u8]) -> Variants<'a> {
+        variants::variants(input)
     }
 
     fn weight(&self, input: &[u8]) -> Weight {
-        simpler::weight(input)
+        variants::weight(input)
     }
 
     fn tidy(&self, input: &[u8]) -> Option<Vec<u8>> {
-        let mut reader = Strict::new(input);
+        let mut reader = StrictReader::new(input);
         while read_case(&mut reader, MAX_VALUE).is_ok() {
-            if reader.is_at_end() {
+            if reader.rest.is_empty() {
                 return None;
             }
         }
-        let mut plain = Vec::new();
-        let write = |fight: &Fight| write!(plain, "{fight}").map_err(vici::Error::Write);
-        for_each_fight(Input::from_bytes(input), write).ok().map(|()| plain)
+        let mut tidy = Vec::new();
+        let write = |fight: &Fight| write!(tidy, "{fight}").map_err(vici::Error::Write);
+        for_each_fight(Input::from_bytes(input), write).ok()?;
+        Some(tidy)
     }
 
     fn explain(&self, input: &[u8]) -> Option<Explanation> {
@@ -87,16 +87,16 @@ impl Problem for Conquest {
     }
 }
 
-/// One case that is written plainly, with no number above `most`.
-fn read_case(reader: &mut Strict<'_>, most: u64) -> Result<(), Violation> {
-    let rounds = reader.number("the number of rounds", 1..=most)?;
+/// One tidy case, with no number above `max`.
+fn read_case(reader: &mut StrictReader<'_>, max: u64) -> Result<(), Violation> {
+    let rounds = reader.number("the number of rounds", 1..=max)?;
     reader.space()?;
-    reader.number("the health", 1..=most)?;
+    reader.number("the health", 1..=max)?;
     reader.line_end()?;
     for _ in 0..2 * rounds {
         reader.one_of("an action, A or D", b"AD")?;
         reader.space()?;
-        reader.number("the damage", 0..=most)?;
+        reader.number("the damage", 0..=max)?;
         reader.line_end()?;
     }
     Ok(())
@@ -112,19 +112,8 @@ fn fights(input: &[u8]) -> Vec<Fight> {
     fights
 }
 
-fn text(fight: &Fight) -> Vec<u8> {
-    fight.to_string().into_bytes()
-}
-
-/// A fight from its actions in the order of play. `None` if that is no fight.
-fn from_turns(health: u64, turns: &[Action]) -> Option<Fight> {
+/// A fight from its actions in the order of play.
+fn from_turns(health: u64, turns: &[Action]) -> Fight {
     let side = |first| turns.iter().skip(first).step_by(2).copied().collect();
-    Fight::new(health, side(0), side(1)).ok()
-}
-
-fn with_damage(action: Action, damage: u64) -> Action {
-    match action {
-        Action::Attack(_) => Action::Attack(damage),
-        Action::Dodge(_) => Action::Dodge(damage),
-    }
+    Fight::new(health, side(0), side(1)).expect("the judge's own fights are within the limits")
 }

@@ -8,29 +8,22 @@ use vici::conquest::Verdict;
 use vici::workload::Random;
 
 use super::*;
-
-/// What a program may branch on in a turn. Sides are 0 for the player and 1 for the enemy.
-#[derive(Clone, Copy)]
-struct Turn {
-    side: usize,
-    round: usize,
-    rounds: usize,
-    before: Option<Action>,
-    action: Action,
-    after: Option<Action>,
-}
+use Mistake::{
+    Charges, ChecksAfterFight, ChecksAfterRound, DiesAt, LooksAhead, LooksBack, LooksUpByValue,
+    Overcharges, OverlooksZeros, ReadsRounds, WrapsAt,
+};
 
 #[derive(Clone, Copy, Debug)]
 enum Mistake {
     None,
-    Charges(Whom, Whose),
+    /// Takes the damage of an action (this one, the one before, or the one after) from these sides.
+    Charges(Victims, usize),
     Overcharges(i64),
-    DiesWhen(Test),
-    /// The death check waits for the end of the round, or of the fight, and looks at a side first.
-    ChecksLate {
-        every_round: bool,
-        first: usize,
-    },
+    /// Takes a side for dead if its health is from the first number to the second.
+    DiesAt(i64, i64),
+    /// The death check waits for the end of the round, and looks at this side first.
+    ChecksAfterRound(usize),
+    ChecksAfterFight(usize),
     /// A neighbour is taken from so many turns further off, around the ends of the fight.
     LooksBack(isize),
     LooksAhead(isize),
@@ -41,33 +34,12 @@ enum Mistake {
     WrapsAt(u64),
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Whom {
-    Nobody,
-    Actor,
-    Opponent,
-    Both,
-}
+/// Whether the actor is hurt, and whether the opponent is.
+type Victims = [bool; 2];
 
-#[derive(Clone, Copy, Debug)]
-enum Whose {
-    Own,
-    Before,
-    After,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Test {
-    Never,
-    Zero,
-    Negative,
-    One,
-    ZeroOrMinusOne,
-}
-
-/// When the mistake is made. `None` is any.
+/// When the mistake is made. `None` is any. Sides are 0 for the player and 1 for the enemy.
 #[derive(Clone, Copy, Debug, Default)]
-struct When {
+struct Condition {
     side: Option<usize>,
     attacks: Option<bool>,
     lands: Option<bool>,
@@ -79,198 +51,136 @@ fn attacks(action: Action) -> bool {
     matches!(action, Action::Attack(_))
 }
 
-fn lands(turn: Turn) -> bool {
-    if attacks(turn.action) {
-        turn.before.is_none_or(attacks)
-    } else {
-        !turn.after.is_some_and(attacks)
-    }
+fn lands(action: Action, [before, after]: [Option<Action>; 2]) -> bool {
+    if attacks(action) { before.is_none_or(attacks) } else { !after.is_some_and(attacks) }
 }
 
-impl When {
-    fn holds(self, turn: Turn) -> bool {
-        self.side.is_none_or(|side| side == turn.side)
-            && self.attacks.is_none_or(|wanted| wanted == attacks(turn.action))
-            && self.lands.is_none_or(|wanted| wanted == lands(turn))
-            && self
-                .first_round
-                .is_none_or(|first| turn.round == if first { 0 } else { turn.rounds - 1 })
-    }
-}
-
-fn play(fight: &Fight, (mistake, when): (Mistake, When)) -> Verdict {
-    let rounds = fight.player().len().min(if let Mistake::ReadsRounds(most) = mistake {
-        most
-    } else {
-        usize::MAX
-    });
-    let at =
-        |index: usize| [fight.player(), fight.enemy()][index % 2][..rounds].get(index / 2).copied();
-    let around = |index: usize, by: isize| {
-        at((index as isize + by).rem_euclid(2 * rounds as isize) as usize)
+fn play(fight: &Fight, (mistake, when): (Mistake, Condition)) -> Verdict {
+    let rounds = match mistake {
+        ReadsRounds(max) => fight.player().len().min(max),
+        _ => fight.player().len(),
     };
-    let fallen = |side: usize| [Verdict::Defeat, Verdict::Victory][side];
+    let sides = [&fight.player()[..rounds], &fight.enemy()[..rounds]];
+    let action_at = |turn: usize| sides[turn % 2].get(turn / 2).copied();
+    let neighbours = |turn: usize| [turn.checked_sub(1).and_then(action_at), action_at(turn + 1)];
     let mut health = [fight.health() as i64; 2];
-    for (index, action) in (0..).map_while(at).enumerate() {
-        let (side, round) = (index % 2, index / 2);
-        let mut turn = Turn {
-            side,
-            round,
-            rounds,
-            before: index.checked_sub(1).and_then(at),
-            action,
-            after: at(index + 1),
-        };
-        let made = if when.holds(turn) { mistake } else { Mistake::None };
-        match made {
-            Mistake::LooksBack(by) => turn.before = around(index, by - 1),
-            Mistake::LooksAhead(by) => turn.after = around(index, by + 1),
-            Mistake::LooksUpByValue => {
-                let first =
-                    (side..=index).step_by(2).find(|&other| at(other) == Some(action)).unwrap();
-                (turn.before, turn.after) = (first.checked_sub(1).and_then(at), at(first + 1));
-            }
-            Mistake::OverlooksZeros => {
-                [turn.before, turn.after] =
-                    [turn.before, turn.after].map(|a| a.filter(|a| a.damage() > 0))
-            }
-            _ => {}
-        }
-        let rightly = if !lands(turn) {
-            Whom::Nobody
-        } else if attacks(action) {
-            Whom::Opponent
-        } else {
-            Whom::Actor
-        };
-        let (whom, whose) = if let Mistake::Charges(whom, whose) = made {
-            (whom, whose)
-        } else {
-            (rightly, Whose::Own)
-        };
-        let damage =
-            [Some(action), turn.before, turn.after][whose as usize].map_or(0, Action::damage);
-        let damage = match made {
-            Mistake::Overcharges(extra) => (damage as i64 + extra).max(0),
-            Mistake::WrapsAt(limit) => (damage % limit) as i64,
-            _ => damage as i64,
-        };
-        health[side] -= if matches!(whom, Whom::Actor | Whom::Both) { damage } else { 0 };
-        health[1 - side] -= if matches!(whom, Whom::Opponent | Whom::Both) { damage } else { 0 };
+    for (turn, action) in (0..).map_while(action_at).enumerate() {
+        let side = turn % 2;
+        let [before, after] = neighbours(turn);
+        let applies = when.side.is_none_or(|wanted| wanted == side)
+            && when.attacks.is_none_or(|wanted| wanted == attacks(action))
+            && when.lands.is_none_or(|wanted| wanted == lands(action, [before, after]))
+            && when.first_round.is_none_or(|first| turn / 2 == if first { 0 } else { rounds - 1 });
+        let made = if applies { mistake } else { Mistake::None };
 
-        let (first, is_dead): (usize, fn(i64) -> bool) = match made {
-            Mistake::DiesWhen(Test::Never) => (0, |_| false),
-            Mistake::DiesWhen(Test::Zero) => (0, |left| left == 0),
-            Mistake::DiesWhen(Test::Negative) => (0, |left| left < 0),
-            Mistake::DiesWhen(Test::ZeroOrMinusOne) => (0, |left| left == 0 || left == -1),
-            Mistake::DiesWhen(Test::One) => (0, |left| left <= 1),
-            Mistake::ChecksLate { every_round, first }
-                if side == 1 && (every_round || round == rounds - 1) =>
-            {
-                (first, |left| left <= 0)
-            }
-            Mistake::ChecksLate { .. } => (0, |_| false),
-            // A side that this turn did not hurt is not looked at again.
-            _ if matches!(whom, Whom::Nobody) => (0, |_| false),
-            _ => (if attacks(action) { 1 - side } else { side }, |left| left <= 0),
+        let around =
+            |by: isize| action_at((turn as isize + by).rem_euclid(2 * rounds as isize) as usize);
+        let is_equal = |&other: &usize| action_at(other) == Some(action);
+        let seen = match made {
+            LooksBack(by) => [around(by - 1), after],
+            LooksAhead(by) => [before, around(by + 1)],
+            LooksUpByValue => neighbours((side..).step_by(2).find(is_equal).unwrap()),
+            OverlooksZeros => [before, after].map(|other| other.filter(|other| other.damage() > 0)),
+            _ => [before, after],
         };
-        if let Some(side) = [first, 1 - first].into_iter().find(|&side| is_dead(health[side])) {
-            return fallen(side);
+        let victims = match made {
+            Charges(victims, _) => victims,
+            _ if lands(action, seen) => [!attacks(action), attacks(action)],
+            _ => [false; 2],
+        };
+        let damage = match made {
+            Charges(_, whose) => [Some(action), before, after][whose].map_or(0, Action::damage),
+            Overcharges(extra) => action.damage().saturating_add_signed(extra),
+            WrapsAt(limit) => action.damage() % limit,
+            _ => action.damage(),
+        };
+        health[side] -= i64::from(victims[0]) * damage as i64;
+        health[1 - side] -= i64::from(victims[1]) * damage as i64;
+
+        let (first, deadly) = match made {
+            DiesAt(min, max) => (0, min..=max),
+            ChecksAfterRound(first) if side == 1 => (first, i64::MIN..=0),
+            ChecksAfterFight(first) if turn == 2 * rounds - 1 => (first, i64::MIN..=0),
+            ChecksAfterRound(_) | ChecksAfterFight(_) => continue,
+            // A side that this turn did not hurt is not looked at again.
+            _ if victims == [false; 2] => continue,
+            _ => (if attacks(action) { 1 - side } else { side }, i64::MIN..=0),
+        };
+        if let Some(side) =
+            [first, 1 - first].into_iter().find(|&side| deadly.contains(&health[side]))
+        {
+            return [Verdict::Defeat, Verdict::Victory][side];
         }
     }
     Verdict::Tie
 }
 
-fn mutants() -> Vec<(Mistake, When)> {
-    let mut local =
-        vec![Mistake::Overcharges(1), Mistake::Overcharges(-1), Mistake::OverlooksZeros];
-    for whom in [Whom::Nobody, Whom::Actor, Whom::Opponent, Whom::Both] {
-        local.extend(
-            [Whose::Own, Whose::Before, Whose::After].map(|whose| Mistake::Charges(whom, whose)),
-        );
+fn mutants() -> Vec<(Mistake, Condition)> {
+    let mut local = vec![Overcharges(1), Overcharges(-1), OverlooksZeros];
+    for victims in [[false, false], [true, false], [false, true], [true, true]] {
+        local.extend((0..3).map(|whose| Charges(victims, whose)));
     }
-    local.extend([Test::Never, Test::Zero, Test::Negative, Test::One].map(Mistake::DiesWhen));
-    local.extend(
-        [-2, -1, 0, 2]
-            .into_iter()
-            .flat_map(|by| [Mistake::LooksBack(by), Mistake::LooksAhead(-by)]),
-    );
+    // The first of these never dies.
+    local.extend([DiesAt(1, 0), DiesAt(0, 0), DiesAt(i64::MIN, -1), DiesAt(i64::MIN, 1)]);
+    local.extend([-2, -1, 0, 2].into_iter().flat_map(|by| [LooksBack(by), LooksAhead(-by)]));
+
+    let mut global =
+        [0, 1].map(|first| [ChecksAfterRound(first), ChecksAfterFight(first)]).concat();
+    global.extend([100, 255, 512, 998, 999].map(ReadsRounds));
+    global.extend([128, 256, 1000].map(WrapsAt));
 
     let mut mutants = Vec::new();
-    let either = [None, Some(true), Some(false)];
-    for (side, attacks) in
-        [None, Some(0), Some(1)].into_iter().flat_map(|side| either.map(|attacks| (side, attacks)))
-    {
-        let anywhere = When { side, attacks, ..When::default() };
-        mutants.extend(
-            [Mistake::LooksUpByValue, Mistake::DiesWhen(Test::ZeroOrMinusOne)]
-                .map(|mistake| (mistake, anywhere)),
-        );
-        for (lands, first_round) in
-            either.into_iter().flat_map(|lands| either.map(|first| (lands, first)))
-        {
+    let mut add = |mistakes: &[Mistake], when| {
+        mutants.extend(mistakes.iter().map(|&mistake| (mistake, when)));
+    };
+    add(&global, Condition::default());
+    for side in [None, Some(0), Some(1)] {
+        for attacks in [None, Some(true), Some(false)] {
+            let when = Condition { side, attacks, ..Condition::default() };
+            add(&[LooksUpByValue, DiesAt(-1, 0)], when);
+            add(&local, when);
             // A program's branches are by side, action and success. It is the ends of the fight that
             // get special cases, and those are by side and action.
-            if lands.is_none() || first_round.is_none() {
-                mutants.extend(
-                    local
-                        .iter()
-                        .map(|&mistake| (mistake, When { side, attacks, lands, first_round })),
-                );
+            for wanted in [Some(true), Some(false)] {
+                add(&local, Condition { lands: wanted, ..when });
+                add(&local, Condition { first_round: wanted, ..when });
             }
         }
     }
-    let late = [true, false]
-        .into_iter()
-        .flat_map(|every_round| [0, 1].map(|first| Mistake::ChecksLate { every_round, first }));
-    let limits = [100, 255, 512, 998, 999]
-        .map(Mistake::ReadsRounds)
-        .into_iter()
-        .chain([128, 256, 1000].map(Mistake::WrapsAt));
-    mutants.extend(late.chain(limits).map(|mistake| (mistake, When::default())));
     mutants
 }
 
-/// Small random fights, which between them show up any mutant that can be wrong on a few rounds.
-fn witnesses() -> Vec<Fight> {
-    let mut random = Random::new(1, 1);
-    let mut witness = || {
-        let len = 2 * random.range(1..=4);
-        let mut action =
-            || [Action::Attack, Action::Dodge][random.range(0..=1) as usize](random.range(0..=3));
-        let turns: Vec<_> = (0..len).map(|_| action()).collect();
-        from_turns(random.range(1..=5), &turns).unwrap()
-    };
-    (0..5000).map(|_| witness()).collect()
+/// A small random fight. Some thousands show up any mutant that can be wrong on a few rounds.
+fn witness(random: &mut Random) -> Fight {
+    let mut turns = Vec::new();
+    for _ in 0..2 * random.range(1..=4) {
+        let kind = [Action::Attack, Action::Dodge][random.range(0..=1) as usize];
+        turns.push(kind(random.range(0..=3)));
+    }
+    from_turns(random.range(1..=5), &turns)
 }
 
 #[test]
 fn the_strong_set_catches_every_mutant() {
-    let answered = |fights: Vec<Fight>| {
-        fights.into_iter().map(|fight| (fight.decide().verdict, fight)).collect::<Vec<_>>()
-    };
+    let with_verdict = |fight: Fight| (fight.decide().verdict, fight);
     let fails = |set: &[(Verdict, Fight)], mutant| {
         set.iter().any(|(verdict, fight)| play(fight, mutant) != *verdict)
     };
-    let witnesses = answered(witnesses());
-    assert!(!fails(&witnesses, (Mistake::None, When::default())));
+    let right = (Mistake::None, Condition::default());
+    let mut random = Random::new(1, 1);
+    let witnesses: Vec<_> = (0..5000).map(|_| with_verdict(witness(&mut random))).collect();
+    assert!(!fails(&witnesses, right));
 
-    let is_wrong = |&mutant: &(Mistake, When)| {
-        matches!(mutant.0, Mistake::ReadsRounds(_) | Mistake::WrapsAt(_))
-            || fails(&witnesses, mutant)
-    };
-    let wrong: Vec<_> = mutants().into_iter().filter(is_wrong).collect();
+    let mut wrong = mutants();
+    wrong.retain(|&mutant| {
+        matches!(mutant.0, ReadsRounds(_) | WrapsAt(_)) || fails(&witnesses, mutant)
+    });
     assert!(wrong.len() > 1000, "only {} mutants are wrong", wrong.len());
     for seed in 0..20 {
-        let set =
-            answered(Conquest.strong_set(seed).iter().flat_map(|case| fights(case)).collect());
-        assert!(!fails(&set, (Mistake::None, When::default())));
+        let set: Vec<_> =
+            fights(&Conquest.strong_set(seed).concat()).into_iter().map(with_verdict).collect();
+        assert!(!fails(&set, right));
         let survivors: Vec<_> = wrong.iter().filter(|&&mutant| !fails(&set, mutant)).collect();
-        assert!(
-            survivors.is_empty(),
-            "seed {seed} passes {} of {}: {survivors:?}",
-            survivors.len(),
-            wrong.len()
-        );
+        assert!(survivors.is_empty(), "seed {seed} passes {survivors:?}");
     }
 }

@@ -2,27 +2,27 @@
 //!
 //! They are made from text to text, since a `Fight` takes four times the memory.
 
-use std::iter::{once, once_with};
+use std::iter::{from_fn, once};
 use std::ops::{ControlFlow, Range};
 
 use vici::conquest::Action::{Attack, Dodge};
 use vici::conquest::{Batch, MAX_VALUE, Outcome};
 use vici::{Input, Options};
 
-use super::{MOST, from_turns, text};
-use crate::judge::problem::{Candidates, Weight};
+use super::{LIMIT, from_turns};
+use crate::judge::problem::{Variants, Weight};
 use crate::judge::problems::{LARGE_PARTS, fewer_cases, lower, parts_to_drop};
 
 /// Fewer cases, or else fewer rounds and smaller numbers.
-pub fn variants(input: &[u8]) -> Candidates<'_> {
+pub fn variants(input: &[u8]) -> Variants<'_> {
     let mut rest = input;
-    let cases = std::iter::from_fn(move || rest.split_off(..Written::first_of(rest)?.text.len()));
-    let Some(fight) = Written::first_of(input).filter(|fight| fight.text.len() == input.len())
+    let cases = from_fn(move || rest.split_off(..FightText::first(rest)?.text.len()));
+    let Some(fight) = FightText::first(input).filter(|fight| fight.text.len() == input.len())
     else {
         return Box::new(fewer_cases(cases));
     };
-    // A fight on a knife's edge stops failing when any round is dropped, so the smallest fights of
-    // all come first: most mistakes show in one of them.
+    // A close fight stops failing when any round is dropped, so the smallest fights of all come
+    // first: most mistakes show in one of them.
     let tiny = tiny(1, 2).chain(tiny(2, 1));
     let shorter = move |part| fight.refitted(Edit::Drop(part));
     let much_shorter = parts_to_drop(fight.rounds).take(LARGE_PARTS).flat_map(shorter);
@@ -32,24 +32,23 @@ pub fn variants(input: &[u8]) -> Candidates<'_> {
 
 /// The lines, and the healths and damages added up.
 pub fn weight(input: &[u8]) -> Weight {
-    lines(input)
-        .fold([0; 3], |[count, sum, _], line| [count + 1, sum + u128::from(last_number(line)), 0])
+    let add = |[count, sum, _]: Weight, line| [count + 1, sum + u128::from(last_number(line)), 0];
+    lines(input).fold([0; 3], add)
 }
 
-/// Every fight of so many rounds, with a health of 1 and damage up to `most`, the lightest first.
-fn tiny(rounds: u32, most: u64) -> impl Iterator<Item = Vec<u8>> + Send {
-    let actions: Vec<_> = (0..=most).flat_map(|damage| [Attack(damage), Dodge(damage)]).collect();
-    let turns = |number: usize| -> Vec<_> {
-        (0..2 * rounds)
-            .map(|turn| actions[number / actions.len().pow(turn) % actions.len()])
-            .collect()
-    };
-    let mut all: Vec<_> = (0..actions.len().pow(2 * rounds)).map(turns).collect();
+/// Every fight of so many rounds, with a health of 1 and damage up to `max`, the lightest first.
+fn tiny(rounds: u32, max: u64) -> impl Iterator<Item = Vec<u8>> + Send {
+    let actions: Vec<_> = (0..=max).flat_map(|damage| [Attack(damage), Dodge(damage)]).collect();
+    let mut all = vec![Vec::new()];
+    for _ in 0..2 * rounds {
+        let ending_with = |action| all.iter().map(move |turns| [&turns[..], &[action]].concat());
+        all = actions.iter().copied().flat_map(ending_with).collect();
+    }
     all.sort_by_key(|turns| turns.iter().map(|action| action.damage()).sum::<u64>());
-    all.into_iter().filter_map(|turns| Some(text(&from_turns(1, &turns)?)))
+    all.into_iter().map(|turns| from_turns(1, &turns).to_string().into())
 }
 
-fn smaller_numbers(fight: Written<'_>) -> impl Iterator<Item = Vec<u8>> + Send {
+fn smaller_numbers(fight: FightText<'_>) -> impl Iterator<Item = Vec<u8>> + Send {
     let turns = 2 * fight.rounds;
     let scaled = [
         (1, Edit::Scale(|damage| damage.min(1))),
@@ -61,12 +60,11 @@ fn smaller_numbers(fight: Written<'_>) -> impl Iterator<Item = Vec<u8>> + Send {
     let lighter = in_play.enumerate().flat_map(|(turn, action)| {
         lower(last_number(action), 0).map(move |less| Edit::Set(turn..turn + 1, less))
     });
-    let as_they_are =
+    let with_new_health =
         scaled.into_iter().chain(weaker).map(move |(health, edit)| fight.edited(health, &edit));
-    as_they_are.chain(harmless.chain(lighter).flat_map(move |edit| fight.refitted(edit)))
+    with_new_health.chain(harmless.chain(lighter).flat_map(move |edit| fight.refitted(edit)))
 }
 
-#[derive(Clone)]
 enum Edit {
     /// Leaves out these rounds.
     Drop(Range<usize>),
@@ -76,16 +74,16 @@ enum Edit {
     Scale(fn(u64) -> u64),
 }
 
-/// A fight that is written plainly.
+/// The text of a tidy fight.
 #[derive(Clone, Copy)]
-struct Written<'a> {
+struct FightText<'a> {
     text: &'a [u8],
     rounds: usize,
     health: u64,
 }
 
-impl<'a> Written<'a> {
-    fn first_of(batch: &'a [u8]) -> Option<Self> {
+impl<'a> FightText<'a> {
+    fn first(batch: &'a [u8]) -> Option<Self> {
         let header = lines(batch).next()?;
         let rounds = number(header) as usize;
         let len = lines(batch).take(1 + 2 * rounds).map(<[u8]>::len).sum();
@@ -100,31 +98,29 @@ impl<'a> Written<'a> {
     fn edited(self, health: u64, edit: &Edit) -> Vec<u8> {
         let dropped = if let Edit::Drop(rounds) = edit { rounds.len() } else { 0 };
         let mut text = format!("{} {health}\n", self.rounds - dropped).into_bytes();
-        let places = (0..2).flat_map(|side| (0..self.rounds).map(move |round| (round, side)));
-        for ((round, side), line) in places.zip(self.actions()) {
-            let mut with_damage = |damage| {
-                text.extend(&line[.."A ".len()]);
-                text.extend(itoa::Buffer::new().format(damage).bytes().chain(*b"\n"));
-            };
-            match edit {
-                Edit::Drop(rounds) if rounds.contains(&round) => {}
-                Edit::Set(turns, damage) if turns.contains(&(2 * round + side)) => {
-                    with_damage(*damage)
+        let order = (0..2).flat_map(|side| (0..self.rounds).map(move |round| (round, side)));
+        for ((round, side), line) in order.zip(self.actions()) {
+            let damage = match edit {
+                Edit::Drop(rounds) if rounds.contains(&round) => continue,
+                Edit::Set(turns, damage) if turns.contains(&(2 * round + side)) => *damage,
+                Edit::Scale(scale) => scale(last_number(line)),
+                Edit::Drop(_) | Edit::Set(..) => {
+                    text.extend(line);
+                    continue;
                 }
-                Edit::Scale(scale) => with_damage(scale(last_number(line))),
-                Edit::Drop(_) | Edit::Set(..) => text.extend(line),
-            }
+            };
+            text.extend(&line[.."A ".len()]);
+            text.extend(itoa::Buffer::new().format(damage).as_bytes());
+            text.push(b'\n');
         }
         text
     }
 
-    /// The edited fight with the same health, and with each that puts a side back on the edge.
+    /// The edited fight with the same health, and with each that leaves a side at 0 or 1.
     fn refitted(self, edit: Edit) -> impl Iterator<Item = Vec<u8>> + Send {
-        let for_losses = edit.clone();
-        let losses =
-            once_with(move || losses(&self.edited(MAX_VALUE, &for_losses))).flatten().flatten();
-        let edges = losses.flat_map(|loss| [loss, loss + 1]);
-        let edges = edges.filter(move |edge| (1..=self.health.max(MOST)).contains(edge));
+        let losses = losses(&self.edited(MAX_VALUE, &edit));
+        let edges = losses.into_iter().flatten().flat_map(|loss| [loss, loss + 1]);
+        let edges = edges.filter(move |edge| (1..=self.health.max(LIMIT)).contains(edge));
         once(self.health).chain(edges).map(move |health| self.edited(health, &edit))
     }
 }
@@ -132,11 +128,11 @@ impl<'a> Written<'a> {
 /// What each side loses in a fight that starts at the greatest health.
 fn losses(fight: &[u8]) -> Option<[u64; 2]> {
     let mut end = None;
-    let note = |outcomes: &[Outcome]| {
+    let record = |outcomes: &[Outcome]| {
         end = outcomes.first().copied().or(end);
         ControlFlow::Continue(())
     };
-    Batch::outcomes(Input::from_bytes(fight), &Options::new().threads(1), note).ok()?;
+    Batch::outcomes(Input::from_bytes(fight), &Options::new().threads(1), record).ok()?;
     end.map(|end| [end.player_health, end.enemy_health].map(|left| left.abs_diff(MAX_VALUE as i64)))
 }
 
