@@ -11,7 +11,7 @@ use vici::escape;
 
 use super::language::{Builder, Built, Style};
 use super::program::Program;
-use super::run::{Call, End, Limits, Place, Runner};
+use super::run::{Invocation, Limits, Runner, Termination, WorkDir};
 use super::set::config::{Check, CheckerSource, Protocol};
 use super::set::{Location, Sources, Tree, is_validator, read_text};
 use super::{Error, Obstacle, Result, diagnosis, pattern};
@@ -104,7 +104,7 @@ impl Checker {
         if let (Sources::File(Location::Disk(_)), Some(_)) = (&source.sources, &program.language) {
             // It runs from a copy, and its modules lie beside the original.
             let original = std::path::absolute(path).map_err(|error| Error::at(path, error))?;
-            program.call.search_modules_in(original.parent().into_iter());
+            program.call.prepend_module_path(original.parent().into_iter());
         }
         Ok(Self { source: Arc::clone(source), program })
     }
@@ -116,14 +116,14 @@ impl Checker {
         check: &Check,
         texts: [&[u8]; 3],
     ) -> Result<Option<String>, Obstacle> {
-        let folder = runner.folder()?;
+        let folder = runner.temp_dir()?;
         let write = |name: &str, text: &[u8]| {
             let path = folder.path().join(name);
             fs::write(&path, text).map(|()| path.into_os_string())
         };
         let [input, output, answer] = texts;
         let feedback = folder.path().join("feedback");
-        let mut call = Call { place: Place::Here, ..self.program.call.clone() };
+        let mut call = Invocation { work_dir: WorkDir::Inherited, ..self.program.call.clone() };
         let mut stdin: &[u8] = b"";
         call.args.push(write("input", input)?);
         if self.source.protocol == Protocol::Kattis {
@@ -145,10 +145,14 @@ impl Checker {
         let time = self.source.time_limit.unwrap_or(LIMITS.time);
         let run = runner.run(&call, stdin, Limits { time, ..LIMITS });
         let run = run.map_err(|error| failed(Obstacle::cannot_run(&call, &error).to_string()))?;
-        let status = match run.end {
-            End::Exited(status) => status,
-            End::TooSlow => return Err(failed(format!("stopped after {} s", time.as_secs_f64()))),
-            End::Flooded | End::TooLarge => return Err(failed("too much output".into())),
+        let status = match run.termination {
+            Termination::Exited(status) => status,
+            Termination::TimeLimit => {
+                return Err(failed(format!("stopped after {} s", time.as_secs_f64())));
+            }
+            Termination::OutputLimit | Termination::MemoryLimit => {
+                return Err(failed("too much output".into()));
+            }
         };
         let said = [run.output.stdout, run.output.stderr].join(&b'\n');
         let text = self.program.in_users_terms(&said);

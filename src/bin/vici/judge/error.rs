@@ -6,7 +6,7 @@ use std::path::Path;
 
 use vici::escape;
 
-use super::run::{Call, Place};
+use super::run::{Invocation, WorkDir};
 
 /// Why a command could not do its check. The text names its subject.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -38,21 +38,22 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
-    pub(super) fn cannot_run(call: &Call, error: &io::Error) -> Self {
-        let (path, name) = (Path::new(&call.name), escape::text(call.name.as_encoded_bytes()));
+    pub(super) fn cannot_run(call: &Invocation, error: &io::Error) -> Self {
+        let (path, name) =
+            (Path::new(&call.program), escape::text(call.program.as_encoded_bytes()));
         let cause = escape::text(error.to_string().as_bytes());
-        let hint = match call.place {
+        let hint = match call.work_dir {
             _ if error.kind() != io::ErrorKind::NotFound => String::new(),
-            Place::Empty | Place::In(_) => {
+            WorkDir::Temporary | WorkDir::Fixed(_) => {
                 return Self::Unsupported(format!("{name} is not installed, or not on the PATH"));
             }
-            Place::Here if path.components().count() == 1 && path.is_file() => {
+            WorkDir::Inherited if path.components().count() == 1 && path.is_file() => {
                 format!("; for the file in this folder, write ./{name}")
             }
-            Place::Here if name.contains(' ') && !path.exists() => {
+            WorkDir::Inherited if name.contains(' ') && !path.exists() => {
                 format!("; no shell reads the command, so leave out the quotes: -- {name}")
             }
-            Place::Here => String::new(),
+            WorkDir::Inherited => String::new(),
         };
         Self::Failed(format!("{name}: cannot run: {cause}{hint}"))
     }

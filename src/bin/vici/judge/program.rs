@@ -8,14 +8,14 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use tempfile::TempDir;
 
 use super::language::Style;
-use super::run::{Call, Place};
+use super::run::{Invocation, WorkDir};
 use super::{Error, Result, diagnosis};
 
 /// How much of a command's files is searched for the name of a data file.
 const SEARCHED: u64 = 1 << 20;
 
 pub struct Program {
-    pub call: Call,
+    pub call: Invocation,
     pub style: Style,
     /// `None` unless it was built by the table of languages.
     pub language: Option<String>,
@@ -56,16 +56,17 @@ impl Program {
         let mut files =
             std::iter::once(head).chain(args.iter().map(|arg| self::head(arg.as_ref())));
         let data_file = files.find_map(|bytes| diagnosis::usual_data_file(&bytes));
-        let call = Call { name, args, env: Vec::new(), place: Place::Here };
+        let call =
+            Invocation { program: name, args, env: Vec::new(), work_dir: WorkDir::Inherited };
         Ok(Self { data_file, ..Self::new(call) })
     }
 
-    pub fn built(call: Call, copy: SourceCopy, style: Style, source: &str) -> Self {
+    pub fn built(call: Invocation, copy: SourceCopy, style: Style, source: &str) -> Self {
         let data_file = diagnosis::named_data_file(source);
         Self { style, data_file, copy: Some(copy), ..Self::new(call) }
     }
 
-    fn new(call: Call) -> Self {
+    fn new(call: Invocation) -> Self {
         Self {
             call,
             style: Style::Program,

@@ -9,9 +9,9 @@ use super::checker::Checker;
 use super::language::{Builder, Built, Languages, Style};
 use super::program::Program;
 use super::rules::{Flags, Rules};
-use super::run::{End, Limits, Output, Run, Runner};
+use super::run::{Limits, Output, Run, Runner, Termination};
 use super::set::{Answer, Case, Set, Sources};
-use super::verdict::{Cost, Judged, Verdict};
+use super::verdict::{Judged, Verdict};
 use super::{Error, Fault, Obstacle, Problem, Result, diagnosis};
 
 /// Unless the set has a limit, a program may write this much, and twice the answer if that is more.
@@ -138,11 +138,6 @@ impl Referee {
             .flatten()
             .or(program.data_file.clone())
             .filter(|_| verdict != Verdict::Accepted);
-        let cost = Cost {
-            seconds: Some(run.time.as_secs_f64()),
-            cpu_seconds: run.usage.map(|usage| usage.cpu_time.as_secs_f64()),
-            peak_memory: run.usage.map(|usage| usage.peak_memory),
-        };
         let check = &self.rules.checks[*index];
         let partial_credit = if check.checkers.is_empty() {
             check.comparison.partial_credit(expected, &run.output.stdout)
@@ -152,10 +147,10 @@ impl Referee {
         let judged = Judged {
             name: name.clone(),
             verdict,
-            cost,
+            usage: run.usage,
             detail,
             index: *index,
-            own_time: run.own_time,
+            charged_time: run.charged_time,
             partial_credit,
             data_file,
             may_be_function: program.may_be_function,
@@ -181,19 +176,23 @@ impl Referee {
         question: &Question,
     ) -> Result<(Verdict, String), Obstacle> {
         let Limits { time, memory, output } = self.limits(program, question);
-        Ok(match run.end {
-            End::TooSlow => (Verdict::TimeLimit, format!("stopped after {} s", time.as_secs_f64())),
-            End::Flooded => (Verdict::OutputLimit, format!("stopped after {output} bytes")),
-            End::TooLarge => {
+        Ok(match run.termination {
+            Termination::TimeLimit => {
+                (Verdict::TimeLimit, format!("stopped after {} s", time.as_secs_f64()))
+            }
+            Termination::OutputLimit => {
+                (Verdict::OutputLimit, format!("stopped after {output} bytes"))
+            }
+            Termination::MemoryLimit => {
                 (Verdict::MemoryLimit, format!("over {:.1} MB", memory.unwrap_or(0) as f64 / 1e6))
             }
-            End::Exited(status) if !status.success() => {
+            Termination::Exited(status) if !status.success() => {
                 let crash = program.crash(status, &run.output.stderr);
                 let is_too_large =
                     self.rules.memory_limit.is_some() && diagnosis::is_out_of_memory(&crash);
                 (if is_too_large { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
             }
-            End::Exited(_) => match self.objection(question, &run.output.stdout)? {
+            Termination::Exited(_) => match self.objection(question, &run.output.stdout)? {
                 Some(why) => (Verdict::WrongAnswer, why),
                 None => (Verdict::Accepted, String::new()),
             },

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use super::run::Memory;
+use super::run::Usage;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -80,7 +80,7 @@ pub struct Judged {
     pub name: String,
     pub verdict: Verdict,
     #[serde(flatten)]
-    pub cost: Cost,
+    pub usage: Usage,
     /// What went wrong, safe to show.
     pub detail: String,
     /// The case's, in the set.
@@ -88,7 +88,7 @@ pub struct Judged {
     pub index: usize,
     /// What counted against the time limit.
     #[serde(skip)]
-    pub own_time: Duration,
+    pub charged_time: Duration,
     /// The share of the case's points that it earns if it has failed.
     #[serde(skip)]
     pub partial_credit: f64,
@@ -121,24 +121,4 @@ pub fn hint(cases: &[Judged]) -> Option<String> {
     }
     let may_be_function = cases.first()?.may_be_function && cases.iter().all(Judged::has_failed);
     may_be_function.then(|| "it defines `solution` but reads input, so it was run as a program; try --style function".into())
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Cost {
-    pub seconds: Option<f64>,
-    pub cpu_seconds: Option<f64>,
-    #[serde(rename = "peak_memory_bytes")]
-    pub peak_memory: Option<Memory>,
-}
-
-impl Cost {
-    /// The larger of each figure.
-    pub fn max(self, other: Self) -> Self {
-        let max = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::max);
-        Self {
-            seconds: max(self.seconds, other.seconds),
-            cpu_seconds: max(self.cpu_seconds, other.cpu_seconds),
-            peak_memory: self.peak_memory.max(other.peak_memory),
-        }
-    }
 }

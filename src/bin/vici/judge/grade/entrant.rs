@@ -79,7 +79,7 @@ impl<'a> Entrant<'a> {
     /// The time of its slowest run, unless it was too slow for one.
     pub fn slowest_run(&self) -> Option<Duration> {
         let is_in_time = self.judged().all(|case| case.verdict != Verdict::TimeLimit);
-        self.judged().map(|case| case.own_time).max().filter(|_| is_in_time)
+        self.judged().map(|case| case.charged_time).max().filter(|_| is_in_time)
     }
 
     /// Forgets its runs, and keeps its build.

@@ -10,9 +10,10 @@ use super::submissions::Submission;
 use crate::judge::Fault;
 use crate::judge::language::{CompileError, Style};
 use crate::judge::program::Program;
+use crate::judge::run::Usage;
 use crate::judge::scoring::Group;
 use crate::judge::shrink::Counterexample;
-use crate::judge::verdict::{Cost, Judged, Verdict, first_failure, hint};
+use crate::judge::verdict::{Judged, Verdict, first_failure, hint};
 
 /// Of the report as JSON. It goes up when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -44,7 +45,7 @@ pub struct Row {
     pub total: usize,
     /// The most that any case took.
     #[serde(flatten)]
-    pub cost: Cost,
+    pub usage: Usage,
     /// What went wrong first, safe to show.
     pub detail: String,
     pub hint: Option<String>,
@@ -115,7 +116,7 @@ impl Row {
             as_expected: false,
             passed: 0,
             total,
-            cost: Cost::default(),
+            usage: Usage::default(),
             detail: String::new(),
             hint: None,
             cases: Vec::new(),
@@ -163,7 +164,7 @@ impl Row {
             self.decisive_case = cases.iter().position(|other| other.index == case.index);
         }
         self.passed = cases.iter().filter(|case| !case.has_failed()).count();
-        self.cost = cases.iter().map(|case| case.cost).fold(Cost::default(), Cost::max);
+        self.usage = cases.iter().map(|case| case.usage).fold(Usage::default(), Usage::max);
         self.hint = hint(&cases);
         self.cases = cases;
     }

@@ -232,7 +232,7 @@ fn depth_in_verdict_folder(root: &Path, inside: &Path) -> usize {
 }
 
 /// With no link, `.` or `..` among the folders that are on the disk. A link to a submission keeps
-/// its own place, since one source may be filed in several.
+/// its own work_dir, since one source may be filed in several.
 fn whole_path(path: &Path) -> PathBuf {
     let path = Path::new(".").join(path);
     let last_is_name = path.file_name().is_some();

@@ -11,7 +11,7 @@ use super::source::{Source, Style};
 use super::template::Values;
 use super::{Language, Languages, Naming};
 use crate::judge::program::{Program, SourceCopy};
-use crate::judge::run::{Call, End, Limits, Place, Runner};
+use crate::judge::run::{Invocation, Limits, Runner, Termination, WorkDir};
 use crate::judge::set::{Location, Sources, Tree, resolve};
 use crate::judge::{Obstacle, diagnosis};
 
@@ -81,12 +81,12 @@ impl Builder<'_> {
             return Ok(Built::Refused(CompileError { language, ..error }));
         }
         values.set("source", start);
-        let run = values.call(&language.run, Place::Empty);
+        let run = values.call(&language.run, WorkDir::Temporary);
         let mut run = run.ok_or_else(|| Obstacle::Unsupported("`run` names no program".into()))?;
         if !project.modules.is_empty() {
             // A script in a package imports its modules from any folder above it.
             let above = copy.own_folder().ancestors().skip(1);
-            run.search_modules_in(above.take_while(|folder| folder.starts_with(&copy.root)));
+            run.prepend_module_path(above.take_while(|folder| folder.starts_with(&copy.root)));
         }
         let mut program = Program::built(run, copy, style, &source.uncommented);
         if let Sources::Folder(_) = sources {
@@ -101,17 +101,17 @@ impl Builder<'_> {
 
     /// For a folder that brings its own `run` script, or a `build` script that makes one.
     pub fn build_by_scripts(&self, tree: &Tree) -> Result<Built, Obstacle> {
-        let folder = self.runner.folder()?;
+        let folder = self.runner.temp_dir()?;
         let root = folder.path().join("sources");
         copy_files(&files_of(tree, self.languages)?, &root)?;
         let (build, run) = (root.join("build"), root.join("run"));
         let copy = SourceCopy { folder, root, path: run.clone(), original: "run".into() };
-        let call = |script: PathBuf| -> io::Result<Call> {
+        let call = |script: PathBuf| -> io::Result<Invocation> {
             // The files of a zip have no modes.
             #[cfg(unix)]
             fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-            let place = Place::In(copy.root.clone());
-            Ok(Call { name: script.into(), args: Vec::new(), env: Vec::new(), place })
+            let work_dir = WorkDir::Fixed(copy.root.clone());
+            Ok(Invocation { program: script.into(), args: Vec::new(), env: Vec::new(), work_dir })
         };
         if build.exists()
             && let Some(error) = self.compile(call(build)?, COMPILE_SECONDS, &copy)?
@@ -148,7 +148,7 @@ impl Builder<'_> {
         sources: &Sources,
         style: Style,
     ) -> Result<(SourceCopy, Vec<PathBuf>), Obstacle> {
-        let folder = self.runner.folder()?;
+        let folder = self.runner.temp_dir()?;
         // The files of a folder have any names, so they are kept apart from what is built.
         let root = match sources {
             Sources::File(_) => folder.path().to_owned(),
@@ -205,7 +205,7 @@ impl Builder<'_> {
         for choice in project.module_choices() {
             let chosen = choice.iter().map(|&index| modules[index].as_path());
             values.set_all("source", [start].into_iter().chain(chosen));
-            let compiler = values.call(&language.compile, Place::In(copy.own_folder().into()));
+            let compiler = values.call(&language.compile, WorkDir::Fixed(copy.own_folder().into()));
             let Some(compiler) = compiler else { return Ok(None) };
             let Some(error) = self.compile(compiler, seconds, copy)? else { return Ok(None) };
             first_error.get_or_insert(error);
@@ -216,7 +216,7 @@ impl Builder<'_> {
     /// Why `compiler` fails, if it does.
     fn compile(
         &self,
-        mut compiler: Call,
+        mut compiler: Invocation,
         seconds: u16,
         copy: &SourceCopy,
     ) -> Result<Option<CompileError>, Obstacle> {
@@ -227,12 +227,12 @@ impl Builder<'_> {
         let run = self.runner.run(&compiler, b"", limits);
         let run = run.map_err(|error| Obstacle::cannot_run(&compiler, &error))?;
         let said = copy.in_users_terms(&[run.output.stderr, run.output.stdout].join(&b'\n'));
-        let first = match run.end {
-            End::Exited(status) if status.success() => return Ok(None),
-            End::TooSlow => format!("the compiler was stopped after {seconds} s"),
-            End::TooLarge => "the compiler was stopped at 4 GiB of memory".into(),
-            End::Flooded => "the compiler was stopped after 8 MiB of output".into(),
-            End::Exited(status) => {
+        let first = match run.termination {
+            Termination::Exited(status) if status.success() => return Ok(None),
+            Termination::TimeLimit => format!("the compiler was stopped after {seconds} s"),
+            Termination::MemoryLimit => "the compiler was stopped at 4 GiB of memory".into(),
+            Termination::OutputLimit => "the compiler was stopped after 8 MiB of output".into(),
+            Termination::Exited(status) => {
                 let error = diagnosis::first_error(&said, &copy.original.to_string_lossy())
                     .unwrap_or_else(|| format!("the compiler failed with {status}"));
                 // A version manager's shim says so when the compiler behind it is missing.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::judge::pattern;
-use crate::judge::run::{Call, Place};
+use crate::judge::run::{Invocation, WorkDir};
 
 /// What each name stands for. A word that holds a name is repeated for each of its values.
 #[derive(Clone, Default)]
@@ -23,9 +23,14 @@ impl Values {
     }
 
     /// `None` if no word is left.
-    pub fn call(&self, words: &[String], place: Place) -> Option<Call> {
+    pub fn call(&self, words: &[String], work_dir: WorkDir) -> Option<Invocation> {
         let mut words = words.iter().flat_map(|word| self.expand(word));
-        Some(Call { name: words.next()?, args: words.collect(), env: Vec::new(), place })
+        Some(Invocation {
+            program: words.next()?,
+            args: words.collect(),
+            env: Vec::new(),
+            work_dir,
+        })
     }
 
     /// Braces around any other name stay, for they are common in code.

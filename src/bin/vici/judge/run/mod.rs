@@ -1,15 +1,13 @@
 //! Runs programs within limits, many at a time. It is no sandbox.
 
 #[cfg(unix)]
-mod keeper;
+mod groups;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod process;
-mod result;
 #[cfg(unix)]
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]
-mod system;
+mod procfs;
+mod result;
 mod watch;
 
 use std::env;
@@ -21,144 +19,130 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{PoisonError, RwLock};
 
 #[cfg(unix)]
-pub use keeper::kill_programs;
-pub use result::{End, Memory, Output, Run};
+pub use groups::kill_programs;
+use result::Interference;
+pub use result::{Output, PeakMemory, Run, Termination, Usage};
 use tempfile::TempDir;
 pub use watch::Limits;
-use watch::{Setback, watch};
 
 /// How often a run is repeated if vici keeps being suspended.
-const MOST_REPEATS: usize = 5;
-/// With no memory limit. Endless recursion must not take all of the machine's memory.
-const STACK: u64 = 1 << 30;
+const MAX_RETRIES: usize = 5;
+/// The stack limit if there is no memory limit, so that endless recursion cannot use up all RAM.
+const DEFAULT_STACK: u64 = 1 << 30;
 
-/// A program with its arguments. No shell reads them.
-#[derive(Clone)]
-pub struct Call {
-    pub name: OsString,
+/// A command line, which no shell reads. Unlike a [`Command`], threads can share and clone it.
+#[derive(Clone, Default)]
+pub struct Invocation {
+    pub program: OsString,
     pub args: Vec<OsString>,
     pub env: Vec<(&'static str, OsString)>,
-    pub place: Place,
+    pub work_dir: WorkDir,
 }
 
-impl Call {
-    /// Has Python and Node look for modules in `folders` first.
-    pub fn search_modules_in<'a>(&mut self, folders: impl Iterator<Item = &'a Path> + Clone) {
+#[derive(Clone, Default)]
+pub enum WorkDir {
+    #[default]
+    Inherited,
+    /// An empty folder for each run.
+    Temporary,
+    Fixed(PathBuf),
+}
+
+impl Invocation {
+    /// Makes Python and Node look for modules in `folders` first.
+    pub fn prepend_module_path<'a>(&mut self, folders: impl Iterator<Item = &'a Path> + Clone) {
         for name in ["PYTHONPATH", "NODE_PATH"] {
-            let others = env::var_os(name);
-            let all =
-                folders.clone().map(Path::to_owned).chain(others.iter().flat_map(env::split_paths));
-            self.env.extend(env::join_paths(all).map(|all| (name, all)));
+            let mut paths: Vec<PathBuf> = folders.clone().map(Path::to_owned).collect();
+            paths.extend(env::var_os(name).iter().flat_map(env::split_paths));
+            self.env.extend(env::join_paths(paths).map(|paths| (name, paths)));
         }
     }
-}
-
-/// A run's working folder.
-#[derive(Clone)]
-pub enum Place {
-    /// Where vici was started.
-    Here,
-    /// A new one for each run.
-    Empty,
-    In(PathBuf),
 }
 
 /// Owns the temporary folder that everything is built and run in. A process has at most one.
 pub struct Runner {
     scratch: TempDir,
-    /// Runs share it, but for one that needs the machine to itself.
-    machine: RwLock<()>,
+    /// Every run holds a read lock, except a retry, which runs alone under the write lock.
+    cores: RwLock<()>,
     started: AtomicUsize,
-    ended: AtomicUsize,
+    finished: AtomicUsize,
 }
 
 impl Runner {
     /// A program's stack may grow to `memory_limit`.
     pub fn new(memory_limit: Option<u64>) -> io::Result<Self> {
-        let stack = memory_limit.unwrap_or(STACK);
+        let stack = memory_limit.unwrap_or(DEFAULT_STACK);
         let parent = std::path::absolute(env::temp_dir())?;
         let scratch = process::prepare(tempfile::Builder::new().prefix("vici-"), &parent, stack)?;
-        Ok(Self { scratch, machine: RwLock::new(()), started: 0.into(), ended: 0.into() })
+        Ok(Self { scratch, cores: RwLock::new(()), started: 0.into(), finished: 0.into() })
     }
 
-    /// An empty folder, which even a signal does not leave behind.
-    pub fn folder(&self) -> io::Result<TempDir> {
+    /// An empty folder, which is removed even if a signal ends vici.
+    pub fn temp_dir(&self) -> io::Result<TempDir> {
         tempfile::Builder::new().prefix("").tempdir_in(&self.scratch)
     }
 
-    /// Runs `call` with `input` as its standard input.
+    /// Runs a program with `input` as its stdin.
     ///
-    /// vici's own doings must not decide a verdict. So a run that ran out of time is repeated alone
-    /// if it had to wait for a core beside other runs, or if vici was suspended.
-    pub fn run(&self, call: &Call, input: &[u8], limits: Limits) -> io::Result<Run> {
-        let (mut run, mut setback) = self.run_beside_others(call, input, limits)?;
-        for _ in 0..MOST_REPEATS {
-            if setback.is_none() {
+    /// vici's own load must not decide a verdict. So a run that timed out is repeated alone if other
+    /// runs kept it waiting for a core, or if vici was suspended.
+    pub fn run(&self, invocation: &Invocation, input: &[u8], limits: Limits) -> io::Result<Run> {
+        let mut run = self.run_once(invocation, input, limits)?;
+        for _ in 0..MAX_RETRIES {
+            if run.interference.is_none() {
                 break;
             }
-            let _alone = self.machine.write().unwrap_or_else(PoisonError::into_inner);
-            (run, setback) = self.attempt(call, input, limits)?;
-            setback.take_if(|setback| *setback == Setback::Starved);
+            let _exclusive = self.cores.write().unwrap_or_else(PoisonError::into_inner);
+            run = self.execute(invocation, input, limits)?;
+            run.interference.take_if(|cause| *cause == Interference::Starved);
         }
         Ok(run)
     }
 
-    /// As [`Self::run`], for a caller that has no time for a second attempt.
-    pub fn run_once(&self, call: &Call, input: &[u8], limits: Limits) -> io::Result<Run> {
-        self.run_beside_others(call, input, limits).map(|(run, _)| run)
-    }
-
-    fn run_beside_others(
+    /// As [`Self::run`], with no retry.
+    pub fn run_once(
         &self,
-        call: &Call,
+        invocation: &Invocation,
         input: &[u8],
         limits: Limits,
-    ) -> io::Result<(Run, Option<Setback>)> {
-        let _shared = self.machine.read().unwrap_or_else(PoisonError::into_inner);
-        let ended_before = self.ended.load(SeqCst);
+    ) -> io::Result<Run> {
+        let _shared = self.cores.read().unwrap_or_else(PoisonError::into_inner);
+        let finished_before = self.finished.load(SeqCst);
         self.started.fetch_add(1, SeqCst);
-        let attempt = self.attempt(call, input, limits);
-        let was_alone = self.started.load(SeqCst) == ended_before + 1;
-        self.ended.fetch_add(1, SeqCst);
-        let (run, mut setback) = attempt?;
-        setback.take_if(|setback| *setback == Setback::Starved && was_alone);
-        Ok((run, setback))
+        let run = self.execute(invocation, input, limits);
+        let was_alone = self.started.load(SeqCst) == finished_before + 1;
+        self.finished.fetch_add(1, SeqCst);
+        let mut run = run?;
+        run.interference.take_if(|cause| *cause == Interference::Starved && was_alone);
+        Ok(run)
     }
 
-    fn attempt(
-        &self,
-        call: &Call,
-        input: &[u8],
-        limits: Limits,
-    ) -> io::Result<(Run, Option<Setback>)> {
-        // Judges give a file, which programs measure and map. A copy is one that they cannot spoil.
+    fn execute(&self, invocation: &Invocation, input: &[u8], limits: Limits) -> io::Result<Run> {
+        // On other judges stdin is a file, so programs stat and map it. A copy protects the original.
         let mut stdin = tempfile::tempfile_in(&self.scratch)?;
         stdin.write_all(input)?;
         stdin.rewind()?;
 
-        let mut command = Command::new(&call.name);
-        command.args(&call.args).stdin(stdin);
-        let empty;
-        let folder = match &call.place {
-            Place::Here => None,
-            Place::In(folder) => Some(folder.as_path()),
-            Place::Empty => {
-                empty = self.folder()?;
-                Some(empty.path())
-            }
+        let mut command = Command::new(&invocation.program);
+        command.args(&invocation.args).stdin(stdin);
+        let mut temporary = None;
+        let folder = match &invocation.work_dir {
+            WorkDir::Inherited => None,
+            WorkDir::Temporary => Some(temporary.insert(self.temp_dir()?).path()),
+            WorkDir::Fixed(folder) => Some(folder.as_path()),
         };
         if let Some(folder) = folder {
             // Under another locale, messages may be translated, and Java may refuse a class's name.
             command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C.UTF-8");
         }
-        command.envs(call.env.iter().cloned());
-        watch(command, limits)
+        command.envs(invocation.env.iter().cloned());
+        watch::watch(command, limits)
     }
 }
 
 #[cfg(unix)]
 impl Drop for Runner {
     fn drop(&mut self) {
-        keeper::give_way();
+        groups::block_if_terminating();
     }
 }

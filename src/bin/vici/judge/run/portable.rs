@@ -1,8 +1,7 @@
-//! A program on a system without process groups. Its children are not stopped, nor its usage known.
+//! A program on a system without process groups. Its children are not killed, nor its usage known.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
@@ -17,7 +16,7 @@ pub fn prepare(builder: &mut tempfile::Builder, parent: &Path, _stack: u64) -> i
 
 pub struct Process {
     child: Child,
-    /// Standard output and standard error. Unlike a pipe, a file can be read without blocking.
+    /// stdout and stderr. Unlike a pipe, a file can be read without blocking.
     files: [NamedTempFile<File>; 2],
 }
 
@@ -28,18 +27,18 @@ impl Process {
         Ok(Self { child, files })
     }
 
-    /// Waits up to `patience` for output, or for the exit, which is a break.
-    pub fn wait(&mut self, patience: Duration, output: &mut Output) -> io::Result<ControlFlow<()>> {
-        std::thread::sleep(patience.min(Duration::from_millis(1)));
-        self.collect(output)?;
-        Ok(self.child.try_wait()?.map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(())))
+    /// Waits up to `timeout`, and reads the new output. Returns whether it has exited.
+    pub fn wait(&mut self, timeout: Duration, output: &mut Output) -> io::Result<bool> {
+        std::thread::sleep(timeout.min(Duration::from_millis(1)));
+        self.drain(output)?;
+        Ok(self.child.try_wait()?.is_some())
     }
 
-    pub fn memory(&self) -> u64 {
+    pub fn resident_bytes(&self) -> u64 {
         0
     }
 
-    pub fn time_without_a_core(&self) -> Option<Duration> {
+    pub fn run_queue_time(&self) -> Option<Duration> {
         None
     }
 
@@ -51,17 +50,17 @@ impl Process {
         Duration::ZERO
     }
 
-    pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Option<Usage>)> {
+    pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Usage)> {
         let _ = self.child.kill();
         let status = self.child.wait()?;
-        self.collect(output)?;
-        Ok((status, None))
+        self.drain(output)?;
+        Ok((status, Usage::default()))
     }
 
     /// Reads no more than the files hold now, however fast they grow.
-    fn collect(&mut self, output: &mut Output) -> io::Result<()> {
-        for (file, into) in self.files.iter().zip([&mut output.stdout, &mut output.stderr]) {
-            file.take(file.as_file().metadata()?.len()).read_to_end(into)?;
+    fn drain(&mut self, output: &mut Output) -> io::Result<()> {
+        for (file, buffer) in self.files.iter().zip([&mut output.stdout, &mut output.stderr]) {
+            file.take(file.as_file().metadata()?.len()).read_to_end(buffer)?;
         }
         output.trim_stderr();
         Ok(())

@@ -1,26 +1,36 @@
-//! What a run leaves.
+//! The result of running a program.
 
 use std::process::ExitStatus;
 use std::time::Duration;
+
+use serde::Serialize;
 
 /// This much of stderr is kept from each end: a compiler's error is first, and a crash is last.
 const STDERR_KEPT: usize = 128 << 10;
 
 pub struct Run {
-    pub end: End,
+    pub termination: Termination,
     pub output: Output,
-    /// By the wall clock.
-    pub time: Duration,
-    /// What counts against the time limit: that, less the time spent waiting for a core.
-    pub own_time: Duration,
-    pub usage: Option<Usage>,
+    pub usage: Usage,
+    /// What counts against the time limit: wall-clock time, less the time spent waiting for a core.
+    pub charged_time: Duration,
+    pub(super) interference: Option<Interference>,
 }
 
-pub enum End {
+pub enum Termination {
     Exited(ExitStatus),
-    TooSlow,
-    TooLarge,
-    Flooded,
+    TimeLimit,
+    MemoryLimit,
+    OutputLimit,
+}
+
+/// Why a timeout may not be the program's fault.
+#[derive(PartialEq, Eq)]
+pub enum Interference {
+    /// It had to wait for a core.
+    Starved,
+    /// vici was stopped meanwhile, as by Ctrl-Z.
+    Suspended,
 }
 
 #[derive(Default)]
@@ -37,17 +47,32 @@ impl Output {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct Usage {
-    pub cpu_time: Duration,
-    pub peak_memory: Memory,
+    /// Wall-clock time.
+    pub seconds: Option<f64>,
+    pub cpu_seconds: Option<f64>,
+    #[serde(rename = "peak_memory_bytes")]
+    pub peak_memory: Option<PeakMemory>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+impl Usage {
+    /// The larger of each figure.
+    pub fn max(self, other: Self) -> Self {
+        let max = |a, b| if a < b { b } else { a };
+        Self {
+            seconds: max(self.seconds, other.seconds),
+            cpu_seconds: max(self.cpu_seconds, other.cpu_seconds),
+            peak_memory: self.peak_memory.max(other.peak_memory),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(transparent)]
-pub struct Memory {
+pub struct PeakMemory {
     pub bytes: u64,
-    /// A child starts out counted with its parent's memory, so a smaller one's own is not known.
+    /// A child inherits its parent's peak RSS, which hides a smaller peak of its own.
     #[serde(skip)]
     pub is_upper_bound: bool,
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::run::Memory;
+use crate::judge::run::PeakMemory;
 use crate::judge::verdict::Verdict;
 
 pub fn seconds(seconds: Option<f64>) -> String {
     seconds.map_or_else(String::new, |seconds| format!("{seconds:.3} s"))
 }
 
-pub fn memory(memory: Option<Memory>) -> String {
-    memory.map_or_else(String::new, |Memory { bytes, is_upper_bound }| {
+pub fn memory(memory: Option<PeakMemory>) -> String {
+    memory.map_or_else(String::new, |PeakMemory { bytes, is_upper_bound }| {
         format!("{}{:.1} MB", if is_upper_bound { "<" } else { "" }, bytes as f64 / 1e6)
     })
 }

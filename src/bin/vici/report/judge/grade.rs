@@ -27,9 +27,9 @@ const COLUMNS: [Column; 8] = [
             .zip(row.max_points)
             .map_or_else(String::new, |(points, max)| format!("{points}/{max}"))
     }),
-    ("time", |row| cells::seconds(row.cost.seconds)),
-    ("CPU", |row| cells::seconds(row.cost.cpu_seconds)),
-    ("memory", |row| cells::memory(row.cost.peak_memory)),
+    ("time", |row| cells::seconds(row.usage.seconds)),
+    ("CPU", |row| cells::seconds(row.usage.cpu_seconds)),
+    ("memory", |row| cells::memory(row.usage.peak_memory)),
 ];
 const VERDICT_COLUMN: usize = 2;
 
@@ -40,12 +40,12 @@ const CSV_COLUMNS: [Column; 13] = [
     ("passed", |row| row.passed.to_string()),
     ("total", |row| row.total.to_string()),
     ("expected", |row| row.expected.to_string()),
-    ("seconds", |row| row.cost.seconds.map_or_else(String::new, |time| format!("{time:.3}"))),
+    ("seconds", |row| row.usage.seconds.map_or_else(String::new, |time| format!("{time:.3}"))),
     ("cpu_seconds", |row| {
-        row.cost.cpu_seconds.map_or_else(String::new, |time| format!("{time:.3}"))
+        row.usage.cpu_seconds.map_or_else(String::new, |time| format!("{time:.3}"))
     }),
     ("peak_memory_bytes", |row| {
-        row.cost.peak_memory.map_or_else(String::new, |peak| peak.bytes.to_string())
+        row.usage.peak_memory.map_or_else(String::new, |peak| peak.bytes.to_string())
     }),
     ("detail", detail),
     ("minimal_case", |row| {

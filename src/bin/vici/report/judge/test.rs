@@ -31,12 +31,12 @@ impl Log {
     }
 
     fn row(&self, case: &Judged) -> String {
-        let Judged { name, verdict, cost, detail, .. } = case;
+        let Judged { name, verdict, usage, detail, .. } = case;
         let code =
             self.look.paint(if case.has_failed() { BAD } else { GOOD }, &format!("{verdict:3}"));
-        let (time, memory) = (cells::seconds(cost.seconds), cells::memory(cost.peak_memory));
+        let (time, memory) = (cells::seconds(usage.seconds), cells::memory(usage.peak_memory));
         let cpu =
-            cost.cpu_seconds.map(|cpu| cells::seconds(Some(cpu)) + " CPU").unwrap_or_default();
+            usage.cpu_seconds.map(|cpu| cells::seconds(Some(cpu)) + " CPU").unwrap_or_default();
         format!("{code}  {name:0$}  {time:>8}  {memory:>9}  {cpu}  {detail}", self.name_width)
     }
 }
