@@ -1,45 +1,35 @@
-//! A checker, built and called by its own protocol.
+//! Builds a checker, and calls it by its protocol.
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{MAIN_SEPARATOR_STR, Path};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use regex_lite::Regex;
 use vici::escape;
 
-use super::language::{Builder, Built, Style};
-use super::program::Program;
+use super::language::Builder;
+use super::program::{Program, Style};
 use super::run::{Invocation, Limits, Runner, Termination, WorkDir};
 use super::set::config::{Check, CheckerSource, Protocol};
 use super::set::{Location, Sources, Tree, is_validator, read_text};
-use super::{Error, Obstacle, Result, diagnosis, pattern};
+use super::{Error, Result, diagnosis, pattern};
 use crate::exclude::Excludes;
 
 const LIMITS: Limits = Limits { time: Duration::from_secs(20), memory: None, output: 8 << 20 };
-/// testlib's statuses for a wrong answer, a wrong format, extra output and a missing end.
+/// testlib's exit codes for a wrong answer, a wrong format, extra output and an early end.
 const TESTLIB_REJECTIONS: [i32; 4] = [1, 2, 4, 8];
 const TESTLIB_POINTS: i32 = 7;
 const KATTIS_ACCEPTED: i32 = 42;
 const KATTIS_REJECTED: i32 = 43;
 /// The driver that calls a DMOJ module, and exits as testlib would.
 const MODULE_DRIVER: &str = "dmoj_checker";
-/// How much of a validator's message is read.
-const LONGEST_MESSAGE: u64 = 4 << 10;
+/// How much of a Kattis validator's feedback file is read.
+const MAX_FEEDBACK_BYTES: u64 = 4 << 10;
 
 pub struct Checker {
     source: Arc<CheckerSource>,
     program: Program,
-}
-
-/// What a checker made of an output.
-enum Reply {
-    Accepted,
-    /// With its message, safe to show.
-    Rejected(Option<String>),
-    Scored,
-    Crashed,
 }
 
 /// The checker that the user names. Its protocol is testlib's, unless it plainly has another.
@@ -65,43 +55,41 @@ pub fn given(path: &Path) -> Result<Arc<CheckerSource>> {
 
 /// A script may have a function `check` too, but then it reads its own arguments.
 fn is_dmoj_module(path: &Path) -> bool {
-    static CHECK: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?m)^(def\s+check\s*\(|check\s*=|from\s.*\simport\s.*\bcheck\b)")
-    });
-    static KEYWORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^def\s+check\s*\([^)]*\*\*"));
-    if !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("py")) {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py")) {
         return false;
     }
     let text = read_text(&Location::Disk(path.to_owned())).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);
+    let check = pattern(r"(?m)^(def\s+check\s*\(|check\s*=|from\s.*\simport\s.*\bcheck\b)");
+    let check_with_kwargs = pattern(r"(?m)^def\s+check\s*\([^)]*\*\*");
     let is_script = text.contains("argv") || text.contains("argparse");
-    KEYWORDS.is_match(&text) || (CHECK.is_match(&text) && !is_script)
+    check_with_kwargs.is_match(&text) || (check.is_match(&text) && !is_script)
 }
 
 impl Checker {
     /// A source in a known language is built. Any other file is run as it is.
-    pub fn new(source: &Arc<CheckerSource>, builder: Builder<'_>) -> Result<Self> {
+    pub fn new(source: &Arc<CheckerSource>, builder: Builder) -> Result<Self> {
         let path = source.sources.path();
         let built = match &source.sources {
-            _ if source.protocol == Protocol::DmojModule => {
-                let (problem, style) = (Some(MODULE_DRIVER), Some(Style::Function));
-                Builder { problem, style, ..builder }.build(&source.sources)
+            sources if source.protocol == Protocol::DmojModule => {
+                let style = Some(Style::Function);
+                Builder { problem: Some(MODULE_DRIVER), style, ..builder }.build(sources)
             }
-            Sources::File(_) if builder.languages.of(path).is_none() => {
+            Sources::File(_) if builder.languages.for_path(path).is_none() => {
                 let name = if path.is_file() { Path::new(".").join(path) } else { path.to_owned() };
-                Ok(Built::Program(Program::command(name.into(), Vec::new())?))
+                Ok(Program::command(name.into(), Vec::new())?)
             }
-            Sources::Folder(tree) if tree.has_scripts() => builder.build_by_scripts(tree),
+            Sources::Folder(tree) if tree.has_scripts() => builder.build_with_scripts(tree),
             sources => builder.build(sources),
         };
-        let mut program = match built.map_err(|obstacle| obstacle.of(path))? {
-            Built::Program(program) => program,
-            Built::Refused(error) => {
-                let cause = format_args!("the checker does not compile: {}", error.first);
-                return Err(Error::of(path, cause));
+        let mut program = built.map_err(|error| match error {
+            Error::Compile { .. } => {
+                Error::of(path, format!("the checker does not compile: {error}"))
             }
-        };
-        if let (Sources::File(Location::Disk(_)), Some(_)) = (&source.sources, &program.language) {
+            _ => Error::of(path, error),
+        })?;
+        if matches!(source.sources, Sources::File(Location::Disk(_))) && program.language.is_some()
+        {
             // It runs from a copy, and its modules lie beside the original.
             let original = std::path::absolute(path).map_err(|error| Error::at(path, error))?;
             program.call.prepend_module_path(original.parent().into_iter());
@@ -109,99 +97,87 @@ impl Checker {
         Ok(Self { source: Arc::clone(source), program })
     }
 
-    /// Why the checker rejects an output, if it does. `texts` are the input, that output and the answer.
-    pub fn objection(
+    /// Returns why the checker rejects `output`, if it does.
+    pub fn check(
         &self,
         runner: &Runner,
         check: &Check,
-        texts: [&[u8]; 3],
-    ) -> Result<Option<String>, Obstacle> {
+        [input, output, answer]: [&[u8]; 3],
+    ) -> Result<Option<String>> {
+        let protocol = self.source.protocol;
         let folder = runner.temp_dir()?;
         let write = |name: &str, text: &[u8]| {
             let path = folder.path().join(name);
             fs::write(&path, text).map(|()| path.into_os_string())
         };
-        let [input, output, answer] = texts;
-        let feedback = folder.path().join("feedback");
+        let feedback = folder.path().join(format!("feedback{MAIN_SEPARATOR_STR}"));
         let mut call = Invocation { work_dir: WorkDir::Inherited, ..self.program.call.clone() };
         let mut stdin: &[u8] = b"";
         call.args.push(write("input", input)?);
-        if self.source.protocol == Protocol::Kattis {
+        if protocol == Protocol::Kattis {
             fs::create_dir(&feedback)?;
-            let mut with_separator = feedback.clone().into_os_string();
-            with_separator.push(MAIN_SEPARATOR_STR);
-            call.args.extend([write("answer", answer)?, with_separator]);
+            call.args.extend([write("answer", answer)?, feedback.clone().into()]);
             call.args.extend(check.validator_args.iter().map(Into::into));
             stdin = output;
         } else {
             call.args.extend([write("output", output)?, write("answer", answer)?]);
         }
-        if self.source.protocol == Protocol::DmojModule {
+        if protocol == Protocol::DmojModule {
             call.args.push(serde_json::Value::from(check.module_args.clone()).to_string().into());
         }
 
         let name = escape::path(self.source.sources.path());
-        let failed = |how| Obstacle::Failed(format!("the checker {name} failed: {how}"));
+        let failed = |how| Error::Failed(format!("the checker {name} failed: {how}"));
         let time = self.source.time_limit.unwrap_or(LIMITS.time);
         let run = runner.run(&call, stdin, Limits { time, ..LIMITS });
-        let run = run.map_err(|error| failed(Obstacle::cannot_run(&call, &error).to_string()))?;
+        let run = run.map_err(|error| failed(Error::cannot_run(&call, &error).to_string()))?;
         let status = match run.termination {
             Termination::Exited(status) => status,
             Termination::TimeLimit => {
-                return Err(failed(format!("stopped after {} s", time.as_secs_f64())));
+                Err(failed(format!("stopped after {} s", time.as_secs_f64())))?
             }
-            Termination::OutputLimit | Termination::MemoryLimit => {
-                return Err(failed("too much output".into()));
-            }
+            _ => Err(failed("too much output".into()))?,
         };
-        let said = [run.output.stdout, run.output.stderr].join(&b'\n');
-        let text = self.program.in_users_terms(&said);
-        let reply = match (status.code(), self.source.protocol) {
-            (None, _) => Reply::Crashed,
-            (Some(code), Protocol::Kattis) => kattis_reply(code, &text, &feedback),
-            (Some(code), _) => testlib_reply(code, &text),
-        };
-        match reply {
-            Reply::Accepted => Ok(None),
-            Reply::Rejected(why) => {
-                Ok(Some(why.unwrap_or_else(|| "the checker rejects it".into())))
+
+        let printed = [run.output.stdout, run.output.stderr].join(&b'\n');
+        let text = self.program.in_users_terms(&printed);
+        let has_line = |start| text.lines().any(|line| line.starts_with(start));
+        let read = |name| read_feedback(&feedback.join(name));
+        let scored = || failed("it gives a score, which vici does not take".into());
+        let crashed = || failed(self.program.describe_crash(status, &printed));
+        let message = match (protocol, status.code()) {
+            (Protocol::Kattis, Some(KATTIS_ACCEPTED)) => {
+                let is_partial = read("score_multiplier.txt").is_some_and(|x| x.parse() != Ok(1.0));
+                return if is_partial || read("score.txt").is_some() {
+                    Err(scored())
+                } else {
+                    Ok(None)
+                };
             }
-            Reply::Scored => Err(failed("it gives a score, which vici does not take".into())),
-            Reply::Crashed => Err(failed(self.program.crash(status, &said))),
-        }
+            (Protocol::Kattis, Some(KATTIS_REJECTED)) => {
+                read("judgemessage.txt").or_else(|| read("teammessage.txt"))
+            }
+            (Protocol::Kattis, _) | (_, None) => return Err(crashed()),
+            // The exit code is then the checker's own grade, which may be 0.
+            _ if has_line("partially correct") => None,
+            (_, Some(0)) => return Ok(None),
+            (_, Some(TESTLIB_POINTS)) if has_line("points ") => return Err(scored()),
+            // Python, Java and Node also exit with 1 when they crash, and Go with 2.
+            (_, Some(code))
+                if TESTLIB_REJECTIONS.contains(&code) && !diagnosis::is_uncaught(&text) =>
+            {
+                None
+            }
+            _ => return Err(crashed()),
+        };
+        let message = message.or_else(|| diagnosis::crash(&text, None));
+        Ok(Some(message.unwrap_or_else(|| "the checker rejects it".into())))
     }
 }
 
-fn testlib_reply(code: i32, said: &str) -> Reply {
-    let has_line = |start| said.lines().any(|line| line.starts_with(start));
-    match code {
-        // The status is then the checker's own grade, which may be 0.
-        _ if has_line("partially correct") => Reply::Rejected(diagnosis::crash(said, None)),
-        0 => Reply::Accepted,
-        TESTLIB_POINTS if has_line("points ") => Reply::Scored,
-        // Python, Java and Node also exit with 1 when they crash, and Go with 2.
-        _ if TESTLIB_REJECTIONS.contains(&code) && !diagnosis::is_uncaught(said) => {
-            Reply::Rejected(diagnosis::crash(said, None))
-        }
-        _ => Reply::Crashed,
-    }
-}
-
-fn kattis_reply(code: i32, said: &str, feedback: &Path) -> Reply {
-    let read = |name: &str| {
-        let mut bytes = Vec::new();
-        File::open(feedback.join(name)).ok()?.take(LONGEST_MESSAGE).read_to_end(&mut bytes).ok()?;
-        diagnosis::one_line(&String::from_utf8_lossy(&bytes))
-    };
-    match code {
-        KATTIS_ACCEPTED => {
-            let is_full = read("score_multiplier.txt").is_none_or(|share| share.parse() == Ok(1.0));
-            if is_full && read("score.txt").is_none() { Reply::Accepted } else { Reply::Scored }
-        }
-        KATTIS_REJECTED => {
-            let message = ["judgemessage.txt", "teammessage.txt"].into_iter().find_map(read);
-            Reply::Rejected(message.or_else(|| diagnosis::crash(said, None)))
-        }
-        _ => Reply::Crashed,
-    }
+/// The start of the file as one line, unless it is missing or blank.
+fn read_feedback(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    File::open(path).ok()?.take(MAX_FEEDBACK_BYTES).read_to_end(&mut bytes).ok()?;
+    diagnosis::one_line(&String::from_utf8_lossy(&bytes))
 }

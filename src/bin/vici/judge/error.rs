@@ -1,4 +1,4 @@
-//! What can keep the judge from its work. Every text here is safe to show.
+//! The judge's errors. Every message here is escaped, and safe to show.
 
 use std::fmt::Display;
 use std::io;
@@ -8,10 +8,18 @@ use vici::escape;
 
 use super::run::{Invocation, WorkDir};
 
-/// Why a command could not do its check. The text names its subject.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub(super) String);
+pub enum Error {
+    /// A file could not be read or written, the set is invalid, or the checker failed.
+    #[error("{0}")]
+    Failed(String),
+    /// A submission has no program that vici can build, or the machine lacks a tool for it.
+    #[error("{0}")]
+    Unsupported(String),
+    /// `output` is the start of all that the compiler printed, and is not escaped.
+    #[error("{first_error}")]
+    Compile { language: Option<String>, first_error: String, output: String },
+}
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,69 +30,38 @@ impl Error {
 
     /// As [`Self::at`], for a cause that is already escaped.
     pub(super) fn of(path: &Path, cause: impl Display) -> Self {
-        Self(format!("{}: {cause}", escape::path(path)))
+        Self::Failed(format!("{}: {cause}", escape::path(path)))
     }
-}
 
-/// Why one program could not be judged. Others may still be.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Obstacle {
-    /// Its language is not known, or the machine lacks a tool for it.
-    #[error("{0}")]
-    Unsupported(String),
-    /// A file could not be read or written, or the checker failed.
-    #[error("{0}")]
-    Failed(String),
-}
+    /// Puts `path` before the message.
+    pub fn context(self, path: &Path) -> Self {
+        match self {
+            Self::Unsupported(_) => Self::Unsupported(Self::of(path, self).to_string()),
+            _ => Self::of(path, self),
+        }
+    }
 
-impl Obstacle {
-    pub(super) fn cannot_run(call: &Invocation, error: &io::Error) -> Self {
-        let (path, name) =
-            (Path::new(&call.program), escape::text(call.program.as_encoded_bytes()));
-        let cause = escape::text(error.to_string().as_bytes());
-        let hint = match call.work_dir {
-            _ if error.kind() != io::ErrorKind::NotFound => String::new(),
-            WorkDir::Temporary | WorkDir::Fixed(_) => {
-                return Self::Unsupported(format!("{name} is not installed, or not on the PATH"));
-            }
-            WorkDir::Inherited if path.components().count() == 1 && path.is_file() => {
-                format!("; for the file in this folder, write ./{name}")
-            }
-            WorkDir::Inherited if name.contains(' ') && !path.exists() => {
-                format!("; no shell reads the command, so leave out the quotes: -- {name}")
-            }
-            WorkDir::Inherited => String::new(),
+    pub(super) fn cannot_run(invocation: &Invocation, error: &io::Error) -> Self {
+        let path = Path::new(&invocation.program);
+        let name = escape::text(invocation.program.as_encoded_bytes());
+        let hint = if error.kind() != io::ErrorKind::NotFound {
+            String::new()
+        } else if !matches!(invocation.work_dir, WorkDir::Inherited) {
+            return Self::Unsupported(format!("{name} is not installed, or not on the PATH"));
+        } else if path.components().count() == 1 && path.is_file() {
+            format!("; for the file in this folder, write ./{name}")
+        } else if name.contains(' ') && !path.exists() {
+            format!("; no shell reads the command, so leave out the quotes: -- {name}")
+        } else {
+            String::new()
         };
+        let cause = escape::text(error.to_string().as_bytes());
         Self::Failed(format!("{name}: cannot run: {cause}{hint}"))
     }
-
-    /// Names the file of a submission that it is about.
-    pub(super) fn about(mut self, file: &Path) -> Self {
-        let (Self::Unsupported(cause) | Self::Failed(cause)) = &mut self;
-        *cause = format!("{}: {cause}", escape::path(file));
-        self
-    }
-
-    /// The error for a command that cannot do without this source.
-    pub fn of(self, source: &Path) -> Error {
-        Error::of(source, self)
-    }
 }
 
-impl From<io::Error> for Obstacle {
+impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Failed(escape::text(error.to_string().as_bytes()))
-    }
-}
-
-impl From<Error> for Obstacle {
-    fn from(error: Error) -> Self {
-        Self::Failed(error.0)
-    }
-}
-
-impl From<Obstacle> for Error {
-    fn from(obstacle: Obstacle) -> Self {
-        Self(obstacle.to_string())
     }
 }

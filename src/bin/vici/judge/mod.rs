@@ -26,7 +26,7 @@ pub mod verify;
 use std::io::Write;
 use std::path::Path;
 
-pub use error::{Error, Obstacle, Result};
+pub use error::{Error, Error as Obstacle, Result};
 pub use problem::{Explanation, Problem};
 use regex_lite::Regex;
 use vici::Output;
@@ -39,7 +39,7 @@ pub struct Fault {
     pub detail: String,
 }
 
-/// Writes a whole file where there is none.
+/// Writes a whole file. It is an error if one exists.
 fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut output = Output::create_new(path)?;
@@ -49,7 +49,7 @@ fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(|error| Error::at(path, error))
 }
 
-/// For a pattern that is written in the code.
+/// Compiles a regex literal.
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a pattern in the code is valid")
 }

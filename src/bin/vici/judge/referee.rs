@@ -1,4 +1,4 @@
-//! The verdict that the rules give a program on a case.
+//! Runs a program on a case, and gives the verdict by the rules.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use vici::Options;
 
 use super::checker::Checker;
-use super::language::{Builder, Built, Languages, Style};
-use super::program::Program;
+use super::language::{Builder, Languages};
+use super::program::{Program, Style};
 use super::rules::{Flags, Rules};
 use super::run::{Limits, Output, Run, Runner, Termination};
-use super::set::{Answer, Case, Set, Sources};
+use super::set::{Answer, Case, Set};
 use super::verdict::{Judged, Verdict};
-use super::{Error, Fault, Obstacle, Problem, Result, diagnosis};
+use super::{Error, Fault, Problem, Result, diagnosis};
 
-/// Unless the set has a limit, a program may write this much, and twice the answer if that is more.
+/// Unless the set has a limit, a program may write this much, or twice the answer if that is more.
 const OUTPUT_LIMIT: usize = 8 << 20;
 
 pub struct Referee {
@@ -29,7 +29,7 @@ pub struct Referee {
     pub runner: Runner,
 }
 
-/// A case, read and ready for any number of programs.
+/// A case in memory, ready for any number of programs.
 pub struct Question {
     pub name: String,
     /// In the set.
@@ -40,11 +40,13 @@ pub struct Question {
     pub is_trusted: bool,
 }
 
-/// A case as the set has it. One with a fault may still be usable.
-pub struct Loaded {
-    pub question: Option<Question>,
-    /// Why vici would not have expected the stored answer.
-    pub doubt: Option<Fault>,
+/// What loading a case showed about it.
+#[derive(Default)]
+pub struct CaseNotes {
+    /// Programs can be judged on it, which may be so in spite of a `fault`.
+    pub is_usable: bool,
+    /// Why vici disagrees with the stored answer.
+    pub warning: Option<Fault>,
     pub fault: Option<Fault>,
 }
 
@@ -53,129 +55,110 @@ impl Referee {
         let rules = Rules::resolve(&flags, set)?;
         let Flags { problem, style, options, .. } = flags;
         let languages = Languages::load(flags.languages)?;
-        let has_driver = problem.is_some_and(|problem| languages.have_driver_for(problem.name()));
+        let has_driver = problem.is_some_and(|problem| languages.have_driver(problem.name()));
         if style == Some(Style::Function) && !has_driver {
-            return Err(Error("--style function: this problem has no function to call".into()));
+            let cause = "--style function: this problem has no function to call";
+            return Err(Error::Failed(cause.into()));
         }
         let runner = Runner::new(rules.memory_limit).map_err(|error| {
             Error::at(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
         })?;
-        let builder = Builder {
-            languages: &languages,
-            runner: &runner,
-            problem: None,
-            style: None,
-            memory_limit: None,
-        };
-        let mut checkers = HashMap::new();
-        for source in rules.checks.iter().flat_map(|check| &check.checkers) {
-            if !checkers.contains_key(source.sources.path()) {
-                checkers.insert(source.sources.path().to_owned(), Checker::new(source, builder)?);
+        let checkers = HashMap::new();
+        let mut referee = Self { problem, rules, options, languages, style, checkers, runner };
+        for source in referee.rules.checks.iter().flat_map(|check| &check.checkers) {
+            if !referee.checkers.contains_key(source.sources.path()) {
+                let builder =
+                    Builder { problem: None, style: None, memory_limit: None, ..referee.builder() };
+                let checker = Checker::new(source, builder)?;
+                referee.checkers.insert(source.sources.path().to_owned(), checker);
             }
         }
-        Ok(Self { problem, rules, options, languages, style, checkers, runner })
+        Ok(referee)
     }
 
-    pub fn build(&self, sources: &Sources) -> Result<Built, Obstacle> {
-        let builder = Builder {
+    /// For submissions.
+    pub fn builder(&self) -> Builder<'_> {
+        Builder {
             languages: &self.languages,
             runner: &self.runner,
             problem: self.problem.map(Problem::name),
             style: self.style,
             memory_limit: self.rules.memory_limit,
-        };
-        builder.build(sources)
+        }
     }
 
-    pub fn load(&self, index: usize, case: &Case) -> Result<Loaded> {
+    /// Reads the case at `index` of the set, and solves it if vici can.
+    pub fn load(&self, index: usize, case: &Case) -> Result<(Option<Question>, CaseNotes)> {
         let input = case.read_input()?;
-        let right = self.problem.map(|problem| problem.answer(&input));
-        let (expected, doubt, fault) = match (&case.answer, right) {
-            (Answer::Stored(answer), right) => {
+        let name = case.name();
+        let fault = |detail: String| Fault { name: name.clone(), detail };
+        let mut notes = CaseNotes::default();
+        let solved = self.problem.map(|problem| problem.answer(&input));
+        let expected = match (&case.answer, solved) {
+            (Answer::Stored(answer), solved) => {
                 let stored = case.read_answer(answer)?;
-                let differs = |right: Vec<u8>| {
-                    let difference = self.problem?.difference(&right, &stored)?;
-                    Some(format!("the stored answer is wrong: {difference}"))
-                };
-                let doubt = right.and_then(|right| right.map_or_else(Some, differs));
-                (Some(stored), doubt, None)
+                notes.warning =
+                    self.problem.zip(solved).and_then(|(problem, solved)| match solved {
+                        Ok(right) => problem.difference(&right, &stored).map(|difference| {
+                            fault(format!("the stored answer is wrong: {difference}"))
+                        }),
+                        Err(cause) => Some(fault(cause)),
+                    });
+                stored
             }
-            (Answer::Computed, Some(Ok(right))) => (Some(right), None, None),
+            (Answer::Computed, Some(Ok(right))) => right,
             (_, Some(Ok(right))) => {
-                (Some(right), None, Some("an input with no answer; vici's was used".into()))
+                notes.fault = Some(fault("an input with no answer; vici's was used".into()));
+                right
             }
-            (_, Some(Err(cause))) => (None, None, Some(cause)),
-            (_, None) if self.rules.checks[index].needs_no_answer() => {
-                (Some(Vec::new()), None, None)
+            (_, None) if self.rules.checks[index].needs_no_answer() => Vec::new(),
+            (_, solved) => {
+                let cause =
+                    solved.and_then(Result::err).unwrap_or("an input with no answer".into());
+                return Ok((None, CaseNotes { fault: Some(fault(cause)), ..notes }));
             }
-            (_, None) => (None, None, Some("an input with no answer".into())),
         };
-        let (name, is_trusted) = (case.name(), doubt.is_none());
-        let [doubt, fault] =
-            [doubt, fault].map(|detail| Some(Fault { name: name.clone(), detail: detail? }));
-        let question =
-            expected.map(|expected| Question { name, index, input, expected, is_trusted });
-        Ok(Loaded { question, doubt, fault })
+        notes.is_usable = true;
+        let is_trusted = notes.warning.is_none();
+        Ok((Some(Question { name, index, input, expected, is_trusted }), notes))
     }
 
     /// Also returns what the program wrote.
-    pub fn judge(
-        &self,
-        program: &Program,
-        question: &Question,
-    ) -> Result<(Judged, Output), Obstacle> {
-        let Question { name, index, input, expected, .. } = question;
-        let run = self.runner.run(&program.call, input, self.limits(program, question));
-        let run = run.map_err(|error| Obstacle::cannot_run(&program.call, &error))?;
-        let ruling = self.rule(program, &run, question);
-        let (verdict, detail) =
-            ruling.map_err(|obstacle| Obstacle::Failed(format!("{name}: {obstacle}")))?;
-        let in_crash = (verdict == Verdict::RuntimeError).then(|| {
-            diagnosis::named_data_file(&detail)
-                .or_else(|| diagnosis::usual_data_file(detail.as_bytes()))
-        });
-        let data_file = in_crash
-            .flatten()
-            .or(program.data_file.clone())
-            .filter(|_| verdict != Verdict::Accepted);
-        let check = &self.rules.checks[*index];
-        let partial_credit = if check.checkers.is_empty() {
-            check.comparison.partial_credit(expected, &run.output.stdout)
-        } else {
-            0.0
-        };
-        let judged = Judged {
-            name: name.clone(),
+    pub fn judge(&self, program: &Program, case: &Question) -> Result<(Judged, Output)> {
+        let run = self.runner.run(&program.call, &case.input, self.limits(program, case));
+        let run = run.map_err(|error| Error::cannot_run(&program.call, &error))?;
+        let in_case = |error| Error::Failed(format!("{}: {error}", case.name));
+        let (verdict, detail) = self.rule(program, &run, case).map_err(in_case)?;
+        let check = &self.rules.checks[case.index];
+        let mut partial_credit = 0.0;
+        if check.checkers.is_empty() {
+            partial_credit = check.comparison.partial_credit(&case.expected, &run.output.stdout);
+        }
+        let result = Judged {
+            name: case.name.clone(),
             verdict,
             usage: run.usage,
             detail,
-            index: *index,
+            index: case.index,
             charged_time: run.charged_time,
             partial_credit,
-            data_file,
-            may_be_function: program.may_be_function,
-            is_trusted: question.is_trusted,
+            is_trusted: case.is_trusted,
         };
-        Ok((judged, run.output))
+        Ok((result, run.output))
     }
 
-    pub fn limits(&self, program: &Program, question: &Question) -> Limits {
-        let output = self.rules.checks[question.index].output_limit;
+    pub fn limits(&self, program: &Program, case: &Question) -> Limits {
+        let output = self.rules.checks[case.index].output_limit;
         Limits {
             time: self.rules.time_limit,
-            memory: self.rules.memory_limit.filter(|_| !program.limits_own_heap),
-            output: output.unwrap_or(OUTPUT_LIMIT.max(2 * question.expected.len())),
+            memory: self.rules.memory_limit.filter(|_| !program.heap_limit_only),
+            output: output.unwrap_or(OUTPUT_LIMIT.max(2 * case.expected.len())),
         }
     }
 
     /// The verdict on a run, and what went wrong.
-    pub fn rule(
-        &self,
-        program: &Program,
-        run: &Run,
-        question: &Question,
-    ) -> Result<(Verdict, String), Obstacle> {
-        let Limits { time, memory, output } = self.limits(program, question);
+    pub fn rule(&self, program: &Program, run: &Run, case: &Question) -> Result<(Verdict, String)> {
+        let Limits { time, memory, output } = self.limits(program, case);
         Ok(match run.termination {
             Termination::TimeLimit => {
                 (Verdict::TimeLimit, format!("stopped after {} s", time.as_secs_f64()))
@@ -187,30 +170,32 @@ impl Referee {
                 (Verdict::MemoryLimit, format!("over {:.1} MB", memory.unwrap_or(0) as f64 / 1e6))
             }
             Termination::Exited(status) if !status.success() => {
-                let crash = program.crash(status, &run.output.stderr);
-                let is_too_large =
+                let crash = program.describe_crash(status, &run.output.stderr);
+                let is_mle =
                     self.rules.memory_limit.is_some() && diagnosis::is_out_of_memory(&crash);
-                (if is_too_large { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
+                (if is_mle { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
             }
-            Termination::Exited(_) => match self.objection(question, &run.output.stdout)? {
-                Some(why) => (Verdict::WrongAnswer, why),
+            Termination::Exited(_) => match self.check(case, &run.output.stdout)? {
+                Some(reason) => (Verdict::WrongAnswer, reason),
                 None => (Verdict::Accepted, String::new()),
             },
         })
     }
 
-    /// Why `actual` is a wrong answer, if it is.
-    fn objection(&self, question: &Question, actual: &[u8]) -> Result<Option<String>, Obstacle> {
-        let Question { index, input, expected, .. } = question;
-        let check = &self.rules.checks[*index];
+    /// Returns why `actual` is a wrong answer, if it is.
+    fn check(&self, case: &Question, actual: &[u8]) -> Result<Option<String>> {
+        let check = &self.rules.checks[case.index];
         if check.checkers.is_empty() {
-            return Ok(check.comparison.difference(expected, actual));
+            return Ok(check.comparison.difference(&case.expected, actual));
         }
-        let mut checkers =
-            check.checkers.iter().map(|source| &self.checkers[source.sources.path()]);
-        let texts = [input, actual, expected];
-        checkers
-            .find_map(|checker| checker.objection(&self.runner, check, texts).transpose())
-            .transpose()
+        for source in &check.checkers {
+            let checker = &self.checkers[source.sources.path()];
+            let reason =
+                checker.check(&self.runner, check, [&case.input, actual, &case.expected])?;
+            if reason.is_some() {
+                return Ok(reason);
+            }
+        }
+        Ok(None)
     }
 }

@@ -1,4 +1,4 @@
-//! Verdicts, and the record of one case.
+//! Verdicts, and the result of one program on one case.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::run::Usage;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Accepted,
     WrongAnswer,
@@ -17,13 +17,14 @@ pub enum Verdict {
     OutputLimit,
     MemoryLimit,
     CompileError,
-    /// A submission that could not be tried.
+    /// A submission that could not be judged.
+    #[default]
     Skipped,
 }
 
 impl Verdict {
     /// Those that one case can get.
-    pub const OF_A_CASE: [Self; 6] = [
+    pub const FOR_CASES: [Self; 6] = [
         Self::Accepted,
         Self::WrongAnswer,
         Self::TimeLimit,
@@ -31,15 +32,14 @@ impl Verdict {
         Self::OutputLimit,
         Self::MemoryLimit,
     ];
-    /// Those that only a whole submission can get.
-    pub const OF_A_SOURCE: [Self; 2] = [Self::CompileError, Self::Skipped];
+    /// Those of a submission that was not run.
+    pub const NOT_RUN: [Self; 2] = [Self::CompileError, Self::Skipped];
 
     pub fn code(self) -> &'static str {
         ["AC", "WA", "TLE", "RTE", "OLE", "MLE", "CE", "SKIP"][self as usize]
     }
 
-    /// For someone who does not know the codes.
-    pub fn meaning(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Self::Accepted => "accepted",
             Self::WrongAnswer => "wrong answer",
@@ -52,29 +52,26 @@ impl Verdict {
         }
     }
 
-    /// How often each of `kinds` occurs in `seen`.
-    pub fn count(
-        kinds: impl IntoIterator<Item = Self>,
-        seen: impl Iterator<Item = Self> + Clone,
-    ) -> BTreeMap<Self, usize> {
-        let count = |kind| seen.clone().filter(|&verdict| verdict == kind).count();
-        kinds.into_iter().map(|kind| (kind, count(kind))).collect()
+    /// How often each verdict occurs in `seen`. Each of `kinds` is listed even if it does not.
+    pub fn count(kinds: &[Self], seen: impl IntoIterator<Item = Self>) -> BTreeMap<Self, usize> {
+        let mut counts: BTreeMap<_, _> = kinds.iter().map(|&kind| (kind, 0)).collect();
+        seen.into_iter().for_each(|verdict| *counts.entry(verdict).or_default() += 1);
+        counts
     }
 }
 
 impl fmt::Display for Verdict {
-    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
-        to.pad(self.code())
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.code())
     }
 }
 
 impl Serialize for Verdict {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.code())
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.code())
     }
 }
 
-/// One program on one case.
 #[derive(Serialize)]
 pub struct Judged {
     pub name: String,
@@ -83,7 +80,7 @@ pub struct Judged {
     pub usage: Usage,
     /// What went wrong, safe to show.
     pub detail: String,
-    /// The case's, in the set.
+    /// The case's index in the set.
     #[serde(skip)]
     pub index: usize,
     /// What counted against the time limit.
@@ -92,11 +89,6 @@ pub struct Judged {
     /// The share of the case's points that it earns if it has failed.
     #[serde(skip)]
     pub partial_credit: f64,
-    /// The file that the program seems to have wanted its input from.
-    #[serde(skip)]
-    pub data_file: Option<String>,
-    #[serde(skip)]
-    pub may_be_function: bool,
     /// vici would give the stored answer too, or knows none.
     #[serde(skip)]
     pub is_trusted: bool,
@@ -108,17 +100,6 @@ impl Judged {
     }
 }
 
-pub fn first_failure(cases: &[Judged]) -> Option<&Judged> {
-    cases.iter().find(|case| case.has_failed())
-}
-
-/// What a user might do about the failures among `cases`.
-pub fn hint(cases: &[Judged]) -> Option<String> {
-    if let Some(file) = cases.iter().find_map(|case| case.data_file.as_ref()) {
-        return Some(format!(
-            "the program seems to open {file}, but a case comes on standard input"
-        ));
-    }
-    let may_be_function = cases.first()?.may_be_function && cases.iter().all(Judged::has_failed);
-    may_be_function.then(|| "it defines `solution` but reads input, so it was run as a program; try --style function".into())
+pub fn first_failure(results: &[Judged]) -> Option<&Judged> {
+    results.iter().find(|result| result.has_failed())
 }

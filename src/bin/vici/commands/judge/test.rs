@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::{Json, rules, status};
 use crate::commands::engine::Exclude;
 use crate::files::destination::Sink;
-use crate::judge::language::Built;
 use crate::judge::program::Program;
 use crate::judge::referee::Referee;
 use crate::judge::set::{Location, Sources};
 use crate::judge::shrink::shrink;
-use crate::judge::test::{Report, Until, test};
+use crate::judge::test::{Report, test};
+use crate::judge::{self, Error};
 use crate::report::judge::meter::Meter;
 use crate::report::judge::{Printer, test as print};
 use crate::status::{Failure, Result, say};
@@ -68,27 +68,26 @@ pub fn run(args: &Args) -> Result {
     }
     let (referee, set) = args.rules.open(&args.exclude.patterns()?, false)?;
     let built = match (&args.source, &args.command[..]) {
-        (Some(source), _) => build(&referee, source)?,
-        (None, [name, rest @ ..]) => Built::Program(Program::command(name.clone(), rest.to_vec())?),
+        (Some(source), _) => build(&referee, source),
+        (None, [program, rest @ ..]) => Program::command(program.clone(), rest.to_vec()),
         (None, []) => return Err(Failure::new("no program was given")),
     };
-
-    let (mut out, log) = (Printer::new(args.json.format())?, print::Log::new(&set));
-    let until = if args.fail_fast { Until::FirstFailure } else { Until::TheEnd };
+    let mut out = Printer::new(args.json.format())?;
+    let log = print::Log::new(&set);
     let report = match &built {
-        Built::Program(program) => {
-            test(&referee, program, &set, until, |event| log.event(&mut out, event))?
+        Ok(program) => {
+            test(&referee, program, &set, args.fail_fast, &mut |event| log.event(&mut out, event))?
         }
-        Built::Refused(error) => Report::not_compiled(error.first.clone()),
+        Err(Error::Compile { first_error, .. }) => Report::not_compiled(first_error.clone()),
+        Err(error) => return Err(Failure::new(error)),
     };
     print::summary(&mut out, &report);
-    let example = match &built {
-        Built::Program(program) => {
-            let meter = Meter::new();
-            shrink(&referee, program, &set, &report.cases, |event| meter.shrinking("", event))?
-        }
-        Built::Refused(_) => None,
-    };
+    let mut example = None;
+    if let Ok(program) = &built {
+        let meter = Meter::new();
+        example =
+            shrink(&referee, program, &set, &report.cases, |event| meter.shrinking("", event))?;
+    }
     print::conclusion(&mut out, &report, referee.problem.zip(example.as_ref()));
     match (&args.save, &example) {
         (Some(path), Some(example)) => Sink::print(Some(path), &example.input)?,
@@ -100,12 +99,15 @@ pub fn run(args: &Args) -> Result {
     out.finish(status(report.ok))
 }
 
-fn build(referee: &Referee, source: &Path) -> Result<Built> {
-    let hint = match referee.languages.of(source) {
+fn build(referee: &Referee, source: &Path) -> judge::Result<Program> {
+    let hint = match referee.languages.for_path(source) {
         _ if source.is_dir() => ", or use `vici judge grade` for a folder",
         None => ", or put `--` before a command",
         Some(_) => "",
     };
-    let built = referee.build(&Sources::File(Location::Disk(source.to_owned())));
-    built.map_err(|obstacle| Failure::new(format!("{}{hint}", obstacle.of(source))))
+    let built = referee.builder().build(&Sources::File(Location::Disk(source.to_owned())));
+    built.map_err(|error| match error {
+        Error::Compile { .. } => error,
+        _ => Error::Failed(format!("{}{hint}", error.context(source))),
+    })
 }

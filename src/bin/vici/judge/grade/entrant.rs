@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::report::Outcome;
 use super::submissions::Submission;
-use crate::judge::Obstacle;
-use crate::judge::language::Built;
+use crate::judge::Error;
+use crate::judge::program::Program;
 use crate::judge::referee::{Question, Referee};
 use crate::judge::run::Output;
 use crate::judge::set::Set;
@@ -17,9 +17,9 @@ use crate::lock;
 pub struct Entrant<'a> {
     pub submission: &'a Submission,
     set: &'a Set,
-    pub built: OnceLock<Result<Built, Obstacle>>,
+    pub built: OnceLock<Result<Program, Error>>,
     /// By case.
-    results: Vec<OnceLock<Result<Judged, Obstacle>>>,
+    results: Vec<OnceLock<Result<Judged, Error>>>,
     /// The cases after this one are not worth running.
     last_case: AtomicUsize,
     failures: AtomicUsize,
@@ -40,13 +40,13 @@ impl<'a> Entrant<'a> {
         }
     }
 
-    pub fn build(&self, referee: &Referee) -> &Result<Built, Obstacle> {
-        self.built.get_or_init(|| referee.build(&self.submission.sources))
+    pub fn build(&self, referee: &Referee) -> &Result<Program, Error> {
+        self.built.get_or_init(|| referee.builder().build(&self.submission.sources))
     }
 
     /// Returns the result and the output, if it fails.
     pub fn run(&self, referee: &Referee, question: &Question) -> Option<(&Judged, Output)> {
-        let Ok(Built::Program(program)) = self.build(referee) else { return None };
+        let Ok(program) = self.build(referee) else { return None };
         let index = question.index;
         let wanted = || self.wanted.as_ref().map(lock);
         if index > self.last_case.load(Relaxed) || wanted().is_some_and(|wanted| !wanted[index]) {
@@ -89,15 +89,12 @@ impl<'a> Entrant<'a> {
     }
 
     /// Takes the results. Under `--fail-fast` they are the same whatever ran side by side.
-    pub fn outcome(&mut self) -> Result<Outcome<'_>, Obstacle> {
+    pub fn outcome(&mut self) -> Result<Outcome<'_>, Error> {
         let counts = self.wanted.as_ref().map(|_| self.cases_that_count());
         let results = self.results.drain(..).filter_map(OnceLock::into_inner);
         let mut cases: Vec<Judged> = results.collect::<Result<_, _>>()?;
         cases.retain(|case| counts.as_ref().is_none_or(|counts| counts[case.index]));
-        Ok(match self.built.wait().as_ref().map_err(Obstacle::clone)? {
-            Built::Refused(error) => Outcome::NotCompiled(error.clone()),
-            Built::Program(program) => Outcome::Ran(program, cases),
-        })
+        Ok(Outcome::Ran(self.built.wait().as_ref().map_err(Error::clone)?, cases))
     }
 
     fn judged(&self) -> impl Iterator<Item = &Judged> + Clone {

@@ -88,7 +88,7 @@ impl Expectation {
     }
 
     pub fn is_met(&self, verdict: Verdict, points: Option<f64>, cases: &[Judged]) -> bool {
-        if Verdict::OF_A_SOURCE.contains(&verdict) {
+        if Verdict::NOT_RUN.contains(&verdict) {
             return matches!(self.conditions[..], [Condition::Verdict(only)] if only == verdict);
         }
         self.conditions.iter().all(|condition| match condition {

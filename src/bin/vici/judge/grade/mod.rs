@@ -17,14 +17,13 @@ use submissions::Submission;
 use vici::Options;
 use vici::pipeline::map_ordered;
 
-use super::language::Built;
-use super::referee::{Loaded, Question, Referee};
+use super::referee::{CaseNotes, Question, Referee};
 use super::rules::TimeSource;
 use super::run::Output;
 use super::set::config::Timing;
 use super::set::{Cause, Set};
 use super::verdict::{Judged, Verdict};
-use super::{Error, Fault, Obstacle, Result, shrink};
+use super::{Error, Fault, Result, shrink};
 use crate::lock;
 
 /// What the accepted submissions may take while the time limit is not yet known.
@@ -82,15 +81,15 @@ pub fn grade(
     grading.run_all(referee, &pending, |_, _| {});
 
     let Grading { entrants, notes, .. } = grading;
-    let notes: Vec<Note> =
+    let notes: Vec<CaseNotes> =
         notes.into_iter().filter_map(OnceLock::into_inner).collect::<Result<_>>()?;
     let total = notes.iter().filter(|note| note.is_usable).count();
     let (doubts, faults): (Vec<_>, Vec<_>) =
-        notes.into_iter().map(|note| (note.doubt, note.fault)).unzip();
+        notes.into_iter().map(|note| (note.warning, note.fault)).unzip();
     let faults: Vec<_> =
         faults.into_iter().flatten().chain(set.flaws.iter().map(Fault::from)).collect();
     if let (0, Some(fault)) = (total, faults.last()) {
-        return Err(Error(format!("nothing to grade by: {fault}")));
+        return Err(Error::Failed(format!("nothing to grade by: {fault}")));
     }
     // With a case missing, any points would be wrong.
     let is_whole =
@@ -104,14 +103,17 @@ pub fn grade(
         let name = vici::escape::path(path);
         let mut note = |detail| errors.push(Fault { name: name.clone(), detail });
         let outcome = entrant.outcome().unwrap_or_else(|obstacle| {
-            if let Obstacle::Failed(cause) = &obstacle {
+            if let Error::Compile { language, first_error, output } = obstacle {
+                return Outcome::NotCompiled { language, first_error, output };
+            }
+            if let Error::Failed(cause) = &obstacle {
                 note(cause.clone());
             }
-            let language = referee.languages.of(path).map(|(found, _)| found.name.clone());
+            let language = referee.languages.for_path(path).map(|(found, _)| found.name.clone());
             Outcome::Skipped { language, cause: obstacle.to_string() }
         });
         let mut row = Row::new(submission, outcome, &set.scoring.root, total, max_points);
-        if let (true, Some(Ok(Built::Program(program)))) = (plan.shrink, entrant.built.get()) {
+        if let (true, Some(Ok(program))) = (plan.shrink, entrant.built.get()) {
             let observe =
                 |event: shrink::Event<'_>| observe(Event::Shrinking { submission: &name, event });
             match shrink::shrink(referee, program, set, &row.cases, observe) {
@@ -129,15 +131,8 @@ struct Grading<'a> {
     set: &'a Set,
     entrants: Vec<Entrant<'a>>,
     /// By case.
-    notes: Vec<OnceLock<Result<Note>>>,
+    notes: Vec<OnceLock<Result<CaseNotes>>>,
     observe: &'a (dyn Fn(Event<'_>) + Sync),
-}
-
-/// What reading a case showed of the set.
-struct Note {
-    is_usable: bool,
-    doubt: Option<Fault>,
-    fault: Option<Fault>,
 }
 
 /// Each has the index of an entrant.
@@ -211,10 +206,7 @@ impl Grading<'_> {
 
     fn load(&self, referee: &Referee, index: usize) -> Option<Question> {
         let (question, note) = match referee.load(index, &self.set.cases[index]) {
-            Ok(Loaded { question, doubt, fault }) => {
-                let is_usable = question.is_some();
-                (question, Ok(Note { is_usable, doubt, fault }))
-            }
+            Ok((question, notes)) => (question, Ok(notes)),
             Err(error) => (None, Err(error)),
         };
         self.notes[index].get_or_init(|| note);

@@ -8,12 +8,12 @@ use vici::escape;
 
 use super::submissions::Submission;
 use crate::judge::Fault;
-use crate::judge::language::{CompileError, Style};
+use crate::judge::language::Style;
 use crate::judge::program::Program;
 use crate::judge::run::Usage;
 use crate::judge::scoring::Group;
 use crate::judge::shrink::Counterexample;
-use crate::judge::verdict::{Judged, Verdict, first_failure, hint};
+use crate::judge::verdict::{Judged, Verdict, first_failure};
 
 /// Of the report as JSON. It goes up when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -71,7 +71,7 @@ pub struct Row {
 /// How far a submission got.
 pub enum Outcome<'a> {
     Ran(&'a Program, Vec<Judged>),
-    NotCompiled(CompileError),
+    NotCompiled { language: Option<String>, first_error: String, output: String },
     Skipped { language: Option<String>, cause: String },
 }
 
@@ -83,13 +83,13 @@ impl Report {
         errors: Vec<Fault>,
         time_limit: Duration,
     ) -> Self {
-        let kinds = Verdict::OF_A_CASE.into_iter().chain(Verdict::OF_A_SOURCE);
+        let kinds = [&Verdict::FOR_CASES[..], &Verdict::NOT_RUN].concat();
         Self {
             version: VERSION,
             ok: submissions.iter().all(|row| row.as_expected)
                 && set_faults.is_empty()
                 && errors.is_empty(),
-            counts: Verdict::count(kinds, submissions.iter().map(|row| row.verdict)),
+            counts: Verdict::count(&kinds, submissions.iter().map(|row| row.verdict)),
             submissions,
             set_faults,
             doubts,
@@ -133,17 +133,18 @@ impl Row {
                 row.language = language;
                 row.detail = cause;
             }
-            Outcome::NotCompiled(error) => {
-                row.language = error.language;
+            Outcome::NotCompiled { language, first_error, output } => {
+                row.language = language;
                 row.verdict = Verdict::CompileError;
-                row.detail = error.first;
-                row.compiler_output = error.output;
+                row.detail = first_error;
+                row.compiler_output = output;
                 row.points = max_points.map(|_| 0.0);
             }
             Outcome::Ran(program, cases) => {
                 row.language.clone_from(&program.language);
                 row.entry.clone_from(&program.entry);
                 row.style = Some(program.style);
+                row.hint = program.hint(&cases);
                 row.add_up(cases, groups);
             }
         }
@@ -165,7 +166,6 @@ impl Row {
         }
         self.passed = cases.iter().filter(|case| !case.has_failed()).count();
         self.usage = cases.iter().map(|case| case.usage).fold(Usage::default(), Usage::max);
-        self.hint = hint(&cases);
         self.cases = cases;
     }
 }

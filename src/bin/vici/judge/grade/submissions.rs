@@ -125,7 +125,8 @@ impl Search<'_> {
             if archive::is_zip(name) {
                 let files = BTreeMap::from([(name.clone(), file.clone())]);
                 *sources = Sources::Folder(Tree { files, ..top.empty_below(name) });
-            } else if has_folders && self.languages.of(name).is_none() && file.size().is_ok() {
+            } else if has_folders && self.languages.for_path(name).is_none() && file.size().is_ok()
+            {
                 left_out.push(file.path().to_owned());
                 return false;
             }
@@ -175,7 +176,7 @@ impl Search<'_> {
         if !zip.files.keys().all(|path| path.starts_with(top) && path != top) {
             return None;
         }
-        let is_source = |path: &Path| self.languages.of(path).is_some();
+        let is_source = |path: &Path| self.languages.for_path(path).is_some();
         let code = zip.files.keys().filter(|path| is_source(path) || archive::is_zip(path));
         let holders: HashSet<&OsStr> = code.filter_map(|path| path.iter().nth(1)).collect();
         let is_class = holders.len() > 1 && !holders.iter().any(|name| is_source(name.as_ref()));

@@ -1,8 +1,6 @@
-//! Languages, as a table says how to build and run them.
+//! The table that says how to build and run each language.
 
 mod build;
-mod entry;
-mod file;
 mod project;
 mod source;
 mod template;
@@ -10,12 +8,12 @@ mod template;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use build::{Builder, Built, CompileError};
+pub use build::Builder;
 use regex_lite::Regex;
 use serde::Deserialize;
-pub use source::Style;
 use toml::{Table, Value};
 
+pub use super::program::Style;
 use super::set::{Location, read_text};
 use super::{Error, Result};
 
@@ -59,7 +57,7 @@ enum CompileWith {
     /// It finds them itself, or needs none.
     #[default]
     Nothing,
-    /// Those beside the one that starts the program.
+    /// Those in the folder of the one that starts the program.
     Siblings,
     All,
 }
@@ -91,49 +89,45 @@ impl Languages {
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let text = file.map(|file| read_text(&Location::Disk(file.to_owned()))).transpose()?;
         let file = file.unwrap_or(Path::new("languages.toml"));
-        Self::merge(&String::from_utf8_lossy(&text.unwrap_or_default()), file)
-            .map_err(|cause| Error::at(file, cause))
-    }
-
-    fn merge(text: &str, file: &Path) -> Result<Self, String> {
-        let (mut built_in, mut entries) = (parse(BUILT_IN)?, Vec::new());
-        for (name, mut entry) in parse(text)? {
+        let invalid = |cause| Error::at(file, cause);
+        let entries =
+            parse(&String::from_utf8_lossy(&text.unwrap_or_default())).map_err(invalid)?;
+        let mut built_in = parse(BUILT_IN).map_err(invalid)?;
+        let mut merged = Vec::new();
+        for (name, mut entry) in entries {
             if let (Some(Value::Table(old)), Value::Table(new)) =
                 (built_in.remove(&name), &mut entry)
             {
                 *new = old.into_iter().chain(std::mem::take(new)).collect();
             }
-            entries.push((name, entry));
+            merged.push((name, entry));
         }
-        let languages = entries.into_iter().chain(built_in).map(|(name, entry)| {
-            Language::new(&name, entry, file).map_err(|cause| format!("[{name}]: {cause}"))
+        let languages = merged.into_iter().chain(built_in).map(|(name, entry)| {
+            Language::new(&name, entry, file).map_err(|cause| invalid(format!("[{name}]: {cause}")))
         });
-        languages.collect::<Result<_, _>>().map(Self)
+        languages.collect::<Result<_>>().map(Self)
     }
 
     /// The language of a source, and its extension as the table spells it.
-    pub fn of(&self, path: &Path) -> Option<(&Language, &str)> {
+    pub fn for_path(&self, path: &Path) -> Option<(&Language, &str)> {
         let extension = path.extension()?;
-        let known = || {
-            self.0.iter().flat_map(|language| {
-                language.extensions.iter().map(move |known| (language, known.as_str()))
-            })
-        };
-        known()
-            .find(|(_, known)| extension == *known)
-            .or_else(|| known().find(|(_, known)| extension.eq_ignore_ascii_case(known)))
+        let mut known = self.0.iter().flat_map(|language| {
+            language.extensions.iter().map(move |known| (language, known.as_str()))
+        });
+        let exact = known.clone().find(|(_, known)| extension == *known);
+        exact.or_else(|| known.find(|(_, known)| extension.eq_ignore_ascii_case(known)))
     }
 
-    /// Whether a function can answer the problem of this name.
-    pub fn have_driver_for(&self, problem: &str) -> bool {
+    /// Whether any language can call a function that answers `problem`.
+    pub fn have_driver(&self, problem: &str) -> bool {
         self.0.iter().any(|language| language.drivers.contains_key(problem))
     }
 }
 
 impl Language {
     fn new(name: &str, entry: Value, file: &Path) -> Result<Self, String> {
-        let language = entry.try_into::<Self>().map_err(|error| error.to_string());
-        let mut language = language.map_err(|cause| cause.trim_end().replace('\n', " "))?;
+        let one_line = |error: toml::de::Error| error.to_string().trim_end().replace('\n', " ");
+        let mut language: Self = entry.try_into().map_err(one_line)?;
         if language.run.is_empty() {
             return Err("`run` names no program".into());
         }
@@ -141,7 +135,7 @@ impl Language {
         for extension in &mut language.extensions {
             *extension = extension.trim_start_matches('.').into();
         }
-        // Commands run in other folders, so a path is taken from the table's own.
+        // Commands run in other folders, so a relative path starts at the table's folder.
         let programs = [language.compile.first_mut(), language.run.first_mut()];
         for program in programs.into_iter().flatten() {
             if program.contains(std::path::is_separator) && !program.starts_with('{') {
@@ -149,16 +143,13 @@ impl Language {
                 *program = path.map_err(|error| error.to_string())?.to_string_lossy().into();
             }
         }
+        // A user's `run` that leaves out `{memory}` gives the runtime no limit.
+        language.heap_limit_only &= language.run.iter().any(|word| word.contains("{memory}"));
         Ok(language)
-    }
-
-    /// A user's `run` that leaves out `{memory}` tells the runtime no limit.
-    fn limits_own_heap(&self) -> bool {
-        self.heap_limit_only && self.run.iter().any(|word| word.contains("{memory}"))
     }
 }
 
-/// The entries of a table.
+/// The entries of a TOML file, without its `version`.
 fn parse(text: &str) -> Result<Table, String> {
     let mut table: Table = toml::from_str(text).map_err(|error| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));

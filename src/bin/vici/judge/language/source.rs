@@ -1,38 +1,56 @@
-//! What can be told of a source without compiling it.
+//! One source file, and what its name and its text show without compiling it.
 
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{Language, Pattern};
+use super::{Language, Naming, Pattern, Style};
 use crate::judge::pattern;
 
-/// How a source gets its case and gives its answer.
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Style {
-    /// As the arguments and the result of `solution`, which a driver calls.
-    Function,
-    /// On standard input and standard output.
-    Program,
-}
-
-pub struct Source {
+pub struct Source<'l> {
+    /// Inside the submission.
+    pub path: PathBuf,
+    pub stem: String,
+    pub language: &'l Language,
+    /// As the table spells it.
+    pub extension: &'l str,
     pub bytes: Vec<u8>,
-    /// With spaces in place of the comments.
+    /// The text with spaces in place of the comments.
     pub uncommented: String,
     /// With spaces in place of the strings too.
     code: String,
+    /// The names in its import and include lines, both whole and split at their dots.
+    pub imported: HashSet<String>,
 }
 
-impl Source {
-    pub fn new(mut bytes: Vec<u8>, language: &Language) -> Self {
+struct JavaClass<'a> {
+    name: &'a str,
+    is_public: bool,
+    is_top_level: bool,
+    body: Range<usize>,
+}
+
+impl<'l> Source<'l> {
+    pub fn new(
+        path: &Path,
+        mut bytes: Vec<u8>,
+        language: &'l Language,
+        extension: &'l str,
+    ) -> Self {
+        static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+            let statement = r"(?m:^|;)\s*(?:from|import|#\s*include)\b";
+            pattern(&format!(r#"(?:{statement}|\brequire\s*\(|\bfrom\s*["'])[^;\n]*"#))
+        });
         let text = String::from_utf8(bytes.clone()).unwrap_or_else(|_| {
             bytes.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' }).collect()
         });
-        let (mut uncommented, mut code) = (text.clone(), text.clone());
-        let found = language.comments_and_strings.iter().flat_map(|found| found.0.find_iter(&text));
-        for found in found {
+        let mut uncommented = text.clone();
+        let mut code = text.clone();
+        for found in language.comments_and_strings.iter().flat_map(|regex| regex.0.find_iter(&text))
+        {
             let blank = " ".repeat(found.len());
             code.replace_range(found.range(), &blank);
             if !found.as_str().starts_with(['"', '\'', '`']) {
@@ -41,100 +59,162 @@ impl Source {
                 bytes[found.range()].copy_from_slice(found.as_str().as_bytes());
             }
         }
-        Self { bytes, uncommented, code }
+        let mut imported = HashSet::new();
+        for line in IMPORT.find_iter(&uncommented) {
+            for name in line.as_str().split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) {
+                imported.extend(name.split('.').chain([name]).map(String::from));
+            }
+        }
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into();
+        Self { path: path.into(), stem, language, extension, bytes, uncommented, code, imported }
     }
 
-    pub(super) fn matches(&self, pattern: &Pattern) -> bool {
+    fn matches(&self, pattern: &Pattern) -> bool {
         pattern.0.is_match(&self.code)
     }
 
-    pub fn has_function(&self, language: &Language) -> bool {
-        language.function.as_ref().is_some_and(|function| self.matches(function))
+    /// The text of the program that calls a function in its language to answer `problem`.
+    pub fn driver(&self, problem: Option<&str>) -> Option<&'l String> {
+        self.language.drivers.get(problem?)
     }
 
-    pub fn is_program(&self, language: &Language) -> bool {
-        !language.program.is_empty() && language.program.iter().all(|sign| self.matches(sign))
+    /// Whether it defines the function that answers `problem`, and there is a driver to call that.
+    pub fn has_function(&self, problem: Option<&str>) -> bool {
+        self.driver(problem).is_some()
+            && self.language.function.as_ref().is_some_and(|function| self.matches(function))
     }
 
-    pub fn guess_style(&self, language: &Language) -> Style {
-        let is_function = self.has_function(language) && !self.is_program(language);
-        if is_function { Style::Function } else { Style::Program }
+    pub fn guess_style(&self, problem: Option<&str>) -> Style {
+        if self.has_function(problem) && !self.is_program() {
+            Style::Function
+        } else {
+            Style::Program
+        }
     }
 
-    /// As a legacy Kattis package tells the two Pythons apart.
-    pub fn says_python_2(&self) -> bool {
+    /// In a language with no `main`, any source can be started.
+    pub fn has_main(&self) -> bool {
+        self.language.main.as_ref().is_none_or(|main| self.matches(main))
+    }
+
+    /// Whether a script checks if it was started or imported.
+    pub fn has_main_guard(&self) -> bool {
+        ["__main__", "require.main"].iter().any(|guard| self.uncommented.contains(guard))
+    }
+
+    pub fn is_named_main(&self) -> bool {
+        self.stem.trim_matches('_').eq_ignore_ascii_case("main")
+    }
+
+    pub fn has_language_of(&self, other: &Self) -> bool {
+        self.language.name == other.language.name
+    }
+
+    pub fn imports(&self, other: &Self) -> bool {
+        self.imported.contains(&other.stem)
+            && self.has_language_of(other)
+            && self.path != other.path
+    }
+
+    pub fn reads_input(&self) -> bool {
+        self.language.program.last().is_some_and(|pattern| self.matches(pattern))
+    }
+
+    fn is_program(&self) -> bool {
+        let patterns = &self.language.program;
+        !patterns.is_empty() && patterns.iter().all(|pattern| self.matches(pattern))
+    }
+
+    /// Whether any of its language's `program` patterns matches, or there are none.
+    pub fn may_be_program(&self) -> bool {
+        let patterns = &self.language.program;
+        patterns.is_empty() || patterns.iter().any(|pattern| self.matches(pattern))
+    }
+
+    /// A whole program is no unit test, whatever it is called.
+    pub fn is_test(&self) -> bool {
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^[Tt]est|([_.]test|\.spec|Tests?|Tester)$"));
+        static CODE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)assert|expect\(|testing|unittest|junit"));
+        NAME.is_match(&self.stem) && CODE.is_match(&self.uncommented) && !self.is_program()
+    }
+
+    /// By its shebang, which is how a legacy Kattis package tells the two Pythons apart.
+    pub fn is_python_2(&self) -> bool {
         let first_line = self.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
         first_line.starts_with(b"#!") && memchr::memmem::find(first_line, b"python2").is_some()
     }
 
-    /// The name that Java wants for the file.
+    /// The class that the file must be named after, in a language that requires that.
     pub fn public_class(&self) -> Option<&str> {
-        self.classes()
-            .into_iter()
-            .find(|class| class.is_public && class.is_outermost)
-            .map(|class| class.name)
+        if self.language.naming != Naming::Class {
+            return None;
+        }
+        Some(self.classes().iter().find(|class| class.is_public && class.is_top_level)?.name)
     }
 
-    /// The name by which Java loads the class that holds the entry of this style.
-    pub fn entry_class(&self, language: &Language, style: Style) -> Option<String> {
+    /// The name by which Java loads the class that holds `main` or the function.
+    pub fn entry_class(&self, style: Style) -> Option<String> {
         static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bpackage\s+([^;]+);"));
         let entry = match style {
-            Style::Function => language.function.as_ref(),
-            Style::Program => language.program.first(),
+            Style::Function => self.language.function.as_ref()?,
+            Style::Program => self.language.program.first()?,
         };
         let classes = self.classes();
-        let around = |at| classes.iter().filter(|class| class.body.contains(&at)).collect();
-        let nests = entry?.0.find_iter(&self.code).map(|found| around(found.start()));
-        // Of several, the public class's own is the one that a user would start.
-        let nest: Vec<_> = nests
-            .filter(|nest: &Vec<&Class>| !nest.is_empty())
-            .min_by_key(|nest| (!nest[0].is_public, nest.len()))?;
-        let names: Vec<_> = nest.iter().map(|class| class.name).collect();
+        let enclosing =
+            |offset| Vec::from_iter(classes.iter().filter(|c| c.body.contains(&offset)));
+        let chains = entry.0.find_iter(&self.code).map(|found| enclosing(found.start()));
+        // Of several, a user would start the one in the public class.
+        let chain = chains
+            .filter(|chain| !chain.is_empty())
+            .min_by_key(|chain| (!chain[0].is_public, chain.len()))?;
+        let names: Vec<_> = chain.iter().map(|class| class.name).collect();
         let package = PACKAGE.captures(&self.code);
         let package = package.map(|found| found[1].split_whitespace().collect::<String>() + ".");
         Some(package.unwrap_or_default() + &names.join("$"))
     }
 
     /// In the order that they begin.
-    fn classes(&self) -> Vec<Class<'_>> {
+    fn classes(&self) -> Vec<JavaClass<'_>> {
         static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"\b(?:class|interface|enum|record)\s+((?:[\w$]|[^\x00-\x7f])+)|\bpublic\b|[{};]",
-            )
+            let declaration = r"\b(?:class|interface|enum|record)\s+((?:[\w$]|[^\x00-\x7f])+)";
+            pattern(&format!(r"{declaration}|\bpublic\b|[{{}};]"))
         });
-        let (mut classes, mut open) = (Vec::<Class>::new(), Vec::new());
-        let (mut name, mut is_public) = (None, false);
+        let mut classes: Vec<JavaClass> = Vec::new();
+        // For each open brace, the index of the class whose body it starts.
+        let mut open = Vec::new();
+        let mut name = None;
+        let mut is_public = false;
         for token in TOKEN.captures_iter(&self.code) {
-            let at = token.get(0).map_or(0, |token| token.start());
-            match (&token[0], token.get(1)) {
-                (_, Some(declared)) => name = Some(declared.as_str()),
-                ("public", _) => is_public = true,
-                (mark, _) => {
-                    if mark == "{" {
-                        let (body, is_outermost) = (at..self.code.len(), open.is_empty());
-                        open.push(name.map(|_| classes.len()));
-                        classes.extend(name.map(|name| Class {
-                            name,
-                            is_public,
-                            is_outermost,
-                            body,
-                        }));
-                    } else if let Some(Some(closed)) = open.pop_if(|_| mark == "}") {
-                        classes[closed].body.end = at;
-                    }
-                    (name, is_public) = (None, false);
+            let offset = token.get(0).map_or(0, |token| token.start());
+            match &token[0] {
+                "public" => is_public = true,
+                "{" => {
+                    let body = offset..self.code.len();
+                    let is_top_level = open.is_empty();
+                    open.push(name.map(|_| classes.len()));
+                    classes.extend(name.map(|name| JavaClass {
+                        name,
+                        is_public,
+                        is_top_level,
+                        body,
+                    }));
                 }
+                "}" => {
+                    if let Some(Some(closed)) = open.pop() {
+                        classes[closed].body.end = offset;
+                    }
+                }
+                _ => name = token.get(1).map(|declared| declared.as_str()),
+            }
+            if matches!(&token[0], "{" | "}" | ";") {
+                name = None;
+                is_public = false;
             }
         }
         classes
     }
-}
-
-struct Class<'a> {
-    name: &'a str,
-    is_public: bool,
-    is_outermost: bool,
-    body: std::ops::Range<usize>,
 }
 
 #[cfg(test)]
@@ -142,16 +222,17 @@ mod tests {
     use super::*;
     use crate::judge::language::Languages;
 
-    fn with_source<T>(name: &str, text: &str, ask: impl Fn(&Source, &Language) -> T) -> T {
-        let languages = Languages::load(None).unwrap();
-        let (language, _) = languages.of(name.as_ref()).unwrap();
-        ask(&Source::new(text.into(), language), language)
+    static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::load(None).unwrap());
+
+    fn source(name: &str, text: &str) -> Source<'static> {
+        let (language, extension) = LANGUAGES.for_path(name.as_ref()).unwrap();
+        Source::new(name.as_ref(), text.into(), language, extension)
     }
 
     #[test]
     fn a_function_is_a_solution_in_a_source_that_reads_no_input() {
         let is_function =
-            |name, text| with_source(name, text, Source::guess_style) == Style::Function;
+            |name, text| source(name, text).guess_style(Some("caesar")) == Style::Function;
         for (name, text) in [
             ("a.py", "def solution(s, n):\n  '''input()'''\nprint(solution('a', 1)) # stdin"),
             ("a.py", "solution = lambda s, n: s"),
@@ -196,10 +277,9 @@ mod tests {
             ),
             ("public record 답(int x) { MAIN }", Some("답"), "답"),
         ] {
-            with_source("a.java", &text.replace("MAIN", main), |source, java| {
-                assert_eq!(source.public_class(), file, "{text}");
-                assert_eq!(source.entry_class(java, Style::Program).unwrap(), entry);
-            });
+            let source = source("a.java", &text.replace("MAIN", main));
+            assert_eq!(source.public_class(), file, "{text}");
+            assert_eq!(source.entry_class(Style::Program).unwrap(), entry);
         }
     }
 }

@@ -1,5 +1,6 @@
-//! The names in braces, in a language's commands and drivers.
+//! Expands the variables in a language's commands and drivers, such as `{source}`.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
@@ -8,22 +9,17 @@ use regex_lite::Regex;
 use crate::judge::pattern;
 use crate::judge::run::{Invocation, WorkDir};
 
-/// What each name stands for. A word that holds a name is repeated for each of its values.
-#[derive(Clone, Default)]
-pub struct Values(Vec<(&'static str, Vec<OsString>)>);
+/// A variable has any number of values. A word that holds it is repeated for each of them.
+#[derive(Default)]
+pub struct Variables(HashMap<&'static str, Vec<OsString>>);
 
-impl Values {
-    pub fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
-        self.set_all(name, [value]);
-    }
-
-    pub fn set_all(&mut self, name: &'static str, values: impl IntoIterator<Item: Into<OsString>>) {
-        self.0.retain(|(known, _)| *known != name);
-        self.0.push((name, values.into_iter().map(Into::into).collect()));
+impl Variables {
+    pub fn set(&mut self, name: &'static str, values: impl IntoIterator<Item: Into<OsString>>) {
+        self.0.insert(name, values.into_iter().map(Into::into).collect());
     }
 
     /// `None` if no word is left.
-    pub fn call(&self, words: &[String], work_dir: WorkDir) -> Option<Invocation> {
+    pub fn invocation(&self, words: &[String], work_dir: WorkDir) -> Option<Invocation> {
         let mut words = words.iter().flat_map(|word| self.expand(word));
         Some(Invocation {
             program: words.next()?,
@@ -33,23 +29,21 @@ impl Values {
         })
     }
 
-    /// Braces around any other name stay, for they are common in code.
+    /// Braces around any other name stay, since they are common in code.
     pub fn expand(&self, template: &str) -> Vec<OsString> {
-        static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\w+\}"));
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\w+\}"));
         let mut texts = vec![OsString::new()];
         let mut done = 0;
-        for found in NAME.find_iter(template) {
-            let name = found.as_str().trim_matches(['{', '}']);
-            let Some((_, values)) = self.0.iter().find(|(known, _)| *known == name) else {
+        for found in VARIABLE.find_iter(template) {
+            let Some(values) = self.0.get(found.as_str().trim_matches(['{', '}'])) else {
                 continue;
             };
-            let before = &template[done..found.start()];
-            let with_each = |text: OsString| {
-                values
-                    .iter()
-                    .map(move |value| OsString::from_iter([&*text, before.as_ref(), value]))
-            };
-            texts = texts.into_iter().flat_map(with_each).collect();
+            let literal = template[done..found.start()].as_ref();
+            for text in std::mem::take(&mut texts) {
+                texts.extend(
+                    values.iter().map(|value| OsString::from_iter([&*text, literal, value])),
+                );
+            }
             done = found.end();
         }
         texts.iter_mut().for_each(|text| text.push(&template[done..]));

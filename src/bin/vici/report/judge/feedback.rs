@@ -107,7 +107,7 @@ pub fn is_feedback(sources: &Sources, folder: &Path) -> bool {
 impl FeedbackFile {
     fn text(&self, row: &Row) -> String {
         let mut parts = vec![format!("{HEADING}{}\n", self.name)];
-        parts.push(format!("Verdict: {} ({})", row.verdict, row.verdict.meaning()));
+        parts.push(format!("Verdict: {} ({})", row.verdict, row.verdict.description()));
         if let Some((points, max)) = row.points.zip(row.max_points) {
             parts.push(format!("Points: {points} of {max}"));
         }

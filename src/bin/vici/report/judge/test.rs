@@ -6,7 +6,7 @@ use super::{Printer, cells, counted, counterexample, warn_of_doubt};
 use crate::judge::Problem;
 use crate::judge::set::Set;
 use crate::judge::shrink::Counterexample;
-use crate::judge::test::{Event, Report};
+use crate::judge::test::{Report, TestEvent};
 use crate::judge::verdict::{Judged, Verdict};
 use crate::report::explain::{BAD, GOOD, Look};
 
@@ -22,11 +22,11 @@ impl Log {
         Self { look: Look::of_stdout(), name_width: name_width.unwrap_or(0) }
     }
 
-    pub fn event(&self, out: &mut Printer, event: Event<'_>) {
+    pub fn event(&self, out: &mut Printer, event: TestEvent) {
         match event {
-            Event::Judged(case) => out.line(self.row(case).trim_end()),
-            Event::Flaw(fault) => out.line(fault),
-            Event::Doubt(doubt) => warn_of_doubt(doubt),
+            TestEvent::Result(case) => out.line(self.row(case).trim_end()),
+            TestEvent::SetFault(fault) => out.line(fault),
+            TestEvent::Warning(doubt) => warn_of_doubt(doubt),
         }
     }
 
