@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::{Json, rules, status};
 use crate::commands::engine::Exclude;
 use crate::exclude::Excludes;
-use crate::judge::grade::submissions::Search;
-use crate::judge::grade::{Event, Plan, grade};
-use crate::report::judge::feedback::{Feedback, is_feedback};
-use crate::report::judge::meter::Meter;
-use crate::report::judge::{Format, Printer, grade as print};
+use crate::judge::grade::submissions::Finder;
+use crate::judge::grade::{GradeEvent, GradeOptions, grade};
+use crate::report::judge::progress::JudgeProgress;
+use crate::report::judge::rules::derivation;
+use crate::report::judge::{Format, Printer, feedback, grade as print};
 use crate::status::{Failure, Result, Status};
 
 /// Build and run every submission of a folder, and print a table of their verdicts
@@ -74,37 +74,47 @@ pub fn run(args: &Args) -> Result {
         args.rules.need_answers_for("--shrink")?;
     }
     let (mut referee, set) = args.rules.open(&Excludes::default(), args.paths.is_empty())?;
-    let search = Search {
+    let finder = Finder {
         set: &set,
         languages: &referee.languages,
         excludes: &args.exclude.patterns()?,
         by_folder: args.by_folder,
     };
-    let found = search.find(&args.paths)?;
-    print::warn_of_search(&set, &found);
+    let found = finder.find(&args.paths)?;
+    print::warn_of_ignored(&set, &found);
     let mut submissions = found.submissions;
     if let Some(folder) = &args.feedback {
-        submissions.retain(|submission| !is_feedback(&submission.sources, folder));
+        submissions.retain(|submission| !feedback::is_feedback(&submission.sources, folder));
     }
     if submissions.is_empty() {
         return Err(Failure::new("no submission was found"));
     }
-    let feedback = args.feedback.as_ref().map(|folder| Feedback::new(folder, &submissions));
-    let feedback = feedback.transpose()?;
-    let mut out =
-        Printer::new(if args.csv { Format::Csv { bom: args.bom } } else { args.json.format() })?;
+    let files = match &args.feedback {
+        Some(folder) => feedback::prepare(folder, &submissions)?,
+        None => Vec::new(),
+    };
+    let format = if args.csv { Format::Csv { bom: args.bom } } else { args.json.format() };
+    let mut out = Printer::new(format)?;
 
-    let plan = Plan { fail_fast: args.fail_fast, shrink: args.shrink };
-    let meter = Meter::new();
-    let report = grade(&mut referee, &set, &submissions, plan, |event| match (event, &feedback) {
-        (Event::Failed { submission, question, judged, output }, Some(feedback)) => {
-            feedback.note_failure(submission, question, judged, output);
+    let options = GradeOptions { fail_fast: args.fail_fast, shrink: args.shrink };
+    let progress = JudgeProgress::new();
+    let report = grade(&mut referee, &set, &submissions, options, &|event| match event {
+        GradeEvent::StepDone(total) => progress.step_done(total),
+        GradeEvent::CaseFailed(index, case, result, stdout) => {
+            files.get(index).inspect(|file| file.record_failure(case, result, stdout));
         }
-        (event, _) => meter.grading(event),
+        GradeEvent::TimeLimitDerived { limit, slowest, timing } => {
+            progress.bar.log(derivation(limit, slowest, timing));
+        }
+        GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
     })?;
-    drop(meter);
+    drop(progress);
     print::write(&mut out, &report);
-    let written = feedback.map_or(Status::Done, |feedback| feedback.write(&report.submissions));
-    let graded = if report.errors.is_empty() { status(report.ok) } else { Status::Error };
-    out.finish(graded.max(written))
+    let mut worst = if report.errors.is_empty() { status(report.ok) } else { Status::Error };
+    for (file, row) in files.iter().zip(&report.submissions) {
+        if let Err(failure) = file.write(row) {
+            worst = worst.max(failure.report());
+        }
+    }
+    out.finish(worst)
 }

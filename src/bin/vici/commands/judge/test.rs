@@ -12,7 +12,7 @@ use crate::judge::set::{Location, Sources};
 use crate::judge::shrink::shrink;
 use crate::judge::test::{Report, test};
 use crate::judge::{self, Error};
-use crate::report::judge::meter::Meter;
+use crate::report::judge::progress::JudgeProgress;
 use crate::report::judge::{Printer, test as print};
 use crate::status::{Failure, Result, say};
 
@@ -73,10 +73,9 @@ pub fn run(args: &Args) -> Result {
         (None, []) => return Err(Failure::new("no program was given")),
     };
     let mut out = Printer::new(args.json.format())?;
-    let log = print::Log::new(&set);
     let report = match &built {
         Ok(program) => {
-            test(&referee, program, &set, args.fail_fast, &mut |event| log.event(&mut out, event))?
+            test(&referee, program, &set, args.fail_fast, &mut print::observer(&mut out, &set))?
         }
         Err(Error::Compile { first_error, .. }) => Report::not_compiled(first_error.clone()),
         Err(error) => return Err(Failure::new(error)),
@@ -84,11 +83,11 @@ pub fn run(args: &Args) -> Result {
     print::summary(&mut out, &report);
     let mut example = None;
     if let Ok(program) = &built {
-        let meter = Meter::new();
+        let progress = JudgeProgress::new();
         example =
-            shrink(&referee, program, &set, &report.cases, |event| meter.shrinking("", event))?;
+            shrink(&referee, program, &set, &report.cases, |event| progress.shrinking("", event))?;
     }
-    print::conclusion(&mut out, &report, referee.problem.zip(example.as_ref()));
+    print::finish(&mut out, &report, referee.problem.zip(example.as_ref()));
     match (&args.save, &example) {
         (Some(path), Some(example)) => Sink::print(Some(path), &example.input)?,
         (Some(_), None) if !report.ok => {

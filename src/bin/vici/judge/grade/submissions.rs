@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::expectation::{Expectation, is_verdict_folder};
-use super::overrides::Overrides;
+use super::expectation::{Expectation, Overrides, folder_label};
 use crate::exclude::Excludes;
 use crate::judge::language::Languages;
 use crate::judge::set::config::Requirement;
@@ -23,18 +22,18 @@ pub struct Submission {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct Discovered {
     pub submissions: Vec<Submission>,
-    /// What stands among the submissions and is taken for none.
-    pub left_out: Vec<PathBuf>,
+    /// Files and folders among the submissions that are not taken for one.
+    pub ignored: Vec<PathBuf>,
     /// What the package asks of its submissions, and vici does not check.
-    pub unfollowed: BTreeSet<Requirement>,
+    pub unmet: BTreeSet<Requirement>,
 }
 
-/// By its path from the folder or the zip that it was found in.
-type Named = (PathBuf, Sources);
+/// A submission, with its path from the folder or the zip that it was found in.
+type NamedSources = (PathBuf, Sources);
 
-pub struct Search<'a> {
+pub struct Finder<'a> {
     pub set: &'a Set,
     pub languages: &'a Languages,
     pub excludes: &'a Excludes,
@@ -42,51 +41,50 @@ pub struct Search<'a> {
     pub by_folder: bool,
 }
 
-impl Search<'_> {
+impl Finder<'_> {
     /// The submissions of `paths`, each once, with a folder's in natural order. A path that cannot
     /// be read is among them, so that it gets a row. With no path, they are the package's own.
-    pub fn find(&self, paths: &[PathBuf]) -> Result<Found> {
-        let mut found = Found::default();
-        let mut named = if paths.is_empty() { self.of_package()? } else { Vec::new() };
+    pub fn find(&self, paths: &[PathBuf]) -> Result<Discovered> {
+        let mut found = Discovered::default();
+        let mut named = if paths.is_empty() { self.in_package()? } else { Vec::new() };
         for path in paths {
-            named.extend(self.of_path(path, &mut found.left_out)?);
+            named.extend(self.in_path(path, &mut found.ignored)?);
         }
 
         let overrides = Overrides::read(self.set);
-        let package = self.set.config.submissions.as_ref().map(|tree| whole_path(&tree.path));
+        let package = self.set.config.submissions.as_ref().map(|tree| canonical_path(&tree.path));
         let mut seen = HashSet::new();
         for (mut name, sources) in named {
             if paths.len() > 1 || name.as_os_str().is_empty() {
                 name = sources.path().to_owned();
             }
-            let whole = whole_path(sources.path());
-            let inside = package.as_ref().and_then(|package| whole.strip_prefix(package).ok());
-            let mut folders = whole.iter().rev().skip(1).filter_map(OsStr::to_str);
+            let canonical = canonical_path(sources.path());
+            let inside = package.as_ref().and_then(|package| canonical.strip_prefix(package).ok());
+            let mut folders = canonical.iter().rev().skip(1).filter_map(OsStr::to_str);
             let folder = if paths.is_empty() {
                 folders.next()
             } else {
-                folders.find(|folder| is_verdict_folder(folder))
+                folders.find(|folder| folder_label(folder).is_some())
             };
-            let mut expectation = Expectation::of_folder(folder.unwrap_or("accepted"), self.set);
+            let mut expectation = Expectation::for_folder(folder.unwrap_or("accepted"), self.set);
             if let Some(inside) = inside.filter(|inside| inside.iter().count() > 1) {
                 let overrides = overrides.as_ref().map_err(Error::clone)?;
                 overrides.apply(inside, &mut expectation);
-                found.unfollowed.clone_from(&overrides.unfollowed);
+                found.unmet.clone_from(&overrides.unmet);
             }
             if expectation.conditions.is_empty() {
-                found.left_out.push(sources.path().to_owned());
-            } else if seen.insert(whole) {
+                found.ignored.push(sources.path().to_owned());
+            } else if seen.insert(canonical) {
                 found.submissions.push(Submission { sources, name, expectation });
             }
         }
         Ok(found)
     }
 
-    fn of_package(&self) -> Result<Vec<Named>> {
-        let refusal = "no PATH was given, and this is no Kattis package with submissions";
+    fn in_package(&self) -> Result<Vec<NamedSources>> {
+        let cause = "no PATH was given, and this is no Kattis package with submissions";
         let package = self.set.config.submissions.as_ref().filter(|tree| !tree.files.is_empty());
-        let mut tree = package.ok_or_else(|| Error::of(&self.set.path, refusal))?.clone();
-        self.prune(&mut tree);
+        let mut tree = self.prune(package.ok_or_else(|| Error::of(&self.set.path, cause))?.clone());
         tree.files.retain(|path, _| match path.iter().count() {
             1 => false,
             2 => !is_document(path),
@@ -95,20 +93,20 @@ impl Search<'_> {
         Ok(split(tree, |_| 2))
     }
 
-    fn of_path(&self, path: &Path, left_out: &mut Vec<PathBuf>) -> Result<Vec<Named>> {
+    fn in_path(&self, path: &Path, ignored: &mut Vec<PathBuf>) -> Result<Vec<NamedSources>> {
         let mut tree = if path.is_dir() {
             self.walk(path)
         } else if archive::is_zip(path) && path.exists() {
-            self.unzip(path)?
+            self.prune(self.enter_top_folder(archive::open(&Location::Disk(path.to_owned()))?))
         } else {
             let name = path.file_name().unwrap_or_default().into();
             return Ok(vec![(name, Sources::File(Location::Disk(path.to_owned())))]);
         };
         tree.excludes = self.excludes.clone();
         Ok(if self.by_folder {
-            self.students(tree, left_out)
+            self.split_by_student(tree, ignored)
         } else if self.set.config.submissions.is_some() {
-            let root = whole_path(path);
+            let root = canonical_path(path);
             split(tree, |inside| depth_in_verdict_folder(&root, inside))
         } else {
             split(tree, |_| usize::MAX)
@@ -116,7 +114,7 @@ impl Search<'_> {
     }
 
     /// A zip or a source at the top is a student's too, and so is any file if there is no folder.
-    fn students(&self, tree: Tree, left_out: &mut Vec<PathBuf>) -> Vec<Named> {
+    fn split_by_student(&self, tree: Tree, ignored: &mut Vec<PathBuf>) -> Vec<NamedSources> {
         let top = tree.empty_below("".as_ref());
         let mut students = split(tree, |_| 1);
         let has_folders = students.iter().any(|(_, sources)| matches!(sources, Sources::Folder(_)));
@@ -127,7 +125,7 @@ impl Search<'_> {
                 *sources = Sources::Folder(Tree { files, ..top.empty_below(name) });
             } else if has_folders && self.languages.for_path(name).is_none() && file.size().is_ok()
             {
-                left_out.push(file.path().to_owned());
+                ignored.push(file.path().to_owned());
                 return false;
             }
             true
@@ -139,63 +137,55 @@ impl Search<'_> {
         let mut tree = Tree { path: folder.to_owned(), ..Tree::default() };
         let inside = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-        for entry in walk.filter_entry(|entry| {
-            self.excludes.takes(folder, entry) && !is_litter(entry.file_name())
-        }) {
+        for entry in walk
+            .filter_entry(|entry| self.excludes.takes(folder, entry) && !is_junk(entry.file_name()))
+        {
             let file = match entry {
-                Ok(entry) if entry.file_type().is_file() => Some(entry.into_path()),
-                Ok(entry) if entry.file_type().is_dir() && self.by_folder => {
-                    tree.folders.insert(inside(entry.path()));
-                    None
+                Ok(entry) if entry.file_type().is_file() => entry.into_path(),
+                Ok(entry) => {
+                    if entry.file_type().is_dir() && self.by_folder {
+                        tree.folders.insert(inside(entry.path()));
+                    }
+                    continue;
                 }
-                Ok(_) => None,
-                Err(error) if error.loop_ancestor().is_some() => None,
-                Err(error) => {
-                    let path = error.path().filter(|path| !path.file_name().is_some_and(is_litter));
-                    path.map(Path::to_owned)
-                }
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => match error.path() {
+                    Some(path) if !path.file_name().is_some_and(is_junk) => path.to_owned(),
+                    _ => continue,
+                },
             };
-            tree.files.extend(file.map(|file| (inside(&file), Location::Disk(file))));
+            tree.files.insert(inside(&file), Location::Disk(file));
         }
         tree
     }
 
-    fn unzip(&self, path: &Path) -> Result<Tree> {
-        let mut tree = archive::open(&Location::Disk(path.to_owned()))?;
-        if let Some(wrapper) = self.wrapper(&tree) {
-            tree = tree.below(&wrapper);
-        }
-        self.prune(&mut tree);
-        Ok(tree)
-    }
-
-    /// The folder that was zipped whole, if one was: all lies in it, and it has the zip's name, or
-    /// several folders with code and no source of its own.
-    fn wrapper(&self, zip: &Tree) -> Option<PathBuf> {
-        let top = Path::new(zip.files.keys().next()?.iter().next()?);
-        if !zip.files.keys().all(|path| path.starts_with(top) && path != top) {
-            return None;
-        }
+    /// Descends into a folder that was zipped whole. Every file is in such a folder, and it has either
+    /// the zip's name, or several folders with code and no source of its own.
+    fn enter_top_folder(&self, zip: Tree) -> Tree {
+        let top = zip.files.keys().next().and_then(|path| path.iter().next()).unwrap_or_default();
+        let holds_all = zip.files.keys().all(|path| path.starts_with(top) && path != top);
         let is_source = |path: &Path| self.languages.for_path(path).is_some();
         let code = zip.files.keys().filter(|path| is_source(path) || archive::is_zip(path));
-        let holders: HashSet<&OsStr> = code.filter_map(|path| path.iter().nth(1)).collect();
-        let is_class = holders.len() > 1 && !holders.iter().any(|name| is_source(name.as_ref()));
-        (is_class || zip.path.file_stem() == Some(top.as_os_str())).then(|| top.to_owned())
+        let children: HashSet<&OsStr> = code.filter_map(|path| path.iter().nth(1)).collect();
+        let is_class = children.len() > 1 && !children.iter().any(|name| is_source(name.as_ref()));
+        let is_wrapper = holds_all && (is_class || zip.path.file_stem() == Some(top));
+        if is_wrapper { zip.below(top.as_ref()) } else { zip }
     }
 
-    /// Does to a tree that is at hand what [`Self::walk`] does as it goes.
-    fn prune(&self, tree: &mut Tree) {
+    /// Removes from `tree` what [`Self::walk`] would have skipped.
+    fn prune(&self, mut tree: Tree) -> Tree {
         let takes = |path: &Path, is_folder| {
-            self.excludes.takes_path(path, is_folder) && !path.iter().any(is_litter)
+            self.excludes.takes_path(path, is_folder) && !path.iter().any(is_junk)
         };
         tree.files.retain(|path, _| takes(path, false));
         tree.folders.retain(|path| self.by_folder && takes(path, true));
+        tree
     }
 }
 
 /// Makes one submission of the files whose paths agree in their first `depth` names, and one of
 /// each of the tree's known folders at the top. Returns them by their paths, in natural order.
-fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<Named> {
+fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<NamedSources> {
     let mut submissions = BTreeMap::new();
     for top in tree.folders.iter().filter_map(|folder| folder.iter().next()) {
         submissions.insert(top.into(), Sources::Folder(tree.empty_below(top.as_ref())));
@@ -217,35 +207,35 @@ fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<Named> {
     submissions
 }
 
-/// How many names of the path `inside` the folder `root` lead to a folder that lies directly in
-/// a verdict's folder. All of them, if none does.
+/// How many components of the path `inside` the folder `root` lead to a child of a verdict folder.
+/// All of them, if there is none.
 fn depth_in_verdict_folder(root: &Path, inside: &Path) -> usize {
     let is_verdict =
-        |name: Option<&OsStr>| name.and_then(OsStr::to_str).is_some_and(is_verdict_folder);
-    let mut around = root.parent().and_then(Path::file_name);
+        |name: Option<&OsStr>| name.and_then(OsStr::to_str).and_then(folder_label).is_some();
+    let mut parent = root.parent().and_then(Path::file_name);
     for (depth, name) in [root.file_name()].into_iter().chain(inside.iter().map(Some)).enumerate() {
-        if is_verdict(around) && !is_verdict(name) {
+        if is_verdict(parent) && !is_verdict(name) {
             return depth;
         }
-        around = name;
+        parent = name;
     }
     usize::MAX
 }
 
-/// With no link, `.` or `..` among the folders that are on the disk. A link to a submission keeps
-/// its own work_dir, since one source may be filed in several.
-fn whole_path(path: &Path) -> PathBuf {
+/// Resolves the folders of `path` that are on disk. A symlink to a submission is not followed, since
+/// one source may be filed in several folders.
+fn canonical_path(path: &Path) -> PathBuf {
     let path = Path::new(".").join(path);
     let last_is_name = path.file_name().is_some();
     let mut folders = path.ancestors().skip(last_is_name.into());
-    let whole = folders.find_map(|folder| {
+    let canonical = folders.find_map(|folder| {
         let rest = path.strip_prefix(folder).ok()?;
         Some(folder.canonicalize().ok()?.iter().chain(rest).collect())
     });
-    whole.unwrap_or(path)
+    canonical.unwrap_or(path)
 }
 
 /// What editors, archivers and interpreters leave among the sources.
-fn is_litter(name: &OsStr) -> bool {
+fn is_junk(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX" || name == "__pycache__"
 }

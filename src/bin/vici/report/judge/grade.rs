@@ -2,8 +2,11 @@
 
 use vici::escape;
 
-use super::{Format, Printer, cells, counted, counterexample, rules, warn_of_doubt};
-use crate::judge::grade::submissions::Found;
+use super::excerpt::counterexample;
+use super::{
+    Format, Printer, counted, format_memory, format_seconds, rules, tally, warn_of_answer,
+};
+use crate::judge::grade::submissions::Discovered;
 use crate::judge::grade::{Report, Row};
 use crate::judge::set::Set;
 use crate::judge::verdict::{Judged, first_failure};
@@ -11,65 +14,57 @@ use crate::report::explain::{BAD, GOOD, Look};
 use crate::status::{Failure, say};
 
 /// With more cases than this, a mark of the strip stands for several.
-const LONGEST_STRIP: usize = 60;
+const MAX_STRIP: usize = 60;
 /// A spreadsheet cuts off a longer cell.
-const LONGEST_CELL: usize = 32_000;
+const MAX_CELL: usize = 32_000;
 
+/// A heading, and the cell of each row.
 type Column = (&'static str, fn(&Row) -> String);
 
-const COLUMNS: [Column; 8] = [
+const TEXT_COLUMNS: [Column; 8] = [
     ("submission", |row| row.submission.clone()),
-    ("language", |row| row.language.clone().unwrap_or_default()),
+    ("language", |row| or_blank(row.language.as_ref())),
     ("verdict", |row| row.verdict.to_string()),
     ("passed", |row| format!("{}/{}", row.passed, row.total)),
-    ("points", |row| {
-        row.points
-            .zip(row.max_points)
-            .map_or_else(String::new, |(points, max)| format!("{points}/{max}"))
-    }),
-    ("time", |row| cells::seconds(row.usage.seconds)),
-    ("CPU", |row| cells::seconds(row.usage.cpu_seconds)),
-    ("memory", |row| cells::memory(row.usage.peak_memory)),
+    ("points", |row| or_blank(row.points.zip(row.max_points).map(|(x, max)| format!("{x}/{max}")))),
+    ("time", |row| format_seconds(row.usage.seconds, " s")),
+    ("CPU", |row| format_seconds(row.usage.cpu_seconds, " s")),
+    ("memory", |row| format_memory(row.usage.peak_memory)),
 ];
-const VERDICT_COLUMN: usize = 2;
 
 const CSV_COLUMNS: [Column; 13] = [
     ("submission", |row| row.submission.clone()),
-    ("language", |row| row.language.clone().unwrap_or_default()),
+    ("language", |row| or_blank(row.language.as_ref())),
     ("verdict", |row| row.verdict.to_string()),
     ("passed", |row| row.passed.to_string()),
     ("total", |row| row.total.to_string()),
     ("expected", |row| row.expected.to_string()),
-    ("seconds", |row| row.usage.seconds.map_or_else(String::new, |time| format!("{time:.3}"))),
-    ("cpu_seconds", |row| {
-        row.usage.cpu_seconds.map_or_else(String::new, |time| format!("{time:.3}"))
-    }),
-    ("peak_memory_bytes", |row| {
-        row.usage.peak_memory.map_or_else(String::new, |peak| peak.bytes.to_string())
-    }),
+    ("seconds", |row| format_seconds(row.usage.seconds, "")),
+    ("cpu_seconds", |row| format_seconds(row.usage.cpu_seconds, "")),
+    ("peak_memory_bytes", |row| or_blank(row.usage.peak_memory.map(|peak| peak.bytes))),
     ("detail", detail),
     ("minimal_case", |row| {
         let input = row.counterexample.as_ref().map_or(&[][..], |example| &example.input);
-        escape::text(&input[..input.len().min(LONGEST_CELL / "\\u{1b}".len())])
+        escape::text(&input[..input.len().min(MAX_CELL / "\\u{1b}".len())])
     }),
-    ("points", |row| cells::points(row.points)),
-    ("max_points", |row| cells::points(row.max_points)),
+    ("points", |row| or_blank(row.points)),
+    ("max_points", |row| or_blank(row.max_points)),
 ];
 
-pub fn warn_of_search(set: &Set, found: &Found) {
-    rules::warn_of_unmet(set, &found.unfollowed);
-    for path in &found.left_out {
+pub fn warn_of_ignored(set: &Set, found: &Discovered) {
+    rules::warn_of_unmet(set, &found.unmet);
+    for path in &found.ignored {
         say(format_args!("{}: warning: it is taken for no submission", escape::path(path)));
     }
 }
 
 pub fn write(out: &mut Printer, report: &Report) {
-    report.doubts.iter().for_each(warn_of_doubt);
+    report.warnings.iter().for_each(warn_of_answer);
     match out.format {
         Format::Text => text(out, report),
         Format::Json => out.json(report),
         Format::Csv { bom } => {
-            out.deliver(csv(report, bom).map_err(Failure::new));
+            out.write(csv(report, bom).map_err(Failure::new));
             report.set_faults.iter().for_each(say);
         }
     }
@@ -85,83 +80,79 @@ fn text(out: &mut Printer, report: &Report) {
     }
     for row in rows {
         if let Some(example) = &row.counterexample {
-            out.line(counterexample::text(&format!("{}: ", row.submission), example));
+            out.line(counterexample(&format!("{}: ", row.submission), example));
         }
     }
     out.line("");
     report.set_faults.iter().for_each(|fault| out.line(fault));
-    let tally = cells::tally(&report.counts, report.set_faults.len());
-    let surprises = match rows.iter().filter(|row| !row.as_expected).count() {
-        0 => "all".into(),
-        count => format!("{count} not"),
-    };
-    out.line(format_args!(
-        "{}: {tally}; {surprises} as expected",
-        counted(rows.len(), "submission")
-    ));
+    let count = counted(rows.len(), "submission");
+    let tally = tally(&report.counts, report.set_faults.len());
+    match rows.iter().filter(|row| !row.as_expected).count() {
+        0 => out.line(format_args!("{count}: {tally}; all as expected")),
+        wrong => out.line(format_args!("{count}: {tally}; {wrong} not as expected")),
+    }
 }
 
 fn table(out: &mut Printer, rows: &[Row]) {
-    let mut columns = COLUMNS.to_vec();
-    if rows.iter().all(|row| row.max_points.is_none()) {
-        columns.retain(|&(heading, _)| heading != "points");
-    }
-    let headings: Vec<String> = columns.iter().map(|(heading, _)| heading.to_string()).collect();
-    let cells = |row| columns.iter().map(|(_, cell)| cell(row)).collect();
-    let body: Vec<Vec<String>> = rows.iter().map(cells).collect();
-    let width = |at: usize| body.iter().chain([&headings]).map(|row| row[at].chars().count()).max();
-    let widths: Vec<usize> = (0..columns.len()).filter_map(width).collect();
-    let align = |row: &[String]| -> Vec<_> {
-        let padded =
-            row.iter().zip(widths.iter().copied()).enumerate().map(|(at, (cell, width))| {
-                if at > VERDICT_COLUMN {
-                    format!("{cell:>width$}")
-                } else {
-                    format!("{cell:width$}")
-                }
-            });
-        padded.collect()
-    };
-    out.line(align(&headings).join("  ") + "  cases");
     let look = Look::of_stdout();
-    for (row, columns) in rows.iter().zip(&body) {
-        let mut cells = align(columns);
-        cells[VERDICT_COLUMN] =
-            look.paint(if row.as_expected { GOOD } else { BAD }, &cells[VERDICT_COLUMN]);
-        cells.push(if row.cases.is_empty() { row.detail.clone() } else { strip(&row.cases) });
-        out.line(cells.join("  "));
+    let mut header = String::new();
+    let mut lines = vec![String::new(); rows.len()];
+    for (heading, cell) in TEXT_COLUMNS {
+        if heading == "points" && rows.iter().all(|row| row.max_points.is_none()) {
+            continue;
+        }
+        let width =
+            rows.iter().map(|row| cell(row).chars().count()).fold(heading.len(), usize::max);
+        let pad = |text: &str| match heading {
+            "submission" | "language" | "verdict" => format!("{text:width$}"),
+            _ => format!("{text:>width$}"),
+        };
+        header += &(pad(heading) + "  ");
+        for (line, row) in lines.iter_mut().zip(rows) {
+            let mut text = pad(&cell(row));
+            if heading == "verdict" {
+                text = look.paint(if row.as_expected { GOOD } else { BAD }, &text);
+            }
+            *line += &(text + "  ");
+        }
+    }
+    out.line(header + "cases");
+    for (line, row) in lines.into_iter().zip(rows) {
+        out.line(line + &if row.cases.is_empty() { row.detail.clone() } else { strip(&row.cases) });
     }
 }
 
-/// A dot for a case that passed, and else the first letter of its verdict.
+/// A dot for a case that passed, and otherwise the first letter of its verdict.
 fn strip(cases: &[Judged]) -> String {
-    let marks = cases
-        .chunks(cases.len().div_ceil(LONGEST_STRIP))
-        .map(|cases| first_failure(cases).map_or(".", |case| &case.verdict.code()[..1]));
-    marks.collect()
+    let groups = cases.chunks(cases.len().div_ceil(MAX_STRIP));
+    groups.map(|cases| first_failure(cases).map_or(".", |case| &case.verdict.code()[..1])).collect()
 }
 
 /// What the row of a submission has no room for.
 fn note(row: &Row) -> Option<String> {
     let mut parts = Vec::new();
-    if let Some(at) = row.decisive_case {
-        parts.push(format!("{} on {}", row.cases[at].verdict, detail(row)));
+    if let Some(verdict) = row.case_verdict {
+        parts.push(format!("{verdict} on {}", detail(row)));
     }
     if let (Some(entry), 0) = (&row.entry, row.passed) {
         parts.push(format!("{entry} was taken for the program"));
     }
     if !row.as_expected && row.expected != "AC" {
-        let mut surprise = format!("it is filed under {}", row.expected);
-        if let Some(Judged { name, verdict, .. }) = row.forbidden_case.map(|at| &row.cases[at]) {
-            surprise += &format!(", which does not permit the {verdict} on {name}");
+        let mut part = format!("it is filed under {}", row.expected);
+        if let Some(case) = row.forbidden_case.map(|index| &row.cases[index]) {
+            part += &format!(", which does not permit the {} on {}", case.verdict, case.name);
         }
-        parts.push(surprise);
+        parts.push(part);
     }
     (!parts.is_empty()).then(|| format!("{}: {}", row.submission, parts.join("; ")))
 }
 
 fn detail(row: &Row) -> String {
     row.hint.as_ref().map_or(row.detail.clone(), |hint| format!("{}; hint: {hint}", row.detail))
+}
+
+fn or_blank(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
 }
 
 fn csv(report: &Report, bom: bool) -> csv::Result<Vec<u8>> {

@@ -1,16 +1,15 @@
-//! What the judge found, as text or JSON.
+//! Prints the judge's results as text, JSON or CSV.
 
-mod cells;
-mod counterexample;
 mod excerpt;
 pub mod feedback;
 pub mod grade;
-pub mod meter;
+pub mod progress;
 pub mod rules;
 pub mod test;
 pub mod validate;
 pub mod verify;
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::Serialize;
@@ -20,7 +19,9 @@ use super::json_line;
 use super::plural::counted;
 use crate::files::destination::Sink;
 use crate::judge::Fault;
+use crate::judge::run::PeakMemory;
 use crate::judge::set::Set;
+use crate::judge::verdict::Verdict;
 use crate::status::{Failure, Result, Status, say};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub enum Format {
     Csv { bom: bool },
 }
 
-/// Standard output for a check. If the reader leaves, the check goes on for the sake of its status.
+/// stdout for a check. If the pipe is closed, the check goes on, so that its exit status is right.
 pub struct Printer {
     sink: Sink,
     format: Format,
@@ -55,17 +56,17 @@ impl Printer {
 
     pub fn line(&mut self, line: impl Display) {
         if self.format == Format::Text {
-            self.deliver(Ok(format!("{line}\n").into()));
+            self.write(Ok(format!("{line}\n").into()));
         }
     }
 
     fn json(&mut self, report: &impl Serialize) {
         if self.format == Format::Json {
-            self.deliver(json_line(report).map(String::into_bytes));
+            self.write(json_line(report).map(String::into_bytes));
         }
     }
 
-    fn deliver(&mut self, bytes: Result<Vec<u8>>) {
+    fn write(&mut self, bytes: Result<Vec<u8>>) {
         if self.result.is_ok() {
             self.result = bytes.and_then(|bytes| self.sink.write(&bytes));
         }
@@ -80,6 +81,25 @@ pub fn warn_of_unused_files(set: &Set) {
     }
 }
 
-fn warn_of_doubt(doubt: &Fault) {
-    say(format_args!("{}: warning: {}; see `vici judge verify`", doubt.name, doubt.detail));
+fn warn_of_answer(fault: &Fault) {
+    say(format_args!("{}: warning: {}; see `vici judge verify`", fault.name, fault.detail));
+}
+
+fn format_seconds(seconds: Option<f64>, unit: &str) -> String {
+    seconds.map_or_else(String::new, |seconds| format!("{seconds:.3}{unit}"))
+}
+
+fn format_memory(memory: Option<PeakMemory>) -> String {
+    let Some(PeakMemory { bytes, is_upper_bound }) = memory else { return String::new() };
+    format!("{}{:.1} MB", if is_upper_bound { "<" } else { "" }, bytes as f64 / 1e6)
+}
+
+/// Such as `46 AC, 14 WA`, and the faults of the set if it has any.
+fn tally(counts: &BTreeMap<Verdict, usize>, set_faults: usize) -> String {
+    let seen = counts.iter().filter(|&(_, &count)| count > 0);
+    let mut parts: Vec<_> = seen.map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    if set_faults > 0 {
+        parts.push(counted(set_faults, "fault") + " in the set");
+    }
+    parts.join(", ")
 }

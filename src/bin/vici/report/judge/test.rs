@@ -2,42 +2,37 @@
 
 use serde::Serialize;
 
-use super::{Printer, cells, counted, counterexample, warn_of_doubt};
-use crate::judge::Problem;
+use super::excerpt::{counterexample, excerpt};
+use super::{Printer, counted, format_memory, format_seconds, tally, warn_of_answer};
 use crate::judge::set::Set;
 use crate::judge::shrink::Counterexample;
 use crate::judge::test::{Report, TestEvent};
 use crate::judge::verdict::{Judged, Verdict};
-use crate::report::explain::{BAD, GOOD, Look};
+use crate::judge::{Explanation, Problem};
+use crate::report::explain::{self, BAD, GOOD, Look};
+
+/// An explanation takes twenty times the memory of its case, and nobody reads one this long.
+const MAX_EXPLAINED_BYTES: usize = 256 << 10;
 
 /// Prints a line for each case as it is judged.
-pub struct Log {
-    look: Look,
-    name_width: usize,
-}
-
-impl Log {
-    pub fn new(set: &Set) -> Self {
-        let name_width = set.cases.iter().map(|case| case.name().chars().count()).max();
-        Self { look: Look::of_stdout(), name_width: name_width.unwrap_or(0) }
-    }
-
-    pub fn event(&self, out: &mut Printer, event: TestEvent) {
-        match event {
-            TestEvent::Result(case) => out.line(self.row(case).trim_end()),
-            TestEvent::SetFault(fault) => out.line(fault),
-            TestEvent::Warning(doubt) => warn_of_doubt(doubt),
+pub fn observer(out: &mut Printer, set: &Set) -> impl FnMut(TestEvent) + Send {
+    let look = Look::of_stdout();
+    let width = set.cases.iter().map(|case| case.name().chars().count()).max().unwrap_or(0);
+    move |event| match event {
+        TestEvent::Result(result) => {
+            let Judged { name, verdict, usage, detail, .. } = result;
+            let code =
+                look.paint(if result.has_failed() { BAD } else { GOOD }, &format!("{verdict:3}"));
+            let time = format_seconds(usage.seconds, " s");
+            let memory = format_memory(usage.peak_memory);
+            let cpu = format_seconds(usage.cpu_seconds, " s CPU");
+            out.line(
+                format!("{code}  {name:width$}  {time:>8}  {memory:>9}  {cpu}  {detail}")
+                    .trim_end(),
+            );
         }
-    }
-
-    fn row(&self, case: &Judged) -> String {
-        let Judged { name, verdict, usage, detail, .. } = case;
-        let code =
-            self.look.paint(if case.has_failed() { BAD } else { GOOD }, &format!("{verdict:3}"));
-        let (time, memory) = (cells::seconds(usage.seconds), cells::memory(usage.peak_memory));
-        let cpu =
-            usage.cpu_seconds.map(|cpu| cells::seconds(Some(cpu)) + " CPU").unwrap_or_default();
-        format!("{code}  {name:0$}  {time:>8}  {memory:>9}  {cpu}  {detail}", self.name_width)
+        TestEvent::SetFault(fault) => out.line(fault),
+        TestEvent::Warning(warning) => warn_of_answer(warning),
     }
 }
 
@@ -46,7 +41,7 @@ pub fn summary(out: &mut Printer, report: &Report) {
         let code = Look::of_stdout().paint(BAD, &format!("{:3}", Verdict::CompileError));
         return out.line(format_args!("{code}  {error}"));
     }
-    let tally = cells::tally(&report.counts, report.set_faults.len());
+    let tally = tally(&report.counts, report.set_faults.len());
     out.line(format_args!("{}: {tally}", counted(report.cases.len(), "case")));
     if let Some(hint) = &report.hint {
         out.line(format_args!("hint: {hint}"));
@@ -54,32 +49,46 @@ pub fn summary(out: &mut Printer, report: &Report) {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct JsonReport<'a> {
     #[serde(flatten)]
     report: &'a Report,
-    counterexample: Option<Explained<'a>>,
+    counterexample: Option<JsonCounterexample<'a>>,
 }
 
 #[derive(Serialize)]
-struct Explained<'a> {
+struct JsonCounterexample<'a> {
     #[serde(flatten)]
     example: &'a Counterexample,
     explanation: String,
 }
 
-/// Ends the report.
-pub fn conclusion(
-    out: &mut Printer,
-    report: &Report,
-    shrunk: Option<(&dyn Problem, &Counterexample)>,
-) {
+/// Ends the report, with the counterexample if there is one.
+pub fn finish(out: &mut Printer, report: &Report, shrunk: Option<(&dyn Problem, &Counterexample)>) {
+    let mut json = JsonReport { report, counterexample: None };
     if let Some((problem, example)) = shrunk {
-        out.line(counterexample::text("", example));
-        counterexample::write_explanation(out, problem, &example.input);
+        out.line(counterexample("", example) + "\n");
+        let text = explanation(problem, &example.input, Look::of_stdout());
+        for line in excerpt(text.as_bytes(), |line| String::from_utf8_lossy(line).into_owned()) {
+            out.line(line);
+        }
+        let explanation = explanation(problem, &example.input, Look::PLAIN);
+        json.counterexample = Some(JsonCounterexample { example, explanation });
     }
-    let counterexample = shrunk.map(|(problem, example)| Explained {
-        example,
-        explanation: counterexample::explanation(problem, &example.input, Look::PLAIN),
-    });
-    out.json(&Document { report, counterexample });
+    out.json(&json);
+}
+
+fn explanation(problem: &dyn Problem, input: &[u8], look: Look) -> String {
+    if input.len() > MAX_EXPLAINED_BYTES {
+        return String::new();
+    }
+    match problem.explain(input) {
+        None => String::new(),
+        Some(Explanation::Text(text)) => text,
+        Some(Explanation::Fight(fight)) => {
+            let mut text = Vec::new();
+            // Writing to memory cannot fail.
+            let _ = explain::write(&mut text, "By the rules", &fight, look);
+            String::from_utf8_lossy(&text).into_owned()
+        }
+    }
 }
