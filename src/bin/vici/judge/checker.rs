@@ -88,8 +88,7 @@ impl Checker {
             }
             _ => Error::of(path, error),
         })?;
-        if matches!(source.sources, Sources::File(Location::Disk(_))) && program.language.is_some()
-        {
+        if let (Sources::File(Location::Disk(_)), Some(_)) = (&source.sources, &program.language) {
             // It runs from a copy, and its modules lie beside the original.
             let original = std::path::absolute(path).map_err(|error| Error::at(path, error))?;
             program.call.prepend_module_path(original.parent().into_iter());
@@ -134,40 +133,36 @@ impl Checker {
         let status = match run.termination {
             Termination::Exited(status) => status,
             Termination::TimeLimit => {
-                Err(failed(format!("stopped after {} s", time.as_secs_f64())))?
+                return Err(failed(format!("stopped after {} s", time.as_secs_f64())));
             }
-            _ => Err(failed("too much output".into()))?,
+            _ => return Err(failed("too much output".into())),
         };
 
         let printed = [run.output.stdout, run.output.stderr].join(&b'\n');
         let text = self.program.in_users_terms(&printed);
         let has_line = |start| text.lines().any(|line| line.starts_with(start));
         let read = |name| read_feedback(&feedback.join(name));
+        let has_score = || {
+            let is_partial = read("score_multiplier.txt").is_some_and(|x| x.parse() != Ok(1.0));
+            is_partial || read("score.txt").is_some()
+        };
+        // Python, Java and Node also exit with 1 when they crash, and Go with 2.
+        let is_rejection =
+            |code| TESTLIB_REJECTIONS.contains(&code) && !diagnosis::is_uncaught(&text);
         let scored = || failed("it gives a score, which vici does not take".into());
         let crashed = || failed(self.program.describe_crash(status, &printed));
-        let message = match (protocol, status.code()) {
-            (Protocol::Kattis, Some(KATTIS_ACCEPTED)) => {
-                let is_partial = read("score_multiplier.txt").is_some_and(|x| x.parse() != Ok(1.0));
-                return if is_partial || read("score.txt").is_some() {
-                    Err(scored())
-                } else {
-                    Ok(None)
-                };
-            }
-            (Protocol::Kattis, Some(KATTIS_REJECTED)) => {
+        let message = match (protocol, status.code().ok_or_else(crashed)?) {
+            (Protocol::Kattis, KATTIS_ACCEPTED) if has_score() => return Err(scored()),
+            (Protocol::Kattis, KATTIS_ACCEPTED) => return Ok(None),
+            (Protocol::Kattis, KATTIS_REJECTED) => {
                 read("judgemessage.txt").or_else(|| read("teammessage.txt"))
             }
-            (Protocol::Kattis, _) | (_, None) => return Err(crashed()),
+            (Protocol::Kattis, _) => return Err(crashed()),
             // The exit code is then the checker's own grade, which may be 0.
             _ if has_line("partially correct") => None,
-            (_, Some(0)) => return Ok(None),
-            (_, Some(TESTLIB_POINTS)) if has_line("points ") => return Err(scored()),
-            // Python, Java and Node also exit with 1 when they crash, and Go with 2.
-            (_, Some(code))
-                if TESTLIB_REJECTIONS.contains(&code) && !diagnosis::is_uncaught(&text) =>
-            {
-                None
-            }
+            (_, 0) => return Ok(None),
+            (_, TESTLIB_POINTS) if has_line("points ") => return Err(scored()),
+            (_, code) if is_rejection(code) => None,
             _ => return Err(crashed()),
         };
         let message = message.or_else(|| diagnosis::crash(&text, None));

@@ -9,7 +9,7 @@ use super::checker::Checker;
 use super::language::{Builder, Languages};
 use super::program::{Program, Style};
 use super::rules::{Flags, Rules};
-use super::run::{Limits, Output, Run, Runner, Termination};
+use super::run::{Limits, Output, RunResult, Runner, Termination};
 use super::set::{Answer, Case, Set};
 use super::verdict::{Judged, Verdict};
 use super::{Error, Fault, Problem, Result, diagnosis};
@@ -92,33 +92,32 @@ impl Referee {
         let input = case.read_input()?;
         let name = case.name();
         let fault = |detail: String| Fault { name: name.clone(), detail };
-        let mut notes = CaseNotes::default();
-        let solved = self.problem.map(|problem| problem.answer(&input));
-        let expected = match (&case.answer, solved) {
-            (Answer::Stored(answer), solved) => {
+        let unusable =
+            |cause| Ok((None, CaseNotes { fault: Some(fault(cause)), ..Default::default() }));
+        let mut notes = CaseNotes { is_usable: true, ..Default::default() };
+        let expected = match (&case.answer, self.problem) {
+            (Answer::Stored(answer), None) => case.read_answer(answer)?,
+            (Answer::Stored(answer), Some(problem)) => {
                 let stored = case.read_answer(answer)?;
-                notes.warning =
-                    self.problem.zip(solved).and_then(|(problem, solved)| match solved {
-                        Ok(right) => problem.difference(&right, &stored).map(|difference| {
-                            fault(format!("the stored answer is wrong: {difference}"))
-                        }),
-                        Err(cause) => Some(fault(cause)),
-                    });
+                let wrong = |difference| fault(format!("the stored answer is wrong: {difference}"));
+                notes.warning = match problem.answer(&input) {
+                    Ok(right) => problem.difference(&right, &stored).map(wrong),
+                    Err(cause) => Some(fault(cause)),
+                };
                 stored
             }
-            (Answer::Computed, Some(Ok(right))) => right,
-            (_, Some(Ok(right))) => {
-                notes.fault = Some(fault("an input with no answer; vici's was used".into()));
-                right
+            (_, Some(problem)) => {
+                if matches!(case.answer, Answer::Missing(_)) {
+                    notes.fault = Some(fault("an input with no answer; vici's was used".into()));
+                }
+                match problem.answer(&input) {
+                    Ok(right) => right,
+                    Err(cause) => return unusable(cause),
+                }
             }
             (_, None) if self.rules.checks[index].needs_no_answer() => Vec::new(),
-            (_, solved) => {
-                let cause =
-                    solved.and_then(Result::err).unwrap_or("an input with no answer".into());
-                return Ok((None, CaseNotes { fault: Some(fault(cause)), ..notes }));
-            }
+            (_, None) => return unusable("an input with no answer".into()),
         };
-        notes.is_usable = true;
         let is_trusted = notes.warning.is_none();
         Ok((Some(Question { name, index, input, expected, is_trusted }), notes))
     }
@@ -157,7 +156,12 @@ impl Referee {
     }
 
     /// The verdict on a run, and what went wrong.
-    pub fn rule(&self, program: &Program, run: &Run, case: &Question) -> Result<(Verdict, String)> {
+    pub fn rule(
+        &self,
+        program: &Program,
+        run: &RunResult,
+        case: &Question,
+    ) -> Result<(Verdict, String)> {
         let Limits { time, memory, output } = self.limits(program, case);
         Ok(match run.termination {
             Termination::TimeLimit => {
@@ -188,12 +192,11 @@ impl Referee {
         if check.checkers.is_empty() {
             return Ok(check.comparison.difference(&case.expected, actual));
         }
+        let texts = [&case.input, actual, &case.expected];
         for source in &check.checkers {
             let checker = &self.checkers[source.sources.path()];
-            let reason =
-                checker.check(&self.runner, check, [&case.input, actual, &case.expected])?;
-            if reason.is_some() {
-                return Ok(reason);
+            if let Some(reason) = checker.check(&self.runner, check, texts)? {
+                return Ok(Some(reason));
             }
         }
         Ok(None)

@@ -117,14 +117,11 @@ impl Expectation {
         if let Some(forbidden) = cases.clone().find(|case| self.forbids(case)) {
             return Some(forbidden.index);
         }
+        let permits_all = |list: &[Verdict]| KATTIS_VERDICTS.iter().all(|one| list.contains(one));
         let mut last = 0;
         for condition in &self.conditions {
             match condition {
-                Condition::Permitted(verdicts)
-                    if !KATTIS_VERDICTS.iter().all(|v| verdicts.contains(v)) =>
-                {
-                    return None;
-                }
+                Condition::Permitted(verdicts) if !permits_all(verdicts) => return None,
                 Condition::Required(verdicts) => {
                     last = last.max(cases.clone().find(|case| is_among(case, verdicts))?.index);
                 }
@@ -147,10 +144,15 @@ fn is_among(case: &Judged, verdicts: &[Verdict]) -> bool {
 /// The `submissions.yaml` of a Kattis package in the format 2025-09.
 #[derive(Default)]
 pub struct Overrides {
-    /// Each glob, as written and compiled, with its conditions.
-    entries: Vec<(String, Regex, Vec<Condition>)>,
+    entries: Vec<Override>,
     /// Its keys that vici does not check.
     pub unmet: BTreeSet<Requirement>,
+}
+
+struct Override {
+    glob: String,
+    regex: Regex,
+    conditions: Vec<Condition>,
 }
 
 impl Overrides {
@@ -171,9 +173,8 @@ impl Overrides {
                     "score" => parse_score(value),
                     "authors" | "model_solution" => continue,
                     _ => {
-                        overrides
-                            .unmet
-                            .insert(Requirement::other(&format!("{key} in {OVERRIDES_FILE}")));
+                        let rule = format!("{key} in {OVERRIDES_FILE}");
+                        overrides.unmet.insert(Requirement::other(&rule));
                         continue;
                     }
                 };
@@ -181,7 +182,7 @@ impl Overrides {
             }
             let regex =
                 glob_regex(glob).ok_or_else(|| invalid("its braces do not match".into()))?;
-            overrides.entries.push((glob.clone(), regex, conditions));
+            overrides.entries.push(Override { glob: glob.clone(), regex, conditions });
         }
         Ok(overrides)
     }
@@ -192,16 +193,13 @@ impl Overrides {
         let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
         let path = names.join("/");
         let mut added = Vec::new();
-        for (glob, _, conditions) in
-            self.entries.iter().filter(|(_, regex, _)| regex.is_match(&path))
-        {
-            if *glob == names[0] {
-                let is_replaced = |old: &Condition| {
-                    conditions.iter().any(|new| discriminant(old) == discriminant(new))
-                };
-                expectation.conditions.retain(|old| !is_replaced(old));
+        for entry in self.entries.iter().filter(|entry| entry.regex.is_match(&path)) {
+            for new in &entry.conditions {
+                if entry.glob == names[0] {
+                    expectation.conditions.retain(|old| discriminant(old) != discriminant(new));
+                }
+                added.push(new.clone());
             }
-            added.extend_from_slice(conditions);
         }
         expectation.conditions.append(&mut added);
     }

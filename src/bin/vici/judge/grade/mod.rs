@@ -138,7 +138,7 @@ enum Pass {
 }
 
 /// Each has the index of a submission.
-enum Step {
+enum GradeStep {
     Build(usize),
     /// On the case at the second index, which is read once and freed after its last run.
     Run(usize, usize, Arc<OnceLock<Option<Question>>>),
@@ -165,17 +165,17 @@ impl Grader<'_> {
         });
         let runs = (0..self.set.cases.len()).flat_map(|case| {
             let loaded = Arc::new(OnceLock::new());
-            indices.iter().map(move |&index| Step::Run(index, case, Arc::clone(&loaded)))
+            indices.iter().map(move |&index| GradeStep::Run(index, case, Arc::clone(&loaded)))
         });
-        let steps = indices.iter().copied().map(Step::Build).chain(runs);
+        let steps = indices.iter().copied().map(GradeStep::Build).chain(runs);
         // With a task for each step, results would be committed in order, and every thread would soon
         // wait behind one slow run. So each thread gets one task, and takes steps from a queue.
         let queue = Mutex::new(steps.take_while(|_| !self.has_read_error.load(Relaxed)));
         let work = |_| {
             for step in std::iter::from_fn(|| lock(&queue).next()) {
                 match step {
-                    Step::Build(index) => _ = self.states[index].build(referee),
-                    Step::Run(index, case, loaded) => {
+                    GradeStep::Build(index) => _ = self.states[index].build(referee),
+                    GradeStep::Run(index, case, loaded) => {
                         if let Some(case) = loaded.get_or_init(|| self.load(referee, case)) {
                             self.run_case(referee, index, case, pass);
                         }

@@ -100,8 +100,7 @@ impl<'a> SubmissionState<'a> {
     }
 
     /// Which cases can affect the outcome, by the results so far: those that the set's judge would
-    /// run, and all up to the first failure and up to the case that settles the expectation. More
-    /// results never add one.
+    /// run, and all up to the first failure and up to the case that settles the expectation.
     fn needed_cases(&self) -> Vec<bool> {
         let first_failure = self.judged().find(|case| case.has_failed()).map(|case| case.index);
         let settled_at = self.submission.expectation.settled_at(self.judged());

@@ -94,13 +94,13 @@ impl Finder<'_> {
     }
 
     fn in_path(&self, path: &Path, ignored: &mut Vec<PathBuf>) -> Result<Vec<NamedSources>> {
+        let file = Location::Disk(path.to_owned());
         let mut tree = if path.is_dir() {
             self.walk(path)
         } else if archive::is_zip(path) && path.exists() {
-            self.prune(self.enter_top_folder(archive::open(&Location::Disk(path.to_owned()))?))
+            self.prune(self.enter_top_folder(archive::open(&file)?))
         } else {
-            let name = path.file_name().unwrap_or_default().into();
-            return Ok(vec![(name, Sources::File(Location::Disk(path.to_owned())))]);
+            return Ok(vec![(path.file_name().unwrap_or_default().into(), Sources::File(file))]);
         };
         tree.excludes = self.excludes.clone();
         Ok(if self.by_folder {

@@ -37,12 +37,11 @@ impl Builder<'_> {
         let entry = &project.entry;
         let language = entry.language;
         let style = self.style.unwrap_or_else(|| entry.guess_style(self.problem));
-        let no_driver =
-            || Error::Unsupported(format!("vici cannot call a function in {}", language.name));
-        let driver = match style {
-            Style::Function => Some(entry.driver(self.problem).ok_or_else(no_driver)?),
-            Style::Program => None,
-        };
+        let driver = entry.driver(self.problem).filter(|_| style == Style::Function);
+        if style == Style::Function && driver.is_none() {
+            let cause = format!("vici cannot call a function in {}", language.name);
+            return Err(Error::Unsupported(cause));
+        }
 
         let (dir, modules) = self.copy(&project, sources, style)?;
         let mut variables = self.variables(&project, sources, &dir)?;
@@ -57,7 +56,14 @@ impl Builder<'_> {
             variables.set("class", [driver.entry_class(Style::Program).unwrap_or(stem)]);
         }
 
-        self.compile_project(&project, &dir, &mut variables, &start, &modules)?;
+        let mut compilers = Vec::new();
+        for choice in project.module_choices() {
+            let modules = choice.iter().map(|&index| &modules[index]);
+            variables.set("source", [&start].into_iter().chain(modules));
+            let work_dir = WorkDir::Fixed(start.parent().unwrap_or(&dir.root).into());
+            compilers.extend(variables.invocation(&language.compile, work_dir));
+        }
+        self.compile_any(compilers, entry, &dir)?;
         variables.set("source", [start]);
         let call = variables.invocation(&language.run, WorkDir::Temporary);
         let mut call = call.ok_or_else(|| Error::Unsupported("`run` names no program".into()))?;
@@ -92,11 +98,8 @@ impl Builder<'_> {
             // The files of a zip have no modes.
             #[cfg(unix)]
             fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-            Ok(Invocation {
-                program,
-                work_dir: WorkDir::Fixed(dir.root.clone()),
-                ..Default::default()
-            })
+            let work_dir = WorkDir::Fixed(dir.root.clone());
+            Ok(Invocation { program, work_dir, ..Invocation::default() })
         };
         if dir.root.join("build").exists() {
             self.compile(script("build")?, None, &dir)?;
@@ -144,6 +147,7 @@ impl Builder<'_> {
     /// All but `{source}` and `{class}`, which depend on the driver.
     fn variables(&self, project: &Project, sources: &Sources, dir: &BuildDir) -> Result<Variables> {
         let folder = dir.folder.path();
+        let program = folder.join("program").with_extension(env::consts::EXE_EXTENSION);
         let original = match sources {
             Sources::File(Location::Disk(path)) => std::path::absolute(path)?,
             _ => dir.entry.clone(),
@@ -154,8 +158,7 @@ impl Builder<'_> {
         let mut variables = Variables::default();
         variables.set("submission", [&dir.entry]);
         variables.set("folder", [folder]);
-        variables
-            .set("program", [folder.join("program").with_extension(env::consts::EXE_EXTENSION)]);
+        variables.set("program", [program]);
         variables.set("origin", original.parent());
         variables.set("includes", BTreeSet::from_iter(parents.map(|path| dir.root.join(path))));
         variables.set("memory", self.memory_limit.map(|bytes| bytes.div_ceil(1 << 20).to_string()));
@@ -164,30 +167,16 @@ impl Builder<'_> {
         Ok(variables)
     }
 
-    /// Compiles `start` with each choice of `modules` until one succeeds, or fails as the first did.
-    fn compile_project(
-        &self,
-        project: &Project,
-        dir: &BuildDir,
-        variables: &mut Variables,
-        start: &Path,
-        modules: &[PathBuf],
-    ) -> Result<()> {
-        let language = project.entry.language;
+    /// Runs the compiler in each of these ways until one succeeds. Otherwise the error is that of the first.
+    fn compile_any(&self, calls: Vec<Invocation>, entry: &Source, dir: &BuildDir) -> Result<()> {
         let mut first_error = None;
-        for choice in project.module_choices() {
-            let chosen = choice.iter().map(|&index| modules[index].as_path());
-            variables.set("source", [start].into_iter().chain(chosen));
-            let work_dir = WorkDir::Fixed(start.parent().unwrap_or(&dir.root).into());
-            let Some(compiler) = variables.invocation(&language.compile, work_dir) else {
-                return Ok(());
-            };
-            match self.compile(compiler, Some(language), dir) {
+        for compiler in calls {
+            match self.compile(compiler, Some(entry.language), dir) {
                 Err(error @ Error::Compile { .. }) => first_error.get_or_insert(error),
                 result => return result,
             };
         }
-        if project.entry.is_python_2() {
+        if first_error.is_some() && entry.is_python_2() {
             return Err(Error::Unsupported("it is Python 2; see --languages".into()));
         }
         first_error.map_or(Ok(()), Err)

@@ -48,8 +48,8 @@ impl<'l> Project<'l> {
         };
         let mut modules = Vec::new();
         for (path, file) in &others {
-            modules
-                .extend(read_source(path, file, languages).map_err(|error| error.context(path))?);
+            let source = read_source(path, file, languages);
+            modules.extend(source.map_err(|error| error.context(path))?);
         }
         // Of two copies of a source, as in a folder and in its zip, the outer one counts.
         modules.sort_by_key(|source| source.path.iter().count());

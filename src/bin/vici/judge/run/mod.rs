@@ -21,7 +21,7 @@ use std::sync::{PoisonError, RwLock};
 #[cfg(unix)]
 pub use groups::kill_programs;
 use result::Interference;
-pub use result::{Output, PeakMemory, Run, Termination, Usage};
+pub use result::{Output, PeakMemory, RunResult, Termination, Usage};
 use tempfile::TempDir;
 pub use watch::Limits;
 
@@ -86,7 +86,12 @@ impl Runner {
     ///
     /// vici's own load must not decide a verdict. So a run that timed out is repeated alone if other
     /// runs kept it waiting for a core, or if vici was suspended.
-    pub fn run(&self, invocation: &Invocation, input: &[u8], limits: Limits) -> io::Result<Run> {
+    pub fn run(
+        &self,
+        invocation: &Invocation,
+        input: &[u8],
+        limits: Limits,
+    ) -> io::Result<RunResult> {
         let mut run = self.run_once(invocation, input, limits)?;
         for _ in 0..MAX_RETRIES {
             if run.interference.is_none() {
@@ -105,7 +110,7 @@ impl Runner {
         invocation: &Invocation,
         input: &[u8],
         limits: Limits,
-    ) -> io::Result<Run> {
+    ) -> io::Result<RunResult> {
         let _shared = self.cores.read().unwrap_or_else(PoisonError::into_inner);
         let finished_before = self.finished.load(SeqCst);
         self.started.fetch_add(1, SeqCst);
@@ -117,7 +122,12 @@ impl Runner {
         Ok(run)
     }
 
-    fn execute(&self, invocation: &Invocation, input: &[u8], limits: Limits) -> io::Result<Run> {
+    fn execute(
+        &self,
+        invocation: &Invocation,
+        input: &[u8],
+        limits: Limits,
+    ) -> io::Result<RunResult> {
         // On other judges stdin is a file, so programs stat and map it. A copy protects the original.
         let mut stdin = tempfile::tempfile_in(&self.scratch)?;
         stdin.write_all(input)?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 /// This much of stderr is kept from each end: a compiler's error is first, and a crash is last.
 const STDERR_KEPT: usize = 128 << 10;
 
-pub struct Run {
+pub struct RunResult {
     pub termination: Termination,
     pub output: Output,
     pub usage: Usage,

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::process::Process;
-use super::result::{Interference, Output, PeakMemory, Run, Termination};
+use super::result::{Interference, Output, PeakMemory, RunResult, Termination};
 
 /// How often a program's memory and state are sampled.
 const TICK: Duration = Duration::from_millis(20);
@@ -18,7 +18,7 @@ const MAX_WALL_FACTOR: u32 = 50;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// On [`Run::charged_time`].
+    /// On [`RunResult::charged_time`].
     pub time: Duration,
     /// In resident bytes.
     pub memory: Option<u64>,
@@ -41,7 +41,7 @@ impl Times {
     }
 }
 
-pub fn watch(command: Command, limits: Limits) -> io::Result<Run> {
+pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
     let started = Instant::now();
     let mut process = Process::spawn(command)?;
     let is_over_memory = |bytes| limits.memory.is_some_and(|limit| bytes > limit);
@@ -102,5 +102,5 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<Run> {
         Termination::Exited(status)
     };
     let interference = interference.filter(|_| matches!(termination, Termination::TimeLimit));
-    Ok(Run { termination, output, usage, charged_time: times.charged(), interference })
+    Ok(RunResult { termination, output, usage, charged_time: times.charged(), interference })
 }
