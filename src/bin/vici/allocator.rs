@@ -3,7 +3,6 @@
 //! glibc gives blocks of the size of a chunk back to the system. In a list of files, faulting them in
 //! again takes longer than the job, and each return interrupts every other core.
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code)]
 pub fn keep_freed_memory() {
     const LARGEST_KEPT_BLOCK: libc::c_int = 16 << 20;
@@ -14,6 +13,3 @@ pub fn keep_freed_memory() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, KEPT_FOR_EACH_THREAD);
     }
 }
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn keep_freed_memory() {}

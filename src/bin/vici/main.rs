@@ -1,5 +1,6 @@
 //! The `vici` command: an ordinary client of the library.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod allocator;
 mod bench;
 mod commands;
@@ -10,6 +11,7 @@ mod judge;
 mod natural;
 mod progress;
 mod report;
+#[cfg(unix)]
 mod signals;
 mod size;
 mod status;
@@ -22,7 +24,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn main() -> std::process::ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     allocator::keep_freed_memory();
+    #[cfg(unix)]
     signals::install();
-    commands::run().into()
+    (commands::run() as u8).into()
 }

@@ -32,17 +32,8 @@ pub fn sort<T>(items: &mut [T], path: impl Fn(&T) -> &[u8]) {
 mod tests {
     #[test]
     fn numbers_compare_by_value_and_folders_stay_together() {
-        let sorted = [
-            "02.in",
-            "2.in",
-            "10.in",
-            "99999999999999999999999.in",
-            "a/9",
-            "a/10",
-            "a.b",
-            "a1",
-            "b",
-        ];
+        let huge = "99999999999999999999999.in";
+        let sorted = ["02.in", "2.in", "10.in", huge, "a/9", "a/10", "a.b", "a1", "b"];
         let mut names = sorted;
         names.reverse();
         super::sort(&mut names, |name| name.as_bytes());

@@ -1,10 +1,10 @@
-//! How a run ends, and what it says on stderr.
+//! Exit statuses, failures, and messages on stderr.
 
 use std::fmt::Display;
-use std::io::{self, Write};
-use std::process::ExitCode;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 
-use vici::escape;
+use vici::{Error, escape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -15,20 +15,14 @@ pub enum Status {
     Error = 2,
 }
 
-impl From<Status> for ExitCode {
-    fn from(status: Status) -> Self {
-        Self::from(status as u8)
-    }
-}
-
 /// Why a run, or one file of it, stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     /// Nobody reads the output any more.
     ClosedPipe,
     Message(String),
-    /// The system refused for a reason that [may pass](may_pass).
-    Setback(String),
+    /// The cause [is transient](is_transient), so another try may succeed.
+    Transient(String),
 }
 
 pub type Result<T = Status> = std::result::Result<T, Failure>;
@@ -39,35 +33,33 @@ impl Failure {
     }
 
     /// A failure of the input or output with this name, which is already escaped.
-    pub fn of(name: &str, error: vici::Error) -> Self {
-        match error {
-            vici::Error::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                Self::ClosedPipe
+    pub fn of(name: &str, error: Error) -> Self {
+        match &error {
+            Error::Write(cause) if cause.kind() == ErrorKind::BrokenPipe => Self::ClosedPipe,
+            Error::Read(cause) | Error::Write(cause) if is_transient(cause) => {
+                Self::Transient(format!("{name}: {error}"))
             }
-            vici::Error::Read(ref cause) | vici::Error::Write(ref cause) if may_pass(cause) => {
-                Self::Setback(format!("{name}: {error}"))
-            }
-            vici::Error::Argument(_) => Self::new(error),
-            error => Self::new(format_args!("{name}: {error}")),
+            Error::Argument(_) => Self::new(error),
+            _ => Self::Message(format!("{name}: {error}")),
         }
     }
 
-    /// A failure of one file among those of a run, blamed on whichever end failed. The run has other
-    /// outputs, so a closed pipe is an error like any other.
-    pub fn of_file(input: &str, output: &str, error: vici::Error) -> Self {
-        match error {
-            vici::Error::Write(ref cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
-                Self::new(format_args!("{output}: {error}"))
-            }
-            vici::Error::Write(_) => Self::of(output, error),
-            _ => Self::of(input, error),
-        }
+    pub fn with_path(path: &Path, reason: impl Display) -> Self {
+        Self::Message(format!("{}: {reason}", escape::path(path)))
+    }
+
+    pub fn reading(path: &Path, error: io::Error) -> Self {
+        Self::of(&escape::path(path), Error::Read(error))
+    }
+
+    pub fn writing(path: &Path, error: io::Error) -> Self {
+        Self::of(&escape::path(path), Error::Write(error))
     }
 
     pub fn report(self) -> Status {
         match self {
             Self::ClosedPipe => Status::Done,
-            Self::Message(message) | Self::Setback(message) => {
+            Self::Message(message) | Self::Transient(message) => {
                 say(message);
                 Status::Error
             }
@@ -76,32 +68,29 @@ impl Failure {
 }
 
 /// Whether the fault is the system's, such as a full disk, and not that of a file or its name.
-pub fn may_pass(error: &io::Error) -> bool {
-    use io::ErrorKind::*;
+pub fn is_transient(error: &io::Error) -> bool {
     #[cfg(unix)]
     if error.raw_os_error() == Some(libc::ELOOP) {
         return false;
     }
-    let lasts = matches!(
-        error.kind(),
-        NotFound
-            | PermissionDenied
-            | ReadOnlyFilesystem
-            | IsADirectory
-            | NotADirectory
-            | InvalidFilename
-            | AlreadyExists
-            | ResourceBusy
-    );
-    error.kind() == WriteZero || (error.raw_os_error().is_some() && !lasts)
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::AlreadyExists | ErrorKind::InvalidFilename => false,
+        ErrorKind::IsADirectory | ErrorKind::NotADirectory | ErrorKind::ResourceBusy => false,
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => false,
+        ErrorKind::WriteZero => true,
+        _ => error.raw_os_error().is_some(),
+    }
 }
 
-/// `None` for a file that is not there, or cannot be reached. A fault of the system is still an error.
-pub fn if_there<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    result.map(Some).or_else(|error| if may_pass(&error) { Err(error) } else { Ok(None) })
+/// `None` for a file that is missing or out of reach. A transient error is still an error.
+pub fn if_accessible<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if !is_transient(&error) => Ok(None),
+        result => result.map(Some),
+    }
 }
 
-/// Writes a line to stderr. If that fails, there is nowhere left to say so.
+/// Writes a line to stderr. If that fails, there is nowhere left to report it.
 pub fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("vici: {message}\n").as_bytes());
 }
@@ -111,7 +100,7 @@ pub fn report_usage(error: &clap::Error) -> Status {
     if !error.use_stderr() {
         return match error.print() {
             Ok(()) => Status::Done,
-            Err(error) => Failure::of("standard output", vici::Error::Write(error)).report(),
+            Err(error) => Failure::of("standard output", Error::Write(error)).report(),
         };
     }
     let text = error.render().to_string();

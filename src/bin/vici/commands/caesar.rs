@@ -14,7 +14,6 @@ use crate::files::plan::Plan;
 use crate::files::request::{Decoding, How, Request, Target};
 use crate::files::{dry_run, run};
 use crate::jobs::shift::{self, Cipher, Direction, Shifter};
-use crate::signals;
 use crate::status::{Failure, Result};
 
 /// Shift the letters of files, a string, or one case a line
@@ -155,7 +154,8 @@ pub fn run(args: &Args) -> Result {
     let (bytes, cases) = job.totals();
     args.engine.print_stats(started, bytes, cases);
     if let Some(journal) = journal {
-        signals::finish_regardless();
+        #[cfg(unix)]
+        crate::signals::ignore_fatal();
         journal.end()?;
         // Returning would free the plan first, and a kill in that time would find no journal.
         std::process::exit(status as i32);
@@ -194,6 +194,6 @@ fn flags(args: &Args, excludes: &Excludes) -> Vec<String> {
         flag(args.keep_times, "--keep-times"),
         args.shard.map(|shard| format!("--shard={shard}")),
     ];
-    let globs = excludes.globs().iter().map(|glob| format!("--exclude={glob}"));
+    let globs = excludes.globs.iter().map(|glob| format!("--exclude={glob}"));
     flags.into_iter().flatten().chain(globs).collect()
 }

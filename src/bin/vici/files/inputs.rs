@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::journal;
 use crate::exclude::Excludes;
 use crate::natural;
-use crate::status::{Failure, Result, if_there};
+use crate::status::{Failure, Result, if_accessible};
 
 const VERSION_CONTROL: [&str; 8] =
     [".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS"];
@@ -159,7 +159,7 @@ pub fn is_vicis_own(path: &Path) -> bool {
 impl Entry {
     pub fn new(path: Option<&PathBuf>) -> Self {
         let path = path.cloned().unwrap_or_else(|| "-".into());
-        let kind = match (path != Path::new("-")).then(|| if_there(fs::metadata(&path))) {
+        let kind = match (path != Path::new("-")).then(|| if_accessible(fs::metadata(&path))) {
             None => Kind::Stdin,
             Some(Ok(Some(found))) if found.is_file() => Kind::File,
             Some(Ok(Some(found))) if found.is_dir() => Kind::Folder,
@@ -255,8 +255,8 @@ impl Entry {
 /// Nothing else can be harmed by being both input and output, and opening a FIFO would wait.
 pub fn regular_file(path: &Path) -> Result<Option<Handle>> {
     let failed = |error| Failure::of(&escape::path(path), vici::Error::Read(error));
-    match if_there(fs::metadata(path)).map_err(failed)? {
-        Some(found) if found.is_file() => if_there(Handle::from_path(path)).map_err(failed),
+    match if_accessible(fs::metadata(path)).map_err(failed)? {
+        Some(found) if found.is_file() => if_accessible(Handle::from_path(path)).map_err(failed),
         _ => Ok(None),
     }
 }

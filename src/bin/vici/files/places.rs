@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use vici::escape;
 
-use crate::status::{Failure, if_there};
+use crate::status::{Failure, if_accessible};
 
 /// As on Linux.
 const MOST_LINKS: usize = 40;
@@ -62,7 +62,7 @@ impl Places {
     }
 
     fn note<T>(&mut self, path: &Path, result: io::Result<T>) -> Option<T> {
-        if_there(result).unwrap_or_else(|error| {
+        if_accessible(result).unwrap_or_else(|error| {
             self.failure = Some(Failure::of(&escape::path(path), vici::Error::Read(error)));
             None
         })

@@ -49,7 +49,7 @@ impl Plan {
         }
         let is_list = paths.len() > 1 || !folders.is_empty();
         let selection =
-            excludes.globs().iter().cloned().chain(shard.map(|it| format!("shard {it}"))).collect();
+            excludes.globs.iter().cloned().chain(shard.map(|it| format!("shard {it}"))).collect();
         let mut plan = Self {
             entries,
             is_list,

@@ -248,7 +248,7 @@ impl Runner<'_> {
         let Err(failure) = result else { return };
         self.journal.inspect(|journal| journal.note_failure(&failure));
         *lock(&self.status) = Status::Error;
-        if let Failure::Message(message) | Failure::Setback(message) = failure {
+        if let Failure::Message(message) | Failure::Transient(message) = failure {
             say(message);
         }
     }
@@ -294,7 +294,7 @@ impl Runner<'_> {
         let format = input.compression();
         let mut sink = sink.compression(format).bgzf(input.is_bgzf()).level(format.and(*level))?;
         let name = sink.name.clone();
-        let failed = |error| Failure::of_file(&entry.name(), &name, error);
+        let failed = |error| file_failure(&entry.name(), &name, error);
         if *keep_times {
             sink.keep_time_of(&read).map_err(|error| failed(Error::Read(error)))?;
         }
@@ -344,6 +344,17 @@ fn sort_error(entry: &Entry, result: vici::Result<()>) -> io::Result<Result<()>>
     match result {
         Err(Error::Write(error)) => Err(error),
         result => Ok(result.map_err(|error| entry.failed(error))),
+    }
+}
+
+/// Blames whichever end failed. The run has other outputs, so a closed pipe is an error like any other.
+fn file_failure(input: &str, output: &str, error: Error) -> Failure {
+    match &error {
+        Error::Write(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+            Failure::Message(format!("{output}: {error}"))
+        }
+        Error::Write(_) => Failure::of(output, error),
+        _ => Failure::of(input, error),
     }
 }
 

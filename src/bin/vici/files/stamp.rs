@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::status::if_there;
+use crate::status::if_accessible;
 
 /// Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Stamp {
 
     /// `None` if there is no such file.
     pub fn at(path: &Path) -> io::Result<Option<Self>> {
-        Ok(if_there(fs::metadata(path))?.map(|file| Self::of(&file)))
+        Ok(if_accessible(fs::metadata(path))?.map(|file| Self::of(&file)))
     }
 
     pub fn is_same_file(self, other: Self) -> bool {

@@ -26,7 +26,9 @@ fn has_writer(path: &Path) -> io::Result<bool> {
     /// NFS, CIFS and SMB2 refuse it in the same way unless their server has delegated the file.
     const REMOTE: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
 
-    let Some(file) = crate::status::if_there(std::fs::File::open(path))? else { return Ok(false) };
+    let Some(file) = crate::status::if_accessible(std::fs::File::open(path))? else {
+        return Ok(false);
+    };
     // SAFETY: the descriptor is open, and the call takes no pointer. The lease ends with `file`.
     let answer = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) };
     // Any other error means that we may have no lease here, and so cannot know.

@@ -35,7 +35,7 @@ use vici::{Error, escape};
 
 use super::stamp::Stamp;
 use crate::lock;
-use crate::status::{Failure, Result, may_pass, say};
+use crate::status::{Failure, Result, is_transient, say};
 
 pub struct Journal {
     run: u64,
@@ -228,7 +228,7 @@ impl Journal {
 
     pub fn note_failure(&self, failure: &Failure) {
         self.had_failure.store(true, Relaxed);
-        self.had_setback.fetch_or(matches!(failure, Failure::Setback(_)), Relaxed);
+        self.had_setback.fetch_or(matches!(failure, Failure::Transient(_)), Relaxed);
     }
 
     /// Removes the journal, unless the same command has more to do. The process must then exit at
@@ -322,7 +322,7 @@ fn cover<'a>(
                     covered = Some(home);
                     break;
                 }
-                Err(error) if may_pass(&error) => {
+                Err(error) if is_transient(&error) => {
                     let home = escape::path(home);
                     return Err(Failure::new(format_args!(
                         "{home}: cannot write the run's journal: {error}"

@@ -15,7 +15,7 @@ use vici::{Compression, Error, Output, escape};
 use super::format::{self, Header};
 use super::record::{Content, Record};
 use crate::files::stamp::Stamp;
-use crate::status::{Failure, Result, if_there};
+use crate::status::{Failure, Result, if_accessible};
 
 const FIRST: &str = ".vici-journal";
 const OTHERS: &str = ".vici-journals";
@@ -86,7 +86,7 @@ pub fn find<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<(Vec<Found>, 
 }
 
 fn list(folder: &Path) -> io::Result<Option<Vec<PathBuf>>> {
-    if_there(fs::read_dir(folder).and_then(|list| list.map(|it| Ok(it?.path())).collect()))
+    if_accessible(fs::read_dir(folder).and_then(|list| list.map(|it| Ok(it?.path())).collect()))
 }
 
 fn unreadable(path: &Path) -> Failure {
@@ -98,7 +98,7 @@ fn unreadable(path: &Path) -> Failure {
 }
 
 fn read(path: &Path) -> io::Result<Content> {
-    let is_file = if_there(fs::metadata(path))?.is_some_and(|file| file.is_file());
+    let is_file = if_accessible(fs::metadata(path))?.is_some_and(|file| file.is_file());
     match (is_file && is_journal(path)).then(|| fs::read(path)) {
         Some(Ok(bytes)) => Ok(Content::parse(&bytes)),
         Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => Ok(Content::Foreign),
@@ -233,7 +233,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
     let swept = path.parent().filter(|folder| folder.ends_with(OTHERS)).map(fs::remove_dir);
     match swept {
         Some(Err(error)) if error.kind() != io::ErrorKind::DirectoryNotEmpty => {
-            if_there::<()>(Err(error)).map(drop)
+            if_accessible::<()>(Err(error)).map(drop)
         }
         _ => Ok(()),
     }

@@ -12,7 +12,7 @@ use vici::{Error, Input, escape};
 use super::format::List;
 use super::record::{Record, Version};
 use crate::files::stamp::{self, Id, Stamp};
-use crate::status::{Failure, Result, may_pass};
+use crate::status::{Failure, Result, is_transient};
 
 /// Where a file stands when a run is taken up again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,7 +214,7 @@ impl Start {
     const MOST_BYTES: usize = 4096;
 
     fn of(path: &Path) -> Result<Self> {
-        let is_setback = |error: &Error| matches!(error, Error::Read(cause) if may_pass(cause));
+        let is_setback = |error: &Error| matches!(error, Error::Read(cause) if is_transient(cause));
         let start = match Input::open(path).and_then(Input::decompress).and_then(Self::read) {
             // `--raw` leaves files that only begin like compressed ones.
             Err(error) if !is_setback(&error) => Input::open(path).and_then(Self::read),
