@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use vici::conquest::{Effect, Fight, Side, Turn, Verdict};
+use vici::conquest::{Effect, Fight, Outcome, Side, Turn, Verdict};
 
 use super::plural::counted;
 
@@ -23,7 +23,7 @@ pub struct Look {
 impl Look {
     pub const PLAIN: Self = Self { colour: false, bars: false };
 
-    /// Bars on a terminal, and colour too unless `NO_COLOR` or its kin say otherwise.
+    /// Bars on a terminal, and colour too unless `NO_COLOR` or a similar variable is set.
     pub fn of_stdout() -> Self {
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         Self { colour, bars: io::stdout().is_terminal() }
@@ -34,29 +34,23 @@ impl Look {
     }
 }
 
-pub fn write(out: &mut impl Write, title: &str, fight: &Fight, look: Look) -> io::Result<()> {
-    let (rounds, health, outcome) = (fight.player().len(), fight.health(), fight.decide());
+pub fn write(out: &mut dyn Write, title: &str, fight: &Fight, look: Look) -> io::Result<()> {
+    let rounds = fight.player().len();
+    let health = fight.health();
     let heading = format!("{title}: {}, health {health}", counted(rounds, "round"));
     writeln!(out, "{}", look.paint(Style::new().bold(), &heading))?;
 
     let most_damage = fight.turns().map(|turn| turn.action.damage()).max().unwrap_or(0);
     let round_width = rounds.to_string().len().max("round".len());
     let action_width = (most_damage.to_string().len() + 2).max("action".len());
-    let number_width = (health.max(most_damage).to_string().len() + 1).max(if look.bars {
-        0
-    } else {
-        "player".len()
-    });
-    let health_width = number_width + if look.bars { BAR + 1 } else { 0 };
-    writeln!(
-        out,
-        "  {:>round_width$}  side    {:action_width$}  {:>health_width$}  {:>health_width$}  what happened",
-        "round", "action", "player", "enemy"
-    )?;
+    let number_width = health.max(most_damage).to_string().len() + 1;
+    let width = if look.bars { number_width + 1 + BAR } else { number_width.max("player".len()) };
+    let left = format!("  {:>round_width$}  side    {:action_width$}", "round", "action");
+    writeln!(out, "{left}  {:>width$}  {:>width$}  what happened", "player", "enemy")?;
 
-    let gauge = |left: i64| {
-        let number = format!("{left:>number_width$}");
-        if look.bars { format!("{number} {}", bar(left, health, look)) } else { number }
+    let health_cell = |remaining: i64| match look.bars {
+        true => format!("{remaining:>number_width$} {}", bar(remaining, health, look)),
+        false => format!("{remaining:>width$}"),
     };
     for turn in fight.turns() {
         let is_last = turn.player_health <= 0 || turn.enemy_health <= 0;
@@ -65,36 +59,31 @@ pub fn write(out: &mut impl Write, title: &str, fight: &Fight, look: Look) -> io
             Effect::Hit | Effect::Stumbled => (" ", Style::new()),
             Effect::Missed | Effect::Dodged => (" ", Style::new().dimmed()),
         };
-        let (round, side, action) = (turn.round, side_name(turn.side), turn.action.to_string());
-        writeln!(
-            out,
-            "{}  {}  {}  {}",
-            look.paint(
-                style,
-                &format!("{mark} {round:>round_width$}  {side:6}  {action:action_width$}")
-            ),
-            gauge(turn.player_health),
-            gauge(turn.enemy_health),
-            look.paint(style, &story(&turn, rounds as u64)),
-        )?;
+        let Turn { round, side, action, .. } = turn;
+        let action = format!("{:6}  {:action_width$}", side_name(side), action.to_string());
+        let left = look.paint(style, &format!("{mark} {round:>round_width$}  {action}"));
+        let [player, enemy] = [turn.player_health, turn.enemy_health].map(health_cell);
+        let effect = look.paint(style, &describe_effect(&turn, rounds as u64));
+        writeln!(out, "{left}  {player}  {enemy}  {effect}")?;
     }
 
-    let (style, how) = match outcome.verdict {
+    let Outcome { verdict, round, player_health, enemy_health, .. } = fight.decide();
+    let (style, ending) = match verdict {
         Verdict::Victory => (GOOD, "the enemy falls in"),
         Verdict::Defeat => (BAD, "the player falls in"),
         Verdict::Tie => (NEUTRAL, "both still stand after"),
     };
-    let verdict = look.paint(style.bold(), outcome.verdict.as_str());
-    let (round, player, enemy) = (outcome.round, outcome.player_health, outcome.enemy_health);
-    writeln!(out, "{verdict}: {how} round {round}, player {player}, enemy {enemy}")
+    let verdict = look.paint(style.bold(), verdict.as_str());
+    writeln!(out, "{verdict}: {ending} round {round}, player {player_health}, enemy {enemy_health}")
 }
 
 fn side_name(side: Side) -> &'static str {
     if side == Side::Player { "player" } else { "enemy" }
 }
 
-fn story(turn: &Turn, rounds: u64) -> String {
-    let (side, damage) = (side_name(turn.side), turn.action.damage());
+fn describe_effect(turn: &Turn, rounds: u64) -> String {
+    let damage = turn.action.damage();
+    let side = side_name(turn.side);
     let other = side_name(if turn.side == Side::Player { Side::Enemy } else { Side::Player });
     match turn.effect {
         Effect::Hit => format!("hits: {other} loses {damage}"),
@@ -108,14 +97,13 @@ fn story(turn: &Turn, rounds: u64) -> String {
 }
 
 /// Any health at all shows as at least one cell.
-fn bar(left: i64, health: u64, look: Look) -> String {
-    let full =
-        (u128::from(left.max(0).cast_unsigned()) * BAR as u128).div_ceil(health.into()) as usize;
+fn bar(remaining: i64, health: u64, look: Look) -> String {
+    let full = (remaining.max(0) as u128 * BAR as u128).div_ceil(health.into()) as usize;
     let style = match full {
         0..=2 => BAD,
         3..=5 => NEUTRAL,
         _ => GOOD,
     };
-    look.paint(style, &"█".repeat(full))
-        + &look.paint(Style::new().dimmed(), &"░".repeat(BAR - full))
+    let empty = look.paint(Style::new().dimmed(), &"░".repeat(BAR - full));
+    look.paint(style, &"█".repeat(full)) + &empty
 }
