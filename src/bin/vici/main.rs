@@ -6,7 +6,6 @@ mod bench;
 mod commands;
 mod exclude;
 mod files;
-mod jobs;
 mod judge;
 mod natural;
 mod progress;

@@ -2,18 +2,19 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use vici::Shard;
-use vici::caesar::Encoding;
+use vici::caesar::{Cases, Encoding, Shift, Text};
+use vici::{Compression, Error, Input, Shard};
 
-use super::engine::{Engine, Exclude, Level};
-use crate::exclude::Excludes;
-use crate::files::inputs::Wanted;
+use super::engine::{Engine, Exclude, OutputFlags};
+use super::sniff;
+use crate::files::inputs::{Entry, Kind};
 use crate::files::plan::Plan;
-use crate::files::request::{Decoding, How, Request, Target};
+use crate::files::processor::{FileContext, Logger, OutputSize, Processor};
+use crate::files::request::{Decoding, Request, Target, Transform, Walk};
 use crate::files::{dry_run, run};
-use crate::jobs::shift::{self, Cipher, Direction, Shifter};
 use crate::status::{Failure, Result};
 
 /// Shift the letters of files, a string, or one case a line
@@ -22,9 +23,10 @@ use crate::status::{Failure, Result};
 /// stays. A file that is written is always the old one or the whole new one.
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES, override_usage = USAGE)]
+#[command(mut_args(|arg| if arg.get_id() == "output" { arg.conflicts_with("per_file") } else { arg }))]
 pub struct Args {
     /// How many places to move: any 64-bit integer
-    #[arg(value_parser = places, required_unless_present = "cases")]
+    #[arg(value_parser = parse_places, required_unless_present = "cases")]
     shift: Option<i64>,
 
     /// Files and folders; compressed files are read through [default: standard input]
@@ -43,12 +45,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["shift", "text", "per_file"])]
     cases: Option<PathBuf>,
 
-    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
-    #[arg(short, long, value_name = "FILE", conflicts_with = "per_file")]
-    output: Option<PathBuf>,
-
     #[command(flatten)]
-    level: Level,
+    output: OutputFlags,
 
     /// Write each input to a file of the same name in this folder, mirroring folders
     #[arg(long, value_name = "DIR", group = "per_file")]
@@ -76,7 +74,7 @@ pub struct Args {
     alphabet: Alphabet,
 
     /// Also move digits, by K places
-    #[arg(long, value_name = "K", value_parser = places)]
+    #[arg(long, value_name = "K", value_parser = parse_places)]
     digits: Option<i64>,
 
     /// The input's encoding: auto, bytes, or a label such as utf-16, cp949, shift-jis, gbk or big5
@@ -114,86 +112,155 @@ enum Alphabet {
     Printable,
 }
 
-fn places(text: &str) -> std::result::Result<i64, &'static str> {
+fn parse_places(text: &str) -> std::result::Result<i64, &'static str> {
     vici::caesar::parse_places(text.as_bytes()).ok_or("expected a whole number of up to 64 bits")
 }
 
 pub fn run(args: &Args) -> Result {
     let started = Instant::now();
-    let decoding = match args {
-        Args { raw: true, .. } => Decoding::Raw,
-        Args { cases: Some(_), .. } => Decoding::All,
-        _ => Decoding::Named,
-    };
-    let job = Shifter::new(cipher(args)?, args.shift, args.encoding, decoding);
-    let target = match &args.out_dir {
-        Some(folder) => Target::Folder(folder.clone()),
-        None if args.in_place => Target::InPlace,
-        None => Target::Shared(args.output.clone()),
-    };
-    let how = How {
-        target,
-        decoding,
-        level: args.level.level,
-        keep_times: args.keep_times,
-        options: args.engine.options(),
-    };
-    let (paths, wanted) = match &args.cases {
-        Some(file) => (vec![file.clone()], Wanted::Nothing),
-        None => (args.paths.clone(), Wanted::All),
-    };
-    let (text, excludes) = (args.text.clone(), args.exclude.patterns()?);
-    let action = job.action(flags(args, &excludes));
-    let mut plan = Plan::new(Request { paths, text, wanted, excludes, shard: args.shard, how })?;
-    if args.dry_run {
-        plan.rehearse(&action)?;
-        return dry_run::run(&plan, &job);
+    if args.alphabet == Alphabet::Printable && args.digits.is_some() {
+        return Err(Failure::new(
+            "--digits cannot be used with --alphabet printable, which moves digits already",
+        ));
     }
-    let journal = plan.begin(&action)?;
-    let status = run::run(&plan, &job, journal.as_ref())?.finish()?;
-    let (bytes, cases) = job.totals();
-    args.engine.print_stats(started, bytes, cases);
+    let mut plan = Plan::new(args.request()?)?;
+    let shifter =
+        Shifter { args, has_warned_of_stdin: false.into(), bytes: 0.into(), cases: 0.into() };
+    if args.dry_run {
+        plan.preview()?;
+        return dry_run::run(&plan, &shifter);
+    }
+    let journal = plan.begin()?;
+    let status = run::run(&plan, &shifter, journal.as_ref())?.finish()?;
+    args.engine.print_stats(started, shifter.bytes.into_inner(), shifter.cases.into_inner());
     if let Some(journal) = journal {
         #[cfg(unix)]
         crate::signals::ignore_fatal();
-        journal.end()?;
+        journal.end(status)?;
         // Returning would free the plan first, and a kill in that time would find no journal.
         std::process::exit(status as i32);
     }
     Ok(status)
 }
 
-fn cipher(args: &Args) -> Result<Cipher> {
-    let alphabet = match (args.alphabet, args.digits) {
-        (Alphabet::Letters, digits) => shift::Alphabet::Letters { digits: digits.unwrap_or(0) },
-        (Alphabet::Printable, None) => shift::Alphabet::Printable,
-        (Alphabet::Printable, Some(_)) => {
-            return Err(Failure::new(
-                "--digits cannot be used with --alphabet printable, which moves digits already",
-            ));
+impl Args {
+    fn request(&self) -> Result<Request> {
+        let mut request = Request {
+            text: self.text.clone(),
+            excludes: self.exclude.patterns()?,
+            shard: self.shard,
+            keep_times: self.keep_times,
+            ..self.engine.request(&self.output)
+        };
+        if let Some(file) = &self.cases {
+            request.paths.push(file.clone());
+        } else {
+            request.paths.clone_from(&self.paths);
+            request.walk = Walk::AllFiles;
+            request.decoding = Decoding::Named;
         }
-    };
-    Ok(Cipher {
-        alphabet,
-        direction: if args.decode { Direction::Decode } else { Direction::Encode },
-    })
+        if self.raw {
+            request.decoding = Decoding::Raw;
+        }
+        if let Some(folder) = &self.out_dir {
+            request.target = Target::Folder(folder.clone());
+        } else if self.in_place {
+            request.target = Target::InPlace;
+        }
+        request.transform = self.transform(&request.excludes.globs);
+        Ok(request)
+    }
+
+    /// What a number of places means under these flags.
+    fn cipher(&self) -> impl Fn(i64) -> Shift + use<> {
+        let Self { alphabet, digits, decode, .. } = *self;
+        move |places| {
+            let shift = match alphabet {
+                Alphabet::Letters => Shift::with_digits(places, digits.unwrap_or(0)),
+                Alphabet::Printable => Shift::printable(places),
+            };
+            if decode { shift.inverse() } else { shift }
+        }
+    }
+
+    /// The effect is the same however the shift was spelled.
+    fn transform(&self, globs: &[String]) -> Transform {
+        let raw = if self.raw { ", raw" } else { "" };
+        let describe = |shift: Shift| {
+            let shifted = b"a0!".map(|byte| shift.byte(byte));
+            format!("a0! to {}, {}{raw}", shifted.escape_ascii(), self.encoding.unwrap_or_default())
+        };
+        let shift = self.cipher()(self.shift.unwrap_or(0));
+        let switch = |is_set: bool, name: &str| is_set.then(|| name.to_owned());
+        let flags = [
+            Some("caesar".into()),
+            self.shift.map(|places| places.to_string()),
+            switch(self.decode, "--decode"),
+            switch(self.alphabet == Alphabet::Printable, "--alphabet=printable"),
+            self.digits.map(|places| format!("--digits={places}")),
+            self.encoding.map(|encoding| format!("--encoding={encoding}")),
+            switch(self.raw, "--raw"),
+            self.output.level.map(|level| format!("--level={level}")),
+            switch(self.keep_times, "--keep-times"),
+            self.shard.map(|shard| format!("--shard={shard}")),
+        ];
+        let excludes = globs.iter().map(|glob| format!("--exclude={glob}"));
+        Transform {
+            effect: describe(shift),
+            inverse: describe(shift.inverse()),
+            has_decode_flag: self.decode,
+            flags: flags.into_iter().flatten().chain(excludes).collect(),
+        }
+    }
 }
 
-/// The arguments that ask for the same shift of the same files, without any path.
-fn flags(args: &Args, excludes: &Excludes) -> Vec<String> {
-    let flag = |is_set: bool, name: &str| is_set.then(|| name.to_owned());
-    let flags = [
-        Some("caesar".into()),
-        args.shift.map(|places| places.to_string()),
-        flag(args.decode, "--decode"),
-        flag(args.alphabet == Alphabet::Printable, "--alphabet=printable"),
-        args.digits.map(|places| format!("--digits={places}")),
-        args.encoding.map(|encoding| format!("--encoding={encoding}")),
-        flag(args.raw, "--raw"),
-        args.level.level.map(|level| format!("--level={level}")),
-        flag(args.keep_times, "--keep-times"),
-        args.shard.map(|shard| format!("--shard={shard}")),
-    ];
-    let globs = excludes.globs.iter().map(|glob| format!("--exclude={glob}"));
-    flags.into_iter().flatten().chain(globs).collect()
+struct Shifter<'a> {
+    args: &'a Args,
+    has_warned_of_stdin: AtomicBool,
+    bytes: AtomicU64,
+    cases: AtomicU64,
+}
+
+impl Processor for Shifter<'_> {
+    fn output_size(&self) -> OutputSize {
+        if self.args.shift.is_some() { OutputSize::SameAsInput } else { OutputSize::Unknown }
+    }
+
+    fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
+        let args = self.args;
+        if entry.kind == Kind::Stdin && args.cases.is_none() && !args.raw {
+            if let Some(format) = Compression::of_content(&input.peek(1)?)
+                && !self.has_warned_of_stdin.swap(true, Relaxed)
+            {
+                log(entry.warning(&format!(
+                    "this looks like {format} data, and its bytes are shifted as they are; \
+                     name the file instead, or pipe it through `{format} -dc`, or give --raw"
+                )));
+            }
+        } else if entry.replaced.is_some()
+            && let Some(kind) = sniff::archive_kind(&input.peek(512)?)
+        {
+            let with = if args.decode { "without" } else { "with" };
+            log(entry.warning(&format!(
+                "this is a {kind} archive, and its structure will not survive the shift; \
+                 to undo that, run the same command on it {with} --decode"
+            )));
+        }
+        if args.encoding.is_none() { sniff::warn_of_encoding(entry, input, log) } else { Ok(()) }
+    }
+
+    fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
+        let FileContext { input, mut output, options, .. } = file;
+        let cipher = self.args.cipher();
+        let encoding = self.args.encoding.unwrap_or_default();
+        let summary = match self.args.shift.map(&cipher) {
+            Some(shift) => Text::new(shift).encoding(encoding).run(input, &mut output, options),
+            None => {
+                Cases::new().shift_with(cipher).encoding(encoding).run(input, &mut output, options)
+            }
+        }?;
+        self.bytes.fetch_add(summary.bytes, Relaxed);
+        self.cases.fetch_add(summary.cases, Relaxed);
+        if self.args.text.is_some() { writeln!(output).map_err(Error::Write) } else { Ok(()) }
+    }
 }

@@ -1,20 +1,20 @@
 //! `vici conquest`
 
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Instant;
 
-use vici::Shard;
-use vici::conquest::Format;
+use vici::conquest::{Batch, Format, Summary, for_each_fight};
+use vici::{Error, Shard};
 
-use super::engine::{Engine, Exclude, Level};
-use crate::files::inputs::Wanted;
+use super::engine::{Engine, Exclude, OutputFlags};
 use crate::files::plan::Plan;
-use crate::files::request::{Decoding, How, Request, Target};
-use crate::files::run::{self, Ran};
-use crate::jobs::decide::{Answer, BadCase, Decider, Fault, Totals};
-use crate::report::conquest::Counts;
-use crate::report::explain::Look;
-use crate::report::json_line;
+use crate::files::processor::{FileContext, OutputSize, Processor};
+use crate::files::request::{Request, Walk};
+use crate::files::run;
+use crate::lock;
+use crate::report::explain::{self, Look};
 use crate::status::{Failure, Result, Status};
 
 /// Decide fights of "Charlie's Crazy Conquest": VICTORY, DEFEAT or TIE
@@ -32,12 +32,8 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
     #[command(flatten)]
-    level: Level,
+    output: OutputFlags,
 
     /// Print how many cases got each verdict, instead of the verdicts
     #[arg(long)]
@@ -77,43 +73,106 @@ pub fn run(args: &Args) -> Result {
     let started = Instant::now();
     let plan = Plan::new(Request {
         paths: args.paths.clone(),
-        text: None,
-        wanted: Wanted::Cases,
+        walk: Walk::CaseFiles,
         excludes: args.exclude.patterns()?,
         shard: args.shard,
-        how: How {
-            target: Target::Shared(args.output.clone()),
-            decoding: Decoding::All,
-            level: args.level.level,
-            keep_times: false,
-            options: args.engine.options(),
-        },
+        ..args.engine.request(&args.output)
     })?;
-    let job = Decider {
-        answer: match args {
-            Args { explain: true, output: Some(_), .. } => Answer::Explanation(Look::PLAIN),
-            Args { explain: true, .. } => Answer::Explanation(Look::of_stdout()),
-            Args { summary: true, .. } => Answer::Line(Format::Silent),
-            Args { json: true, .. } => Answer::Line(Format::Json),
-            _ => Answer::Line(Format::Verdicts),
-        },
-        bad_case: if args.keep_going { BadCase::IsPassedOver } else { BadCase::EndsItsFile },
-        names_files: plan.is_list,
-        totals: Default::default(),
+    let explains_on_stdout = args.explain && args.output.path.is_none();
+    let look = if explains_on_stdout { Look::of_stdout() } else { Look::PLAIN };
+    let decider = Decider { args, look, names_files: plan.is_list, totals: Mutex::default() };
+    let outcome = run::run(&plan, &decider, None);
+    let Totals { summary, worst_skipped } = *lock(&decider.totals);
+    let mut outcome = match outcome {
+        Err(Failure::ClosedPipe) if worst_skipped.is_some() => return Ok(Status::Error),
+        outcome => outcome?,
     };
-    let ran = run::run(&plan, &job, None);
-    let Totals { summary, passed_over } = *job.totals();
-    let Ran { status, mut sink } = match ran {
-        Err(Failure::ClosedPipe) if passed_over.is_some() => return Ok(Status::Error),
-        ran => ran?,
-    };
-    if let Some(sink) =
-        sink.as_mut().filter(|_| args.summary && (status == Status::Done || plan.is_list))
-    {
-        let counts = Counts::new(summary, args.keep_going);
-        sink.write(if args.json { json_line(&counts)? } else { counts.to_text() }.as_bytes())?;
+    let has_summary = args.summary && (outcome.status == Status::Done || plan.is_list);
+    if has_summary && let Some(sink) = &mut outcome.sink {
+        sink.write(format_summary(summary, args).as_bytes())?;
     }
-    Ran { status, sink: sink.filter(|_| passed_over != Some(Fault::Count)) }.finish()?;
+    if worst_skipped == Some(Skipped::BadCount) {
+        outcome.sink = None;
+    }
+    let status = outcome.finish()?;
     args.engine.print_stats(started, summary.bytes, summary.cases);
-    Ok(if passed_over.is_some() { Status::Error } else { status })
+    Ok(if worst_skipped.is_some() { Status::Error } else { status })
+}
+
+fn format_summary(summary: Summary, args: &Args) -> String {
+    let Summary { cases, victories, defeats, ties, errors, .. } = summary;
+    if args.json {
+        let verdicts = format!(r#""victories":{victories},"defeats":{defeats},"ties":{ties}"#);
+        return format!(r#"{{"cases":{cases},{verdicts},"errors":{errors}}}"#) + "\n";
+    }
+    let errors = if args.keep_going { format!("ERROR\t{errors}\n") } else { String::new() };
+    format!("VICTORY\t{victories}\nDEFEAT\t{defeats}\nTIE\t{ties}\n{errors}TOTAL\t{cases}\n")
+}
+
+struct Decider<'a> {
+    args: &'a Args,
+    look: Look,
+    names_files: bool,
+    totals: Mutex<Totals>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    /// Of the files that were read to their end.
+    summary: Summary,
+    worst_skipped: Option<Skipped>,
+}
+
+/// An error that `--keep-going` went past.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Skipped {
+    /// With `ERROR` in its place, the output is still whole.
+    BadCase,
+    /// It leaves no mark in the output, so an `-o` file is not written.
+    BadCount,
+}
+
+impl Processor for Decider<'_> {
+    fn output_size(&self) -> OutputSize {
+        if self.args.summary { OutputSize::Zero } else { OutputSize::Unknown }
+    }
+
+    fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
+        let format = match self.args {
+            Args { explain: true, .. } => return self.explain(file),
+            Args { summary: true, .. } => Format::Silent,
+            Args { json: true, .. } => Format::Json,
+            _ => Format::Verdicts,
+        };
+        let FileContext { entry, input, output, options, log } = file;
+        let batch = Batch::new().format(format);
+        let batch = if self.names_files { batch.name(&entry.path) } else { batch };
+        let summary = if self.args.keep_going {
+            batch.run_past_errors(input, output, options, |error| {
+                log(format!("{}: {error}", entry.name()));
+                let skipped = error.case().map_or(Skipped::BadCount, |_| Skipped::BadCase);
+                let mut totals = lock(&self.totals);
+                totals.worst_skipped = totals.worst_skipped.max(Some(skipped));
+            })?
+        } else {
+            batch.run(input, output, options)?
+        };
+        lock(&self.totals).summary += summary;
+        Ok(())
+    }
+}
+
+impl Decider<'_> {
+    fn explain(&self, file: FileContext<'_>) -> vici::Result<()> {
+        let prefix = if self.names_files { file.entry.name() + ", " } else { String::new() };
+        let mut output = BufWriter::new(file.output);
+        let mut case = 0;
+        for_each_fight(file.input, |fight| {
+            case += 1;
+            explain::write(&mut output, &format!("{prefix}case {case}"), fight, self.look)
+                .and_then(|()| writeln!(output))
+                .and_then(|()| output.flush())
+                .map_err(Error::Write)
+        })
+    }
 }

@@ -2,16 +2,20 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use vici::caesar::Encoding;
 use vici::caesar::crack::{Crack, Language};
+use vici::caesar::{Encoding, Text};
+use vici::{Error, Input};
 
-use super::engine::{Engine, Level};
+use super::engine::{Engine, OutputFlags};
+use super::sniff::warn_of_encoding;
+use crate::files::inputs::Entry;
 use crate::files::plan::Plan;
-use crate::files::request::{How, Request, Target};
+use crate::files::processor::{FileContext, Logger, OutputSize, Processor};
 use crate::files::run;
-use crate::jobs::crack::{Cracker, Wanted};
+use crate::report::crack::{all_keys, best_key};
 use crate::status::{Result, Status};
 
 /// Find the unknown shift of a text, and decode it
@@ -48,12 +52,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
 
-    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
     #[command(flatten)]
-    level: Level,
+    output: OutputFlags,
 
     #[command(flatten)]
     engine: Engine,
@@ -67,28 +67,56 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     let started = Instant::now();
-    let crack = args.language.into_iter().fold(Crack::new(), Crack::language);
-    let job = Cracker {
-        crack: args.crib.iter().map(|crib| crib.as_encoded_bytes()).fold(crack, Crack::crib),
-        encoding: args.encoding,
-        wanted: match args {
-            Args { key: true, .. } => Wanted::Key,
-            Args { all: true, .. } => Wanted::AllKeys,
-            _ => Wanted::PlainText,
-        },
-        decoded: 0.into(),
-    };
-    let how = How {
-        target: Target::Shared(args.output.clone()),
-        level: args.level.level,
-        options: args.engine.options(),
-        ..How::default()
-    };
-    let paths = args.file.iter().cloned().collect();
-    let plan = Plan::new(Request { paths, text: args.text.clone(), how, ..Request::default() })?;
-    let status = run::run(&plan, &job, None)?.finish()?;
+    let mut request = args.engine.request(&args.output);
+    request.paths.extend(args.file.clone());
+    request.text.clone_from(&args.text);
+    let cracker = Cracker { args, decoded_bytes: 0.into() };
+    let status = run::run(&Plan::new(request)?, &cracker, None)?.finish()?;
     if status == Status::Done {
-        args.engine.print_stats(started, job.decoded.into_inner(), 0);
+        args.engine.print_stats(started, cracker.decoded_bytes.into_inner(), 0);
     }
     Ok(status)
+}
+
+struct Cracker<'a> {
+    args: &'a Args,
+    decoded_bytes: AtomicU64,
+}
+
+impl Processor for Cracker<'_> {
+    fn output_size(&self) -> OutputSize {
+        if self.args.key || self.args.all { OutputSize::Unknown } else { OutputSize::SameAsInput }
+    }
+
+    fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
+        if self.args.encoding.is_none() { warn_of_encoding(entry, input, log) } else { Ok(()) }
+    }
+
+    fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
+        let FileContext { mut input, mut output, options, log, .. } = file;
+        let encoding = self.args.encoding.unwrap_or_default();
+        let mut crack = Crack::new().encoding(encoding).all_matches(self.args.all);
+        if let Some(language) = self.args.language {
+            crack = crack.language(language);
+        }
+        if let Some(crib) = &self.args.crib {
+            crack = crack.crib(crib.as_encoded_bytes());
+        }
+        let text = if self.args.all {
+            all_keys(&crack.rank(input)?)
+        } else if self.args.key {
+            let ranking = crack.rank(input)?;
+            if !ranking.is_sure() || ranking.rests_on_crib() {
+                log(best_key(&ranking));
+            }
+            format!("{}\n", ranking.best().key)
+        } else {
+            let ranking = crack.rank_and_keep(&mut input)?;
+            log(best_key(&ranking));
+            let job = Text::new(ranking.best().decoder()).encoding(encoding);
+            self.decoded_bytes.store(job.run(input, &mut output, options)?.bytes, Relaxed);
+            if self.args.text.is_some() { "\n".into() } else { String::new() }
+        };
+        output.write_all(text.as_bytes()).map_err(Error::Write)
+    }
 }

@@ -1,10 +1,12 @@
 //! The flags that several commands share, and the figures that `--stats` prints.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use vici::{Options, SimdLevel};
 
 use crate::exclude::Excludes;
+use crate::files::request::{Request, Target};
 use crate::status::{Failure, Result, say};
 
 #[derive(clap::Args)]
@@ -34,7 +36,11 @@ impl Exclude {
 }
 
 #[derive(clap::Args)]
-pub struct Level {
+pub struct OutputFlags {
+    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
+    #[arg(id = "output", short = 'o', long = "output", value_name = "FILE")]
+    pub path: Option<PathBuf>,
+
     /// Compress at level N: gzip 0 to 9 [default: 6], zstd 1 to 19 [3], xz 0 to 9 [6], bzip2 1 to 9 [9]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=19))]
     pub level: Option<u32>,
@@ -59,22 +65,25 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn options(&self) -> Options {
-        self.threads.options().simd(self.simd).mmap(!self.no_mmap)
+    /// The part of a request that the shared flags decide.
+    pub fn request(&self, output: &OutputFlags) -> Request {
+        Request {
+            target: Target::Shared(output.path.clone()),
+            level: output.level,
+            options: self.threads.options().simd(self.simd).mmap(!self.no_mmap),
+            ..Request::default()
+        }
     }
 
     pub fn print_stats(&self, started: Instant, bytes: u64, cases: u64) {
         if self.stats {
-            say(format_args!(
-                "{bytes} bytes, {cases} cases, {}, SIMD {}",
-                pace(started, bytes),
-                self.simd
-            ));
+            let speed = throughput(started, bytes);
+            say(format_args!("{bytes} bytes, {cases} cases, {speed}, SIMD {}", self.simd));
         }
     }
 }
 
-pub fn pace(started: Instant, bytes: u64) -> String {
+pub fn throughput(started: Instant, bytes: u64) -> String {
     let seconds = started.elapsed().as_secs_f64();
     format!("{seconds:.3} seconds, {:.2} GB/s", bytes as f64 / seconds.max(1e-9) / 1e9)
 }

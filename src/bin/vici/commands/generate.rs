@@ -1,12 +1,12 @@
 //! `vici gen`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::time::Instant;
 
+use vici::Output;
 use vici::workload::Workload;
 
-use super::engine::{Level, Threads, pace};
+use super::engine::{OutputFlags, Threads, throughput};
 use crate::files::destination::Sink;
 use crate::progress::Progress;
 use crate::size::parse_size;
@@ -31,12 +31,8 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 
-    /// Write to this file; .gz, .zst, .xz and .bz2 are compressed
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
     #[command(flatten)]
-    level: Level,
+    output: OutputFlags,
 
     #[command(flatten)]
     threads: Threads,
@@ -99,31 +95,32 @@ pub fn run(args: &Args) -> Result {
         (Kind::Conquest, Some(Shape::Untidy)) => Workload::Untidy,
         (Kind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
-    let mut sink = Sink::open(args.output.as_ref(), &[])?.level(args.level.level)?;
-    let progress = if sink.is_terminal() {
-        Progress::default()
-    } else {
-        Progress::for_bytes(|| Some(args.size))
-    };
-    let mut watched = Watched(&mut sink.output, &progress);
-    let written = workload.write(args.size, args.seed, &mut watched, &args.threads.options());
+    let mut sink = Sink::open(args.output.path.as_ref(), &[])?.level(args.output.level)?;
+    let total = || Some(args.size);
+    let progress =
+        if sink.is_terminal() { Progress::default() } else { Progress::for_bytes(total) };
+    let mut writer = ProgressWriter { output: &mut sink.output, progress: &progress };
+    let written = workload.write(args.size, args.seed, &mut writer, &args.threads.options());
     progress.finish();
     let bytes = written.map_err(|error| Failure::of(&sink.name, error))?;
     sink.finish()?;
     if args.stats {
-        say(format_args!("{bytes} bytes, {}", pace(started, bytes)));
+        say(format_args!("{bytes} bytes, {}", throughput(started, bytes)));
     }
     Ok(Status::Done)
 }
 
-struct Watched<'a, W>(W, &'a Progress);
+struct ProgressWriter<'a> {
+    output: &'a mut Output,
+    progress: &'a Progress,
+}
 
-impl<W: Write> Write for Watched<'_, W> {
+impl Write for ProgressWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|&len| self.1.update(|bar| bar.inc(len as u64)))
+        self.output.write(bytes).inspect(|&len| self.progress.update(|bar| bar.inc(len as u64)))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.output.flush()
     }
 }

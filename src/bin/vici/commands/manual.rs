@@ -1,6 +1,6 @@
 //! `vici completions` and `vici man`
 
-use std::io;
+use std::io::{self, Write};
 
 use clap::Command;
 use clap_mangen::Man;
@@ -29,20 +29,21 @@ pub fn completions(args: &CompletionsArgs, mut command: Command) -> Result {
     Sink::print(None, &script).map(|()| Status::Done)
 }
 
-pub fn man(_: &ManArgs, command: Command) -> Result {
-    let mut command = command.disable_help_subcommand(true);
+pub fn man(command: Command) -> Result {
+    let page = render(command.disable_help_subcommand(true)).map_err(Failure::new)?;
+    Sink::print(None, &page).map(|()| Status::Done)
+}
+
+fn render(mut command: Command) -> io::Result<Vec<u8>> {
     command.build();
     let mut page = Vec::new();
     let man = Man::new(command.clone());
-    let mut render = || {
-        man.render_title(&mut page)?;
-        man.render_name_section(&mut page)?;
-        man.render_synopsis_section(&mut page)?;
-        page.extend(b".SH DESCRIPTION\n");
-        describe(&command, &mut page)
-    };
-    render().map_err(Failure::new)?;
-    Sink::print(None, &page).map(|()| Status::Done)
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    writeln!(page, ".SH DESCRIPTION")?;
+    describe(&command, &mut page)?;
+    Ok(page)
 }
 
 /// Adds a command's own page without its headings, and then a section for each subcommand.
@@ -52,16 +53,15 @@ fn describe(command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     man.render_description_section(&mut body)?;
     man.render_options_section(&mut body)?;
     for line in String::from_utf8_lossy(&body).lines() {
-        page.extend(if line.starts_with(".SH") { ".PP" } else { line }.bytes().chain([b'\n']));
+        writeln!(page, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
     }
     let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     let examples = examples.replace('\\', "\\e").replace('-', "\\-").replace('\'', "\\(aq");
-    page.extend(format!(".PP\n.nf\n{examples}\n.fi\n").bytes());
+    writeln!(page, ".PP\n.nf\n{examples}\n.fi")?;
     for subcommand in command.get_subcommands() {
         let name = subcommand.get_bin_name().unwrap_or(subcommand.get_name());
-        page.extend(format!(".SH \"{}\"\n", name.to_uppercase()).bytes());
         let usage = subcommand.clone().render_usage().to_string().replace('-', "\\-");
-        page.extend(format!(".nf\n{usage}\n.fi\n").bytes());
+        writeln!(page, ".SH \"{}\"\n.nf\n{usage}\n.fi", name.to_uppercase())?;
         describe(subcommand, page)?;
     }
     Ok(())

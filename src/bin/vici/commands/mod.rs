@@ -1,4 +1,4 @@
-//! The command line. One file a subcommand: arguments in, library calls, text out.
+//! The command line, with one file for each subcommand.
 
 mod bench;
 mod caesar;
@@ -8,6 +8,7 @@ mod engine;
 mod generate;
 mod judge;
 mod manual;
+mod sniff;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -50,7 +51,7 @@ pub fn run() -> Status {
         Ok(Command::Gen(args)) => generate::run(&args),
         Ok(Command::Bench(args)) => bench::run(&args),
         Ok(Command::Completions(args)) => manual::completions(&args, Cli::command()),
-        Ok(Command::Man(args)) => manual::man(&args, Cli::command()),
+        Ok(Command::Man(_)) => manual::man(Cli::command()),
         Err(error) => Ok(status::report_usage(&error)),
     };
     result.unwrap_or_else(Failure::report)
@@ -64,11 +65,8 @@ mod tests {
     fn every_help_has_an_example_and_fits_80_columns() {
         fn check(command: &clap::Command) {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            assert!(
-                help.starts_with("Example") && help.contains("vici "),
-                "{}",
-                command.get_name()
-            );
+            let name = command.get_name();
+            assert!(help.starts_with("Example") && help.contains("vici "), "{name}");
             // An example that had to be wrapped could not be pasted.
             let shown = command.clone().term_width(80).render_long_help().to_string();
             for line in help.lines().chain(shown.lines()) {

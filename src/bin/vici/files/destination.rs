@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use same_file::Handle;
-use vici::{Compression, Error, Output, escape};
+use vici::{Error, Output, escape};
 
+use super::fingerprint::Fingerprint;
 use super::inputs::{Entry, regular_file};
-use super::stamp::Stamp;
+use super::processor::Logger;
 use super::writers;
 use crate::status::{Failure, Result, say};
 
@@ -17,112 +18,96 @@ use crate::status::{Failure, Result, say};
 /// start, which may save the work.
 const WORTH_AN_EARLY_CHECK: u64 = 1 << 20;
 
-/// One output that all the results go to: `-o`, or standard output.
+/// An output with its name for messages.
 pub struct Sink {
     pub output: Output,
     pub name: String,
-    /// The regular file that it writes straight into, as after `>>`.
-    pub written_through: Option<Handle>,
-    /// It is a file of our own making, which takes its name when it is finished.
-    is_staged: bool,
-    /// The input that it takes the place of.
-    replaced: Option<PathBuf>,
-    /// The modification time that it is to have.
-    modified: Option<SystemTime>,
+    mode: SinkMode,
+    /// The mtime that a staged file is to have.
+    mtime: Option<SystemTime>,
+}
+
+enum SinkMode {
+    /// It writes straight into a device, a pipe or, as after `>>`, this regular file.
+    Direct(Option<Handle>),
+    /// It is a new file, which takes its name when it is finished.
+    Staged,
+    /// It is staged, and replaces the input at this path.
+    Replacing(PathBuf),
 }
 
 impl Sink {
-    /// It will replace whichever of `inputs` it names.
+    /// `-o`, or stdout. It will replace whichever of `inputs` it names.
     pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
         if let Some(path) = path.filter(|path| !is_stdout(path)) {
             return Self::open_file(path, inputs, &mut say);
         }
         let name = "standard output";
         let output = Output::stdout().map_err(|error| Failure::of(name, error))?;
-        let written_through = handle(&output).map_err(|error| write_failure(name, error))?;
-        Ok(Self { written_through, ..Self::new(output, name.into()) })
+        let file = handle(&output).map_err(|error| write_failure(name, error))?;
+        Ok(Self { output, name: name.into(), mode: SinkMode::Direct(file), mtime: None })
     }
 
-    fn new(output: Output, name: String) -> Self {
-        Self {
-            output,
-            name,
-            written_through: None,
-            is_staged: false,
-            replaced: None,
-            modified: None,
-        }
-    }
-
-    fn open_file(path: &Path, inputs: &[Entry], warn: &mut dyn FnMut(String)) -> Result<Self> {
+    fn open_file(path: &Path, inputs: &[Entry], log: Logger<'_>) -> Result<Self> {
         let name = escape::path(path);
         let old = regular_file(path)?;
         let is_input = match (inputs, &old) {
             _ if inputs.iter().any(|input| input.replaced.is_some()) => true,
-            // One folder can be mounted in two places, so a path alone does not always tell.
+            // One folder can be mounted in two places, so comparing paths is not enough.
             ([input], Some(old)) => input.is(old)?,
             _ => false,
         };
         let output = if is_input { Output::replace(path) } else { Output::create(path) };
-        let mut sink = Self::new(output.map_err(|error| Failure::of(&name, error))?, name);
-        let new = handle(&sink.output).map_err(|error| write_failure(&sink.name, error))?;
+        let output = output.map_err(|error| Failure::of(&name, error))?;
+        let new = handle(&output).map_err(|error| write_failure(&name, error))?;
         // A name such as /dev/fd/3 stands for an open file, and is not replaced.
-        sink.is_staged = new.is_some() && new != old;
-        if !sink.is_staged {
-            sink.written_through = new;
+        let mode = if new.is_none() || new == old {
+            SinkMode::Direct(new)
         } else if is_input {
-            check_replaceable(&sink.name, path, warn)?;
-            sink.replaced = Some(path.to_owned());
-        }
-        Ok(sink)
+            check_replaceable(&name, path, None, log)?;
+            SinkMode::Replacing(path.to_owned())
+        } else {
+            SinkMode::Staged
+        };
+        Ok(Self { output, name, mode, mtime: None })
     }
 
-    /// The successor of `entry`, which lies at `place` and was `read` in that state.
-    pub fn replace(
-        entry: &Entry,
-        place: &Path,
-        read: &Metadata,
-        warn: &mut dyn FnMut(String),
-    ) -> Result<Self> {
-        let output = Output::replace(place).map_err(|error| entry.failed(error))?;
+    /// The file that replaces `entry` at `path`. The entry had the metadata `read` when it was opened.
+    pub fn replace(entry: &Entry, path: &Path, read: &Metadata, log: Logger<'_>) -> Result<Self> {
+        let output = Output::replace(path).map_err(|error| entry.failed(error))?;
         let name = entry.name();
-        let now = fs::metadata(place).map_err(|error| entry.failed(Error::Read(error)))?;
-        // An output watches the old file only once it is open.
-        if Stamp::of(&now) != Stamp::of(read) {
-            let why = "another program changed the file meanwhile, so it was left alone";
-            return Err(entry.failure(why));
-        }
-        if now.len() >= WORTH_AN_EARLY_CHECK {
-            writers::check_none(place).map_err(|error| write_failure(&name, error))?;
-        }
-        warn_of_hard_links(&name, &now, warn);
-        Ok(Self { is_staged: true, replaced: Some(place.to_owned()), ..Self::new(output, name) })
+        check_replaceable(&name, path, Some(read), log)?;
+        Ok(Self { output, name, mode: SinkMode::Replacing(path.to_owned()), mtime: None })
     }
 
     /// The file for `entry` in a mirror of its tree. A new one is as private as `entry` was `read`.
-    pub fn open_in(
-        folder: &Path,
-        entry: &Entry,
-        read: &Metadata,
-        warn: &mut dyn FnMut(String),
-    ) -> Result<Self> {
-        let target = entry.path_in(folder);
+    pub fn mirror(entry: &Entry, folder: &Path, read: &Metadata, log: Logger<'_>) -> Result<Self> {
+        let target = entry.mirror_path(folder);
         let parent = target.parent().unwrap_or(folder);
-        fs::create_dir_all(parent).map_err(|error| write_failure(&escape::path(parent), error))?;
-        let sink = Self::open_file(&target, std::slice::from_ref(entry), warn)?;
+        fs::create_dir_all(parent).map_err(|error| Failure::writing(parent, error))?;
+        let sink = Self::open_file(&target, std::slice::from_ref(entry), log)?;
         sink.output.keep_as_private_as(read).map_err(|error| Failure::of(&sink.name, error))?;
         #[cfg(target_os = "linux")]
-        if sink.is_staged {
-            let hidden = hide_if_acl(&entry.path, &sink.output);
-            hidden.map_err(|error| write_failure(&sink.name, error))?;
+        if sink.is_staged() {
+            hide_if_acl(&entry.path, &sink.output)
+                .map_err(|error| Failure::writing(&target, error))?;
         }
         Ok(sink)
     }
 
-    /// Has a file of our own making end with the modification time of its input.
-    pub fn keep_time_of(&mut self, input: &Metadata) -> io::Result<()> {
-        if self.is_staged {
-            self.modified = Some(input.modified()?);
+    fn is_staged(&self) -> bool {
+        !matches!(self.mode, SinkMode::Direct(_))
+    }
+
+    /// The regular file that it writes straight into. Only the first call gets it.
+    pub fn take_direct_file(&mut self) -> Option<Handle> {
+        if let SinkMode::Direct(file) = &mut self.mode { file.take() } else { None }
+    }
+
+    /// Has a staged file end with the mtime of its input.
+    pub fn keep_mtime(&mut self, input: &Metadata) -> io::Result<()> {
+        if self.is_staged() {
+            self.mtime = Some(input.modified()?);
         }
         Ok(())
     }
@@ -131,22 +116,11 @@ impl Sink {
         self.output.file().is_terminal()
     }
 
-    /// Writes this format, whatever the name says.
-    pub fn compression(self, format: Option<Compression>) -> Self {
-        Self { output: self.output.compression(format), ..self }
-    }
-
-    /// Whether gzip is written as BGZF.
-    pub fn bgzf(self, is_bgzf: bool) -> Self {
-        Self { output: self.output.bgzf(is_bgzf), ..self }
-    }
-
     /// Compresses at this level, if one was given.
     pub fn level(self, level: Option<u32>) -> Result<Self> {
-        let output = level.into_iter().try_fold(self.output, Output::level);
-        let output = output
-            .map_err(|error| Failure::new(format_args!("{}: --level: {error}", self.name)))?;
-        Ok(Self { output, ..self })
+        let Some(level) = level else { return Ok(self) };
+        let failed = |error| Failure::Message(format!("{}: --level: {error}", self.name));
+        Ok(Self { output: self.output.level(level).map_err(failed)?, ..self })
     }
 
     /// Writes all of a short result.
@@ -168,7 +142,7 @@ impl Sink {
     /// The first half of [`finish`](Self::finish): the file is then as it will be named.
     pub fn complete(self) -> vici::Result<Self> {
         let output = self.output.complete()?;
-        if let Some(time) = self.modified {
+        if let Some(time) = self.mtime {
             output.file().set_modified(time).map_err(Error::Write)?;
         }
         Ok(Self { output, ..self })
@@ -176,28 +150,39 @@ impl Sink {
 
     /// The second half, which gives the file its name.
     pub fn publish(self) -> vici::Result<()> {
-        self.output.finish_if(|| self.replaced.as_deref().map_or(Ok(()), writers::check_none))
+        self.output.finish_if(|| match &self.mode {
+            SinkMode::Replacing(path) => writers::refuse_if_open(path),
+            _ => Ok(()),
+        })
     }
 }
 
-/// Fails if replacing the input at `path` would lose what a program writes, and warns if it would part
-/// the file from its other names.
-pub fn check_replaceable(name: &str, path: &Path, warn: &mut dyn FnMut(String)) -> Result<()> {
-    writers::check_none(path).map_err(|error| write_failure(name, error))?;
-    let old = fs::metadata(path).map_err(|error| Failure::of(name, Error::Read(error)))?;
-    warn_of_hard_links(name, &old, warn);
-    Ok(())
-}
-
-fn warn_of_hard_links(name: &str, old: &Metadata, warn: &mut dyn FnMut(String)) {
+/// Fails if replacing the input at `path` would lose what a program writes, and warns if it would split
+/// a hard link. If the input is open already, `read` is its metadata from then: an [`Output`] notices
+/// only the changes after it was itself opened.
+pub fn check_replaceable(
+    name: &str,
+    path: &Path,
+    read: Option<&Metadata>,
+    log: Logger<'_>,
+) -> Result<()> {
+    let now = path.metadata().map_err(|error| Failure::of(name, Error::Read(error)))?;
+    if read.is_some_and(|read| Fingerprint::new(read) != Fingerprint::new(&now)) {
+        let reason = "another program changed the file meanwhile, so it was left alone";
+        return Err(Failure::Message(format!("{name}: {reason}")));
+    }
+    if read.is_none() || now.len() >= WORTH_AN_EARLY_CHECK {
+        writers::refuse_if_open(path).map_err(|error| write_failure(name, error))?;
+    }
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(old) > 1 {
-        warn(format!(
-            "{name}: warning: this splits a hard link; the file's other names keep the old content"
-        ));
-    }
+    let has_other_names = std::os::unix::fs::MetadataExt::nlink(&now) > 1;
     #[cfg(not(unix))]
-    let _ = (name, old, warn);
+    let has_other_names = false;
+    if has_other_names {
+        let warning = "this splits a hard link; the file's other names keep the old content";
+        log(format!("{name}: warning: {warning}"));
+    }
+    Ok(())
 }
 
 pub fn is_stdout(path: &Path) -> bool {
@@ -214,7 +199,7 @@ fn handle(output: &Output) -> io::Result<Option<Handle>> {
     }
 }
 
-/// The mode of an input that has an ACL does not tell who may read it, so only its owner may read
+/// The mode of an input that has an ACL does not show who may read it, so only its owner may read
 /// `output`. One that replaces an old file gets that file's rights later.
 #[cfg(target_os = "linux")]
 fn hide_if_acl(input: &Path, output: &Output) -> io::Result<()> {

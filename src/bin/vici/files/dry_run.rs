@@ -7,26 +7,26 @@ use vici::pipeline::map_ordered;
 
 use super::destination::{Sink, check_replaceable, is_stdout};
 use super::inputs::{Entry, Kind};
-use super::job::{Job, Say};
 use super::plan::Plan;
+use super::processor::{Logger, Processor};
 use super::request::Target;
 use crate::status::{Result, Status, say};
 
-pub fn run(plan: &Plan, job: &dyn Job) -> Result {
+pub fn run(plan: &Plan, processor: &dyn Processor) -> Result {
     let mut listing = String::new();
     let mut status = Status::Done;
     let _: ControlFlow<()> = map_ordered(
-        &plan.how.options,
+        &plan.request.options,
         &plan.entries,
         |entry| {
             let mut warnings = Vec::new();
-            let result = inspect(plan, job, entry, &mut |warning| warnings.push(warning));
+            let result = inspect(plan, processor, entry, &mut |warning| warnings.push(warning));
             (entry, warnings, result)
         },
         |(entry, warnings, result)| {
             warnings.into_iter().for_each(say);
             match result {
-                Ok(()) => listing += &format!("{}\t{}\n", entry.name(), output_of(plan, entry)),
+                Ok(()) => listing += &format!("{}\t{}\n", entry.name(), output_name(plan, entry)),
                 Err(failure) => status = failure.report(),
             }
             ControlFlow::Continue(())
@@ -36,24 +36,24 @@ pub fn run(plan: &Plan, job: &dyn Job) -> Result {
     Ok(status)
 }
 
-/// Fails and warns as a run would, as far as the start of `entry` tells.
-fn inspect(plan: &Plan, job: &dyn Job, entry: &Entry, warn: Say<'_>) -> Result<()> {
+/// Fails and warns as a run would, as far as the start of `entry` shows.
+fn inspect(plan: &Plan, processor: &dyn Processor, entry: &Entry, log: Logger<'_>) -> Result<()> {
     // What is read from a pipe is gone.
     if entry.kind != Kind::File {
         return entry.check();
     }
-    let mut input = plan.how.decoding.apply(entry, entry.open_as_is(|_| Ok(()))?)?;
-    if let Some(place) = &entry.replaced {
-        check_replaceable(&entry.name(), place, warn)?;
+    let mut input = entry.decode(entry.open_raw(&mut |_| Ok(()))?, plan.request.decoding)?;
+    if let Some(path) = &entry.replaced {
+        check_replaceable(&entry.name(), path, None, log)?;
     }
-    job.warn(entry, &mut input, warn).map_err(|error| entry.failed(error))
+    processor.warn(entry, &mut input, log).map_err(|error| entry.failed(error))
 }
 
-fn output_of(plan: &Plan, entry: &Entry) -> String {
-    match &plan.how.target {
+fn output_name(plan: &Plan, entry: &Entry) -> String {
+    match &plan.request.target {
         Target::Shared(Some(file)) if !is_stdout(file) => escape::path(file),
         Target::Shared(_) => "standard output".into(),
-        Target::Folder(folder) => escape::path(&entry.path_in(folder)),
+        Target::Folder(folder) => escape::path(&entry.mirror_path(folder)),
         Target::InPlace => entry.name(),
     }
 }

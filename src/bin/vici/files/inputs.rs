@@ -1,26 +1,136 @@
 //! Turns the paths on the command line into a list of inputs.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use vici::{Compression, Input, Output, escape};
+use vici::{Compression, Error, Input, Output, escape};
 use walkdir::{DirEntry, WalkDir};
 
 use super::journal;
-use crate::exclude::Excludes;
+use super::request::{Decoding, Request, Walk};
 use crate::natural;
 use crate::status::{Failure, Result, if_accessible};
 
 const VERSION_CONTROL: [&str; 8] =
     [".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS"];
 
+#[derive(Default)]
+pub struct Inputs {
+    pub entries: Vec<Entry>,
+    /// The folders that were named.
+    pub folders: Vec<PathBuf>,
+    /// The version-control folders that some entries lie in.
+    pub repositories: Vec<PathBuf>,
+    /// The unfinished outputs that were skipped.
+    pub temporaries: Vec<PathBuf>,
+}
+
+impl Inputs {
+    /// No path, or `-`, is stdin. A folder stands for its files, in natural order.
+    pub fn find(request: &Request) -> Self {
+        let mut inputs = Self::default();
+        if let Some(text) = &request.text {
+            let kind = Kind::Text(text.as_encoded_bytes().into());
+            inputs.entries.push(Entry::with_kind("--text".into(), kind, 0));
+        } else if request.paths.is_empty() {
+            inputs.entries.push(Entry::new(None));
+        }
+        for path in &request.paths {
+            let entry = Entry::new(Some(path));
+            match entry.kind {
+                Kind::Folder if request.walk != Walk::Never => inputs.walk(path, request),
+                _ => inputs.entries.push(entry),
+            }
+        }
+        inputs
+    }
+
+    /// Symlinks to files are followed. Those to folders are skipped, as are FIFOs and devices.
+    fn walk(&mut self, folder: &Path, request: &Request) {
+        let mut entries = Vec::new();
+        // Each comes with the index that its first file would have.
+        let mut repositories = Vec::new();
+        let walk = WalkDir::new(folder).into_iter();
+        for found in walk.filter_entry(|found| request.excludes.takes(folder, found)) {
+            let found = match found {
+                Ok(found) => found,
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                    entries.push(Entry::unusable(&path, Failure::reading(&path, cause)));
+                    continue;
+                }
+            };
+            // A submodule's `.git` is a file.
+            if is_version_control(found.file_name()) {
+                repositories.push((entries.len(), found.path().to_owned()));
+            }
+            if is_input(&found, request.walk) {
+                let depth = found.depth();
+                entries.push(Entry::with_kind(found.into_path(), Kind::File, depth));
+            } else if Output::is_temporary(found.path()) {
+                self.temporaries.push(found.into_path());
+            }
+        }
+        repositories.retain(|(first, path)| {
+            entries.get(*first).is_some_and(|first| first.path.starts_with(path))
+        });
+        if repositories.is_empty() {
+            let real = folder.canonicalize().unwrap_or_default();
+            let outer = real.ancestors().find(|up| up.file_name().is_some_and(is_version_control));
+            self.repositories.extend(outer.map(Path::to_owned));
+        }
+        self.repositories.extend(repositories.into_iter().map(|(_, path)| path));
+        if entries.is_empty() && request.walk == Walk::CaseFiles {
+            let failure = Failure::with_path(folder, "this folder has no .in files");
+            entries.push(Entry::unusable(folder, failure));
+        }
+        let prefix_len = folder.as_os_str().len();
+        natural::sort(&mut entries, |entry| {
+            entry.path.as_os_str().as_encoded_bytes().get(prefix_len..).unwrap_or_default()
+        });
+        self.entries.extend(entries);
+        self.folders.push(folder.to_owned());
+    }
+}
+
+fn is_version_control(name: &OsStr) -> bool {
+    VERSION_CONTROL.iter().any(|&known| name == known)
+}
+
+fn is_input(found: &DirEntry, walk: Walk) -> bool {
+    // A dangling symlink counts, so that it is reported.
+    let target_is_file = || found.path().metadata().ok().is_none_or(|target| target.is_file());
+    let is_file = found.file_type().is_file() || (found.path_is_symlink() && target_is_file());
+    match walk {
+        Walk::CaseFiles => is_file && is_case_file(found.file_name()),
+        _ => is_file && !is_internal(found.path()),
+    }
+}
+
+fn is_case_file(name: &OsStr) -> bool {
+    let ends_with_in =
+        |name: &OsStr| matches!(name.as_encoded_bytes(), [.., b'.', b'i' | b'I', b'n' | b'N']);
+    let stem = || Compression::of_name(name).and(Path::new(name).file_stem());
+    // macOS leaves a `._X.in` of its own beside each file that it copies.
+    !name.as_encoded_bytes().starts_with(b"._")
+        && (ends_with_in(name) || stem().is_some_and(ends_with_in))
+}
+
+/// Whether `path` is a run's unfinished output or its journal, which are no inputs.
+pub fn is_internal(path: &Path) -> bool {
+    // This rules out most paths without parsing them.
+    let may_be = memchr::memmem::find(path.as_os_str().as_encoded_bytes(), b".vici-").is_some();
+    may_be && (Output::is_temporary(path) || journal::is_journal(path))
+}
+
 pub struct Entry {
     pub path: PathBuf,
     pub kind: Kind,
-    /// The file's real place, if its result is to replace it.
+    /// The file's canonical path, if its result is to replace it.
     pub replaced: Option<PathBuf>,
     /// How many of the path's last components lie below the argument that it came from.
     depth: usize,
@@ -33,147 +143,32 @@ pub enum Kind {
     Text(Vec<u8>),
     File,
     Folder,
-    /// A FIFO or device, or a name that opening will find fault with.
+    /// A FIFO or device, or a path that will fail to open.
     Other,
-    /// It is not to be read, and this is why.
+    /// It is not read, and fails with this when its turn comes.
     Unusable(Failure),
-}
-
-/// Which files of a folder are inputs.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Wanted {
-    /// None: the command takes one file.
-    #[default]
-    Nothing,
-    All,
-    /// `X.in`, compressed or not.
-    Cases,
-}
-
-#[derive(Default)]
-pub struct Inputs {
-    pub entries: Vec<Entry>,
-    /// The folders that were named.
-    pub folders: Vec<PathBuf>,
-    /// The version-control folders that some entries lie in.
-    pub repositories: Vec<PathBuf>,
-    /// The unfinished outputs that were passed over.
-    pub temporaries: Vec<PathBuf>,
-}
-
-impl Inputs {
-    /// No path, or `-`, is standard input. A folder stands for its files, in natural order.
-    pub fn find(paths: &[PathBuf], wanted: Wanted, excludes: &Excludes) -> Self {
-        let mut inputs = Self::default();
-        for entry in paths.iter().map(|path| Entry::new(Some(path))) {
-            match entry.kind {
-                Kind::Folder if wanted != Wanted::Nothing => {
-                    inputs.walk(&entry.path, wanted, excludes)
-                }
-                _ => inputs.entries.push(entry),
-            }
-        }
-        if paths.is_empty() {
-            inputs.entries.push(Entry::new(None));
-        }
-        inputs
-    }
-
-    pub fn of_text(text: OsString) -> Self {
-        let entry = Entry {
-            path: "--text".into(),
-            kind: Kind::Text(text.into_encoded_bytes()),
-            replaced: None,
-            depth: 0,
-        };
-        Self { entries: vec![entry], ..Self::default() }
-    }
-
-    /// Links to files are followed. Links to folders, FIFOs and devices are passed over.
-    fn walk(&mut self, folder: &Path, wanted: Wanted, excludes: &Excludes) {
-        let (mut entries, mut repositories) = (Vec::new(), Vec::new());
-        let entry = |path, kind, depth| Entry { path, kind, replaced: None, depth };
-        for found in
-            WalkDir::new(folder).into_iter().filter_entry(|found| excludes.takes(folder, found))
-        {
-            match found {
-                Ok(found) => {
-                    // A submodule's `.git` is a file.
-                    let name = found.file_name();
-                    if VERSION_CONTROL.iter().any(|&known| name == known) {
-                        repositories.push((entries.len(), found.path().to_owned()));
-                    }
-                    if leads_to_file(&found) && wanted.takes(found.path(), name) {
-                        let depth = found.depth();
-                        entries.push(entry(found.into_path(), Kind::File, depth));
-                    } else if Output::is_temporary(found.path()) {
-                        self.temporaries.push(found.into_path());
-                    }
-                }
-                Err(error) => {
-                    let (path, depth) = (error.path().unwrap_or(folder).to_owned(), error.depth());
-                    let cause =
-                        error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
-                    let failure = Failure::of(&escape::path(&path), vici::Error::Read(cause));
-                    entries.push(entry(path, Kind::Unusable(failure), depth));
-                }
-            }
-        }
-        repositories.retain(|(next, path)| {
-            entries.get(*next).is_some_and(|first| first.path.starts_with(path))
-        });
-        let real = folder.canonicalize().unwrap_or_default();
-        let above =
-            real.ancestors().find(|above| VERSION_CONTROL.iter().any(|name| above.ends_with(name)));
-        if let (Some(above), []) = (above, &repositories[..]) {
-            repositories.push((0, above.to_owned()));
-        }
-        if entries.is_empty() && wanted == Wanted::Cases {
-            let mut empty = entry(folder.to_owned(), Kind::Other, 0);
-            empty.refuse("this folder has no .in files");
-            entries.push(empty);
-        }
-        let shared = folder.as_os_str().len();
-        natural::sort(&mut entries, |entry| {
-            entry.path.as_os_str().as_encoded_bytes().get(shared..).unwrap_or_default()
-        });
-        self.entries.extend(entries);
-        self.folders.push(folder.to_owned());
-        self.repositories.extend(repositories.into_iter().map(|(_, path)| path));
-    }
-}
-
-/// A link to nowhere counts, so that it is reported.
-fn leads_to_file(found: &DirEntry) -> bool {
-    let is_linked_file = || fs::metadata(found.path()).ok().is_none_or(|target| target.is_file());
-    found.file_type().is_file() || (found.path_is_symlink() && is_linked_file())
-}
-
-/// Whether `path` is a run's unfinished output or its journal, which are no inputs.
-pub fn is_vicis_own(path: &Path) -> bool {
-    // Most names are done with here, without being taken apart.
-    let may_be = memchr::memmem::find(path.as_os_str().as_encoded_bytes(), b".vici-").is_some();
-    may_be && (Output::is_temporary(path) || journal::is_journal(path))
 }
 
 impl Entry {
     pub fn new(path: Option<&PathBuf>) -> Self {
-        let path = path.cloned().unwrap_or_else(|| "-".into());
-        let kind = match (path != Path::new("-")).then(|| if_accessible(fs::metadata(&path))) {
-            None => Kind::Stdin,
-            Some(Ok(Some(found))) if found.is_file() => Kind::File,
-            Some(Ok(Some(found))) if found.is_dir() => Kind::Folder,
-            Some(Ok(_)) => Kind::Other,
-            Some(Err(error)) => {
-                Kind::Unusable(Failure::of(&escape::path(&path), vici::Error::Read(error)))
-            }
+        let Some(path) = path.filter(|&path| path != Path::new("-")) else {
+            return Self::with_kind("-".into(), Kind::Stdin, 1);
         };
-        Self { path, kind, replaced: None, depth: 1 }
+        let kind = match if_accessible(path.metadata()) {
+            Ok(Some(found)) if found.is_file() => Kind::File,
+            Ok(Some(found)) if found.is_dir() => Kind::Folder,
+            Ok(_) => Kind::Other,
+            Err(error) => Kind::Unusable(Failure::reading(path, error)),
+        };
+        Self::with_kind(path.clone(), kind, 1)
     }
 
-    /// It stands for no file, and fails when its turn comes.
-    pub fn of_failure(failure: Failure) -> Self {
-        Self { path: PathBuf::new(), kind: Kind::Unusable(failure), replaced: None, depth: 0 }
+    pub fn unusable(path: &Path, failure: Failure) -> Self {
+        Self::with_kind(path.to_owned(), Kind::Unusable(failure), 0)
+    }
+
+    fn with_kind(path: PathBuf, kind: Kind, depth: usize) -> Self {
+        Self { path, kind, replaced: None, depth }
     }
 
     pub fn name(&self) -> String {
@@ -182,71 +177,78 @@ impl Entry {
 
     /// The input, decompressed if it needs that.
     pub fn open(&self) -> Result<Input<'static>> {
-        self.open_as_is(|_| Ok(()))?
-            .decompress_named(&self.path)
-            .map_err(|error| self.failed(error))
+        self.decode(self.open_raw(&mut |_| Ok(()))?, Decoding::All)
     }
 
     /// The bytes as they are. `inspect` sees a named file before any of it is read.
-    pub fn open_as_is(
+    pub fn open_raw(
         &self,
-        inspect: impl FnOnce(&File) -> io::Result<()>,
+        inspect: &mut dyn FnMut(&File) -> io::Result<()>,
     ) -> Result<Input<'static>> {
         let input = match &self.kind {
             Kind::Stdin => Input::stdin(),
             Kind::Text(text) => Ok(Input::from_reader(io::Cursor::new(text.clone()))),
             Kind::File | Kind::Folder | Kind::Other => {
                 let file = File::open(&self.path).and_then(|file| inspect(&file).map(|()| file));
-                file.map_err(vici::Error::Read).and_then(Input::from_file)
+                file.map_err(Error::Read).and_then(Input::from_file)
             }
             Kind::Unusable(failure) => return Err(failure.clone()),
         };
         input.map_err(|error| self.failed(error))
     }
 
-    /// Fails as opening it would, as far as can be told without that.
+    /// Decompresses this entry's `raw` input, if `decoding` covers it.
+    pub fn decode(&self, raw: Input<'static>, decoding: Decoding) -> Result<Input<'static>> {
+        match (decoding, &self.kind) {
+            (Decoding::Raw, _) | (_, Kind::Text(_)) | (Decoding::Named, Kind::Stdin) => Ok(raw),
+            _ => raw.decompress_named(&self.path).map_err(|error| self.failed(error)),
+        }
+    }
+
+    /// Fails as opening it would, as far as its metadata shows.
     pub fn check(&self) -> Result<()> {
         match &self.kind {
             Kind::Stdin | Kind::Text(_) => Ok(()),
-            Kind::File | Kind::Folder | Kind::Other => fs::metadata(&self.path)
-                .map(drop)
-                .map_err(|error| self.failed(vici::Error::Read(error))),
             Kind::Unusable(failure) => Err(failure.clone()),
+            _ => self.path.metadata().map(drop).map_err(|error| self.failed(Error::Read(error))),
         }
     }
 
     /// Has it fail when its turn comes.
-    pub fn refuse(&mut self, why: &str) {
-        self.kind = Kind::Unusable(self.failure(why));
+    pub fn refuse(&mut self, reason: &str) {
+        self.kind = Kind::Unusable(self.failure(reason));
     }
 
-    pub fn failure(&self, why: &str) -> Failure {
-        Failure::new(format_args!("{}: {why}", self.name()))
+    pub fn failure(&self, reason: &str) -> Failure {
+        Failure::Message(format!("{}: {reason}", self.name()))
     }
 
-    pub fn failed(&self, error: vici::Error) -> Failure {
+    pub fn failed(&self, error: Error) -> Failure {
         Failure::of(&self.name(), error)
+    }
+
+    pub fn warning(&self, text: &str) -> String {
+        format!("{}: warning: {text}", self.name())
     }
 
     /// Whether this is the regular file that `other` has open.
     pub fn is(&self, other: &Handle) -> Result<bool> {
-        let own = match self.kind {
+        Ok(match self.kind {
             Kind::Stdin => {
-                Some(Handle::stdin().map_err(|error| self.failed(vici::Error::Read(error)))?)
+                Handle::stdin().map_err(|error| self.failed(Error::Read(error)))? == *other
             }
-            Kind::Text(_) => None,
-            _ => regular_file(&self.path)?,
-        };
-        Ok(own.as_ref() == Some(other))
+            Kind::Text(_) => false,
+            _ => regular_file(&self.path)?.as_ref() == Some(other),
+        })
     }
 
     /// The size on disk, if it is a file.
     pub fn size(&self) -> Option<u64> {
-        (self.kind == Kind::File).then(|| fs::metadata(&self.path).ok())?.map(|file| file.len())
+        if self.kind == Kind::File { Some(self.path.metadata().ok()?.len()) } else { None }
     }
 
-    /// Where this input goes in a mirror of the tree.
-    pub fn path_in(&self, folder: &Path) -> PathBuf {
+    /// Where this input goes in a mirror of its tree in `folder`.
+    pub fn mirror_path(&self, folder: &Path) -> PathBuf {
         let above = self.path.components().count().saturating_sub(self.depth);
         folder.components().chain(self.path.components().skip(above)).collect()
     }
@@ -254,28 +256,9 @@ impl Entry {
 
 /// Nothing else can be harmed by being both input and output, and opening a FIFO would wait.
 pub fn regular_file(path: &Path) -> Result<Option<Handle>> {
-    let failed = |error| Failure::of(&escape::path(path), vici::Error::Read(error));
-    match if_accessible(fs::metadata(path)).map_err(failed)? {
+    let failed = |error| Failure::reading(path, error);
+    match if_accessible(path.metadata()).map_err(failed)? {
         Some(found) if found.is_file() => if_accessible(Handle::from_path(path)).map_err(failed),
         _ => Ok(None),
-    }
-}
-
-impl Wanted {
-    fn takes(self, path: &Path, name: &OsStr) -> bool {
-        let bytes = name.as_encoded_bytes();
-        let is_case = |name: &[u8]| {
-            name.last_chunk().is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b".in"))
-        };
-        let stem = || Compression::of_name(name).and(Path::new(name).file_stem());
-        match self {
-            Self::Nothing => false,
-            Self::All => !is_vicis_own(path),
-            // macOS leaves a `._X.in` of its own beside each file that it copies.
-            Self::Cases if bytes.starts_with(b"._") => false,
-            Self::Cases => {
-                is_case(bytes) || stem().is_some_and(|stem| is_case(stem.as_encoded_bytes()))
-            }
-        }
     }
 }

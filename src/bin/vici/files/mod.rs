@@ -1,18 +1,18 @@
-//! Lists of inputs, where their results go, and the run of a job over them.
+//! Lists of inputs, where their results go, and the run of a command over them.
 //!
-//! A command makes a [`request`] of its arguments. [`plan`] turns that into a checked list,
-//! before anything is written, and [`run`] carries it out, or [`dry_run`] lists it.
+//! A command makes a [`request`] of its arguments. [`plan`] turns that into a checked list before
+//! anything is written. [`run`] gives each input to the command's [`processor`], or [`dry_run`] lists it.
 
 pub mod destination;
 pub mod dry_run;
 mod encoders;
-mod held;
+mod fingerprint;
 pub mod inputs;
-pub mod job;
-pub mod journal;
-mod places;
+mod journal;
 pub mod plan;
+pub mod processor;
+mod reorder;
 pub mod request;
+mod resolve;
 pub mod run;
-mod stamp;
 mod writers;

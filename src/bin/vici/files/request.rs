@@ -3,37 +3,41 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use vici::{Input, Options, Shard};
+use vici::{Options, Shard};
 
-use super::inputs::{Entry, Kind, Wanted};
 use crate::exclude::Excludes;
-use crate::status::Result;
 
 #[derive(Default)]
 pub struct Request {
     pub paths: Vec<PathBuf>,
     /// The one input, in place of any path.
     pub text: Option<OsString>,
-    pub wanted: Wanted,
+    pub walk: Walk,
     pub excludes: Excludes,
     pub shard: Option<Shard>,
-    pub how: How,
-}
-
-/// What holds for every file of a run.
-#[derive(Default)]
-pub struct How {
     pub target: Target,
     pub decoding: Decoding,
     /// Of the outputs that are compressed.
     pub level: Option<u32>,
-    /// Each output file gets its input's modification time.
+    /// Each output file gets its input's mtime.
     pub keep_times: bool,
     pub options: Options,
+    pub transform: Transform,
+}
+
+/// Which files of a folder are inputs.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Walk {
+    /// The command takes one file.
+    #[default]
+    Never,
+    AllFiles,
+    /// `X.in`, compressed or not.
+    CaseFiles,
 }
 
 pub enum Target {
-    /// This file, or else standard output, gets all the results.
+    /// This file, or else stdout, gets all the results.
     Shared(Option<PathBuf>),
     /// Each input gets a file in a mirror of its tree.
     Folder(PathBuf),
@@ -46,23 +50,25 @@ impl Default for Target {
     }
 }
 
-/// Which compressed inputs are read through.
+/// Which compressed inputs are decompressed.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Decoding {
     #[default]
     All,
-    /// All but standard input.
+    /// All but stdin.
     Named,
     /// None, and no output is compressed either.
     Raw,
 }
 
-impl Decoding {
-    /// Decompresses the `input` of `entry`, if it is to be read through.
-    pub fn apply(self, entry: &Entry, input: Input<'static>) -> Result<Input<'static>> {
-        match (self, &entry.kind) {
-            (Self::Raw, _) | (_, Kind::Text(_)) | (Self::Named, Kind::Stdin) => Ok(input),
-            _ => input.decompress_named(&entry.path).map_err(|error| entry.failed(error)),
-        }
-    }
+/// What is done to each file, as a journal records it.
+#[derive(Default)]
+pub struct Transform {
+    /// It is stored, so it must mean the same in every release.
+    pub effect: String,
+    /// The effect that undoes it.
+    pub inverse: String,
+    pub has_decode_flag: bool,
+    /// The arguments that ask for it, without any path.
+    pub flags: Vec<String>,
 }

@@ -1,11 +1,11 @@
-//! Runs a job over a list of inputs. Each file goes to one worker, and those that have no file help
+//! Runs a command over a list of inputs. Each file goes to one worker, and those that have no file help
 //! with the chunks of the others. A file whose result would take too much room waits for its turn.
 
 use std::fs::Metadata;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use same_file::Handle;
 use vici::pipeline::map_ordered;
@@ -13,13 +13,12 @@ use vici::{Compression, Error, Input, Options};
 
 use super::destination::Sink;
 use super::encoders::Encoders;
-use super::held::{Held, HeldWriter, Turns};
 use super::inputs::{Entry, Kind};
-use super::job::{Job, Run, Say, Writes};
 use super::journal::Journal;
-use super::plan::Plan;
-use super::request::{Decoding, How, Target};
-use super::stamp::Stamp;
+use super::plan::{NOT_A_FILE, Plan};
+use super::processor::{FileContext, Logger, OutputSize, Processor};
+use super::reorder::{GroupBuffer, GroupWriter, Sequencer};
+use super::request::{Decoding, Request, Target};
 use crate::lock;
 use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
@@ -35,121 +34,116 @@ const LARGEST_READ: u64 = 2 << 20;
 /// The same with several threads. Each map that comes or goes holds up the others.
 const LARGEST_PARALLEL_READ: u64 = 64 << 20;
 
+const ALSO_THE_OUTPUT: &str =
+    "the input file is also the output; to replace it safely, name it with -o";
+
 /// A run whose inputs have all been tried.
-pub struct Ran {
+pub struct RunOutcome {
     pub status: Status,
     /// The shared output, which is not yet finished.
     pub sink: Option<Sink>,
 }
 
-impl Ran {
+impl RunOutcome {
     /// Gives a shared output its name, unless an input has failed.
     pub fn finish(self) -> Result {
-        self.sink.filter(|_| self.status == Status::Done).map_or(Ok(()), Sink::finish)?;
+        if let (Status::Done, Some(sink)) = (self.status, self.sink) {
+            sink.finish()?;
+        }
         Ok(self.status)
     }
 }
 
-/// Runs `job` on every input. A bad one is reported, and the rest still run. An error from here means
-/// that the shared output can take no more.
-pub fn run(plan: &Plan, job: &dyn Job, journal: Option<&Journal>) -> Result<Ran> {
-    let mut sink = match &plan.how.target {
-        Target::Shared(path) => Some(match Sink::open(path.as_ref(), &plan.entries)? {
-            sink if plan.how.decoding == Decoding::Raw => sink.compression(None),
-            sink => sink.bgzf(replaces_bgzf(plan)).level(plan.how.level)?,
-        }),
-        Target::Folder(_) | Target::InPlace => None,
-    };
-    let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
+/// Processes every input. A bad one is reported, and the rest still run. An error from here means that
+/// the shared output can take no more.
+pub fn run(
+    plan: &Plan,
+    processor: &dyn Processor,
+    journal: Option<&Journal>,
+) -> Result<RunOutcome> {
+    let mut sink = open_shared(plan)?;
     let shows_results =
-        job.writes() != Writes::Nothing && sink.as_ref().is_some_and(Sink::is_terminal);
-    let total = || {
-        plan.entries.iter().map(Entry::size).sum::<Option<u64>>().map(|all| shard_size(plan, all))
+        processor.output_size() != OutputSize::Zero && sink.as_ref().is_some_and(Sink::is_terminal);
+    let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
+    let progress = if shows_results || plan.entries.iter().any(is_typed) {
+        Progress::default()
+    } else {
+        let total = || plan.entries.iter().map(Entry::size).sum::<Option<u64>>();
+        Progress::for_bytes(|| total().map(|total| plan.shard_len(total)))
     };
-    let terminal_is_busy = shows_results || plan.entries.iter().any(is_typed);
-    let runner = Runner {
+    let runner = ListRunner {
         plan,
-        job,
+        processor,
         journal,
-        progress: if terminal_is_busy { Progress::default() } else { Progress::for_bytes(total) },
-        written_through: sink.as_mut().and_then(|sink| sink.written_through.take()),
-        sink: sink.map(Mutex::new),
-        status: Mutex::new(Status::Done),
-        files_done: AtomicUsize::new(0),
-        encoders: Encoders::new(&plan.entries),
+        direct_file: sink.as_mut().and_then(Sink::take_direct_file),
+        shared: Sequencer::new(sink, progress, &plan.request.options),
+        encoders: Encoders::default(),
+        group_len: 1.into(),
+        files_done: 0.into(),
+        has_failed: false.into(),
     };
-    let stopped = runner.run_all();
-    runner.progress.finish();
-    let status = *lock(&runner.status);
-    let sink = runner.sink.map(|sink| sink.into_inner().unwrap_or_else(PoisonError::into_inner));
-    match (stopped, sink) {
+    let flow = runner.run_all();
+    runner.shared.progress.finish();
+    let status = if runner.has_failed.into_inner() { Status::Error } else { Status::Done };
+    match (flow, runner.shared.into_sink()) {
         (ControlFlow::Break(error), Some(sink)) => {
             match Failure::of(&sink.name, Error::Write(error)) {
                 // A closed pipe does not undo the errors before it.
-                Failure::ClosedPipe if status != Status::Done => Ok(Ran { status, sink: None }),
+                Failure::ClosedPipe if status != Status::Done => {
+                    Ok(RunOutcome { status, sink: None })
+                }
                 failure => Err(failure),
             }
         }
-        (_, sink) => Ok(Ran { status, sink }),
+        (_, sink) => Ok(RunOutcome { status, sink }),
     }
 }
 
-/// Whether a shared output takes the place of an input in BGZF.
-fn replaces_bgzf(plan: &Plan) -> bool {
-    let replaced = plan.entries.iter().find_map(|entry| entry.replaced.as_ref());
-    replaced.is_some_and(|path| Input::open(path).is_ok_and(|input| input.is_bgzf()))
+fn open_shared(plan: &Plan) -> Result<Option<Sink>> {
+    let Target::Shared(path) = &plan.request.target else { return Ok(None) };
+    let mut sink = Sink::open(path.as_ref(), &plan.entries)?;
+    if plan.request.decoding == Decoding::Raw {
+        sink.output = sink.output.compression(None);
+    } else if let Some(replaced) = plan.replaced().next() {
+        sink.output = sink.output.bgzf(Input::open(replaced).is_ok_and(|input| input.is_bgzf()));
+    }
+    sink.level(plan.request.level).map(Some)
 }
 
-/// How much of `size` bytes the run takes.
-fn shard_size(plan: &Plan, size: u64) -> u64 {
-    plan.shard.map(|shard| shard.range(size)).map_or(size, |share| share.end - share.start)
-}
-
-struct Runner<'a> {
+/// In its methods, an `io::Error` is the shared output's, and ends the run. A `Failure` is one file's.
+struct ListRunner<'a> {
     plan: &'a Plan,
-    job: &'a dyn Job,
+    processor: &'a dyn Processor,
     journal: Option<&'a Journal>,
-    progress: Progress,
-    sink: Option<Mutex<Sink>>,
-    written_through: Option<Handle>,
-    status: Mutex<Status>,
+    /// The regular file that the shared output writes straight into, which must be no input.
+    direct_file: Option<Handle>,
+    shared: Sequencer<'a>,
+    encoders: Encoders,
+    /// How many files the next group gets.
+    group_len: AtomicUsize,
     files_done: AtomicUsize,
-    encoders: Encoders<'a>,
+    has_failed: AtomicBool,
 }
 
-struct Opened {
+struct OpenInput {
     input: Input<'static>,
-    /// Of a file that passes something on to its output, from before it was read.
+    /// From before it was read. It is there only if the output needs it.
     metadata: Option<Metadata>,
 }
 
-/// What a worker leaves of a group for its turn.
-struct Worked<'a> {
-    held: Held<'a>,
-    /// The files that it did not do, unless the shared output failed.
-    rest: io::Result<&'a [Entry]>,
-}
-
-impl Runner<'_> {
-    /// It breaks with the error of the shared output.
+impl ListRunner<'_> {
     fn run_all(&self) -> ControlFlow<io::Error> {
-        let Plan { entries, how, .. } = self.plan;
-        let turns = Turns::new(self.sink.as_ref(), &self.progress, &how.options);
-        let group_len = AtomicUsize::new(1);
         map_ordered(
-            &how.options,
-            Groups { rest: entries, len: &group_len }.enumerate(),
+            &self.plan.request.options,
+            FileGroups { rest: &self.plan.entries, len: &self.group_len }.enumerate(),
             |(number, group)| {
-                let held = Mutex::new(Held::new(&turns, number));
-                let rest = self.run_ahead(group, &held, &group_len);
-                Worked { held: held.into_inner().unwrap_or_else(PoisonError::into_inner), rest }
+                let buffer = Mutex::new(self.shared.buffer(number));
+                let rest = self.run_ahead(group, &buffer);
+                (buffer, rest)
             },
-            |Worked { mut held, rest }| {
-                let done = rest.and_then(|rest| {
-                    held.release()?;
-                    rest.iter().try_for_each(|entry| self.run_in_turn(entry))
-                });
-                done.map(|()| held.finish()).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            |(buffer, rest)| match rest.and_then(|rest| self.commit(&mut lock(&buffer), rest)) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(error) => ControlFlow::Break(error),
             },
         )
     }
@@ -158,217 +152,210 @@ impl Runner<'_> {
     fn run_ahead<'e>(
         &self,
         group: &'e [Entry],
-        held: &Mutex<Held<'_>>,
-        group_len: &AtomicUsize,
+        buffer: &Mutex<GroupBuffer<'_>>,
     ) -> io::Result<&'e [Entry]> {
-        let mut next_len = (2 * group.len()).min(self.plan.entries.len() / 64).clamp(1, GROUP);
-        let say = &mut |message| lock(held).say(message);
-        for (done, entry) in group.iter().enumerate() {
-            let is_worth_a_look = self.plan.entries.len() > 1 && entry.kind == Kind::File;
-            let opened = is_worth_a_look.then(|| self.open(entry).ok()).flatten();
-            let Some(opened) = opened.filter(|it| self.may_begin(entry, &it.input, held)) else {
-                return Ok(&group[done..]);
-            };
+        let all = &self.plan.entries;
+        let mut next_len = (2 * group.len()).min(all.len() / 64).clamp(1, GROUP);
+        let log = &mut |message| lock(buffer).log(message);
+        for (index, entry) in group.iter().enumerate() {
+            let Some(opened) = self.open_ahead(entry, buffer) else { return Ok(&group[index..]) };
             // The next files are likely to be like this one.
             let work = opened.input.size().or_else(|| Some(entry.size()? * DECODING_COST));
             let fitting = (GROUP_BYTES / work.unwrap_or(u64::MAX).max(1)).max(1) as usize;
             if fitting < next_len {
                 next_len = fitting;
-                group_len.store(next_len, Relaxed);
+                self.group_len.store(next_len, Relaxed);
             }
-            let result = match self.sink {
-                Some(_) => {
-                    let input = opened.input;
-                    lock(held).reserve(self.output_size(&input));
-                    let mut options = self.options_for(&input);
-                    // Its blocks may be decoded on threads beside the pool's.
-                    if input.compression() == Some(Compression::Xz) {
-                        let threads = self.encoders.share(entry, options.thread_count());
-                        options = options.threads(threads);
-                    }
-                    let output = &mut HeldWriter(held);
-                    sort_error(entry, self.run_job(entry, input, output, &options, say))?
+            let result = if self.shared.sink.is_some() {
+                let input = opened.input;
+                lock(buffer).reserve(self.output_size(&input));
+                let mut options = self.options_for(&input);
+                // Its blocks may be decoded on threads beside the pool's.
+                if input.compression() == Some(Compression::Xz) {
+                    let threads = self.encoders.share(entry, all, options.thread_count());
+                    options = options.threads(threads);
                 }
-                None => self.run_to_file(entry, opened, say),
+                let output = &mut GroupWriter(buffer);
+                self.run_to_shared(FileContext { entry, input, output, options: &options, log })?
+            } else {
+                self.run_to_file(entry, opened, log)
             };
-            self.conclude(result, say);
+            self.record(result, log);
         }
-        group_len.store(next_len, Relaxed);
+        self.group_len.store(next_len, Relaxed);
         Ok(&[])
     }
 
-    /// Whether there is room for the result of `input` before its turn.
-    fn may_begin(&self, entry: &Entry, input: &Input<'_>, held: &Mutex<Held<'_>>) -> bool {
-        let needs_room = match self.sink {
-            Some(_) => self.job.writes() != Writes::Nothing,
+    /// Opens a file of a list, if there is room for its result before its turn.
+    fn open_ahead(&self, entry: &Entry, buffer: &Mutex<GroupBuffer<'_>>) -> Option<OpenInput> {
+        if self.plan.entries.len() == 1 || entry.kind != Kind::File {
+            return None;
+        }
+        let opened = self.open(entry).ok()?;
+        let needs_room = match self.shared.sink {
+            Some(_) => self.processor.output_size() != OutputSize::Zero,
             None => entry.replaced.is_some(),
         };
-        match input.size() {
-            Some(size) => !needs_room || lock(held).admit(size),
+        let may_begin = match opened.input.size() {
+            Some(size) => !needs_room || lock(buffer).admit(size),
             // It may have only one part for one thread to decode, so that one had better start now.
-            None => input.compression().is_some(),
-        }
+            None => opened.input.compression().is_some(),
+        };
+        may_begin.then_some(opened)
     }
 
-    fn run_in_turn(&self, entry: &Entry) -> io::Result<()> {
-        let say = &mut |message| self.progress.log(message);
-        let result = match (self.open(entry), &self.sink) {
-            (Err(failure), _) => Err(failure),
-            (Ok(Opened { input, metadata }), Some(sink)) => {
-                let mut sink = lock(sink);
-                if let Some(metadata) = metadata.filter(|_| self.plan.how.keep_times) {
-                    sink.keep_time_of(&metadata)?;
+    /// In a group's turn, writes what it has buffered, and does the `rest` of its files.
+    fn commit(&self, buffer: &mut GroupBuffer<'_>, rest: &[Entry]) -> io::Result<()> {
+        buffer.flush()?;
+        let log = &mut |message| self.shared.progress.log(message);
+        for entry in rest {
+            let result = match (self.open(entry), &self.shared.sink) {
+                (Err(failure), _) => Err(failure),
+                (Ok(opened), None) => self.run_to_file(entry, opened, log),
+                (Ok(OpenInput { input, metadata }), Some(sink)) => {
+                    let mut sink = lock(sink);
+                    if let Some(metadata) = metadata {
+                        sink.keep_mtime(&metadata)?;
+                    }
+                    let output = &mut sink.output;
+                    output.reserve(self.output_size(&input));
+                    let options = &self.options_for(&input);
+                    self.run_to_shared(FileContext { entry, input, output, options, log })?
                 }
-                sink.output.reserve(self.output_size(&input));
-                let options = self.options_for(&input);
-                sort_error(entry, self.run_job(entry, input, &mut sink.output, &options, say))?
-            }
-            (Ok(opened), None) => self.run_to_file(entry, opened, say),
-        };
-        self.conclude(result, say);
+            };
+            self.record(result, log);
+        }
+        buffer.finish();
         Ok(())
     }
 
-    fn run_job(
-        &self,
-        entry: &Entry,
-        mut input: Input<'static>,
-        output: &mut (dyn Write + Send),
-        options: &Options,
-        say: Say<'_>,
-    ) -> vici::Result<()> {
-        self.job.warn(entry, &mut input, say)?;
-        self.job.run(Run { entry, input, output, options, say })
-    }
-
-    fn conclude(&self, result: Result<()>, say: Say<'_>) {
+    fn record(&self, result: Result<()>, log: Logger<'_>) {
         if self.plan.is_list {
-            self.progress.count_file(&self.files_done, self.plan.entries.len());
+            self.shared.progress.count_file(&self.files_done, self.plan.entries.len());
         }
         let Err(failure) = result else { return };
-        self.journal.inspect(|journal| journal.note_failure(&failure));
-        *lock(&self.status) = Status::Error;
+        self.has_failed.store(true, Relaxed);
+        if let Some(journal) = self.journal {
+            journal.note_failure(&failure);
+        }
         if let Failure::Message(message) | Failure::Transient(message) = failure {
-            say(message);
+            log(message);
         }
     }
 
-    fn open(&self, entry: &Entry) -> Result<Opened> {
+    fn open(&self, entry: &Entry) -> Result<OpenInput> {
         let mut metadata = None;
         let mut is_output = false;
-        let input = entry.open_as_is(|file| {
-            if self.sink.is_none() || self.plan.how.keep_times {
+        let input = entry.open_raw(&mut |file| {
+            if self.shared.sink.is_none() || self.plan.request.keep_times {
                 metadata = Some(file.metadata()?);
             }
-            if let Some(output) = &self.written_through {
+            if let Some(output) = &self.direct_file {
                 is_output = Handle::from_file(file.try_clone()?)? == *output;
             }
             Ok(())
         })?;
-        if let (Kind::Stdin, Some(output)) = (&entry.kind, &self.written_through) {
+        if let (Kind::Stdin, Some(output)) = (&entry.kind, &self.direct_file) {
             is_output = entry.is(output)?;
         }
         if is_output {
-            return Err(also_the_output(entry));
+            return Err(entry.failure(ALSO_THE_OUTPUT));
         }
-        let input = self.plan.how.decoding.apply(entry, self.progress.track(input))?;
-        Ok(Opened { input, metadata })
+        let input = entry.decode(self.shared.progress.track(input), self.plan.request.decoding)?;
+        Ok(OpenInput { input, metadata })
+    }
+
+    fn process(&self, mut file: FileContext<'_>) -> vici::Result<()> {
+        self.processor.warn(file.entry, &mut file.input, file.log)?;
+        self.processor.process(file)
+    }
+
+    fn run_to_shared(&self, file: FileContext<'_>) -> io::Result<Result<()>> {
+        let entry = file.entry;
+        match self.process(file) {
+            Err(Error::Write(error)) => Err(error),
+            result => Ok(result.map_err(|error| entry.failed(error))),
+        }
     }
 
     /// Writes a file in the format that its input has.
-    fn run_to_file(&self, entry: &Entry, opened: Opened, say: Say<'_>) -> Result<()> {
-        let How { target, level, keep_times, .. } = &self.plan.how;
-        let Opened { input, metadata } = opened;
-        let no_file = || entry.failure("only a regular file can be changed in place");
-        let read = metadata.ok_or_else(no_file)?;
-        let sink = match (&entry.replaced, target) {
-            (Some(place), _) => Sink::replace(entry, place, &read, say)?,
-            (None, Target::Folder(folder)) => Sink::open_in(folder, entry, &read, say)?,
-            (None, _) => return Err(no_file()),
+    fn run_to_file(&self, entry: &Entry, opened: OpenInput, log: Logger<'_>) -> Result<()> {
+        let Request { target, level, keep_times, .. } = &self.plan.request;
+        let OpenInput { input, metadata } = opened;
+        let read = metadata.ok_or_else(|| entry.failure(NOT_A_FILE))?;
+        let mut sink = match (&entry.replaced, target) {
+            (Some(path), _) => Sink::replace(entry, path, &read, log)?,
+            (None, Target::Folder(folder)) => Sink::mirror(entry, folder, &read, log)?,
+            (None, _) => return Err(entry.failure(NOT_A_FILE)),
         };
-        if let Some(file) = &sink.written_through
-            && entry.is(file)?
+        if let Some(file) = sink.take_direct_file()
+            && entry.is(&file)?
         {
-            return Err(also_the_output(entry));
+            return Err(entry.failure(ALSO_THE_OUTPUT));
         }
         let format = input.compression();
-        let mut sink = sink.compression(format).bgzf(input.is_bgzf()).level(format.and(*level))?;
+        sink.output = sink.output.compression(format).bgzf(input.is_bgzf());
+        sink = sink.level(format.and(*level))?;
         let name = sink.name.clone();
-        let failed = |error| file_failure(&entry.name(), &name, error);
+        let failed = |error| match &error {
+            // The run has other outputs, so a closed pipe is an error like any other.
+            Error::Write(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                Failure::Message(format!("{name}: {error}"))
+            }
+            Error::Write(_) => Failure::of(&name, error),
+            _ => entry.failed(error),
+        };
         if *keep_times {
-            sink.keep_time_of(&read).map_err(|error| failed(Error::Read(error)))?;
+            sink.keep_mtime(&read).map_err(|error| failed(Error::Read(error)))?;
         }
         let mut options = self.options_for(&input);
-        let has_own_threads = matches!(format, Some(Compression::Zstd | Compression::Xz));
-        let allotment = has_own_threads
-            .then(|| self.encoders.allot(entry, &sink.output, options.thread_count()));
-        if let Some(allotment) = &allotment {
-            options = options.threads(allotment.threads);
+        let mut _guard = None;
+        if matches!(format, Some(Compression::Zstd | Compression::Xz)) {
+            let mut threads =
+                self.encoders.share(entry, &self.plan.entries, options.thread_count());
+            if let Some(limit) = sink.output.thread_limit() {
+                threads = threads.min(limit);
+                _guard = Some(self.encoders.acquire(threads, limit));
+            }
+            options = options.threads(threads);
         }
-        sink.output.reserve(self.output_size(&input));
-        self.run_job(entry, input, &mut sink.output, &options, say).map_err(failed)?;
+        let output = &mut sink.output;
+        output.reserve(self.output_size(&input));
+        self.process(FileContext { entry, input, output, options: &options, log })
+            .map_err(failed)?;
         let sink = sink.complete().map_err(failed)?;
-        let (Some(journal), Some(place)) = (self.journal, &entry.replaced) else {
+        let (Some(journal), Some(path)) = (self.journal, &entry.replaced) else {
             return sink.publish().map_err(failed);
         };
         let new = sink.output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
-        let stamps = [Stamp::of(&read), Stamp::of(&new)];
-        journal.replace(place, stamps, || sink.publish().map_err(failed))
+        journal.replace(path, &read, &new, || sink.publish().map_err(failed))
     }
 
-    /// How much the job will write for `input`, or 0 if that is not known.
+    /// How much will be written for `input`, or 0 if that is not known.
     fn output_size(&self, input: &Input<'_>) -> u64 {
-        match (input.size(), self.job.writes()) {
-            (Some(size), Writes::AsMuch) => shard_size(self.plan, size),
+        match (input.size(), self.processor.output_size()) {
+            (Some(size), OutputSize::SameAsInput) => self.plan.shard_len(size),
             _ => 0,
         }
     }
 
     fn options_for(&self, input: &Input<'_>) -> Options {
-        let mut options = self.plan.how.options.clone();
-        if let Some(shard) = self.plan.shard {
-            options = options.shard(shard);
-        }
+        let options = self.plan.request.options.clone();
         let is_better_read = |size: u64| {
             size <= LARGEST_READ || (size <= LARGEST_PARALLEL_READ && options.thread_count() > 1)
         };
-        if self.plan.entries.len() > 1 && input.size().is_some_and(is_better_read) {
-            options = options.mmap(false);
-        }
-        options
+        let is_read = self.plan.entries.len() > 1 && input.size().is_some_and(is_better_read);
+        if is_read { options.mmap(false) } else { options }
     }
-}
-
-/// The outer error is the shared output's, and ends the run. The inner one is the file's.
-fn sort_error(entry: &Entry, result: vici::Result<()>) -> io::Result<Result<()>> {
-    match result {
-        Err(Error::Write(error)) => Err(error),
-        result => Ok(result.map_err(|error| entry.failed(error))),
-    }
-}
-
-/// Blames whichever end failed. The run has other outputs, so a closed pipe is an error like any other.
-fn file_failure(input: &str, output: &str, error: Error) -> Failure {
-    match &error {
-        Error::Write(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
-            Failure::Message(format!("{output}: {error}"))
-        }
-        Error::Write(_) => Failure::of(output, error),
-        _ => Failure::of(input, error),
-    }
-}
-
-fn also_the_output(entry: &Entry) -> Failure {
-    entry.failure("the input file is also the output; to replace it safely, name it with -o")
 }
 
 /// The entries, as many at a time as the workers last found fitting.
-struct Groups<'a> {
+struct FileGroups<'a> {
     rest: &'a [Entry],
     len: &'a AtomicUsize,
 }
 
-impl<'a> Iterator for Groups<'a> {
+impl<'a> Iterator for FileGroups<'a> {
     type Item = &'a [Entry];
 
     fn next(&mut self) -> Option<Self::Item> {

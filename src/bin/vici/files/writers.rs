@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 /// Fails if the file at `path` is known to have a writer.
-pub fn check_none(path: &Path) -> io::Result<()> {
+pub fn refuse_if_open(path: &Path) -> io::Result<()> {
     // The program that wrote it may be about to close it.
     for _ in 0..5 {
         if !has_writer(path)? {

@@ -1,45 +1,30 @@
 //! The keys that a text may have.
 
-use std::fmt::Write;
-
 use vici::caesar::crack::{Candidate, Ranking};
 use vici::escape;
 
 const PREVIEW_CHARACTERS: usize = 50;
 
-pub fn finding(ranking: &Ranking) -> String {
-    let best = ranking.best();
-    let doubt = match (ranking.rests_on_crib(), ranking.is_sure()) {
-        (true, _) => {
-            ": not sure, as only the crib supports this key; if part of the text is plain, try without --crib"
-        }
-        (false, true) => "",
-        (false, false) => ": not sure; --all lists the other keys",
+pub fn best_key(ranking: &Ranking) -> String {
+    let doubt = if ranking.rests_on_crib() {
+        ": not sure, as only the crib supports this key; if part of the text is plain, try without --crib"
+    } else if ranking.is_sure() {
+        ""
+    } else {
+        ": not sure; --all lists the other keys"
     };
-    format!(
-        "key {}, {} ({}), confidence {}{doubt}",
-        best.key,
-        best.language,
-        best.language.code(),
-        percent(best)
-    )
+    let best @ Candidate { key, language, .. } = ranking.best();
+    format!("key {key}, {language} ({}), confidence {}{doubt}", language.code(), percent(best))
 }
 
-pub fn list(ranking: &Ranking) -> String {
+pub fn all_keys(ranking: &Ranking) -> String {
     let mut list = String::new();
-    for &candidate in ranking.candidates() {
-        let preview = ranking.preview(candidate);
-        let words =
-            String::from_utf8_lossy(&preview).split_whitespace().collect::<Vec<_>>().join(" ");
-        let preview =
-            escape::text(words.chars().take(PREVIEW_CHARACTERS).collect::<String>().as_bytes());
-        let _ = writeln!(
-            list,
-            "{}\t{}\t{}\t{preview}",
-            candidate.key,
-            candidate.language.code(),
-            percent(candidate)
-        );
+    for &candidate @ Candidate { key, language, .. } in ranking.candidates() {
+        let text = String::from_utf8_lossy(&ranking.preview(candidate)).into_owned();
+        let words: Vec<_> = text.split_whitespace().collect();
+        let preview: String = words.join(" ").chars().take(PREVIEW_CHARACTERS).collect();
+        let preview = escape::text(preview.as_bytes());
+        list += &format!("{key}\t{}\t{}\t{preview}\n", language.code(), percent(candidate));
     }
     list
 }

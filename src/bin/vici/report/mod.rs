@@ -1,7 +1,6 @@
 //! Tables, JSON, CSV and charts, made from result types.
 
 pub mod bench;
-pub mod conquest;
 pub mod crack;
 pub mod explain;
 pub mod judge;

@@ -1,63 +1,58 @@
 //! A run's command, as a line that a person can paste into a shell.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path};
-use std::{env, iter};
 
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use vici::escape;
 
 /// This run's command, as it was typed.
-pub fn line() -> String {
-    let folder = env::current_dir().map(|folder| in_folder(&folder));
-    folder.unwrap_or_default() + &join(env::args_os())
+pub fn typed_line() -> String {
+    let cd = env::current_dir().map(|folder| cd_prefix(&folder));
+    cd.unwrap_or_default() + &join(env::args_os().collect())
 }
 
 /// A command that still works when its folders have been moved.
 #[derive(Serialize, Deserialize)]
-pub struct Portable {
-    /// The journal's folder and the working folder, when the command was typed.
-    home: String,
+pub struct PortableCommand {
+    /// The journal's base and the working folder, when the command was typed.
+    #[serde(rename = "home")]
+    base: String,
     working_folder: String,
-    /// It is to be run in the journal's folder.
+    /// It is to be run in the journal's base.
     line: String,
 }
 
-impl Portable {
-    /// The paths among the `arguments` start from `home`.
-    pub fn new(home: &Path, arguments: Vec<OsString>) -> Self {
+impl PortableCommand {
+    /// The paths among the `arguments` start from `base`.
+    pub fn new(base: &Path, mut arguments: Vec<OsString>) -> Self {
         let mut program = env::args_os().next().unwrap_or_default();
         if Path::new(&program).components().count() > 1 {
             program = path::absolute(&program).map_or(program, Into::into);
         }
-        Self {
-            home: escape::path(home),
-            working_folder: escape::path(&env::current_dir().unwrap_or_default()),
-            line: join(iter::once(program).chain(arguments)),
-        }
+        arguments.insert(0, program);
+        let working_folder = escape::path(&env::current_dir().unwrap_or_default());
+        Self { base: escape::path(base), working_folder, line: join(arguments) }
     }
 
-    /// The line for a journal in `home`.
-    pub fn line(&self, home: &Path) -> String {
-        in_folder(home) + &self.line
+    pub fn line(&self, base: &Path) -> String {
+        cd_prefix(base) + &self.line
     }
 
-    /// The line for a journal that is now in `home`, unless the one that was typed still works.
-    pub fn line_if_moved(&self, home: &Path) -> Option<String> {
-        let has_moved =
-            self.home != escape::path(home) || !Path::new(&self.working_folder).is_dir();
-        has_moved.then(|| self.line(home))
+    /// Whether the line that was typed no longer works, for a journal that is now in `base`.
+    pub fn has_moved(&self, base: &Path) -> bool {
+        self.base != escape::path(base) || !Path::new(&self.working_folder).is_dir()
     }
 }
 
-/// Whether `line` has `--decode`, which its opposite then lacks.
-pub fn decodes(line: &str) -> bool {
-    opposite(line).len() < line.len()
+pub fn has_decode(line: &str) -> bool {
+    toggle_decode(line).len() < line.len()
 }
 
 /// `line` with `--decode` dropped, or else added.
-pub fn opposite(line: &str) -> String {
+pub fn toggle_decode(line: &str) -> String {
     let word = Regex::new(r"(?:\$'(?:\\.|[^'\\])*'|'[^']*'|\\.|[^ '\\])+").expect("it is valid");
     let mut words: Vec<_> = word.find_iter(line).map(|word| word.as_str().to_owned()).collect();
     // The arguments follow `cd FOLDER && vici caesar`.
@@ -66,21 +61,20 @@ pub fn opposite(line: &str) -> String {
     // Of the short flags, only -i can come before it in one word.
     let is_decode =
         |word: &String| word == "--decode" || word.starts_with("-d") || word.starts_with("-id");
-    match flags.position(is_decode).map(|at| start + at) {
+    match flags.position(is_decode).map(|index| start + index) {
         None => words.insert(start, "--decode".into()),
-        Some(at) if words[at] == "--decode" || words[at] == "-d" => _ = words.remove(at),
-        Some(at) => words[at] = words[at].replacen('d', "", 1),
+        Some(index) if matches!(&*words[index], "--decode" | "-d") => _ = words.remove(index),
+        Some(index) => words[index] = words[index].replacen('d', "", 1),
     }
     words.join(" ")
 }
 
-fn in_folder(folder: &Path) -> String {
+fn cd_prefix(folder: &Path) -> String {
     format!("cd {} && ", quote(folder.as_os_str()))
 }
 
-fn join(words: impl Iterator<Item = OsString>) -> String {
-    let words: Vec<_> = words.map(|word| quote(&word)).collect();
-    words.join(" ")
+fn join(words: Vec<OsString>) -> String {
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
 }
 
 fn quote(word: &OsStr) -> String {
@@ -111,12 +105,15 @@ mod tests {
             ("vici caesar 3 -dij2 d", "vici caesar 3 -ij2 d"),
             ("vici caesar -3 -i d --decode", "vici caesar -3 -i d"),
         ] {
-            assert!(decodes(decoding));
-            assert_eq!(opposite(decoding), encoding);
+            assert!(has_decode(decoding));
+            assert_eq!(toggle_decode(decoding), encoding);
         }
         let rest = r"3 -i 'it'\''s  -d ' $'\' -d ' -- -d";
         let line = format!("cd 'a caesar -d' && vici caesar {rest}");
-        assert!(!decodes(&line));
-        assert_eq!(opposite(&line), format!("cd 'a caesar -d' && vici caesar --decode {rest}"));
+        assert!(!has_decode(&line));
+        assert_eq!(
+            toggle_decode(&line),
+            format!("cd 'a caesar -d' && vici caesar --decode {rest}")
+        );
     }
 }

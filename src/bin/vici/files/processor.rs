@@ -1,0 +1,36 @@
+//! The trait for what a command does with each input of a run.
+
+use std::io::Write;
+
+use vici::{Input, Options};
+
+use super::inputs::Entry;
+
+/// Writes a line to stderr, in the order of the inputs.
+pub type Logger<'a> = &'a mut (dyn FnMut(String) + Send);
+
+pub trait Processor: Sync {
+    fn output_size(&self) -> OutputSize;
+
+    /// Warns of what is doubtful about an input. A dry run calls only this.
+    fn warn(&self, _entry: &Entry, _input: &mut Input<'_>, _log: Logger<'_>) -> vici::Result<()> {
+        Ok(())
+    }
+
+    fn process(&self, file: FileContext<'_>) -> vici::Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputSize {
+    SameAsInput,
+    Unknown,
+    Zero,
+}
+
+pub struct FileContext<'a> {
+    pub entry: &'a Entry,
+    pub input: Input<'static>,
+    pub output: &'a mut (dyn Write + Send),
+    pub options: &'a Options,
+    pub log: Logger<'a>,
+}

@@ -1,5 +1,0 @@
-//! What each command does with one input.
-
-pub mod crack;
-pub mod decide;
-pub mod shift;
