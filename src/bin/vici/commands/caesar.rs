@@ -12,8 +12,8 @@ use super::engine::{Engine, Exclude, OutputFlags};
 use super::sniff;
 use crate::files::inputs::{Entry, Kind};
 use crate::files::plan::Plan;
-use crate::files::processor::{FileContext, Logger, OutputSize, Processor};
-use crate::files::request::{Decoding, Request, Target, Transform, Walk};
+use crate::files::processor::{FileContext, Logger, Processor};
+use crate::files::request::{Decoding, OutputSize, Request, Target, Transform, Walk};
 use crate::files::{dry_run, run};
 use crate::status::{Failure, Result};
 
@@ -158,6 +158,7 @@ impl Args {
             request.paths.clone_from(&self.paths);
             request.walk = Walk::AllFiles;
             request.decoding = Decoding::Named;
+            request.output_size = OutputSize::SameAsInput;
         }
         if self.raw {
             request.decoding = Decoding::Raw;
@@ -208,7 +209,6 @@ impl Args {
         Transform {
             effect: describe(shift),
             inverse: describe(shift.inverse()),
-            has_decode_flag: self.decode,
             flags: flags.into_iter().flatten().chain(excludes).collect(),
         }
     }
@@ -222,10 +222,6 @@ struct Shifter<'a> {
 }
 
 impl Processor for Shifter<'_> {
-    fn output_size(&self) -> OutputSize {
-        if self.args.shift.is_some() { OutputSize::SameAsInput } else { OutputSize::Unknown }
-    }
-
     fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
         let args = self.args;
         if entry.kind == Kind::Stdin && args.cases.is_none() && !args.raw {

@@ -10,8 +10,8 @@ use vici::{Error, Shard};
 
 use super::engine::{Engine, Exclude, OutputFlags};
 use crate::files::plan::Plan;
-use crate::files::processor::{FileContext, OutputSize, Processor};
-use crate::files::request::{Request, Walk};
+use crate::files::processor::{FileContext, Processor};
+use crate::files::request::{OutputSize, Request, Walk};
 use crate::files::run;
 use crate::lock;
 use crate::report::explain::{self, Look};
@@ -76,6 +76,7 @@ pub fn run(args: &Args) -> Result {
         walk: Walk::CaseFiles,
         excludes: args.exclude.patterns()?,
         shard: args.shard,
+        output_size: if args.summary { OutputSize::Zero } else { OutputSize::Unknown },
         ..args.engine.request(&args.output)
     })?;
     let explains_on_stdout = args.explain && args.output.path.is_none();
@@ -133,10 +134,6 @@ enum Skipped {
 }
 
 impl Processor for Decider<'_> {
-    fn output_size(&self) -> OutputSize {
-        if self.args.summary { OutputSize::Zero } else { OutputSize::Unknown }
-    }
-
     fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
         let format = match self.args {
             Args { explain: true, .. } => return self.explain(file),

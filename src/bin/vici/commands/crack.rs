@@ -13,7 +13,8 @@ use super::engine::{Engine, OutputFlags};
 use super::sniff::warn_of_encoding;
 use crate::files::inputs::Entry;
 use crate::files::plan::Plan;
-use crate::files::processor::{FileContext, Logger, OutputSize, Processor};
+use crate::files::processor::{FileContext, Logger, Processor};
+use crate::files::request::OutputSize;
 use crate::files::run;
 use crate::report::crack::{all_keys, best_key};
 use crate::status::{Result, Status};
@@ -70,6 +71,9 @@ pub fn run(args: &Args) -> Result {
     let mut request = args.engine.request(&args.output);
     request.paths.extend(args.file.clone());
     request.text.clone_from(&args.text);
+    if !args.key && !args.all {
+        request.output_size = OutputSize::SameAsInput;
+    }
     let cracker = Cracker { args, decoded_bytes: 0.into() };
     let status = run::run(&Plan::new(request)?, &cracker, None)?.finish()?;
     if status == Status::Done {
@@ -84,10 +88,6 @@ struct Cracker<'a> {
 }
 
 impl Processor for Cracker<'_> {
-    fn output_size(&self) -> OutputSize {
-        if self.args.key || self.args.all { OutputSize::Unknown } else { OutputSize::SameAsInput }
-    }
-
     fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
         if self.args.encoding.is_none() { warn_of_encoding(entry, input, log) } else { Ok(()) }
     }

@@ -10,21 +10,12 @@ use super::inputs::Entry;
 pub type Logger<'a> = &'a mut (dyn FnMut(String) + Send);
 
 pub trait Processor: Sync {
-    fn output_size(&self) -> OutputSize;
-
     /// Warns of what is doubtful about an input. A dry run calls only this.
     fn warn(&self, _entry: &Entry, _input: &mut Input<'_>, _log: Logger<'_>) -> vici::Result<()> {
         Ok(())
     }
 
     fn process(&self, file: FileContext<'_>) -> vici::Result<()>;
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OutputSize {
-    SameAsInput,
-    Unknown,
-    Zero,
 }
 
 pub struct FileContext<'a> {

@@ -16,6 +16,7 @@ pub struct Request {
     pub excludes: Excludes,
     pub shard: Option<Shard>,
     pub target: Target,
+    pub output_size: OutputSize,
     pub decoding: Decoding,
     /// Of the outputs that are compressed.
     pub level: Option<u32>,
@@ -50,6 +51,15 @@ impl Default for Target {
     }
 }
 
+/// How much is written for an input.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum OutputSize {
+    SameAsInput,
+    #[default]
+    Unknown,
+    Zero,
+}
+
 /// Which compressed inputs are decompressed.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Decoding {
@@ -68,7 +78,6 @@ pub struct Transform {
     pub effect: String,
     /// The effect that undoes it.
     pub inverse: String,
-    pub has_decode_flag: bool,
     /// The arguments that ask for it, without any path.
     pub flags: Vec<String>,
 }

@@ -3,6 +3,7 @@
 
 use std::fs::Metadata;
 use std::io::{self, IsTerminal};
+use std::iter;
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -16,9 +17,9 @@ use super::encoders::Encoders;
 use super::inputs::{Entry, Kind};
 use super::journal::Journal;
 use super::plan::{NOT_A_FILE, Plan};
-use super::processor::{FileContext, Logger, OutputSize, Processor};
+use super::processor::{FileContext, Logger, Processor};
 use super::reorder::{GroupBuffer, GroupWriter, Sequencer};
-use super::request::{Decoding, Request, Target};
+use super::request::{Decoding, OutputSize, Request, Target};
 use crate::lock;
 use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
@@ -62,8 +63,8 @@ pub fn run(
     journal: Option<&Journal>,
 ) -> Result<RunOutcome> {
     let mut sink = open_shared(plan)?;
-    let shows_results =
-        processor.output_size() != OutputSize::Zero && sink.as_ref().is_some_and(Sink::is_terminal);
+    let shows_results = plan.request.output_size != OutputSize::Zero
+        && sink.as_ref().is_some_and(Sink::is_terminal);
     let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
     let progress = if shows_results || plan.entries.iter().any(is_typed) {
         Progress::default()
@@ -77,7 +78,7 @@ pub fn run(
         journal,
         direct_file: sink.as_mut().and_then(Sink::take_direct_file),
         shared: Sequencer::new(sink, progress, &plan.request.options),
-        encoders: Encoders::default(),
+        encoders: Encoders::new(&plan.entries),
         group_len: 1.into(),
         files_done: 0.into(),
         has_failed: false.into(),
@@ -118,7 +119,7 @@ struct ListRunner<'a> {
     /// The regular file that the shared output writes straight into, which must be no input.
     direct_file: Option<Handle>,
     shared: Sequencer<'a>,
-    encoders: Encoders,
+    encoders: Encoders<'a>,
     /// How many files the next group gets.
     group_len: AtomicUsize,
     files_done: AtomicUsize,
@@ -133,9 +134,15 @@ struct OpenInput {
 
 impl ListRunner<'_> {
     fn run_all(&self) -> ControlFlow<io::Error> {
+        let mut unclaimed = &self.plan.entries[..];
+        let groups = iter::from_fn(|| {
+            let len = self.group_len.load(Relaxed).min(unclaimed.len());
+            unclaimed.split_off(..len).filter(|group| !group.is_empty())
+        });
         map_ordered(
             &self.plan.request.options,
-            FileGroups { rest: &self.plan.entries, len: &self.group_len }.enumerate(),
+            // The bound shows the loop that a lone input has no successor, so it starts no thread.
+            groups.take(self.plan.entries.len()).enumerate(),
             |(number, group)| {
                 let buffer = Mutex::new(self.shared.buffer(number));
                 let rest = self.run_ahead(group, &buffer);
@@ -154,8 +161,7 @@ impl ListRunner<'_> {
         group: &'e [Entry],
         buffer: &Mutex<GroupBuffer<'_>>,
     ) -> io::Result<&'e [Entry]> {
-        let all = &self.plan.entries;
-        let mut next_len = (2 * group.len()).min(all.len() / 64).clamp(1, GROUP);
+        let mut next_len = (2 * group.len()).min(self.plan.entries.len() / 64).clamp(1, GROUP);
         let log = &mut |message| lock(buffer).log(message);
         for (index, entry) in group.iter().enumerate() {
             let Some(opened) = self.open_ahead(entry, buffer) else { return Ok(&group[index..]) };
@@ -166,21 +172,7 @@ impl ListRunner<'_> {
                 next_len = fitting;
                 self.group_len.store(next_len, Relaxed);
             }
-            let result = if self.shared.sink.is_some() {
-                let input = opened.input;
-                lock(buffer).reserve(self.output_size(&input));
-                let mut options = self.options_for(&input);
-                // Its blocks may be decoded on threads beside the pool's.
-                if input.compression() == Some(Compression::Xz) {
-                    let threads = self.encoders.share(entry, all, options.thread_count());
-                    options = options.threads(threads);
-                }
-                let output = &mut GroupWriter(buffer);
-                self.run_to_shared(FileContext { entry, input, output, options: &options, log })?
-            } else {
-                self.run_to_file(entry, opened, log)
-            };
-            self.record(result, log);
+            self.record(self.run_entry(entry, opened, Some(buffer), log)?, log);
         }
         self.group_len.store(next_len, Relaxed);
         Ok(&[])
@@ -193,7 +185,7 @@ impl ListRunner<'_> {
         }
         let opened = self.open(entry).ok()?;
         let needs_room = match self.shared.sink {
-            Some(_) => self.processor.output_size() != OutputSize::Zero,
+            Some(_) => self.plan.request.output_size != OutputSize::Zero,
             None => entry.replaced.is_some(),
         };
         let may_begin = match opened.input.size() {
@@ -209,19 +201,9 @@ impl ListRunner<'_> {
         buffer.flush()?;
         let log = &mut |message| self.shared.progress.log(message);
         for entry in rest {
-            let result = match (self.open(entry), &self.shared.sink) {
-                (Err(failure), _) => Err(failure),
-                (Ok(opened), None) => self.run_to_file(entry, opened, log),
-                (Ok(OpenInput { input, metadata }), Some(sink)) => {
-                    let mut sink = lock(sink);
-                    if let Some(metadata) = metadata {
-                        sink.keep_mtime(&metadata)?;
-                    }
-                    let output = &mut sink.output;
-                    output.reserve(self.output_size(&input));
-                    let options = &self.options_for(&input);
-                    self.run_to_shared(FileContext { entry, input, output, options, log })?
-                }
+            let result = match self.open(entry) {
+                Ok(opened) => self.run_entry(entry, opened, None, log)?,
+                Err(failure) => Err(failure),
             };
             self.record(result, log);
         }
@@ -270,9 +252,36 @@ impl ListRunner<'_> {
         self.processor.process(file)
     }
 
-    fn run_to_shared(&self, file: FileContext<'_>) -> io::Result<Result<()>> {
-        let entry = file.entry;
-        match self.process(file) {
+    /// Results for the shared output go through the group's `buffer` if they may be early.
+    fn run_entry(
+        &self,
+        entry: &Entry,
+        opened: OpenInput,
+        buffer: Option<&Mutex<GroupBuffer<'_>>>,
+        log: Logger<'_>,
+    ) -> io::Result<Result<()>> {
+        let Some(sink) = &self.shared.sink else { return Ok(self.run_to_file(entry, opened, log)) };
+        let OpenInput { input, metadata } = opened;
+        let mut options = self.options_for(&input);
+        let result = if let Some(buffer) = buffer {
+            lock(buffer).reserve(self.output_size(&input));
+            // Its blocks may be decoded on threads beside the pool's.
+            if input.compression() == Some(Compression::Xz) {
+                let threads = self.encoders.share(entry, &options);
+                options = options.threads(threads);
+            }
+            let output = &mut GroupWriter(buffer);
+            self.process(FileContext { entry, input, output, options: &options, log })
+        } else {
+            let mut sink = lock(sink);
+            if let Some(metadata) = metadata {
+                sink.keep_mtime(&metadata)?;
+            }
+            let output = &mut sink.output;
+            output.reserve(self.output_size(&input));
+            self.process(FileContext { entry, input, output, options: &options, log })
+        };
+        match result {
             Err(Error::Write(error)) => Err(error),
             result => Ok(result.map_err(|error| entry.failed(error))),
         }
@@ -311,8 +320,7 @@ impl ListRunner<'_> {
         let mut options = self.options_for(&input);
         let mut _guard = None;
         if matches!(format, Some(Compression::Zstd | Compression::Xz)) {
-            let mut threads =
-                self.encoders.share(entry, &self.plan.entries, options.thread_count());
+            let mut threads = self.encoders.share(entry, &options);
             if let Some(limit) = sink.output.thread_limit() {
                 threads = threads.min(limit);
                 _guard = Some(self.encoders.acquire(threads, limit));
@@ -333,7 +341,7 @@ impl ListRunner<'_> {
 
     /// How much will be written for `input`, or 0 if that is not known.
     fn output_size(&self, input: &Input<'_>) -> u64 {
-        match (input.size(), self.processor.output_size()) {
+        match (input.size(), self.plan.request.output_size) {
             (Some(size), OutputSize::SameAsInput) => self.plan.shard_len(size),
             _ => 0,
         }
@@ -346,24 +354,5 @@ impl ListRunner<'_> {
         };
         let is_read = self.plan.entries.len() > 1 && input.size().is_some_and(is_better_read);
         if is_read { options.mmap(false) } else { options }
-    }
-}
-
-/// The entries, as many at a time as the workers last found fitting.
-struct FileGroups<'a> {
-    rest: &'a [Entry],
-    len: &'a AtomicUsize,
-}
-
-impl<'a> Iterator for FileGroups<'a> {
-    type Item = &'a [Entry];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let len = self.len.load(Relaxed).min(self.rest.len());
-        self.rest.split_off(..len).filter(|group| !group.is_empty())
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (0, Some(self.rest.len()))
     }
 }

@@ -117,8 +117,9 @@ impl<'a> Invocation<'a> {
         let transform = &self.request.transform;
         let is_same = *key == self.key(journal.base(), &transform.effect);
         let is_opposite = *key == self.key(journal.base(), &transform.inverse);
+        let has_decode = transform.flags.iter().any(|flag| flag == "--decode");
         match (is_same, is_opposite) {
-            (true, true) => Some(shell::has_decode(command) != transform.has_decode_flag),
+            (true, true) => Some(shell::has_decode(command) != has_decode),
             (false, false) => None,
             _ => Some(is_opposite),
         }
