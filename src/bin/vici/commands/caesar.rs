@@ -10,7 +10,7 @@ use vici::{Compression, Error, Input, Shard};
 
 use super::engine::{Engine, Exclude, OutputFlags};
 use super::sniff;
-use crate::files::inputs::{Entry, Kind};
+use crate::files::inputs::{Entry, EntryKind};
 use crate::files::plan::Plan;
 use crate::files::processor::{FileContext, Logger, Processor};
 use crate::files::request::{Decoding, OutputSize, Request, Target, Transform, Walk};
@@ -224,7 +224,7 @@ struct Shifter<'a> {
 impl Processor for Shifter<'_> {
     fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
         let args = self.args;
-        if entry.kind == Kind::Stdin && args.cases.is_none() && !args.raw {
+        if entry.kind == EntryKind::Stdin && args.cases.is_none() && !args.raw {
             if let Some(format) = Compression::of_content(&input.peek(1)?)
                 && !self.has_warned_of_stdin.swap(true, Relaxed)
             {

@@ -17,7 +17,7 @@ use crate::status::{Failure, Result, Status, say};
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// What to generate
-    kind: Kind,
+    kind: DataKind,
 
     /// How much: bytes, or K, M, G, T (powers of 1000) or KiB, MiB, GiB, TiB. Cases are kept whole
     #[arg(long, default_value = "1M", value_parser = parse_size)]
@@ -49,7 +49,7 @@ Examples:
   vici gen conquest --shape tiny --size 500M --seed 7 -o tiny.in";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
+enum DataKind {
     /// Mixed-case prose
     Text,
     /// One "n text" case a line
@@ -79,21 +79,21 @@ enum Shape {
 pub fn run(args: &Args) -> Result {
     let started = Instant::now();
     let workload = match (args.kind, args.shape) {
-        (Kind::Text, None) => Workload::Text,
-        (Kind::Caesar, None) => Workload::CaesarCases,
-        (Kind::Caesar, Some(Shape::Short)) => Workload::ShortCaesarCases,
-        (Kind::Text | Kind::Conquest, Some(Shape::Short)) => {
+        (DataKind::Text, None) => Workload::Text,
+        (DataKind::Caesar, None) => Workload::CaesarCases,
+        (DataKind::Caesar, Some(Shape::Short)) => Workload::ShortCaesarCases,
+        (DataKind::Text | DataKind::Conquest, Some(Shape::Short)) => {
             return Err(Failure::new("--shape short is for `vici gen caesar` only"));
         }
-        (Kind::Text | Kind::Caesar, Some(_)) => {
+        (DataKind::Text | DataKind::Caesar, Some(_)) => {
             return Err(Failure::new("this --shape is for `vici gen conquest` only"));
         }
-        (Kind::Conquest, None | Some(Shape::Uniform)) => Workload::Uniform,
-        (Kind::Conquest, Some(Shape::Long)) => Workload::Long,
-        (Kind::Conquest, Some(Shape::Tiny)) => Workload::Tiny,
-        (Kind::Conquest, Some(Shape::Giant)) => Workload::Giant,
-        (Kind::Conquest, Some(Shape::Untidy)) => Workload::Untidy,
-        (Kind::Conquest, Some(Shape::Wide)) => Workload::Wide,
+        (DataKind::Conquest, None | Some(Shape::Uniform)) => Workload::Uniform,
+        (DataKind::Conquest, Some(Shape::Long)) => Workload::Long,
+        (DataKind::Conquest, Some(Shape::Tiny)) => Workload::Tiny,
+        (DataKind::Conquest, Some(Shape::Giant)) => Workload::Giant,
+        (DataKind::Conquest, Some(Shape::Untidy)) => Workload::Untidy,
+        (DataKind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
     let mut sink = Sink::open(args.output.path.as_ref(), &[])?.level(args.output.level)?;
     let total = || Some(args.size);

@@ -3,29 +3,18 @@
 use std::io::{self, Write};
 
 use clap::Command;
+use clap_complete::Shell;
 use clap_mangen::Man;
 
 use crate::files::destination::Sink;
 use crate::status::{Failure, Result, Status};
 
-/// Print a completion script for a shell
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  vici completions bash > ~/.local/share/bash-completion/completions/vici"
-)]
-pub struct CompletionsArgs {
-    /// The shell that will read it
-    shell: clap_complete::Shell,
-}
+pub const COMPLETIONS_EXAMPLE: &str =
+    "Example:\n  vici completions bash > ~/.local/share/bash-completion/completions/vici";
 
-/// Print the manual page, with every subcommand, in roff
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  vici man | man -l -")]
-pub struct ManArgs {}
-
-pub fn completions(args: &CompletionsArgs, mut command: Command) -> Result {
+pub fn completions(shell: Shell, mut command: Command) -> Result {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut command, "vici", &mut script);
+    clap_complete::generate(shell, &mut command, "vici", &mut script);
     Sink::print(None, &script).map(|()| Status::Done)
 }
 

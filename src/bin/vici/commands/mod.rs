@@ -38,8 +38,15 @@ enum Command {
     Judge(judge::Args),
     Gen(generate::Args),
     Bench(bench::Args),
-    Completions(manual::CompletionsArgs),
-    Man(manual::ManArgs),
+    /// Print a completion script for a shell
+    #[command(after_help = manual::COMPLETIONS_EXAMPLE)]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, with every subcommand, in roff
+    #[command(after_help = "Example:\n  vici man | man -l -")]
+    Man,
 }
 
 pub fn run() -> Status {
@@ -50,8 +57,8 @@ pub fn run() -> Status {
         Ok(Command::Judge(args)) => judge::run(&args),
         Ok(Command::Gen(args)) => generate::run(&args),
         Ok(Command::Bench(args)) => bench::run(&args),
-        Ok(Command::Completions(args)) => manual::completions(&args, Cli::command()),
-        Ok(Command::Man(_)) => manual::man(Cli::command()),
+        Ok(Command::Completions { shell }) => manual::completions(shell, Cli::command()),
+        Ok(Command::Man) => manual::man(Cli::command()),
         Err(error) => Ok(status::report_usage(&error)),
     };
     result.unwrap_or_else(Failure::report)

@@ -3,7 +3,7 @@
 use vici::Input;
 use vici::caesar::looks_double_byte;
 
-use crate::files::inputs::{Entry, Kind};
+use crate::files::inputs::{Entry, EntryKind};
 use crate::files::processor::Logger;
 
 /// The kind of an archive that vici does not decompress.
@@ -31,7 +31,7 @@ fn is_tar_header(header: &[u8; 512]) -> bool {
 
 /// Warns if the input looks as if it needs `--encoding`.
 pub fn warn_of_encoding(entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
-    if !matches!(entry.kind, Kind::Text(_)) && looks_double_byte(input)? {
+    if !matches!(entry.kind, EntryKind::Text(_)) && looks_double_byte(input)? {
         log(entry.warning(
             "this looks like CP949, Shift-JIS, GBK or Big5, where part of a character \
              can pass for a letter; name it with --encoding, or give --encoding bytes",

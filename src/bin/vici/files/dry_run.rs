@@ -6,7 +6,7 @@ use vici::escape;
 use vici::pipeline::map_ordered;
 
 use super::destination::{Sink, check_replaceable, is_stdout};
-use super::inputs::{Entry, Kind};
+use super::inputs::{Entry, EntryKind};
 use super::plan::Plan;
 use super::processor::{Logger, Processor};
 use super::request::Target;
@@ -39,7 +39,7 @@ pub fn run(plan: &Plan, processor: &dyn Processor) -> Result {
 /// Fails and warns as a run would, as far as the start of `entry` shows.
 fn inspect(plan: &Plan, processor: &dyn Processor, entry: &Entry, log: Logger<'_>) -> Result<()> {
     // What is read from a pipe is gone.
-    if entry.kind != Kind::File {
+    if entry.kind != EntryKind::File {
         return entry.check();
     }
     let mut input = entry.decode(entry.open_raw(&mut |_| Ok(()))?, plan.request.decoding)?;

@@ -33,7 +33,7 @@ impl Inputs {
     pub fn find(request: &Request) -> Self {
         let mut inputs = Self::default();
         if let Some(text) = &request.text {
-            let kind = Kind::Text(text.as_encoded_bytes().into());
+            let kind = EntryKind::Text(text.as_encoded_bytes().into());
             inputs.entries.push(Entry::with_kind("--text".into(), kind, 0));
         } else if request.paths.is_empty() {
             inputs.entries.push(Entry::new(None));
@@ -41,7 +41,7 @@ impl Inputs {
         for path in &request.paths {
             let entry = Entry::new(Some(path));
             match entry.kind {
-                Kind::Folder if request.walk != Walk::Never => inputs.walk(path, request),
+                EntryKind::Folder if request.walk != Walk::Never => inputs.walk(path, request),
                 _ => inputs.entries.push(entry),
             }
         }
@@ -70,7 +70,7 @@ impl Inputs {
             }
             if is_input(&found, request.walk) {
                 let depth = found.depth();
-                entries.push(Entry::with_kind(found.into_path(), Kind::File, depth));
+                entries.push(Entry::with_kind(found.into_path(), EntryKind::File, depth));
             } else if Output::is_temporary(found.path()) {
                 self.temporaries.push(found.into_path());
             }
@@ -129,7 +129,7 @@ pub fn is_internal(path: &Path) -> bool {
 
 pub struct Entry {
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: EntryKind,
     /// The file's canonical path, if its result is to replace it.
     pub replaced: Option<PathBuf>,
     /// How many of the path's last components lie below the argument that it came from.
@@ -137,7 +137,7 @@ pub struct Entry {
 }
 
 #[derive(PartialEq, Eq)]
-pub enum Kind {
+pub enum EntryKind {
     Stdin,
     /// A string from the command line.
     Text(Vec<u8>),
@@ -152,27 +152,31 @@ pub enum Kind {
 impl Entry {
     pub fn new(path: Option<&PathBuf>) -> Self {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-            return Self::with_kind("-".into(), Kind::Stdin, 1);
+            return Self::with_kind("-".into(), EntryKind::Stdin, 1);
         };
         let kind = match if_accessible(path.metadata()) {
-            Ok(Some(found)) if found.is_file() => Kind::File,
-            Ok(Some(found)) if found.is_dir() => Kind::Folder,
-            Ok(_) => Kind::Other,
-            Err(error) => Kind::Unusable(Failure::reading(path, error)),
+            Ok(Some(found)) if found.is_file() => EntryKind::File,
+            Ok(Some(found)) if found.is_dir() => EntryKind::Folder,
+            Ok(_) => EntryKind::Other,
+            Err(error) => EntryKind::Unusable(Failure::reading(path, error)),
         };
         Self::with_kind(path.clone(), kind, 1)
     }
 
     pub fn unusable(path: &Path, failure: Failure) -> Self {
-        Self::with_kind(path.to_owned(), Kind::Unusable(failure), 0)
+        Self::with_kind(path.to_owned(), EntryKind::Unusable(failure), 0)
     }
 
-    fn with_kind(path: PathBuf, kind: Kind, depth: usize) -> Self {
+    fn with_kind(path: PathBuf, kind: EntryKind, depth: usize) -> Self {
         Self { path, kind, replaced: None, depth }
     }
 
     pub fn name(&self) -> String {
-        if self.kind == Kind::Stdin { "standard input".into() } else { escape::path(&self.path) }
+        if self.kind == EntryKind::Stdin {
+            "standard input".into()
+        } else {
+            escape::path(&self.path)
+        }
     }
 
     /// The input, decompressed if it needs that.
@@ -186,13 +190,13 @@ impl Entry {
         inspect: &mut dyn FnMut(&File) -> io::Result<()>,
     ) -> Result<Input<'static>> {
         let input = match &self.kind {
-            Kind::Stdin => Input::stdin(),
-            Kind::Text(text) => Ok(Input::from_reader(io::Cursor::new(text.clone()))),
-            Kind::File | Kind::Folder | Kind::Other => {
+            EntryKind::Stdin => Input::stdin(),
+            EntryKind::Text(text) => Ok(Input::from_reader(io::Cursor::new(text.clone()))),
+            EntryKind::File | EntryKind::Folder | EntryKind::Other => {
                 let file = File::open(&self.path).and_then(|file| inspect(&file).map(|()| file));
                 file.map_err(Error::Read).and_then(Input::from_file)
             }
-            Kind::Unusable(failure) => return Err(failure.clone()),
+            EntryKind::Unusable(failure) => return Err(failure.clone()),
         };
         input.map_err(|error| self.failed(error))
     }
@@ -200,7 +204,9 @@ impl Entry {
     /// Decompresses this entry's `raw` input, if `decoding` covers it.
     pub fn decode(&self, raw: Input<'static>, decoding: Decoding) -> Result<Input<'static>> {
         match (decoding, &self.kind) {
-            (Decoding::Raw, _) | (_, Kind::Text(_)) | (Decoding::Named, Kind::Stdin) => Ok(raw),
+            (Decoding::Raw, _) | (_, EntryKind::Text(_)) | (Decoding::Named, EntryKind::Stdin) => {
+                Ok(raw)
+            }
             _ => raw.decompress_named(&self.path).map_err(|error| self.failed(error)),
         }
     }
@@ -208,15 +214,15 @@ impl Entry {
     /// Fails as opening it would, as far as its metadata shows.
     pub fn check(&self) -> Result<()> {
         match &self.kind {
-            Kind::Stdin | Kind::Text(_) => Ok(()),
-            Kind::Unusable(failure) => Err(failure.clone()),
+            EntryKind::Stdin | EntryKind::Text(_) => Ok(()),
+            EntryKind::Unusable(failure) => Err(failure.clone()),
             _ => self.path.metadata().map(drop).map_err(|error| self.failed(Error::Read(error))),
         }
     }
 
     /// Has it fail when its turn comes.
     pub fn refuse(&mut self, reason: &str) {
-        self.kind = Kind::Unusable(self.failure(reason));
+        self.kind = EntryKind::Unusable(self.failure(reason));
     }
 
     pub fn failure(&self, reason: &str) -> Failure {
@@ -234,17 +240,17 @@ impl Entry {
     /// Whether this is the regular file that `other` has open.
     pub fn is(&self, other: &Handle) -> Result<bool> {
         Ok(match self.kind {
-            Kind::Stdin => {
+            EntryKind::Stdin => {
                 Handle::stdin().map_err(|error| self.failed(Error::Read(error)))? == *other
             }
-            Kind::Text(_) => false,
+            EntryKind::Text(_) => false,
             _ => regular_file(&self.path)?.as_ref() == Some(other),
         })
     }
 
     /// The size on disk, if it is a file.
     pub fn size(&self) -> Option<u64> {
-        if self.kind == Kind::File { Some(self.path.metadata().ok()?.len()) } else { None }
+        if self.kind == EntryKind::File { Some(self.path.metadata().ok()?.len()) } else { None }
     }
 
     /// Where this input goes in a mirror of its tree in `folder`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use vici::{Output, escape};
 
 use super::destination::is_stdout;
-use super::inputs::{Entry, Inputs, Kind, is_internal, regular_file};
+use super::inputs::{Entry, EntryKind, Inputs, is_internal, regular_file};
 use super::journal::{self, FileState, Invocation, Journal, Recovery};
 use super::request::{Request, Target, Walk};
 use super::resolve::Resolver;
@@ -45,7 +45,7 @@ impl Plan {
         match &plan.request.target {
             Target::Shared(None) => {}
             Target::Shared(Some(output)) => mark_replaced(&mut plan.entries, output, resolver)?,
-            _ if plan.entries.iter().any(|entry| entry.kind == Kind::Stdin) => {
+            _ if plan.entries.iter().any(|entry| entry.kind == EntryKind::Stdin) => {
                 let message = "--in-place and --out-dir need named files, not standard input";
                 return Err(Failure::new(message));
             }
@@ -143,7 +143,7 @@ impl Plan {
         let mut states = states.into_iter();
         self.entries.retain_mut(|entry| match entry.replaced.as_ref().and_then(|_| states.next()) {
             // An output that replaces no input has nothing to undo.
-            None => !is_undo || matches!(entry.kind, Kind::Unusable(_)),
+            None => !is_undo || matches!(entry.kind, EntryKind::Unusable(_)),
             Some(FileState::Original) => !is_undo,
             Some(FileState::Shifted) => is_undo,
             Some(FileState::ChangedSince) if is_undo => {
@@ -173,7 +173,7 @@ impl Plan {
     /// Warns of each file that lies outside all the paths that were given.
     fn warn_of_symlinks(&self) {
         let roots: HashSet<_> = self.roots.iter().map(PathBuf::as_path).collect();
-        for entry in self.entries.iter().filter(|entry| entry.kind == Kind::File) {
+        for entry in self.entries.iter().filter(|entry| entry.kind == EntryKind::File) {
             if let Some(real) = &entry.replaced
                 && !real.ancestors().any(|above| roots.contains(above))
             {
@@ -187,7 +187,7 @@ impl Plan {
     fn check_keep_times(&self) -> Result<()> {
         let Target::Shared(output) = &self.request.target else { return Ok(()) };
         let is_file = output.as_ref().is_some_and(|output| !is_stdout(output));
-        let is_named = |entry: &Entry| !matches!(entry.kind, Kind::Stdin | Kind::Text(_));
+        let is_named = |entry: &Entry| !matches!(entry.kind, EntryKind::Stdin | EntryKind::Text(_));
         let is_one_to_one = is_file && !self.is_list && self.entries.iter().all(is_named);
         if self.request.keep_times && !is_one_to_one {
             let needs = "--in-place, --out-dir, or -o FILE with one named input";
@@ -237,7 +237,7 @@ impl Plan {
 }
 
 fn check_level(entries: &[Entry], level: u32) -> Result<()> {
-    for entry in entries.iter().filter(|entry| entry.kind == Kind::File) {
+    for entry in entries.iter().filter(|entry| entry.kind == EntryKind::File) {
         let format = entry.open().ok().and_then(|input| input.compression());
         if let Some(format) = format.filter(|format| !format.levels().contains(&level)) {
             return Err(entry.failure(&format!("--level: {format} has no level {level}")));
@@ -267,10 +267,11 @@ fn mark_in_place(entries: Vec<Entry>, resolver: &mut Resolver) -> Result<Vec<Ent
     let mut unique = Vec::with_capacity(entries.len());
     for mut entry in entries {
         let real = resolver.resolve(&entry.path)?;
-        if entry.kind == Kind::File {
+        if entry.kind == EntryKind::File {
             entry.replaced = Some(real.clone());
         } else {
-            entry.kind = Kind::Unusable(entry.check().err().unwrap_or(entry.failure(NOT_A_FILE)));
+            entry.kind =
+                EntryKind::Unusable(entry.check().err().unwrap_or(entry.failure(NOT_A_FILE)));
         }
         if seen.insert(real) {
             unique.push(entry);
@@ -281,7 +282,7 @@ fn mark_in_place(entries: Vec<Entry>, resolver: &mut Resolver) -> Result<Vec<Ent
 
 fn check_mirror(entries: &mut [Entry], folder: &Path, resolver: &mut Resolver) -> Result<()> {
     let usable: Vec<_> =
-        entries.iter_mut().filter(|entry| !matches!(entry.kind, Kind::Unusable(_))).collect();
+        entries.iter_mut().filter(|entry| !matches!(entry.kind, EntryKind::Unusable(_))).collect();
     let real_paths = usable.iter().map(|entry| resolver.resolve(&entry.path));
     let real_paths = real_paths.collect::<Result<Vec<_>>>()?;
     let inputs: HashSet<_> = real_paths.iter().collect();
@@ -294,7 +295,7 @@ fn check_mirror(entries: &mut [Entry], folder: &Path, resolver: &mut Resolver) -
             let reason = format!("its result would replace another input, {}", name());
             return Err(entry.failure(&reason));
         }
-        if output == *input && entry.kind == Kind::File {
+        if output == *input && entry.kind == EntryKind::File {
             entry.replaced = Some(output.clone());
         }
         if let Some(other) = outputs.insert(output, entry) {

@@ -14,7 +14,7 @@ use vici::{Compression, Error, Input, Options};
 
 use super::destination::Sink;
 use super::encoders::Encoders;
-use super::inputs::{Entry, Kind};
+use super::inputs::{Entry, EntryKind};
 use super::journal::Journal;
 use super::plan::{NOT_A_FILE, Plan};
 use super::processor::{FileContext, Logger, Processor};
@@ -65,7 +65,7 @@ pub fn run(
     let mut sink = open_shared(plan)?;
     let shows_results = plan.request.output_size != OutputSize::Zero
         && sink.as_ref().is_some_and(Sink::is_terminal);
-    let is_typed = |entry: &Entry| entry.kind == Kind::Stdin && io::stdin().is_terminal();
+    let is_typed = |entry: &Entry| entry.kind == EntryKind::Stdin && io::stdin().is_terminal();
     let progress = if shows_results || plan.entries.iter().any(is_typed) {
         Progress::default()
     } else {
@@ -86,18 +86,17 @@ pub fn run(
     let flow = runner.run_all();
     runner.shared.progress.finish();
     let status = if runner.has_failed.into_inner() { Status::Error } else { Status::Done };
-    match (flow, runner.shared.into_sink()) {
-        (ControlFlow::Break(error), Some(sink)) => {
-            match Failure::of(&sink.name, Error::Write(error)) {
-                // A closed pipe does not undo the errors before it.
-                Failure::ClosedPipe if status != Status::Done => {
-                    Ok(RunOutcome { status, sink: None })
-                }
-                failure => Err(failure),
-            }
+    let mut sink = runner.shared.into_sink();
+    if let ControlFlow::Break(error) = flow
+        && let Some(sink) = sink.take()
+    {
+        let failure = Failure::of(&sink.name, Error::Write(error));
+        // A closed pipe does not undo the errors before it.
+        if failure != Failure::ClosedPipe || status == Status::Done {
+            return Err(failure);
         }
-        (_, sink) => Ok(RunOutcome { status, sink }),
     }
+    Ok(RunOutcome { status, sink })
 }
 
 fn open_shared(plan: &Plan) -> Result<Option<Sink>> {
@@ -141,7 +140,7 @@ impl ListRunner<'_> {
         });
         map_ordered(
             &self.plan.request.options,
-            // The bound shows the loop that a lone input has no successor, so it starts no thread.
+            // `take` gives a size hint, without which a lone input would start a second thread.
             groups.take(self.plan.entries.len()).enumerate(),
             |(number, group)| {
                 let buffer = Mutex::new(self.shared.buffer(number));
@@ -172,7 +171,8 @@ impl ListRunner<'_> {
                 next_len = fitting;
                 self.group_len.store(next_len, Relaxed);
             }
-            self.record(self.run_entry(entry, opened, Some(buffer), log)?, log);
+            let result = self.run_entry(entry, opened, Some(buffer), log)?;
+            self.record(result, log);
         }
         self.group_len.store(next_len, Relaxed);
         Ok(&[])
@@ -180,7 +180,7 @@ impl ListRunner<'_> {
 
     /// Opens a file of a list, if there is room for its result before its turn.
     fn open_ahead(&self, entry: &Entry, buffer: &Mutex<GroupBuffer<'_>>) -> Option<OpenInput> {
-        if self.plan.entries.len() == 1 || entry.kind != Kind::File {
+        if self.plan.entries.len() == 1 || entry.kind != EntryKind::File {
             return None;
         }
         let opened = self.open(entry).ok()?;
@@ -193,7 +193,7 @@ impl ListRunner<'_> {
             // It may have only one part for one thread to decode, so that one had better start now.
             None => opened.input.compression().is_some(),
         };
-        may_begin.then_some(opened)
+        if may_begin { Some(opened) } else { None }
     }
 
     /// In a group's turn, writes what it has buffered, and does the `rest` of its files.
@@ -237,7 +237,7 @@ impl ListRunner<'_> {
             }
             Ok(())
         })?;
-        if let (Kind::Stdin, Some(output)) = (&entry.kind, &self.direct_file) {
+        if let (EntryKind::Stdin, Some(output)) = (&entry.kind, &self.direct_file) {
             is_output = entry.is(output)?;
         }
         if is_output {

@@ -28,7 +28,7 @@ pub struct Header {
     pub vici_journal: u32,
     /// The same in a run's journal and in its markers.
     pub run: u64,
-    pub role: Role,
+    pub role: JournalRole,
     /// The system's boot ID. A reboot can lose events.
     pub boot: Option<String>,
     /// Of the journal itself. It shows whether the folder has been copied since.
@@ -46,7 +46,7 @@ pub struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum JournalRole {
     Journal {
         /// The shell line of the last try.
         command: String,
@@ -83,7 +83,7 @@ pub enum JournalEvent {
 }
 
 impl Header {
-    pub fn new(run: u64, role: Role) -> Self {
+    pub fn new(run: u64, role: JournalRole) -> Self {
         Self {
             vici_journal: VERSION,
             run,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use vici::{Compression, escape};
 
-use super::format::{JOURNAL_FILE, Role, RunKey, base_of, relative, stored_name};
+use super::format::{JOURNAL_FILE, JournalRole, RunKey, base_of, relative, stored_name};
 use super::record::Record;
 use super::recovery::{self, CurrentFile, Recovery};
 use super::shell::{self, PortableCommand};
@@ -86,7 +86,7 @@ impl<'a> Invocation<'a> {
         // A marker's journal may lie where the run has no file any more.
         let mut journals = Vec::new();
         for record in &search.records {
-            if let Role::Marker { journal } = &record.header.role {
+            if let JournalRole::Marker { journal } = &record.header.role {
                 journals.push(Resolver::default().resolve(&record.base().join(journal))?);
             }
         }
@@ -113,7 +113,7 @@ impl<'a> Invocation<'a> {
 
     /// Whether this command goes the other way than the one in `journal`. `None` if that is another run.
     fn reverses(&self, journal: &Record) -> Option<bool> {
-        let Role::Journal { key, command, .. } = &journal.header.role else { return None };
+        let JournalRole::Journal { key, command, .. } = &journal.header.role else { return None };
         let transform = &self.request.transform;
         let is_same = *key == self.key(journal.base(), &transform.effect);
         let is_opposite = *key == self.key(journal.base(), &transform.inverse);
@@ -135,7 +135,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// What a journal in `base` stores of this command.
-    pub(super) fn role(&self, base: &Path) -> Role {
+    pub(super) fn role(&self, base: &Path) -> JournalRole {
         let Request { paths, transform, .. } = self.request;
         let from_base = |path: &Path| Path::new(".").join(relative(base, path)).into_os_string();
         let mut arguments: Vec<_> = transform.flags.iter().map(OsString::from).collect();
@@ -150,7 +150,7 @@ impl<'a> Invocation<'a> {
         let is_direct = paths.iter().zip(self.roots).all(|(path, root)| here.join(path) == *root);
         let command = if is_direct { shell::typed_line() } else { portable.line(base) };
         let key = self.key(base, &transform.effect);
-        Role::Journal { command, portable: Some(Box::new(portable)), key }
+        JournalRole::Journal { command, portable: Some(Box::new(portable)), key }
     }
 
     pub fn fingerprints(&self) -> Result<Vec<Option<Fingerprint>>> {
@@ -184,7 +184,7 @@ pub fn files_below<'a, 'p>(sorted: &'a [&'p Path], base: &Path) -> &'a [&'p Path
 /// Why `file` is refused. `journal` is a marker if the journal itself has gone.
 fn refusal(file: &Path, journal: &Record) -> Failure {
     let path = escape::path(&journal.path);
-    let Role::Journal { command, portable, .. } = &journal.header.role else {
+    let JournalRole::Journal { command, portable, .. } = &journal.header.role else {
         let reason = format!(
             "an in-place run on it was cut short, and its journal has gone or moved. That run may have shifted some of the files here: check which, delete {path}, and name only the others"
         );

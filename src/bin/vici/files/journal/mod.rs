@@ -24,7 +24,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use format::{Header, JournalEvent, Role, base_of, relative, stored_name};
+use format::{Header, JournalEvent, JournalRole, base_of, relative, stored_name};
 pub use invocation::Invocation;
 use invocation::{RelatedJournals, files_below};
 use record::Record;
@@ -36,7 +36,6 @@ use super::fingerprint::Fingerprint;
 use crate::lock;
 use crate::status::{Failure, Result, Status, is_transient, say};
 
-/// A run's hold on its files.
 pub struct FileClaim {
     pub journal: Option<Journal>,
     /// What an earlier try has done.
@@ -67,7 +66,10 @@ pub fn claim(invocation: &Invocation<'_>) -> Result<FileClaim> {
             Ok(())
         });
         let withdraw = || journal.as_ref().map_or(Ok(()), Journal::remove);
-        let unwritable = unwritable.or_else(|failure| withdraw().and(Err(failure)))?;
+        if unwritable.is_err() {
+            withdraw()?;
+        }
+        let unwritable = unwritable?;
         // Two runs that start at once each see the other here, or at least the later does.
         let Err(conflict) = invocation.find_related(Some(run), &fingerprints) else {
             return Ok(FileClaim { journal, recovery: None, unwritable });
@@ -221,7 +223,7 @@ impl Journal {
 
     fn add_marker(&mut self, base: &Path, files: &[&Path]) -> io::Result<()> {
         let journal = relative(base, &self.path).into();
-        let mut header = Header::new(self.run, Role::Marker { journal });
+        let mut header = Header::new(self.run, JournalRole::Marker { journal });
         header.files.extend(files.iter().map(|file| (stored_name(base, file), None)));
         let (path, _) = storage::create(base, &mut header, false)?;
         self.markers.push(path);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::format::{Header, JournalEvent, Role, VERSION, base_of, boot_id};
+use super::format::{Header, JournalEvent, JournalRole, VERSION, base_of, boot_id};
 use crate::files::fingerprint::{FileId, Fingerprint};
 
 /// A file before its shift or after it.
@@ -74,12 +74,12 @@ impl Record {
     }
 
     pub fn is_marker(&self) -> bool {
-        matches!(self.header.role, Role::Marker { .. })
+        matches!(self.header.role, JournalRole::Marker { .. })
     }
 
     /// Whether a result has the mtime of its original.
     pub fn keeps_times(&self) -> bool {
-        matches!(&self.header.role, Role::Journal { key, .. } if key.keep_times)
+        matches!(&self.header.role, JournalRole::Journal { key, .. } if key.keep_times)
     }
 
     /// The version that has the same inode as `now`, whatever its name.
