@@ -1,4 +1,4 @@
-//! Picks what matters out of all that a compiler or a dying program says.
+//! Extracts the error from the output of a compiler or of a program that crashed.
 //!
 //! It goes by the text alone, since a command's language is not known. Each result is safe to show.
 
@@ -9,11 +9,11 @@ use vici::escape;
 
 use super::pattern;
 
-const SHOWN_CHARACTERS: usize = 200;
+const MAX_CHARS: usize = 200;
 /// How the lines start that Node and Rust add after an error.
 const EPILOGUES: [&str; 4] = ["Node.js v", "}", "note: ", "stack backtrace:"];
 
-/// Where each runtime names an error that nothing caught. The groups are what is shown.
+/// How each runtime reports an uncaught error. The capture groups are what is shown.
 static UNCAUGHT: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     let python = r#"(?m)^  File ".*\n(?: .*\n)*(\S.*)"#;
     let java = r#"(?:Exception in thread ".*?" |\nCaused by: )(.*)"#;
@@ -26,37 +26,34 @@ static UNCAUGHT: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     [python, java, rust, cpp, go, mono, node_out_of_memory, node].map(pattern)
 });
 
-/// The line of `stderr` that names the error, with its place in the file `source` if that is told.
+/// The line of `stderr` that names the error, with its line number in `source` if that is given.
 pub fn crash(stderr: &str, source: Option<&str>) -> Option<String> {
     let stderr = &stderr.replace("\r\n", "\n");
     let uncaught = UNCAUGHT.iter().find_map(|runtime| runtime.captures_iter(stderr).last());
-    let error = match uncaught {
-        Some(found) => {
-            found.iter().skip(1).flatten().map(|part| part.as_str()).collect::<Vec<_>>().join(": ")
-        }
-        // The lines of a stack trace are indented, and its message is not.
-        None => {
-            let is_epilogue = |line: &str| EPILOGUES.iter().any(|start| line.starts_with(start));
-            stderr.lines().rfind(|line| is_unindented(line) && !is_epilogue(line))?.into()
-        }
-    };
-    Some(with_place(&error, stderr, source))
+    if let Some(captures) = uncaught {
+        let parts: Vec<_> = captures.iter().skip(1).flatten().map(|part| part.as_str()).collect();
+        return Some(summarize(&parts.join(": "), stderr, source));
+    }
+    // The lines of a stack trace are indented, and its message is not.
+    let is_epilogue = |line: &str| EPILOGUES.iter().any(|start| line.starts_with(start));
+    let error = stderr.lines().rfind(|line| is_unindented(line) && !is_epilogue(line))?;
+    Some(summarize(error, stderr, source))
 }
 
-/// The first error in a compiler's `output`, with its place in the file `source`.
+/// The first error in a compiler's `output`, with its line number in the file `source`.
 pub fn first_error(output: &str, source: &str) -> Option<String> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"[Ee]rror(\[\w+\]| CS\d+)?: |undefined reference to|multiple definition of")
     });
-    let next_lines = output.lines().skip(1).chain([""]);
-    // A line with a caret under it is quoted from the source.
-    let said =
-        output.lines().zip(next_lines).filter(|(_, next)| !next.trim_start().starts_with('^'));
-    // Go starts with the package's name.
-    let mut lines =
-        said.map(|(line, _)| line).filter(|line| is_unindented(line) && !line.starts_with("# "));
-    let error = lines.clone().find(|line| ERROR.is_match(line)).or_else(|| lines.next())?;
-    Some(with_place(error, output, Some(source)))
+    let mut lines = Vec::new();
+    for (line, next) in output.lines().zip(output.lines().skip(1).chain([""])) {
+        // A line with a caret under it quotes the source. Go starts with "# " and the package.
+        if is_unindented(line) && !next.trim_start().starts_with('^') && !line.starts_with("# ") {
+            lines.push(line);
+        }
+    }
+    let error = lines.iter().find(|line| ERROR.is_match(line)).or(lines.first())?;
+    Some(summarize(error, output, Some(source)))
 }
 
 /// Whether a compiler's `error` is about its own version or setting, and not about the source.
@@ -67,14 +64,14 @@ pub fn is_toolchain_error(error: &str) -> bool {
 /// The start of a checker's message, unless it has none.
 pub fn one_line(message: &str) -> Option<String> {
     let words: Vec<&str> = message.split_whitespace().collect();
-    (!words.is_empty()).then(|| with_place(&words.join(" "), "", None))
+    (!words.is_empty()).then(|| summarize(&words.join(" "), "", None))
 }
 
 /// Whether a program died because its runtime was refused memory.
 pub fn is_out_of_memory(crash: &str) -> bool {
-    ["MemoryError", "OutOfMemory", "std::bad_alloc", "out of memory", "memory allocation of"]
-        .iter()
-        .any(|sign| crash.contains(sign))
+    let signs =
+        ["MemoryError", "OutOfMemory", "std::bad_alloc", "out of memory", "memory allocation of"];
+    signs.iter().any(|sign| crash.contains(sign))
 }
 
 /// Whether a runtime reports an exception that nothing caught, or a script that it cannot parse.
@@ -107,12 +104,15 @@ fn is_unindented(line: &str) -> bool {
     line.starts_with(|first: char| !first.is_whitespace())
 }
 
-fn with_place(error: &str, output: &str, source: Option<&str>) -> String {
-    let shown: String = error.trim_end().chars().take(SHOWN_CHARACTERS).collect();
-    let place = source
-        .filter(|source| !shown.contains(source))
-        .and_then(|source| Some(format!(" ({source}:{})", innermost_line(output, source)?)));
-    escape::text((shown + &place.unwrap_or_default()).as_bytes())
+/// Shortens and escapes `error`, and adds the line of `source` that `trace` points to.
+fn summarize(error: &str, trace: &str, source: Option<&str>) -> String {
+    let mut summary: String = error.trim_end().chars().take(MAX_CHARS).collect();
+    if let Some(source) = source.filter(|source| !summary.contains(source))
+        && let Some(line) = innermost_line(trace, source)
+    {
+        summary += &format!(" ({source}:{line})");
+    }
+    escape::text(summary.as_bytes())
 }
 
 /// Python lists the innermost call last, and the others list it first.
