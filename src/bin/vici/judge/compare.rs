@@ -1,4 +1,4 @@
-//! How an output is held against an answer.
+//! Compares an output with an answer.
 
 use std::fmt;
 
@@ -11,22 +11,23 @@ pub const LINE_CHECKER: &str = "exact_lines";
 /// The part that follows each line's tokens, where line breaks count.
 const LINE_BREAK: &[u8] = b"\n";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Comparison {
     pub split: Split,
-    /// Of ASCII letters.
+    /// For ASCII letters only.
     pub ignores_case: bool,
     pub tolerance: Option<Tolerance>,
 }
 
 /// How an output is cut into the parts that are compared.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Split {
     /// Words, with any white space between them.
+    #[default]
     Tokens,
     /// Words, and the ends of the lines that have any: DMOJ's `standard`.
     TokensByLine,
-    /// As the last, but a line of only spaces counts: DMOJ's `floats`.
+    /// As `TokensByLine`, but a line of only spaces counts: DMOJ's `floats`.
     TokensByNonemptyLine,
     /// Words, and the white space between them.
     TokensAndSpaces,
@@ -53,18 +54,21 @@ impl Comparison {
         Self { split, tolerance: Some(tolerance), ..self }
     }
 
-    /// Where `actual` first departs from `expected`, if it does.
+    /// Describes where `actual` first differs from `expected`, if it does.
     pub fn difference(self, expected: &[u8], actual: &[u8]) -> Option<String> {
-        let (mut rights, mut wrongs) = (self.parts(expected), self.parts(actual));
-        let (at, (right, wrong)) = std::iter::repeat_with(|| (rights.next(), wrongs.next()))
-            .take_while(|pair| *pair != (None, None))
-            .enumerate()
-            .find(|(_, (right, wrong))| {
-                !right.zip(*wrong).is_some_and(|(a, b)| self.agree(a, b))
-            })?;
+        let mut expected_parts = self.parts(expected);
+        let mut actual_parts = self.parts(actual);
+        let mut matched = 0;
+        let (wanted, found) = loop {
+            match (expected_parts.next(), actual_parts.next()) {
+                (None, None) => return None,
+                (Some(wanted), Some(found)) if self.matches(wanted, found) => matched += 1,
+                mismatch => break mismatch,
+            }
+        };
 
         // Of a long line, show the part that differs.
-        let bytes = right.unwrap_or_default().iter().zip(wrong.unwrap_or_default());
+        let bytes = wanted.unwrap_or_default().iter().zip(found.unwrap_or_default());
         let same = bytes.take_while(|(a, b)| a == b).count();
         let skip = if same > 30 { same - 10 } else { 0 };
         let show = |part: Option<&[u8]>| match part {
@@ -73,12 +77,11 @@ impl Comparison {
             Some(part) => escape::quote(&part[skip..]),
         };
         let is_answer = |part: &&[u8]| self.split == Split::Lines || !part.iter().all(is_space);
-        let before = self.parts(expected).take(at).filter(is_answer).count();
-        let is_one_of_many = before > 0 || rights.any(|part| is_answer(&part));
-        let answer =
-            if is_one_of_many { format!("answer {}: ", before + 1) } else { String::new() };
+        let number = 1 + self.parts(expected).take(matched).filter(is_answer).count();
+        let has_many = number > 1 || expected_parts.any(|part| is_answer(&part));
+        let answer = if has_many { format!("answer {number}: ") } else { String::new() };
         let column = if skip > 0 { format!("from column {}: ", skip + 1) } else { String::new() };
-        Some(format!("{answer}{column}expected {}, found {}", show(right), show(wrong)))
+        Some(format!("{answer}{column}expected {}, found {}", show(wanted), show(found)))
     }
 
     /// The share of a case's points that a failed output earns. Only `linecount` gives any.
@@ -94,11 +97,11 @@ impl Comparison {
         right as f64 / lines.max(1) as f64
     }
 
-    fn agree(self, right: &[u8], found: &[u8]) -> bool {
-        match self.tolerance.and_then(|tolerance| tolerance.accepts(right, found)) {
+    fn matches(self, expected: &[u8], actual: &[u8]) -> bool {
+        match self.tolerance.and_then(|tolerance| tolerance.accepts(expected, actual)) {
             Some(is_near) => is_near,
-            None if self.ignores_case => right.eq_ignore_ascii_case(found),
-            None => right == found,
+            None if self.ignores_case => expected.eq_ignore_ascii_case(actual),
+            None => expected == actual,
         }
     }
 
@@ -119,7 +122,7 @@ impl Comparison {
 }
 
 impl fmt::Display for Comparison {
-    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = match self.split {
             Split::Tokens => "tokens",
             Split::TokensByLine | Split::TokensByNonemptyLine => "tokens line by line",
@@ -128,8 +131,8 @@ impl fmt::Display for Comparison {
             Split::TrimmedLines => "trimmed lines",
         };
         let case = if self.ignores_case { "any" } else { "the same" };
-        write!(to, "{parts} in {case} case")?;
-        self.tolerance.map_or(Ok(()), |tolerance| write!(to, ", {tolerance}"))
+        write!(f, "{parts} in {case} case")?;
+        self.tolerance.map_or(Ok(()), |tolerance| write!(f, ", {tolerance}"))
     }
 }
 
