@@ -1,6 +1,5 @@
 //! Writes a problem's strong set in the layout of a judge.
 
-use std::fmt::Write as _;
 use std::fs;
 use std::io::{self, Cursor, Write};
 use std::path::Path;
@@ -11,14 +10,22 @@ use super::compare::{Comparison, LINE_CHECKER};
 use super::problem::Package;
 use super::{Error, Problem, Result, write_new};
 
-#[derive(Clone, Copy)]
+const LINE_CHECKER_PY: &str = include_str!("../../../../data/judge/exact_lines.py");
+const LINE_CHECKER_C: &str = include_str!("../../../../data/judge/exact_lines.c");
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Layout {
+    /// 01.in and 01.out
+    #[default]
     Plain,
+    /// init.yml and a zip
     Dmoj,
+    /// A whole package, with a statement, a validator and a solution
     Kattis,
 }
 
-type Files = Vec<(String, Vec<u8>)>;
+/// A file's path in the pack, and its contents.
+type PackFile = (String, Vec<u8>);
 
 /// Writes the set into `folder`, which must be empty or absent, and returns the number of cases.
 pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> Result<usize> {
@@ -29,79 +36,69 @@ pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> 
         _ => {}
     }
     let inputs = problem.strong_set(seed);
-    let (count, mut files) = (inputs.len(), Files::new());
+    let count = inputs.len();
+    let mut files = Vec::new();
     for (input, number) in inputs.into_iter().zip(1..) {
         let answer = problem.solve(&input).map_err(|error| Error::at(folder, error))?;
-        let (group, end) = match layout {
+        let (group, extension) = match layout {
             Layout::Kattis if number <= problem.samples().len() => ("data/sample/", "ans"),
             Layout::Kattis => ("data/secret/", "ans"),
             Layout::Plain | Layout::Dmoj => ("", "out"),
         };
-        files.extend([
-            (format!("{group}{number:02}.in"), input),
-            (format!("{group}{number:02}.{end}"), answer),
-        ]);
+        files.push((format!("{group}{number:02}.in"), input));
+        files.push((format!("{group}{number:02}.{extension}"), answer));
     }
     match layout {
         Layout::Plain => {}
-        Layout::Dmoj => files = dmoj(problem, &files).map_err(fail)?,
-        Layout::Kattis => files.extend(kattis(problem)),
+        Layout::Dmoj => files = dmoj_files(problem, &files).map_err(fail)?,
+        Layout::Kattis => files.extend(kattis_files(problem)),
     }
     write_all(folder, &files).map(|()| count)
 }
 
-fn dmoj(problem: &dyn Problem, files: &Files) -> io::Result<Files> {
-    let archive = format!("{}.zip", problem.name());
-    // No checker that DMOJ has keeps spaces and forgives a missing final newline.
-    let (checker, script) = match problem.comparison() {
-        Comparison::LINES => {
-            let name = format!("{LINE_CHECKER}.py");
-            (
-                name.clone(),
-                Some((name, include_bytes!("../../../../data/judge/exact_lines.py").into())),
-            )
-        }
-        _ => ("standard".into(), None),
-    };
-    let mut config = format!("archive: {archive}\nchecker: {checker}\ntest_cases:\n");
-    for [(input, _), (answer, _)] in files.as_chunks().0 {
-        let _ = writeln!(config, "- {{in: {input}, out: {answer}, points: 1}}");
-    }
+/// `cases` has each input, followed by its answer.
+fn dmoj_files(problem: &dyn Problem, cases: &[PackFile]) -> io::Result<Vec<PackFile>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in files {
+    for (name, bytes) in cases {
         zip.start_file(name, SimpleFileOptions::default())?;
         zip.write_all(bytes)?;
     }
-    let files = [(archive, zip.finish()?.into_inner()), ("init.yml".into(), config.into())];
-    Ok(files.into_iter().chain(script).collect())
+    let archive = format!("{}.zip", problem.name());
+    let mut files = vec![(archive.clone(), zip.finish()?.into_inner())];
+    let mut checker = String::from("standard");
+    // No checker that DMOJ has keeps spaces and forgives a missing final newline.
+    if problem.comparison() == Comparison::LINES {
+        checker = format!("{LINE_CHECKER}.py");
+        files.push((checker.clone(), LINE_CHECKER_PY.into()));
+    }
+    let mut config = format!("archive: {archive}\nchecker: {checker}\ntest_cases:\n");
+    for [(input, _), (answer, _)] in cases.as_chunks().0 {
+        config += &format!("- {{in: {input}, out: {answer}, points: 1}}\n");
+    }
+    files.push(("init.yml".into(), config.into()));
+    Ok(files)
 }
 
 /// All of a package but its cases.
-fn kattis(problem: &dyn Problem) -> Files {
+fn kattis_files(problem: &dyn Problem) -> Vec<PackFile> {
     let Package { statement, validator, solution } = problem.package();
-    let (validation, checker) = match problem.comparison() {
-        Comparison::LINES => {
-            let name = format!("output_validators/{LINE_CHECKER}/{LINE_CHECKER}.c");
-            (
-                "validation: custom",
-                Some((name, include_str!("../../../../data/judge/exact_lines.c"))),
-            )
-        }
-        _ => ("validator_flags: case_sensitive", None),
-    };
-    let config = format!("name: {}\n{validation}\n", problem.name());
-    let files = [
-        ("problem.yaml", config.as_str()),
-        ("problem_statement/problem.en.tex", statement),
-        ("input_validators/validate.c", validator),
-        ("submissions/accepted/solution.c", solution),
+    let is_custom = problem.comparison() == Comparison::LINES;
+    let rule = if is_custom { "validation: custom" } else { "validator_flags: case_sensitive" };
+    let mut files = vec![
+        ("problem.yaml".into(), format!("name: {}\n{rule}\n", problem.name()).into()),
+        ("problem_statement/problem.en.tex".into(), statement.into()),
+        ("input_validators/validate.c".into(), validator.into()),
+        ("submissions/accepted/solution.c".into(), solution.into()),
     ];
-    let files = files.into_iter().map(|(name, text)| (name.into(), text)).chain(checker);
-    files.map(|(name, text)| (name, text.into())).collect()
+    if is_custom {
+        let name = format!("output_validators/{LINE_CHECKER}/{LINE_CHECKER}.c");
+        files.push((name, LINE_CHECKER_C.into()));
+    }
+    files
 }
 
-/// Part of a set would pass for a whole one, so a failure takes back what was written.
-fn write_all(folder: &Path, files: &Files) -> Result<()> {
+/// Part of a set would pass for a whole one, so a failure removes what was written.
+fn write_all(folder: &Path, files: &[PackFile]) -> Result<()> {
     for (done, (name, bytes)) in files.iter().enumerate() {
         let path = folder.join(name);
         let parent = path.parent().unwrap_or(folder);

@@ -23,31 +23,15 @@ pub struct Args {
 
     /// Which judge's files to write
     #[arg(long, value_enum, default_value_t)]
-    layout: LayoutName,
+    layout: Layout,
 
     /// Picks one of the possible sets
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum LayoutName {
-    /// 01.in and 01.out
-    #[default]
-    Plain,
-    /// init.yml and a zip
-    Dmoj,
-    /// A whole package, with a statement, a validator and a solution
-    Kattis,
-}
-
 pub fn run(args: &Args) -> Result {
-    let layout = match args.layout {
-        LayoutName::Plain => Layout::Plain,
-        LayoutName::Dmoj => Layout::Dmoj,
-        LayoutName::Kattis => Layout::Kattis,
-    };
-    let cases = pack(args.problem, layout, args.seed, &args.dest)?;
+    let cases = pack(args.problem, args.layout, args.seed, &args.dest)?;
     say(format_args!("wrote {cases} cases to {}", escape::path(&args.dest)));
     Ok(Status::Done)
 }
