@@ -1,21 +1,13 @@
 //! Compares a set's stored answers with vici's.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use serde::Serialize;
 use vici::pipeline::map_ordered;
 use vici::{Options, escape};
 
 use super::set::{Answer, Case, Set, read_text};
-use super::{Error, Problem, Result, write_new};
-
-/// What becomes of an input with no answer.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Missing {
-    Report,
-    Write,
-}
+use super::{Error, Fault, Problem, Result, write_new};
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -26,17 +18,17 @@ pub struct Report {
     pub faults: Vec<Finding>,
 }
 
-/// Anything but a right answer.
+/// A fault, or an answer that was written.
 #[derive(Serialize)]
 pub struct Finding {
     pub name: String,
-    kind: Kind,
+    kind: FindingKind,
     pub detail: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Kind {
+enum FindingKind {
     Written,
     Mismatch,
     NoAnswer,
@@ -44,60 +36,64 @@ enum Kind {
     Set,
 }
 
-/// Checks the cases in parallel, and shows `observe` each finding in order.
+/// Checks the cases in parallel, and passes each finding to `observe` in order. With `write`, it
+/// fills in the missing answers.
 pub fn verify(
     problem: &dyn Problem,
     set: &Set,
-    missing: Missing,
+    write: bool,
     options: &Options,
     mut observe: impl FnMut(&Finding) + Send,
 ) -> Result<Report> {
-    let has_no_place = |case: &Case| matches!(case.answer, Answer::Missing(None));
-    if missing == Missing::Write && set.cases.iter().any(has_no_place) {
+    if write && set.cases.iter().any(|case| matches!(case.answer, Answer::Missing(None))) {
         let cause = "--write cannot add an answer to a zip, or one that init.yml does not name";
         return Err(Error::at(&set.path, cause));
     }
-    let (mut written, mut faults, mut right) = (Vec::new(), Vec::new(), 0);
-    let mut note = |finding: Finding| {
+    let mut report = Report { cases: set.cases.len(), ..Report::default() };
+    let mut record = |finding: Finding| {
         observe(&finding);
-        if finding.kind == Kind::Written { &mut written } else { &mut faults }.push(finding);
+        match finding.kind {
+            FindingKind::Written => report.written.push(finding),
+            _ => report.faults.push(finding),
+        }
     };
-    let work = |case| check(problem, case, missing);
-    let visit = map_ordered(options, &set.cases, work, |checked| {
-        match checked {
-            Ok(None) => right += 1,
-            Ok(Some(finding)) => note(finding),
+    let work = |case| check(problem, case, write);
+    let flow = map_ordered(options, &set.cases, work, |result| {
+        match result {
+            Ok(None) => report.right += 1,
+            Ok(Some(finding)) => record(finding),
             Err(error) => return ControlFlow::Break(error),
         }
         ControlFlow::Continue(())
     });
-    if let ControlFlow::Break(error) = visit {
+    if let ControlFlow::Break(error) = flow {
         return Err(error);
     }
-    for flaw in &set.flaws {
-        note(Finding { name: flaw.name.clone(), kind: Kind::Set, detail: flaw.cause.to_string() });
+    for Fault { name, detail } in set.flaws.iter().map(Fault::from) {
+        record(Finding { name, kind: FindingKind::Set, detail });
     }
-    Ok(Report { ok: faults.is_empty(), cases: set.cases.len(), right, written, faults })
+    Ok(Report { ok: report.faults.is_empty(), ..report })
 }
 
-fn check(problem: &dyn Problem, case: &Case, missing: Missing) -> Result<Option<Finding>> {
-    let finding = |kind, detail| Finding { name: case.name(), kind, detail };
-    let right = match problem.answer(&case.read_input()?) {
-        Ok(right) => right,
-        Err(cause) => return Ok(Some(finding(Kind::BadInput, cause))),
+fn check(problem: &dyn Problem, case: &Case, write: bool) -> Result<Option<Finding>> {
+    let finding = |kind, detail| Ok(Some(Finding { name: case.name(), kind, detail }));
+    let expected = match problem.answer(&case.read_input()?) {
+        Ok(expected) => expected,
+        Err(cause) => return finding(FindingKind::BadInput, cause),
     };
-    Ok(match &case.answer {
-        Answer::Stored(stored) => {
-            problem.difference(&right, &read_text(stored)?).map(|difference| {
-                let file = Path::new(stored.path().file_name().unwrap_or_default());
-                finding(Kind::Mismatch, format!("{}: {difference}", escape::path(file)))
-            })
+    match &case.answer {
+        Answer::Stored(file) => {
+            let Some(detail) = problem.difference(&expected, &read_text(file)?) else {
+                return Ok(None);
+            };
+            let name = escape::path(file.path().file_name().unwrap_or_default().as_ref());
+            finding(FindingKind::Mismatch, format!("{name}: {detail}"))
         }
-        Answer::Missing(Some(place)) if missing == Missing::Write => {
-            write_new(place, &right)?;
-            Some(finding(Kind::Written, format!("wrote {}", escape::path(place))))
+        Answer::Missing(Some(path)) if write => {
+            write_new(path, &expected)?;
+            finding(FindingKind::Written, format!("wrote {}", escape::path(path)))
         }
-        Answer::Missing(_) => Some(finding(Kind::NoAnswer, "an input with no answer".into())),
-        Answer::Computed => None,
-    })
+        Answer::Missing(_) => finding(FindingKind::NoAnswer, "an input with no answer".into()),
+        Answer::Computed => Ok(None),
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Json, open_set, status};
 use crate::commands::engine::{Exclude, Threads};
 use crate::judge::Problem;
-use crate::judge::verify::{Missing, verify};
+use crate::judge::verify::verify;
 use crate::report::judge::{Printer, verify as print};
 use crate::status::Result;
 
@@ -39,11 +39,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result {
     let set = open_set(&args.set, &args.exclude.patterns()?)?;
-    let missing = if args.write { Missing::Write } else { Missing::Report };
     let mut out = Printer::new(args.json.format())?;
-    let report = verify(args.problem, &set, missing, &args.threads.options(), |finding| {
+    let report = verify(args.problem, &set, args.write, &args.threads.options(), |finding| {
         print::finding(&mut out, finding);
     })?;
-    print::summary(&mut out, &report, missing);
+    print::summary(&mut out, &report, args.write);
     out.finish(status(report.ok))
 }
