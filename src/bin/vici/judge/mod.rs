@@ -19,7 +19,6 @@ pub mod shrink;
 mod strict;
 pub mod test;
 mod tolerance;
-pub mod validate;
 pub mod verdict;
 pub mod verify;
 

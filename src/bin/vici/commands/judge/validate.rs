@@ -1,15 +1,22 @@
 //! `vici judge validate`
 
+use std::io::Read;
 use std::path::PathBuf;
+
+use vici::escape;
 
 use super::{open_set, status};
 use crate::commands::engine::Exclude;
+use crate::exclude::Excludes;
 use crate::files::inputs::Entry;
-use crate::judge::Problem;
-use crate::judge::set::Set;
-use crate::judge::validate::Validator;
-use crate::report::judge::{Format, Printer, validate as print};
+use crate::judge::set::{Cause, Set};
+use crate::judge::{Fault, Problem};
+use crate::report::judge::{Format, Printer};
+use crate::report::plural::counted;
 use crate::status::{Failure, Result, Status};
+
+/// Far longer than any valid case, so a longer input has shown its first fault by then.
+const MAX_READ: u64 = 1 << 20;
 
 /// Check that each input is one case, exactly as the original judge would give it
 ///
@@ -32,19 +39,50 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result {
     let excludes = args.exclude.patterns()?;
-    let mut out = Printer::new(Format::Text)?;
-    let mut validator = Validator::new(args.problem, |fault| out.line(fault));
-    let mut check = |path: &PathBuf| {
-        if Set::is_at(path) {
-            return Ok(validator.set(&open_set(path, &excludes)?)?);
-        }
-        let entry = Entry::new(Some(path));
-        let read = validator.stream(&entry.name(), entry.open()?.into_reader());
-        read.map_err(|error| Failure::of(&entry.name(), vici::Error::Read(error)))
-    };
-    let failures = args.paths.iter().filter_map(|path| check(path).err());
+    let out = Printer::new(Format::Text)?;
+    let mut validator = Validator { problem: args.problem, out, inputs: 0, faults: 0 };
+    let failures = args.paths.iter().filter_map(|path| validator.check_path(path, &excludes).err());
     let worst = failures.map(Failure::report).max().unwrap_or(Status::Done);
-    let report = validator.finish();
-    print::summary(&mut out, &report);
-    out.finish(worst.max(status(report.faults == 0)))
+    let Validator { mut out, inputs, faults, .. } = validator;
+    out.line(format_args!("{}, {}", counted(inputs, "input"), counted(faults, "fault")));
+    out.finish(worst.max(status(faults == 0)))
+}
+
+/// Counts the inputs, and prints each fault as it is found.
+struct Validator {
+    problem: &'static dyn Problem,
+    out: Printer,
+    inputs: usize,
+    faults: usize,
+}
+
+impl Validator {
+    fn check_path(&mut self, path: &PathBuf, excludes: &Excludes) -> Result<()> {
+        if !Set::is_at(path) {
+            let entry = Entry::new(Some(path));
+            let mut input = Vec::new();
+            let read = entry.open()?.into_reader().take(MAX_READ).read_to_end(&mut input);
+            read.map_err(|error| Failure::of(&entry.name(), vici::Error::Read(error)))?;
+            self.check_input(&entry.name(), &input);
+            return Ok(());
+        }
+        let set = open_set(path, excludes)?;
+        for flaw in set.flaws.iter().filter(|flaw| flaw.cause != Cause::LoneAnswer) {
+            self.faults += 1;
+            self.out.line(Fault::from(flaw));
+        }
+        // An input with two answers is two cases.
+        for cases in set.cases.chunk_by(|a, b| a.path == b.path) {
+            self.check_input(&escape::path(cases[0].input.path()), &cases[0].read_input()?);
+        }
+        Ok(())
+    }
+
+    fn check_input(&mut self, name: &str, input: &[u8]) {
+        self.inputs += 1;
+        if let Err(error) = self.problem.validate(input) {
+            self.faults += 1;
+            self.out.line(format_args!("{name}:{}:{}: {}", error.line, error.column, error.cause));
+        }
+    }
 }

@@ -6,7 +6,6 @@ pub mod grade;
 pub mod progress;
 pub mod rules;
 pub mod test;
-pub mod validate;
 pub mod verify;
 
 use std::collections::BTreeMap;
