@@ -22,7 +22,7 @@ use crate::status::{Failure, Result};
 pub struct Args {
     /// Whose rules apply; with "any", the answers and the rules of --set decide
     #[arg(value_parser = problem_or_any())]
-    problem: Subject,
+    problem: ProblemOrAny,
 
     /// A folder or a zip, as for `vici judge verify` [default: the built-in strong set]
     #[arg(long, required_if_eq("problem", ANY))]
@@ -30,16 +30,16 @@ pub struct Args {
 
     /// Kill the program, and what it started, when it has run or slept this long [default: the
     /// set's, or 2]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     time_limit: Option<Duration>,
 
     /// Kill the program, and what it started, when they hold more memory, such as 256M [default:
     /// the set's, or none]
-    #[arg(long, value_name = "SIZE", value_parser = memory)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory_limit: Option<u64>,
 
     /// With "any": accept a number that is off by up to X, absolutely or relatively
-    #[arg(long, value_name = "X", value_parser = tolerance, conflicts_with = "checker")]
+    #[arg(long, value_name = "X", value_parser = parse_tolerance, conflicts_with = "checker")]
     tolerance: Option<f64>,
 
     /// Let this program or source decide, as testlib's do: it gets the files of the input, the
@@ -65,8 +65,9 @@ pub struct Args {
 
 const ANY: &str = "any";
 
+/// `None` is "any".
 #[derive(Clone, Copy)]
-struct Subject(Option<&'static dyn Problem>);
+struct ProblemOrAny(Option<&'static dyn Problem>);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum StyleName {
@@ -77,21 +78,17 @@ enum StyleName {
 impl Args {
     /// Refuses `flag` for a problem that vici cannot solve.
     pub fn need_answers_for(&self, flag: &str) -> Result<()> {
-        let refusal = || {
-            Failure::new(format!(
-                "{flag}: vici can shrink no case of \"{ANY}\", since it cannot solve one"
-            ))
-        };
-        self.problem.0.map(drop).ok_or_else(refusal)
+        let cause =
+            format!("{flag}: vici can shrink no case of \"{ANY}\", since it cannot solve one");
+        if self.problem.0.is_some() { Ok(()) } else { Err(Failure::new(cause)) }
     }
 
     /// `excludes` apply to the set. `grades_package` is as in [`Flags`].
     pub fn open(&self, excludes: &Excludes, grades_package: bool) -> Result<(Referee, Set)> {
-        let Subject(problem) = self.problem;
+        let ProblemOrAny(problem) = self.problem;
         if problem.is_some() && self.tolerance.is_some() {
-            return Err(Failure::new(format!(
-                "--tolerance is for \"{ANY}\": these answers hold no numbers"
-            )));
+            let cause = format!("--tolerance is for \"{ANY}\": these answers hold no numbers");
+            return Err(Failure::new(cause));
         }
         let set = match &self.set {
             Some(path) => open_set(path, excludes)?,
@@ -118,24 +115,25 @@ impl Args {
     }
 }
 
-fn problem_or_any() -> impl TypedValueParser<Value = Subject> {
+fn problem_or_any() -> impl TypedValueParser<Value = ProblemOrAny> {
     let names = problems::ALL.map(Problem::name).into_iter().chain([ANY]);
-    PossibleValuesParser::new(names).map(|name| Subject(problems::named(&name)))
+    PossibleValuesParser::new(names).map(|name| ProblemOrAny(problems::named(&name)))
 }
 
-fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= 1e6);
     seconds.map(Duration::from_secs_f64).ok_or("expected seconds, above 0 and up to 1000000")
 }
 
-/// Other judges take `256` for megabytes, so a size that no program fits in is a slip.
-fn memory(text: &str) -> std::result::Result<u64, &'static str> {
-    Some(parse_size(text)?)
-        .filter(|&bytes| bytes >= 1_000_000)
-        .ok_or("expected at least 1M, with a unit, such as 256M")
+/// Other judges take `256` for megabytes, so a size that no program fits in is a mistake.
+fn parse_memory(text: &str) -> std::result::Result<u64, &'static str> {
+    match parse_size(text)? {
+        ..1_000_000 => Err("expected at least 1M, with a unit, such as 256M"),
+        bytes => Ok(bytes),
+    }
 }
 
-fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
+fn parse_tolerance(text: &str) -> std::result::Result<f64, &'static str> {
     let tolerance = text.parse().ok().filter(|x: &f64| x.is_finite() && *x >= 0.0);
     tolerance.ok_or("expected a number that is not negative, such as 1e-6")
 }
