@@ -1,4 +1,4 @@
-//! The rules of one judging: the user's flags, over the set's own rules, over vici's defaults.
+//! Resolves the rules for a run: the user's flags override the set's rules, and those the defaults.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -13,9 +13,8 @@ use super::set::config::{Check, Format, Requirement, Timing};
 use super::tolerance::Tolerance;
 use super::{Error, Problem, Result, checker};
 
-const TIME_LIMIT: Duration = Duration::from_secs(2);
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(2);
 
-/// What the user asks for.
 pub struct Flags<'a> {
     /// `None` if only the set knows the answers.
     pub problem: Option<&'static dyn Problem>,
@@ -66,14 +65,24 @@ impl Rules {
             return Err(error.clone());
         }
         if runs_set_checker {
-            refuse_unusable_checker(set)?;
+            use Requirement::{CheckerScores, Grader, Interaction, UnknownChecker};
+            // With any of these, the set's checker would give no verdict that vici can use.
+            for rule in &config.requirements {
+                if matches!(rule, Interaction | Grader | CheckerScores | UnknownChecker(_)) {
+                    return Err(Error::of(&set.path, format_args!("the set asks for {rule}")));
+                }
+            }
+            if config.format.is_none() && config.checker.is_none() {
+                let cause = "--set-checker: the set has no checker of its own";
+                return Err(Error::of(&set.path, cause));
+            }
         }
 
         let given = flags.checker.map(checker::given).transpose()?;
         let mut unmet = config.requirements.clone();
         let mut checks = Vec::new();
         for case in &set.cases {
-            let mut check = case.check.clone().unwrap_or(Check::new(Comparison::TOKENS));
+            let mut check = case.check.clone().unwrap_or_default();
             unmet.extend(requirement(&check, flags.problem));
             if let Some(problem) = flags.problem {
                 check.comparison = problem.comparison();
@@ -99,48 +108,36 @@ impl Rules {
             Requirement::Interaction | Requirement::Grader | Requirement::CheckerScores => true,
         });
 
-        let time_limit =
-            flags.time_limit.map(Ok).or(format.and(config.time_limit.clone())).transpose()?;
-        let memory_limit = flags.memory_limit.map(Ok).or(format.and(config.memory_limit.clone()));
+        let mut time_limit = flags.time_limit;
+        if time_limit.is_none() && format.is_some() {
+            time_limit = config.time_limit.clone().transpose()?;
+        }
+        let mut memory_limit = flags.memory_limit;
+        if memory_limit.is_none() && format.is_some() {
+            memory_limit = config.memory_limit.clone().transpose()?;
+        }
         let time_source = match (time_limit, format.and(config.timing)) {
             (Some(_), _) => TimeSource::Given,
             (None, Some(timing)) if flags.grades_package => TimeSource::Derived(timing),
             (None, _) => TimeSource::Default,
         };
-        Ok(Self {
-            format,
-            time_limit: time_limit.unwrap_or(TIME_LIMIT),
-            time_source,
-            memory_limit: memory_limit.transpose()?,
-            checks,
-            unmet,
-        })
+        let time_limit = time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
+        Ok(Self { format, time_limit, time_source, memory_limit, checks, unmet })
     }
 }
 
-fn refuse_unusable_checker(set: &Set) -> Result<()> {
-    let config = &set.config;
-    if let Some(rule) = config.requirements.iter().find(|rule| rule.rules_out_set_checker()) {
-        return Err(Error::of(&set.path, format_args!("the set asks for {rule}")));
-    }
-    if config.format.is_none() && config.checker.is_none() {
-        return Err(Error::of(&set.path, "--set-checker: the set has no checker of its own"));
-    }
-    Ok(())
-}
-
-/// What of a case's check takes a checker or a flag, if any of it does.
+/// What `check` asks for that takes a checker or a flag, if `problem` replaces its comparison.
 fn requirement(check: &Check, problem: Option<&dyn Problem>) -> Option<Requirement> {
-    let own = problem.map(Problem::comparison);
+    let built_in = problem.map(Problem::comparison);
     let counts_spaces = matches!(
         check.comparison.split,
         Split::TokensAndSpaces | Split::Lines | Split::TrimmedLines
     );
-    if counts_spaces && own == Some(Comparison::LINES) {
+    if counts_spaces && built_in == Some(Comparison::LINES) {
         None
     } else if !check.checkers.is_empty() {
         Some(Requirement::Checker)
-    } else if own.is_none() {
+    } else if built_in.is_none() {
         None
     } else if check.comparison.tolerance.is_some() {
         Some(Requirement::Tolerance)

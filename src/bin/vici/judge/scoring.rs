@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::verdict::{Judged, Verdict};
 
-/// Kattis's order, from the worst on.
+/// Kattis's order, the worst first.
 const SEVERITY: [Verdict; 5] = [
     Verdict::RuntimeError,
     Verdict::MemoryLimit,
@@ -24,13 +24,9 @@ pub struct Scoring {
     pub max_points: Option<f64>,
 }
 
+/// A case has its index in the set, and its points for either result.
 pub enum Item {
-    /// By its index in the set, with the points for either result.
-    Case {
-        index: usize,
-        accepted: f64,
-        rejected: f64,
-    },
+    Case { index: usize, accepted: f64, rejected: f64 },
     Group(Group),
 }
 
@@ -59,7 +55,7 @@ pub enum VerdictMode {
     AlwaysAccept,
 }
 
-/// Of the items that were judged.
+/// How a group's points follow from those of the items that were judged.
 #[derive(Clone, Copy, Default)]
 pub enum Aggregation {
     #[default]
@@ -85,8 +81,8 @@ impl Score<'_> {
 }
 
 impl Scoring {
-    /// Of a set that has several problems. It has points if each of them has.
-    pub fn of_parts(parts: Vec<Self>) -> Self {
+    /// The scoring of a set with these problems. It has points if each of them has.
+    pub fn join(parts: Vec<Self>) -> Self {
         let max_points: Option<f64> = parts.iter().map(|part| part.max_points).sum();
         let items = parts.into_iter().map(|part| Item::Group(part.root)).collect();
         let continues_after_failure = max_points.is_some();
@@ -94,14 +90,14 @@ impl Scoring {
         Self { root, max_points: max_points.map(round) }
     }
 
-    /// With no points, and the verdict of the first case to fail.
+    /// Gives no points, and the verdict of the first case to fail.
     pub fn pass_fail(cases: impl IntoIterator<Item = usize>) -> Self {
-        Self { root: Group::of_cases(cases, 0.0), max_points: None }
+        Self { root: Group::from_cases(cases, 0.0), max_points: None }
     }
 }
 
 impl Group {
-    pub fn of_cases(cases: impl IntoIterator<Item = usize>, points_each: f64) -> Self {
+    pub fn from_cases(cases: impl IntoIterator<Item = usize>, points_each: f64) -> Self {
         let case = |index| Item::Case { index, accepted: points_each, rejected: 0.0 };
         Self { items: cases.into_iter().map(case).collect(), ..Self::default() }
     }
@@ -109,15 +105,13 @@ impl Group {
     /// Asks `result` for only those cases that the judge would run. One with no result counts as
     /// accepted.
     pub fn score<'a>(&self, mut result: impl FnMut(usize) -> Option<&'a Judged>) -> Score<'a> {
-        let score = self.score_after(&mut HashMap::new(), &mut result);
+        let score = self.evaluate(&mut HashMap::new(), &mut result);
         Score { points: round(score.points), ..score }
     }
 
     /// As [`Self::score`], for `cases` that are in the set's order.
     pub fn score_cases<'a>(&self, cases: &'a [Judged]) -> Score<'a> {
-        self.score(|index| {
-            Some(&cases[cases.binary_search_by_key(&index, |case| case.index).ok()?])
-        })
+        self.score(|index| cases.get(cases.binary_search_by_key(&index, |case| case.index).ok()?))
     }
 
     /// What a submission earns that passes every case.
@@ -125,7 +119,7 @@ impl Group {
         self.score(|_| None).points
     }
 
-    /// Follows the cases to their new indices.
+    /// Maps the index of each case through `new_indices`.
     pub fn renumber(&mut self, new_indices: &[usize]) {
         for item in &mut self.items {
             match item {
@@ -135,8 +129,8 @@ impl Group {
         }
     }
 
-    /// `failed` has the groups that have failed so far.
-    fn score_after<'a, 'g>(
+    /// `failed` has each group that has failed so far, with the case that gave its verdict.
+    fn evaluate<'a, 'g>(
         &'g self,
         failed: &mut HashMap<&'g Path, &'a Judged>,
         result: &mut dyn FnMut(usize) -> Option<&'a Judged>,
@@ -156,7 +150,7 @@ impl Group {
                         Score { failure: Some(failure), points: 0.0 }
                     } else {
                         ends_on_failure |= group.failure_ends_judging;
-                        group.score_after(failed, result)
+                        group.evaluate(failed, result)
                     };
                     failed.extend(score.failure.map(|case| (group.name.as_path(), case)));
                     score

@@ -1,84 +1,75 @@
-//! When a number is near enough to the answer.
+//! Compares numbers within a tolerance.
 
 use std::{fmt, iter};
 
 /// Judges differ at the very edge of a tolerance, and over NaN, so each has its own arithmetic.
+///
+/// `Decimal` is `--tolerance`: absolute or relative, on the numbers as they are written. The others
+/// work on doubles. A bound of Kattis's that is not set is 0.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tolerance {
-    /// That of `--tolerance`: absolute or relative, on the numbers as they are written.
     Decimal(f64),
-    /// On doubles, as is the next. A bound that is not set is 0.
-    Kattis {
-        absolute: f64,
-        relative: f64,
-    },
-    Dmoj {
-        mode: ErrorMode,
-        epsilon: f64,
-    },
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum ErrorMode {
-    Absolute,
-    Relative,
-    Either,
+    Kattis { absolute: f64, relative: f64 },
+    DmojAbsolute(f64),
+    DmojRelative(f64),
+    DmojEither(f64),
 }
 
 impl Tolerance {
-    /// Whether the token `found` will do for `right`. `None` if they are to be compared as text.
-    pub fn accepts(self, right: &[u8], found: &[u8]) -> Option<bool> {
-        // Only DMOJ can refuse the answer's own token, as it does a NaN.
-        if right == found && !matches!(self, Self::Dmoj { .. }) {
+    /// Whether the token `actual` is near `expected`. `None` if they are to be compared as text.
+    pub fn accepts(self, expected: &[u8], actual: &[u8]) -> Option<bool> {
+        // Only DMOJ can reject the answer's own token, as it does a NaN.
+        if expected == actual && matches!(self, Self::Decimal(_) | Self::Kattis { .. }) {
             return Some(true);
         }
-        let (right, found) = (str::from_utf8(right).ok()?, str::from_utf8(found).ok()?);
-        let (a, b): (f64, f64) = (right.parse().ok()?, found.parse().ok()?);
+        let expected = str::from_utf8(expected).ok()?;
+        let actual = str::from_utf8(actual).ok()?;
+        let a: f64 = expected.parse().ok()?;
+        let b: f64 = actual.parse().ok()?;
         let error = (a - b).abs();
         let are_finite = a.is_finite() && b.is_finite();
         match self {
             Self::Decimal(tolerance) if are_finite => {
                 let bound = tolerance * a.abs().max(1.0);
+                // Doubles decide, unless their rounding could matter.
                 let rounding = 4.0 * f64::EPSILON * a.abs().max(b.abs()).max(bound);
                 if (error - bound).abs() > rounding + f64::MIN_POSITIVE {
                     return Some(error < bound);
                 }
-                Some(Decimal::parse(right)?.is_within(&Decimal::parse(found)?, bound))
+                Some(Decimal::parse(expected)?.is_within(&Decimal::parse(actual)?, bound))
             }
             // With a digit, it is a number that is too large for a double.
-            Self::Decimal(_) if [right, found].concat().contains(char::is_numeric) => None,
+            Self::Decimal(_) if [expected, actual].concat().contains(char::is_numeric) => None,
             Self::Decimal(_) => Some(a == b || (a.is_nan() && b.is_nan())),
             Self::Kattis { absolute, relative } => {
                 are_finite.then(|| error <= absolute || error <= relative * a.abs())
             }
-            Self::Dmoj { mode, epsilon } => Some(match mode {
-                ErrorMode::Absolute => error <= epsilon,
-                ErrorMode::Relative => {
-                    let (less, more) = (a * (1.0 - epsilon), a * (1.0 + epsilon));
-                    (less..=more).contains(&b) || (more..=less).contains(&b)
-                }
-                ErrorMode::Either => {
-                    error <= epsilon || (a.abs() >= epsilon && (1.0 - b / a).abs() <= epsilon)
-                }
-            }),
+            Self::DmojAbsolute(epsilon) => Some(error <= epsilon),
+            Self::DmojRelative(epsilon) => {
+                let [low, high] = [1.0 - epsilon, 1.0 + epsilon].map(|factor| a * factor);
+                Some((low..=high).contains(&b) || (high..=low).contains(&b))
+            }
+            Self::DmojEither(epsilon) => {
+                Some(error <= epsilon || (a.abs() >= epsilon && (1.0 - b / a).abs() <= epsilon))
+            }
         }
     }
 }
 
 impl fmt::Display for Tolerance {
-    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (absolute, relative) = match *self {
             Self::Kattis { absolute, relative } => (absolute, relative),
-            Self::Dmoj { mode: ErrorMode::Absolute, epsilon } => (epsilon, 0.0),
-            Self::Dmoj { mode: ErrorMode::Relative, epsilon } => (0.0, epsilon),
-            Self::Dmoj { epsilon, .. } | Self::Decimal(epsilon) => (epsilon, epsilon),
+            Self::DmojAbsolute(epsilon) => (epsilon, 0.0),
+            Self::DmojRelative(epsilon) => (0.0, epsilon),
+            Self::DmojEither(epsilon) | Self::Decimal(epsilon) => (epsilon, epsilon),
         };
         if relative == 0.0 {
-            write!(to, "absolute tolerance {absolute:e}")
+            write!(f, "absolute tolerance {absolute:e}")
         } else if absolute == 0.0 {
-            write!(to, "relative tolerance {relative:e}")
+            write!(f, "relative tolerance {relative:e}")
         } else {
-            write!(to, "absolute tolerance {absolute:e} or relative {relative:e}")
+            write!(f, "absolute tolerance {absolute:e} or relative {relative:e}")
         }
     }
 }
@@ -122,7 +113,7 @@ impl Decimal {
         error.parse().is_ok_and(|error: f64| error <= bound * (1.0 + 2.0 * f64::EPSILON))
     }
 
-    /// The leading digits, from the place of the first digit of a number with this `exponent`.
+    /// The number in units of 10 to the `exponent - PRECISION`, truncated.
     fn in_units(&self, exponent: i64) -> i128 {
         let zeros = iter::repeat_n(&0, (exponent - self.exponent) as usize);
         let digits = zeros.chain(&self.digits).chain(iter::repeat(&0)).take(Self::PRECISION);
@@ -137,14 +128,14 @@ mod tests {
 
     use super::*;
 
-    fn accepts(tolerance: f64, right: &str, found: &str) -> bool {
-        let verdict = Tolerance::Decimal(tolerance).accepts(right.as_bytes(), found.as_bytes());
-        verdict.unwrap_or(right == found)
+    fn accepts(tolerance: f64, expected: &str, actual: &str) -> bool {
+        let verdict = Tolerance::Decimal(tolerance).accepts(expected.as_bytes(), actual.as_bytes());
+        verdict.unwrap_or(expected == actual)
     }
 
     #[test]
     fn numbers_are_taken_as_they_are_written() {
-        for (tolerance, right, found, is_near) in [
+        for (tolerance, expected, actual, is_near) in [
             (0.0, "9007199254740993", "9007199254740992", false),
             (0.0, "9007199254740993", "+9.007199254740993000e15", true),
             (0.0, "0.1", "0.10000000000000000001", false),
@@ -161,7 +152,11 @@ mod tests {
             (1e-6, "INF", "-inf", false),
             (1e-6, "NaN", "inf", false),
         ] {
-            assert_eq!(accepts(tolerance, right, found), is_near, "{tolerance} {right} {found}");
+            assert_eq!(
+                accepts(tolerance, expected, actual),
+                is_near,
+                "{tolerance} {expected} {actual}"
+            );
         }
     }
 
@@ -179,11 +174,12 @@ mod tests {
             sign in prop::sample::select(vec![-1, 1]),
         ) {
             let tolerance = format!("{bound}e-9").parse().unwrap();
-            let right = format!("{billionths}e-9");
+            let expected = format!("{billionths}e-9");
             let edge = i128::from(billionths + sign * bound) * 1_000_000_000_000;
-            let (at, past) = (format!("{edge}e-21"), format!("{}e-21", edge + i128::from(sign)));
-            prop_assert!(accepts(tolerance, &right, &at));
-            prop_assert!(!accepts(tolerance, &right, &past));
+            let past = edge + i128::from(sign);
+            let accepts = |digits| accepts(tolerance, &expected, &format!("{digits}e-21"));
+            prop_assert!(accepts(edge));
+            prop_assert!(!accepts(past));
         }
     }
 }

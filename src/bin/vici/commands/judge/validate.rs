@@ -9,7 +9,7 @@ use super::{open_set, status};
 use crate::commands::engine::Exclude;
 use crate::exclude::Excludes;
 use crate::files::inputs::Entry;
-use crate::judge::set::{Cause, Set};
+use crate::judge::set::{Cause, is_set};
 use crate::judge::{Fault, Problem};
 use crate::report::judge::{Format, Printer};
 use crate::report::plural::counted;
@@ -58,7 +58,7 @@ struct Validator {
 
 impl Validator {
     fn check_path(&mut self, path: &PathBuf, excludes: &Excludes) -> Result<()> {
-        if !Set::is_at(path) {
+        if !is_set(path) {
             let entry = Entry::new(Some(path));
             let mut input = Vec::new();
             let read = entry.open()?.into_reader().take(MAX_READ).read_to_end(&mut input);

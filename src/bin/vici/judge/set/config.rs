@@ -1,4 +1,4 @@
-//! What a set's configuration says of how programs are to be judged.
+//! The rules that a set's configuration can give.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -10,15 +10,15 @@ use super::tree::{Sources, Tree};
 use crate::judge::compare::Comparison;
 use crate::judge::{Error, Result};
 
-/// What holds for the whole set. Of a set with several problems, the limits are the first one's.
+/// The rules for the whole set. If it has several problems, the limits are the first one's.
 #[derive(Default)]
 pub struct Config {
     /// `None` for a set with no `problem.yaml` and no `init.yml`.
     pub format: Option<Format>,
-    /// An error matters only if no flag takes the limit's place.
+    /// An error in a limit matters only if no flag overrides that limit.
     pub time_limit: Option<Result<Duration>>,
-    pub timing: Option<Timing>,
     pub memory_limit: Option<Result<u64>>,
+    pub timing: Option<Timing>,
     /// The testlib checker of a set that has no format.
     pub checker: Option<Arc<CheckerSource>>,
     /// The `submissions` folder of a Kattis package.
@@ -26,6 +26,16 @@ pub struct Config {
     pub requirements: BTreeSet<Requirement>,
     /// Why the rules could not be read. The cases may still be verified.
     pub error: Option<Error>,
+}
+
+impl Config {
+    pub(super) fn add_unsupported(&mut self, rule: &str) {
+        self.requirements.insert(Requirement::other(rule));
+    }
+
+    pub(super) fn add_unknown_checker(&mut self, reason: &str) {
+        self.requirements.insert(Requirement::UnknownChecker(escape::text(reason.as_bytes())));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,10 +53,17 @@ pub struct Timing {
     pub resolution: Duration,
 }
 
+impl Timing {
+    pub fn time_limit(self, slowest: Duration) -> Duration {
+        let steps = slowest.div_duration_f64(self.resolution) * self.multiplier;
+        self.resolution.mul_f64(steps.ceil().max(1.0))
+    }
+}
+
 /// How the output on one case is checked.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Check {
-    /// It decides if there is no checker, or none is run.
+    /// Decides if no checker is run.
     pub comparison: Comparison,
     /// Each must accept.
     pub checkers: Vec<Arc<CheckerSource>>,
@@ -59,10 +76,22 @@ pub struct Check {
     pub may_lack_answer: bool,
 }
 
+impl Check {
+    pub fn needs_no_answer(&self) -> bool {
+        self.may_lack_answer && !self.checkers.is_empty()
+    }
+}
+
 pub struct CheckerSource {
     pub sources: Sources,
     pub protocol: Protocol,
     pub time_limit: Option<Duration>,
+}
+
+impl CheckerSource {
+    pub fn new(sources: Sources, protocol: Protocol) -> Arc<Self> {
+        Arc::new(Self { sources, protocol, time_limit: None })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +102,8 @@ pub enum Protocol {
     DmojModule,
 }
 
-/// A rule that a judging may fail to follow. It reads as what the set "asks for".
+/// A rule of the set that vici may be unable to follow. Its text completes "the set asks for", and
+/// is safe to show.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Requirement {
     #[error("interaction, which vici does not do")]
@@ -82,7 +112,6 @@ pub enum Requirement {
     Grader,
     #[error("scores from its checker, which vici does not take")]
     CheckerScores,
-    /// With its name or what is wrong with it, safe to show.
     #[error("a checker that vici cannot run ({0}); see --checker")]
     UnknownChecker(String),
     #[error("a checker, and none is in use; see --checker, or --set-checker to run its own")]
@@ -91,78 +120,13 @@ pub enum Requirement {
     Tolerance,
     #[error("a checker that counts spaces, and none is in use; see --checker")]
     ExactSpaces,
-    /// By its key or its folder, which is safe to show.
     #[error("{0}, which vici does not follow")]
     Other(String),
 }
 
-impl Config {
-    /// Returns whether this is the set's first problem.
-    pub(super) fn add_problem(&mut self, format: Format) -> bool {
-        let is_first = self.format.is_none();
-        if is_first {
-            self.format = Some(format);
-        } else if format != Format::Dmoj {
-            self.cannot_follow("the limits of more than one problem");
-        }
-        is_first
-    }
-
-    pub(super) fn cannot_follow(&mut self, rule: &str) {
-        self.requirements.insert(Requirement::other(rule));
-    }
-}
-
-impl Format {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::KattisLegacy => "Kattis (legacy)",
-            Self::Kattis2025 => "Kattis (2025-09)",
-            Self::Dmoj => "DMOJ",
-        }
-    }
-}
-
-impl Timing {
-    pub fn time_limit(self, slowest: Duration) -> Duration {
-        let steps = slowest.div_duration_f64(self.resolution) * self.multiplier;
-        self.resolution.mul_f64(steps.ceil().max(1.0))
-    }
-}
-
-impl Check {
-    pub fn new(comparison: Comparison) -> Self {
-        Self {
-            comparison,
-            checkers: Vec::new(),
-            validator_args: Vec::new(),
-            module_args: serde_json::Map::new(),
-            output_limit: None,
-            may_lack_answer: false,
-        }
-    }
-
-    pub fn needs_no_answer(&self) -> bool {
-        self.may_lack_answer && !self.checkers.is_empty()
-    }
-}
-
-impl CheckerSource {
-    pub fn new(sources: Sources, protocol: Protocol) -> Arc<Self> {
-        Arc::new(Self { sources, protocol, time_limit: None })
-    }
-}
-
 impl Requirement {
+    /// `rule` is the name of a key or a file.
     pub fn other(rule: &str) -> Self {
         Self::Other(escape::text(rule.as_bytes()))
-    }
-
-    /// Whether the set's own checker would give no verdict that vici can use.
-    pub fn rules_out_set_checker(&self) -> bool {
-        matches!(
-            self,
-            Self::Interaction | Self::Grader | Self::CheckerScores | Self::UnknownChecker(_)
-        )
     }
 }

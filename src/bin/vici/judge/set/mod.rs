@@ -1,12 +1,12 @@
-//! A test set: its cases in natural order, and whatever in it has no partner.
+//! A test set: its cases in natural order, its rules, and the files that are in no case.
 
 pub mod archive;
 pub mod config;
 mod dmoj;
-mod hints;
+mod infer;
 mod kattis;
 mod location;
-mod names;
+mod pairing;
 mod tree;
 mod yaml;
 
@@ -42,29 +42,31 @@ pub struct Case {
     pub path: PathBuf,
     pub input: Location,
     pub answer: Answer,
-    /// `None` if no configuration speaks for it.
+    /// `None` if no `problem.yaml` or `init.yml` covers the case.
     pub check: Option<Check>,
-    line_ends: LineEnds,
+    text_mode: TextMode,
 }
 
-/// What the set's own judge does to an input and an answer before it uses them.
+/// What the set's judge does to an input and an answer before it uses them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum LineEnds {
-    Kept,
-    /// As `Kept`, and an answer is not decoded, so it keeps what looks like a BOM.
+enum TextMode {
+    /// Nothing, so an answer keeps what looks like a BOM.
     Binary,
-    /// Each CRLF and CR becomes LF, and a last line that has no end gets one.
+    /// It decodes an answer, and keeps the line ends.
+    Text,
+    /// As `Text`, but each CRLF and CR becomes LF, and a last line that has no end gets one.
     Normalized,
 }
 
 pub enum Answer {
     Stored(Location),
-    /// There is none. In a folder, this is where it belongs.
+    /// With the path to write it to, if the set is a folder.
     Missing(Option<PathBuf>),
-    /// The set is vici's own, and so are the answers.
+    /// The set is built in, so vici computes the answer.
     Computed,
 }
 
+/// A fault in the layout of a set.
 pub struct Flaw {
     pub name: String,
     pub cause: Cause,
@@ -75,9 +77,9 @@ pub enum Cause {
     #[error("an answer with no input")]
     LoneAnswer,
     #[error("init.yml lists this input, and there is no such file")]
-    ListedInVain,
+    MissingInput,
     #[error("init.yml names a file outside its folder, and there is no such file in the set")]
-    ListedOutside,
+    OutsideFolder,
     #[error(
         "no cases: expected X.in with X.out or X.ans, 01 with 01.a, input1.txt with output1.txt, or an init.yml"
     )]
@@ -90,34 +92,34 @@ impl From<&Flaw> for Fault {
     }
 }
 
+/// Whether `path` names a set rather than one input.
+pub fn is_set(path: &Path) -> bool {
+    path.is_dir() || path.ends_with(dmoj::CONFIG) || archive::is_zip(path)
+}
+
 impl Set {
     /// Reads a folder, a zip, or the folder of an `init.yml`.
     pub fn open(path: &Path, excludes: &Excludes) -> Result<Self> {
-        let mut tree = match path.parent() {
-            _ if path.is_dir() => Tree::of_folder(path, excludes)?,
-            Some(folder) if path.ends_with(dmoj::CONFIG) && path.is_file() => {
-                Tree::of_folder(&Path::new(".").join(folder), excludes)?
-            }
-            _ => archive::open(&Location::Disk(path.to_owned()))?,
+        let tree = if path.is_dir() {
+            Tree::of_folder(path, excludes)?
+        } else if path.ends_with(dmoj::CONFIG) && path.is_file() {
+            Tree::of_folder(&Path::new(".").join(path.parent().unwrap_or(path)), excludes)?
+        } else {
+            archive::open(&Location::Disk(path.to_owned()))?
         };
         let mut set = Self { path: path.to_owned(), ..Self::default() };
-        let around = tree.package_around();
-        let hints = hints::read(around.as_ref().map_or(&tree, |(package, _)| package));
-        let packages = Packages::find(&tree, around);
+        let enclosing = tree.enclosing_package();
+        let packages = Packages::find(&tree, enclosing.as_ref());
 
-        tree.keep_to_test_data();
-        let mut scorings = dmoj::take_listed(&mut tree, &mut set)?;
-        let first_unlisted = set.cases.len();
-        packages.keep_to_tests(&mut tree, &mut set);
-        names::pair(&tree, Path::new(""), &mut set);
-        scorings.extend(packages.apply_rules(&mut set, first_unlisted));
+        let mut files = tree.test_data();
+        let mut scorings = dmoj::add_problems(&tree, &mut files, &mut set)?;
+        files.retain(|(path, _)| packages.keeps(path, &mut set));
+        let cases = pairing::pair(&tree, &files, Path::new(""), &mut set);
+        scorings.extend(packages.add_cases(cases, &mut set));
         if set.config.format.is_none() {
-            set.config = Config { error: set.config.error, ..hints };
+            infer::rules(&enclosing.map_or(tree, |package| package.tree), &mut set.config);
         }
-        set.sort(scorings);
-        if set.cases.is_empty() {
-            set.flaw(path, Cause::NoCases);
-        }
+        set.finish(scorings);
         Ok(set)
     }
 
@@ -130,92 +132,92 @@ impl Set {
         Self { scoring: Scoring::pass_fail(0..cases.len()), cases, ..Self::default() }
     }
 
-    /// Whether `path` names a set rather than one input.
-    pub fn is_at(path: &Path) -> bool {
-        path.is_dir() || path.ends_with(dmoj::CONFIG) || archive::is_zip(path)
-    }
-
-    /// Gives the cases at `indices` the rules that were read for them, and returns their scoring.
-    fn apply(
-        &mut self,
-        indices: impl Iterator<Item = usize>,
-        rules: Result<(Vec<Check>, Scoring)>,
-    ) -> Option<Scoring> {
+    /// Gives each case its check and returns the scoring, or else records the error.
+    fn apply(&mut self, rules: Result<(Vec<(usize, Check)>, Scoring)>) -> Option<Scoring> {
         let (checks, scoring) =
             rules.map_err(|error| self.config.error.get_or_insert(error)).ok()?;
-        for (index, check) in indices.zip(checks) {
+        for (index, check) in checks {
             self.cases[index].check = Some(check);
         }
         Some(scoring)
     }
 
-    /// Puts everything in natural order, and makes one scoring of those of the set's problems.
-    fn sort(&mut self, mut scorings: Vec<Scoring>) {
+    /// Puts everything in natural order, and joins the scorings of the set's problems.
+    fn finish(&mut self, mut scorings: Vec<Scoring>) {
         let mut cases: Vec<(usize, Case)> = self.cases.drain(..).enumerate().collect();
         natural::sort(&mut cases, |(_, case)| case.path.as_os_str().as_encoded_bytes());
-        let unconfigured = cases.iter().filter(|(_, case)| case.check.is_none());
-        let unconfigured: Vec<usize> = unconfigured.map(|&(index, _)| index).collect();
-        if !unconfigured.is_empty() {
-            scorings.push(Scoring::pass_fail(unconfigured));
-        }
         let mut new_indices = vec![0; cases.len()];
+        let mut unconfigured = Vec::new();
         for (old_index, case) in cases {
+            if case.check.is_none() {
+                unconfigured.push(old_index);
+            }
             new_indices[old_index] = self.cases.len();
             self.cases.push(case);
         }
-        self.scoring = Scoring::of_parts(scorings);
+        if !unconfigured.is_empty() {
+            scorings.push(Scoring::pass_fail(unconfigured));
+        }
+        self.scoring = Scoring::join(scorings);
         self.scoring.root.renumber(&new_indices);
-        natural::sort(&mut self.flaws, |flaw| flaw.name.as_bytes());
         natural::sort(&mut self.passed_over, |name| name.as_bytes());
+        natural::sort(&mut self.flaws, |flaw| flaw.name.as_bytes());
+        if self.cases.is_empty() {
+            self.add_flaw(&self.path.clone(), Cause::NoCases);
+        }
     }
 
-    fn pass_over(&mut self, prefix: &Path, path: &Path) {
-        self.passed_over
-            .extend(names::resembles_test_data(path).then(|| escape::path(&prefix.join(path))));
+    /// Records that the file `path` in the folder `prefix` is in no case.
+    fn skip_file(&mut self, prefix: &Path, path: &Path) {
+        if pairing::resembles_test_data(path) {
+            self.passed_over.push(escape::path(&prefix.join(path)));
+        }
     }
 
-    fn flaw(&mut self, path: &Path, cause: Cause) {
+    fn add_flaw(&mut self, path: &Path, cause: Cause) {
         self.flaws.push(Flaw { name: escape::path(path), cause });
     }
 }
 
 impl Case {
     fn new(path: PathBuf, input: Location, answer: Answer) -> Self {
-        Self { path, input, answer, check: None, line_ends: LineEnds::Kept }
-    }
-
-    /// The input, as a program gets it.
-    pub fn read_input(&self) -> Result<Vec<u8>> {
-        Ok(self.with_line_ends(self.input.read()?))
-    }
-
-    /// Its stored answer, as the set's own judge has it.
-    pub fn read_answer(&self, answer: &Location) -> Result<Vec<u8>> {
-        if self.line_ends == LineEnds::Binary {
-            return answer.read();
-        }
-        Ok(self.with_line_ends(read_text(answer)?))
-    }
-
-    fn with_line_ends(&self, mut text: Vec<u8>) -> Vec<u8> {
-        if self.line_ends == LineEnds::Normalized {
-            let mut before = 0;
-            text.retain_mut(|byte| {
-                let ends_crlf = (before, *byte) == (b'\r', b'\n');
-                before = *byte;
-                if *byte == b'\r' {
-                    *byte = b'\n';
-                }
-                !ends_crlf
-            });
-            if text.last().is_some_and(|&last| last != b'\n') {
-                text.push(b'\n');
-            }
-        }
-        text
+        Self { path, input, answer, check: None, text_mode: TextMode::Text }
     }
 
     pub fn name(&self) -> String {
         escape::path(&self.path)
     }
+
+    /// The input, as a program gets it.
+    pub fn read_input(&self) -> Result<Vec<u8>> {
+        match self.text_mode {
+            TextMode::Binary | TextMode::Text => self.input.read(),
+            TextMode::Normalized => self.input.read().map(normalize_line_ends),
+        }
+    }
+
+    /// The case's stored `answer`, as the set's judge reads it.
+    pub fn read_answer(&self, answer: &Location) -> Result<Vec<u8>> {
+        match self.text_mode {
+            TextMode::Binary => answer.read(),
+            TextMode::Text => read_text(answer),
+            TextMode::Normalized => read_text(answer).map(normalize_line_ends),
+        }
+    }
+}
+
+fn normalize_line_ends(mut text: Vec<u8>) -> Vec<u8> {
+    let mut previous = 0;
+    text.retain_mut(|byte| {
+        let ends_crlf = previous == b'\r' && *byte == b'\n';
+        previous = *byte;
+        if *byte == b'\r' {
+            *byte = b'\n';
+        }
+        !ends_crlf
+    });
+    if text.last().is_some_and(|&last| last != b'\n') {
+        text.push(b'\n');
+    }
+    text
 }

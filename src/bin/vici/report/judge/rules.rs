@@ -1,4 +1,4 @@
-//! Which rules a judging goes by, and which of the set's it does not.
+//! The messages on stderr about the rules in use, and about those that are not followed.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -7,12 +7,17 @@ use vici::escape;
 
 use crate::judge::rules::{Rules, TimeSource};
 use crate::judge::set::Set;
-use crate::judge::set::config::{Check, Requirement, Timing};
+use crate::judge::set::config::{Check, Format, Requirement, Timing};
 use crate::status::say;
 
-/// Says nothing of a set that has no rules of its own, and asks for none.
+/// Names the set's rules, if it has any, and warns of each that is not followed.
 pub fn announce(set: &Set, rules: &Rules) {
     if let Some(format) = rules.format {
+        let format = match format {
+            Format::KattisLegacy => "Kattis (legacy)",
+            Format::Kattis2025 => "Kattis (2025-09)",
+            Format::Dmoj => "DMOJ",
+        };
         let seconds = rules.time_limit.as_secs_f64();
         let time = match rules.time_source {
             TimeSource::Given => format!("time limit {seconds} s"),
@@ -20,13 +25,12 @@ pub fn announce(set: &Set, rules: &Rules) {
             TimeSource::Derived(_) => "time limit from the accepted submissions".into(),
         };
         let memory = match rules.memory_limit {
-            Some(bytes) if bytes.is_multiple_of(1 << 20) => {
-                format!("memory limit {} MiB", bytes >> 20)
-            }
+            Some(bytes) if bytes % (1 << 20) == 0 => format!("memory limit {} MiB", bytes >> 20),
             Some(bytes) => format!("memory limit {} MB", bytes as f64 / 1e6),
             None => "no memory limit".into(),
         };
-        let (name, format, checks) = (escape::path(&set.path), format.name(), checks(rules));
+        let name = escape::path(&set.path);
+        let checks = describe_checks(&rules.checks);
         say(format_args!("{name}: rules of {format}: {checks}; {time}; {memory}"));
     }
     warn_of_unmet(set, &rules.unmet);
@@ -38,21 +42,18 @@ pub fn warn_of_unmet(set: &Set, unmet: &BTreeSet<Requirement>) {
     }
 }
 
-/// How a package's time limit came about.
+/// Explains a time limit that was derived from the accepted submissions.
 pub fn derivation(limit: Duration, slowest: Option<Duration>, timing: Timing) -> String {
-    let reason = match slowest {
-        Some(slowest) => format!(
-            "{} times the slowest accepted run, {:.3} s, rounded up",
-            timing.multiplier,
-            slowest.as_secs_f64()
-        ),
+    let multiplier = timing.multiplier;
+    let reason = match slowest.as_ref().map(Duration::as_secs_f64) {
+        Some(run) => format!("{multiplier} times the slowest accepted run, {run:.3} s, rounded up"),
         None => "vici's default, as no accepted submission could be timed".into(),
     };
     format!("time limit {} s: {reason}", limit.as_secs_f64())
 }
 
-fn checks(rules: &Rules) -> String {
-    let kinds: BTreeSet<String> = rules.checks.iter().map(check).collect();
+fn describe_checks(checks: &[Check]) -> String {
+    let kinds: BTreeSet<String> = checks.iter().map(describe_check).collect();
     match Vec::from_iter(kinds).as_slice() {
         [] => "no cases".into(),
         [only] => only.clone(),
@@ -61,7 +62,7 @@ fn checks(rules: &Rules) -> String {
     }
 }
 
-fn check(check: &Check) -> String {
+fn describe_check(check: &Check) -> String {
     let paths = check.checkers.iter().map(|checker| escape::path(checker.sources.path()));
     match paths.reduce(|all, next| format!("{all} and {next}")) {
         Some(paths) => format!("checked by {paths}"),

@@ -1,192 +1,206 @@
-//! The cases that a DMOJ `init.yml` lists.
+//! Finds the cases of each DMOJ problem from its `init.yml`.
 
-mod keys;
 mod patterns;
 mod rules;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use keys::Keys;
-use patterns::Position;
+use patterns::CaseNumber;
+use rules::CaseSettings;
 
-use super::config::{Format, Requirement};
-use super::tree::{Tree, resolve};
+use super::config::{Config, Format, Requirement};
+use super::tree::{Tree, TreeFile, resolve};
 use super::yaml::Node;
-use super::{Answer, Case, Cause, Set, archive, names};
+use super::{Answer, Case, Cause, Set, archive, pairing};
 use crate::judge::scoring::Scoring;
 use crate::judge::{Error, Result};
 
 pub const CONFIG: &str = "init.yml";
 
-struct Listed<'a> {
+/// The names that an `init.yml` gives for a case. The files may not exist.
+struct CaseNames {
     input: PathBuf,
     answer: Option<PathBuf>,
-    keys: Keys<'a>,
 }
 
-/// Adds the cases of every `init.yml` to `set`, and removes the files it speaks for from `tree`.
-/// Returns the scoring of each.
-pub fn take_listed(tree: &mut Tree, set: &mut Set) -> Result<Vec<Scoring>> {
-    let folders: HashSet<_> = tree.named(CONFIG).map(|(folder, _)| folder.to_owned()).collect();
-    let mut problems = BTreeMap::<_, Tree>::new();
-    for (path, file) in std::mem::take(&mut tree.files) {
-        // An inner folder takes its files before the one around it does.
-        match path.ancestors().find_map(|folder| folders.get(folder)) {
-            Some(folder) => {
-                let inside = path.strip_prefix(folder).unwrap_or(&path).to_owned();
-                let problem = problems.entry(folder).or_insert_with(|| tree.empty_below(folder));
-                problem.files.insert(inside, file)
-            }
-            None => tree.files.insert(path, file),
-        };
-    }
-    let scorings = problems.iter().map(|(folder, beside)| add_problem(beside, folder, set));
-    scorings.filter_map(Result::transpose).collect()
-}
-
-fn add_problem(beside: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Scoring>> {
-    let Some(file) = beside.files.get(Path::new(CONFIG)) else { return Ok(None) };
-    let refuse = |cause: String| Error::at(file.path(), cause);
-    let config = Node::read_without_aliases(file)?;
-    set.config.add_problem(Format::Dmoj);
-    for key in config.keys() {
-        match key {
-            "interactive" => _ = set.config.requirements.insert(Requirement::Interaction),
-            "custom_judge" | "signature_grader" => {
-                set.config.requirements.insert(Requirement::Grader);
-            }
-            _ if key.ends_with('+') => {
-                let cause = format!("the key \"{key}\" holds Python, which vici does not run");
-                return Err(refuse(cause));
-            }
-            _ => {}
-        }
-    }
-    let zip = config.text("archive").map(|name| {
-        let zip = resolve(name.as_ref()).and_then(|name| beside.files.get_key_value(&name));
-        zip.ok_or_else(|| refuse(format!("the archive {name} is not beside it")))
+/// Adds the cases of every `init.yml` to `set`, and removes the files of its folder from `files`.
+/// Returns the scoring of each problem.
+pub fn add_problems(tree: &Tree, files: &mut Vec<TreeFile>, set: &mut Set) -> Result<Vec<Scoring>> {
+    let configs = files.iter().filter(|(path, _)| path.ends_with(CONFIG));
+    let folders: HashSet<&Path> = configs.filter_map(|&(path, _)| path.parent()).collect();
+    let mut problems = BTreeMap::new();
+    files.retain(|&(path, file)| {
+        // A file belongs to the innermost problem.
+        let Some(folder) = path.ancestors().find(|dir| folders.contains(dir)) else { return true };
+        let problem = problems.entry(folder).or_insert_with(|| tree.empty_below(folder));
+        problem.files.insert(path.strip_prefix(folder).unwrap_or(path).to_owned(), file.clone());
+        false
     });
-    let zip = zip.transpose()?;
-    let archive = zip.map(|(_, zip)| archive::open(zip)).transpose()?;
-
-    let (keys, data) = (Keys::default().within(&config), archive.as_ref().unwrap_or(beside));
-    let mut named: HashSet<PathBuf> = zip.iter().map(|&(name, _)| name.clone()).collect();
-    let mut listed = Vec::new();
-    if let Some(cases) = config.get("pretest_test_cases") {
-        let mut keys = keys.clone();
-        keys.is_pretest = true;
-        list(cases, &keys, &mut listed).map_err(refuse)?;
+    let mut scorings = Vec::new();
+    for (folder, problem) in problems {
+        scorings.extend(add_problem(&problem, folder, set)?);
     }
-    let first_item = listed.last().map_or(0, |case| case.keys.item + 1);
-    let case_points = config.get("test_cases.case_points");
-    let mut members = Vec::new();
-    match config.get("test_cases") {
-        Some(formats) if patterns::KEYS.iter().any(|(key, _)| formats.text(key).is_some()) => {
+    Ok(scorings)
+}
+
+/// `prefix` is the problem's folder in the set.
+fn add_problem(problem: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Scoring>> {
+    let Some((_, file)) = problem.get(CONFIG) else { return Ok(None) };
+    let fail = |cause: String| Error::at(file.path(), cause);
+    // A few aliases could expand to more cases than memory holds, so none is allowed.
+    let yaml = Node::parse(file, 0)?;
+    set.config.format = Some(Format::Dmoj);
+    check_keys(&yaml, &mut set.config).map_err(fail)?;
+
+    // The files that the problem names. The others are reported as skipped.
+    let mut used = HashSet::new();
+    let mut archive = None;
+    if let Some(name) = yaml["archive"].as_text() {
+        let missing = || fail(format!("the archive {name} is not beside it"));
+        let (path, zip) = problem.get(name).ok_or_else(missing)?;
+        used.insert(path.clone());
+        archive = Some(archive::open(zip)?);
+    }
+    let data = archive.as_ref().unwrap_or(problem);
+
+    let settings = CaseSettings::default().with(&yaml);
+    let mut listed = Vec::new();
+    if let Some(list) = yaml.get("pretest_test_cases") {
+        let mut pretests = settings.clone();
+        pretests.is_pretest = true;
+        read_list(list, &pretests, &mut listed).map_err(fail)?;
+    }
+    let first_group = next_group(&listed);
+    let mut cases = Vec::new();
+    match yaml.get("test_cases") {
+        Some(formats) if patterns::has_format(formats) => {
             let mut found = Vec::new();
-            for (position, [input, answer]) in patterns::pair(formats, data).map_err(refuse)? {
+            for (number, [input, answer]) in patterns::pair(formats, data).map_err(fail)? {
                 if let Some(input) = input {
-                    found.push((position, (input, answer)));
-                } else if let Some(lone) = answer {
-                    set.flaw(&prefix.join(&lone), Cause::LoneAnswer);
-                    named.insert(lone);
+                    found.push((number, CaseNames { input, answer }));
+                } else if let Some(answer) = answer {
+                    set.add_flaw(&prefix.join(&answer), Cause::LoneAnswer);
+                    used.insert(answer);
                 }
             }
-            let found = patterns::arrange(found, &keys, first_item, case_points);
-            let case = |((input, answer), keys)| Listed { input, answer, keys };
-            listed.extend(found.into_iter().map(case));
+            listed.extend(patterns::assign_groups(found, &settings, first_group));
         }
-        // DMOJ then goes by the files' names too.
         None | Some(Node::Map(_)) => {
-            let first = set.cases.len();
-            let mut data = data.clone();
-            // In an archive, it takes only those with a number.
-            if archive.is_some() && data.files.keys().any(|name| patterns::has_number(name)) {
-                for name in data.files.keys().filter(|name| !patterns::has_number(name)) {
-                    set.pass_over(prefix, name);
-                }
-                data.files.retain(|name, _| patterns::has_number(name));
-            }
-            names::pair(&data, prefix, set);
-            let mut found = Vec::new();
-            for (index, case) in set.cases.iter_mut().enumerate().skip(first) {
-                case.line_ends = keys.line_ends();
-                let name = case.path.strip_prefix(prefix).unwrap_or(&case.path);
-                found.push((Position::of_usual_name(name), index));
-            }
-            members = patterns::arrange(found, &keys, first_item, case_points);
+            let found = pair_by_name(data, archive.is_some(), prefix, set);
+            cases = patterns::assign_groups(found, &settings, first_group);
         }
-        Some(cases) => list(cases, &keys, &mut listed).map_err(refuse)?,
+        Some(list) => read_list(list, &settings, &mut listed).map_err(fail)?,
     }
     if !listed.is_empty() {
-        let names = listed.iter().flat_map(|case| case.answer.iter().chain([&case.input]));
-        named.extend(names.filter_map(|name| resolve(name)));
-        let files = [beside].into_iter().chain(&archive).flat_map(|tree| tree.files.keys());
-        files.filter(|&path| !named.contains(path)).for_each(|path| set.pass_over(prefix, path));
+        let names = listed.iter().flat_map(|(names, _)| names.answer.iter().chain([&names.input]));
+        used.extend(names.filter_map(|name| resolve(name)));
+        let files = [problem].into_iter().chain(&archive).flat_map(|tree| tree.files.keys());
+        files.filter(|&path| !used.contains(path)).for_each(|path| set.skip_file(prefix, path));
     }
-    for listed in listed {
-        match listed.find(beside, archive.as_ref(), prefix) {
-            Ok(case) => {
-                members.push((set.cases.len(), listed.keys));
-                set.cases.push(case);
-            }
-            Err((name, cause)) => set.flaw(&prefix.join(name), cause),
+    for (names, settings) in listed {
+        match find_case(&names, problem, data, prefix) {
+            Ok(case) => cases.push((case, settings)),
+            Err((name, cause)) => set.add_flaw(&prefix.join(name), cause),
         }
     }
-    members.sort_by_key(|(_, keys)| keys.item);
-    let rules = rules::read(beside, &members, &mut set.config).map_err(refuse);
-    Ok(set.apply(members.iter().map(|&(index, _)| index), rules))
+
+    let mut indexed = Vec::new();
+    for (case, settings) in cases {
+        let text_mode = settings.text_mode();
+        indexed.push((set.cases.len(), settings));
+        set.cases.push(Case { text_mode, ..case });
+    }
+    indexed.sort_by_key(|(_, settings)| settings.group);
+    let rules = rules::read(problem, &indexed, &mut set.config);
+    Ok(set.apply(rules.map_err(fail)))
 }
 
-fn list<'a>(
-    cases: &'a Node,
-    around: &Keys<'a>,
-    listed: &mut Vec<Listed<'a>>,
+/// Looks at any depth for the keys that make DMOJ run code.
+fn check_keys(node: &Node, config: &mut Config) -> Result<(), String> {
+    if let Node::List(items) = node {
+        return items.iter().try_for_each(|item| check_keys(item, config));
+    }
+    for (key, value) in node.pairs() {
+        if key == "interactive" {
+            config.requirements.insert(Requirement::Interaction);
+        } else if key == "custom_judge" || key == "signature_grader" {
+            config.requirements.insert(Requirement::Grader);
+        } else if key.ends_with('+') {
+            return Err(format!("the key \"{key}\" holds Python, which vici does not run"));
+        }
+        check_keys(value, config)?;
+    }
+    Ok(())
+}
+
+fn next_group(listed: &[(CaseNames, CaseSettings)]) -> usize {
+    listed.last().map_or(0, |(_, settings)| settings.group + 1)
+}
+
+fn read_list<'a>(
+    list: &'a Node,
+    outer: &CaseSettings<'a>,
+    listed: &mut Vec<(CaseNames, CaseSettings<'a>)>,
 ) -> Result<(), String> {
-    let Node::List(cases) = cases else {
+    let Node::List(items) = list else {
         return Err("expected a list of cases under test_cases or batched".into());
     };
-    for case in cases {
-        let mut keys = around.within(case);
-        if !around.is_batched {
-            keys.item = listed.last().map_or(0, |case| case.keys.item + 1);
+    for item in items {
+        let mut settings = outer.with(item);
+        if !outer.is_batched {
+            settings.group = next_group(listed);
         }
-        match (case.get("batched"), keys.text("in")) {
-            (Some(batch), _) => list(batch, &keys, listed)?,
-            (None, Some(input)) => {
-                let answer = keys.text("out").map(PathBuf::from);
-                listed.push(Listed { input: input.into(), answer, keys });
-            }
-            (None, None) => {
-                let number = listed.len() + 1;
-                return Err(format!(
-                    "case {number} has no \"in\" file, and vici runs no generator"
-                ));
-            }
+        if let Some(batch) = item.get("batched") {
+            read_list(batch, &settings, listed)?;
+        } else if let Some(input) = settings.text("in") {
+            let answer = settings.text("out").map(PathBuf::from);
+            listed.push((CaseNames { input: input.into(), answer }, settings));
+        } else {
+            let number = listed.len() + 1;
+            return Err(format!("case {number} has no \"in\" file, and vici runs no generator"));
         }
     }
     Ok(())
 }
 
-impl Listed<'_> {
-    /// The case, or the name that keeps it from being one.
-    fn find(
-        &self,
-        beside: &Tree,
-        archive: Option<&Tree>,
-        prefix: &Path,
-    ) -> Result<Case, (PathBuf, Cause)> {
-        let inside = |name: &PathBuf| resolve(name).ok_or((name.clone(), Cause::ListedOutside));
-        let (name, answer) = (inside(&self.input)?, self.answer.as_ref().map(inside).transpose()?);
-        // As in DMOJ, a file beside the configuration hides one in the archive.
-        let file =
-            |name: &Path| beside.files.get(name).or_else(|| archive?.files.get(name)).cloned();
-        let Some(input) = file(&name) else { return Err((name, Cause::ListedInVain)) };
-        let answer = answer.as_deref().and_then(file).map(Answer::Stored).unwrap_or_else(|| {
-            let folder = beside.on_disk().filter(|_| archive.is_none());
-            Answer::Missing(folder.zip(answer).map(|(folder, name)| folder.join(name)))
-        });
-        let line_ends = self.keys.line_ends();
-        Ok(Case { line_ends, ..Case::new(prefix.join(name), input, answer) })
+/// The cases of a problem that gives no list and no pattern.
+fn pair_by_name(
+    data: &Tree,
+    is_zip: bool,
+    prefix: &Path,
+    set: &mut Set,
+) -> Vec<(CaseNumber, Case)> {
+    let mut files = Vec::from_iter(&data.files);
+    // In an archive, DMOJ takes only the files that have a number.
+    let has_number =
+        |(path, _): &TreeFile| path.to_string_lossy().contains(|c: char| c.is_ascii_digit());
+    if is_zip && files.iter().any(has_number) {
+        for (path, _) in files.extract_if(.., |file| !has_number(file)) {
+            set.skip_file(prefix, path);
+        }
     }
+    let number = |path: &Path| CaseNumber::from_path(path.strip_prefix(prefix).unwrap_or(path));
+    let cases = pairing::pair(data, &files, prefix, set);
+    cases.into_iter().map(|case| (number(&case.path), case)).collect()
+}
+
+/// An error has the name that is at fault.
+fn find_case(
+    names: &CaseNames,
+    problem: &Tree,
+    data: &Tree,
+    prefix: &Path,
+) -> Result<Case, (PathBuf, Cause)> {
+    let resolved = |name: &PathBuf| resolve(name).ok_or((name.clone(), Cause::OutsideFolder));
+    let input_path = resolved(&names.input)?;
+    let answer_path = names.answer.as_ref().map(resolved).transpose()?;
+    // As in DMOJ, a file beside `init.yml` hides one in the archive.
+    let find = |path: &Path| problem.files.get(path).or_else(|| data.files.get(path)).cloned();
+    let Some(input) = find(&input_path) else { return Err((input_path, Cause::MissingInput)) };
+    let answer = match answer_path.as_deref().and_then(find) {
+        Some(answer) => Answer::Stored(answer),
+        None => Answer::Missing(data.on_disk().zip(answer_path).map(|(dir, path)| dir.join(path))),
+    };
+    Ok(Case::new(prefix.join(input_path), input, answer))
 }

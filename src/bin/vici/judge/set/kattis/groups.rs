@@ -1,143 +1,134 @@
-//! A Kattis package's test data groups: their flags and their scores.
+//! Reads the flags and the scores of a Kattis package's test data groups.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{DATA, Member, SAMPLE, SECRET};
 use crate::judge::scoring::{Aggregation, Group, Item, Scoring, VerdictMode};
 use crate::judge::set::config::{Config, Format};
-use crate::judge::set::tree::Tree;
-use crate::judge::set::yaml::{Node, POINTS};
+use crate::judge::set::tree::{Tree, has_extension};
+use crate::judge::set::yaml::{NULL, Node, POINTS};
 use crate::judge::{Error, Result};
+
+pub const DATA: &str = "data";
+pub const SAMPLE: &str = "data/sample";
+pub const SECRET: &str = "data/secret";
 
 const LEGACY_CONFIG: &str = "testdata.yaml";
 const CONFIG: &str = "test_group.yaml";
 pub const GROUP_CONFIGS: [&str; 2] = [LEGACY_CONFIG, CONFIG];
 
+const UNSUPPORTED_SCORING_KEYS: [&str; 2] = ["scoring", "static_validation_score"];
 /// Groups are scored by recursion.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
-pub struct Groups<'a> {
+/// A case's index in the set, and the path of its input inside the package.
+pub type PackageCase = (usize, PathBuf);
+
+pub struct GroupSettings<'a> {
     package: &'a Tree,
     /// The drafts of 2025-09 still had the legacy files, and problemtools reads those.
     is_legacy: bool,
-    /// Each file with its path, by the folder or the input that it speaks for.
-    settings: BTreeMap<PathBuf, (Node, &'a Path)>,
+    /// Each YAML file with its path, by the folder or the input that it configures.
+    files: BTreeMap<PathBuf, (Node, &'a Path)>,
 }
 
-impl<'a> Groups<'a> {
+impl<'a> GroupSettings<'a> {
     pub fn read(package: &'a Tree, format: Format, config: &mut Config) -> Result<Self> {
-        let has = |name| package.named(name).next().is_some();
+        let has = |name| package.files_named(name).next().is_some();
         let is_legacy = format == Format::KattisLegacy || (has(LEGACY_CONFIG) && !has(CONFIG));
-        let own_config = if is_legacy { LEGACY_CONFIG } else { CONFIG };
-        let mut settings = BTreeMap::new();
-        for (path, file) in package.files.iter().filter(|(path, _)| path.starts_with(DATA)) {
-            if path.extension().is_none_or(|end| end != "yaml") {
-                continue;
-            }
+        let mut files = BTreeMap::new();
+        let is_yaml = |path: &Path| path.starts_with(DATA) && has_extension(path, &["yaml"]);
+        for (path, file) in package.files.iter().filter(|(path, _)| is_yaml(path)) {
             let input = path.with_extension("in");
-            let subject = if path.ends_with(own_config) {
+            let subject = if path.ends_with(if is_legacy { LEGACY_CONFIG } else { CONFIG }) {
                 path.parent().unwrap_or(path).to_owned()
-            } else if format != Format::KattisLegacy && package.has(&input) {
+            } else if format != Format::KattisLegacy && package.contains(&input) {
                 input
             } else {
-                let other = GROUP_CONFIGS.iter().find(|name| path.ends_with(name));
-                other.inspect(|name| config.cannot_follow(&format!("{name} in this format")));
+                if let Some(name) = GROUP_CONFIGS.iter().find(|name| path.ends_with(name)) {
+                    config.add_unsupported(&format!("{name} in this format"));
+                }
                 continue;
             };
-            let node = Node::read(file)?;
-            if node.get("args").is_some_and(|args| !args.words().is_empty()) {
-                config.cannot_follow("args for the submission");
+            let yaml = Node::read(file)?;
+            if !yaml["args"].words().is_empty() {
+                config.add_unsupported("args for the submission");
             }
-            if node.get("output_validator_flags.name").is_some() {
-                config.cannot_follow("output_validator_flags.name");
+            if yaml.get("output_validator_flags.name").is_some() {
+                config.add_unsupported("output_validator_flags.name");
             }
-            settings.insert(subject, (node, file.path()));
+            files.insert(subject, (yaml, file.path()));
         }
-        Ok(Self { package, is_legacy, settings })
+        Ok(Self { package, is_legacy, files })
     }
 
-    /// For the case with this input, and the file that gives them.
-    pub fn validator_args(&self, input: &Path) -> Option<(Vec<String>, &Path)> {
-        let keys =
-            ["output_validator_args", "output_validator_flags.flags", "output_validator_flags"];
-        let mut files = input.ancestors().filter_map(|subject| self.settings.get(subject));
-        files.find_map(|(node, path)| {
-            Some((keys.iter().find_map(|key| node.get(key))?.arguments(), *path))
-        })
+    /// The value of one of `keys` in the nearest file at or above `subject`, and that file's path.
+    pub fn inherited(&self, subject: &Path, keys: &[&str]) -> Option<(&Node, &Path)> {
+        let mut files = subject.ancestors().filter_map(|subject| self.files.get(subject));
+        files.find_map(|(yaml, path)| Some((keys.iter().find_map(|key| yaml.get(key))?, *path)))
     }
 
     pub fn scoring(
         &self,
-        cases: &[Member],
+        cases: &[PackageCase],
         mut gives_points: bool,
         config: &mut Config,
     ) -> Result<Scoring> {
         // As problemtools orders them.
         let mut cases = cases.to_vec();
         cases.sort_by_cached_key(|(_, input)| input.with_extension("ans"));
-        if let Some((_, input)) = cases.iter().find(|(_, input)| input.iter().count() > DEEPEST) {
+        if let Some((_, input)) = cases.iter().find(|(_, input)| input.iter().count() > MAX_DEPTH) {
             return Err(Error::at(&self.package.path.join(input), "its groups nest too deeply"));
         }
-        for (node, _) in self.settings.values() {
-            let keys = ["scoring", "static_validation_score"];
-            let key = keys.into_iter().find(|key| node.get(key).is_some());
-            let grader = node.has_word("grading", "custom").then_some("grading custom");
-            if let Some(rule) = key.or(grader) {
-                config.cannot_follow(rule);
-                gives_points = false;
-            }
+        for (yaml, _) in self.files.values() {
+            let rule = match UNSUPPORTED_SCORING_KEYS.iter().find(|key| yaml.get(key).is_some()) {
+                Some(key) => key,
+                None if yaml["grading"].has_word("custom") => "grading custom",
+                None => continue,
+            };
+            config.add_unsupported(rule);
+            gives_points = false;
         }
         let pass_fail = Scoring::pass_fail(indices(&cases));
-        if !cases.iter().all(|(_, input)| input.starts_with(DATA)) {
-            return Ok(pass_fail);
-        }
-        if self.is_legacy {
+        let all_in_data = cases.iter().all(|(_, input)| input.starts_with(DATA));
+        if all_in_data && self.is_legacy {
             let root = self.legacy_group(DATA.as_ref(), &cases)?;
-            let range = self.inherited(DATA.as_ref(), "range").map(|(node, _)| node);
-            let most = range.and_then(|node| node.get("range")?.words().last()?.parse().ok());
-            let most = most.filter(|most| POINTS.contains(most));
-            let max_points = gives_points.then(|| most.unwrap_or_else(|| root.full_points()));
+            let range = self.file(DATA.as_ref()).0["range"].words();
+            let max = range.last().and_then(|max| max.parse().ok());
+            let max = max.filter(|max| POINTS.contains(max));
+            let max_points = gives_points.then(|| max.unwrap_or_else(|| root.full_points()));
             return Ok(Scoring { root, max_points });
-        }
-        if !gives_points {
+        } else if !all_in_data || !gives_points {
             return Ok(pass_fail);
         }
         let (samples, secrets): (Vec<_>, Vec<_>) =
             cases.into_iter().partition(|(_, input)| input.starts_with(SAMPLE));
         let Some(secret) = self.group(SECRET.as_ref(), &secrets)? else {
-            config.cannot_follow("an unbounded max_score");
+            config.add_unsupported("an unbounded max_score");
             return Ok(pass_fail);
         };
         let name = self.package.path.join(SAMPLE);
-        let sample = Group { name, ..Group::of_cases(indices(&samples), 0.0) };
+        let sample = Group { name, ..Group::from_cases(indices(&samples), 0.0) };
         let max_points = self.max_score(SECRET.as_ref())?.unwrap_or_else(|| secret.full_points());
         let items = vec![Item::Group(sample), Item::Group(secret)];
         let root = Group { items, continues_after_failure: true, ..Group::default() };
         Ok(Scoring { root, max_points: Some(max_points) })
     }
 
-    /// The nearest file at or above `folder` that has `key`.
-    fn inherited(&self, folder: &Path, key: &str) -> Option<&(Node, &Path)> {
-        let mut files = folder.ancestors().filter_map(|folder| self.settings.get(folder));
-        files.find(|(node, _)| node.get(key).is_some())
+    /// The file of `folder` itself, with its path. Null if there is none.
+    fn file<'f>(&'f self, folder: &'f Path) -> (&'f Node, &'f Path) {
+        self.files.get(folder).map_or((&NULL, folder), |(yaml, path)| (yaml, path))
     }
 
-    fn legacy_group(&self, folder: &Path, cases: &[Member]) -> Result<Group> {
-        let words = |key| {
-            let value = self.inherited(folder, key).and_then(|(node, _)| node.get(key));
-            value.map(Node::words).unwrap_or_default()
+    fn legacy_group(&self, folder: &Path, cases: &[PackageCase]) -> Result<Group> {
+        let setting = |key| self.inherited(folder, &[key]).unwrap_or((&NULL, folder));
+        let words = |key| setting(key).0.words();
+        let score = |key| {
+            let (value, file) = setting(key);
+            value.as_number(key, POINTS).map_err(|cause| Error::at(file, cause))
         };
-        let score = |key| match self.inherited(folder, key) {
-            Some((node, path)) => node.number(key, POINTS).map_err(|cause| Error::at(path, cause)),
-            None => Ok(None),
-        };
-        let mut group = Group {
-            continues_after_failure: words("on_reject") == ["continue"],
-            verdict_mode: VerdictMode::WorstError,
-            ..Group::default()
-        };
-        // The default grader passes over any other flag.
+        let mut group = Group { verdict_mode: VerdictMode::WorstError, ..Group::default() };
+        group.continues_after_failure = words("on_reject") == ["continue"];
         for flag in words("grader_flags") {
             match flag {
                 "worst_error" | "no_errors" => group.verdict_mode = VerdictMode::WorstError,
@@ -149,40 +140,34 @@ impl<'a> Groups<'a> {
                 "max" => group.aggregation = Aggregation::Max,
                 "ignore_sample" => group.ignores_sample = folder == Path::new(DATA),
                 "accept_if_any_accepted" => group.accepts_if_any_accepted = true,
+                // The default grader ignores any other flag too.
                 _ => {}
             }
         }
         let accepted = score("accept_score")?.unwrap_or(1.0);
         let rejected = score("reject_score")?.unwrap_or(0.0);
         for (child, cases) in children(folder, cases) {
-            group.items.push(match cases {
-                &[(index, ref input), ..] if *input == child => {
-                    Item::Case { index, accepted, rejected }
-                }
-                _ => Item::Group(self.legacy_group(&child, cases)?),
-            });
+            if cases[0].1 == child {
+                group.items.push(Item::Case { index: cases[0].0, accepted, rejected });
+            } else {
+                group.items.push(Item::Group(self.legacy_group(&child, cases)?));
+            }
         }
         Ok(group)
     }
 
     /// `secret`, or a group in it, in the format 2025-09. `None` if its score has no bound.
-    fn group(&self, folder: &Path, cases: &[Member]) -> Result<Option<Group>> {
+    fn group(&self, folder: &Path, cases: &[PackageCase]) -> Result<Option<Group>> {
         let is_secret = folder == Path::new(SECRET);
-        let file = self.settings.get(folder);
-        let refuse = |cause: String| Error::at(file.map_or(folder, |(_, path)| path), cause);
+        let (yaml, file) = self.file(folder);
         let default_mode = if is_secret { "sum" } else { "pass-fail" };
-        let mode = file.and_then(|(node, _)| node.text("score_aggregation"));
-        let mode = mode.unwrap_or(default_mode);
-        let aggregation = match mode {
-            "sum" => Aggregation::Sum,
-            "min" | "pass-fail" => Aggregation::Min,
-            other => {
-                let expected = "expected pass-fail, sum or min";
-                return Err(refuse(format!("score_aggregation: {expected}, found \"{other}\"")));
-            }
-        };
+        let mode = yaml["score_aggregation"].as_text().unwrap_or(default_mode);
+        if !["pass-fail", "sum", "min"].contains(&mode) {
+            let cause = format!("expected pass-fail, sum or min, found \"{mode}\"");
+            return Err(Error::at(file, format!("score_aggregation: {cause}")));
+        }
         let has_groups = children(folder, cases)
-            .any(|(child, cases)| child != cases[0].1 && self.settings.contains_key(&child));
+            .any(|(child, cases)| child != cases[0].1 && self.files.contains_key(&child));
 
         let mut group = Group::default();
         if is_secret && has_groups && mode != "pass-fail" {
@@ -193,43 +178,42 @@ impl<'a> Groups<'a> {
         } else {
             let Some(max_score) = self.max_score(folder)? else { return Ok(None) };
             let shares = if mode == "sum" { cases.len() } else { 1 };
-            group = Group::of_cases(indices(cases), max_score / shares as f64);
+            group = Group::from_cases(indices(cases), max_score / shares as f64);
         }
-        let required = file.and_then(|(node, _)| node.get("require_pass"));
-        for name in required.map(Node::words).unwrap_or_default() {
+        for name in yaml["require_pass"].words() {
             let other = Path::new(DATA).join(name);
-            if other.as_path() >= folder || (name != "sample" && !self.package.has(&other)) {
-                return Err(refuse(format!("require_pass: {name} is no earlier group")));
+            if other.as_path() >= folder || (name != "sample" && !self.package.contains(&other)) {
+                return Err(Error::at(file, format!("require_pass: {name} is no earlier group")));
             }
             group.requires.push(self.package.path.join(other));
         }
-        let name = self.package.path.join(folder);
-        let continues_after_failure = mode == "sum" || has_groups;
-        Ok(Some(Group { name, aggregation, continues_after_failure, ..group }))
+        group.name = self.package.path.join(folder);
+        group.aggregation = if mode == "sum" { Aggregation::Sum } else { Aggregation::Min };
+        group.continues_after_failure = mode == "sum" || has_groups;
+        Ok(Some(group))
     }
 
     /// `None` if it is unbounded.
     fn max_score(&self, folder: &Path) -> Result<Option<f64>> {
-        let default = (folder == Path::new(SECRET)).then_some(100.0);
-        let Some((node, path)) = self.settings.get(folder) else { return Ok(default) };
-        if node.text("max_score") == Some("unbounded") {
+        let (yaml, file) = self.file(folder);
+        if yaml["max_score"].as_text() == Some("unbounded") {
             return Ok(None);
         }
-        let score = node.number("max_score", POINTS).map_err(|cause| Error::at(path, cause))?;
-        Ok(score.or(default))
+        let score = yaml.number("max_score", POINTS).map_err(|cause| Error::at(file, cause))?;
+        Ok(if folder == Path::new(SECRET) { score.or(Some(100.0)) } else { score })
     }
 }
 
-fn indices(cases: &[Member]) -> impl Iterator<Item = usize> {
+pub fn indices(cases: &[PackageCase]) -> impl Iterator<Item = usize> {
     cases.iter().map(|&(index, _)| index)
 }
 
 /// The inputs and the folders that lie directly in `folder`, each with its part of `cases`.
 fn children<'c>(
     folder: &Path,
-    cases: &'c [Member],
-) -> impl Iterator<Item = (PathBuf, &'c [Member])> {
+    cases: &'c [PackageCase],
+) -> impl Iterator<Item = (PathBuf, &'c [PackageCase])> {
     let depth = folder.iter().count() + 1;
-    let child = move |(_, input): &Member| input.iter().take(depth).collect::<PathBuf>();
+    let child = move |(_, input): &PackageCase| input.iter().take(depth).collect::<PathBuf>();
     cases.chunk_by(move |a, b| child(a) == child(b)).map(move |cases| (child(&cases[0]), cases))
 }
