@@ -14,7 +14,7 @@ const LINE_CHECKER_PY: &str = include_str!("../../../../data/judge/exact_lines.p
 const LINE_CHECKER_C: &str = include_str!("../../../../data/judge/exact_lines.c");
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub enum Layout {
+pub enum PackLayout {
     /// 01.in and 01.out
     #[default]
     Plain,
@@ -28,7 +28,7 @@ pub enum Layout {
 type PackFile = (String, Vec<u8>);
 
 /// Writes the set into `folder`, which must be empty or absent, and returns the number of cases.
-pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> Result<usize> {
+pub fn pack(problem: &dyn Problem, layout: PackLayout, seed: u64, folder: &Path) -> Result<usize> {
     let fail = |error: io::Error| Error::at(folder, error);
     match fs::read_dir(folder).map(|mut entries| entries.next()) {
         Ok(Some(_)) => return Err(Error::at(folder, "the destination is not empty")),
@@ -41,17 +41,17 @@ pub fn pack(problem: &dyn Problem, layout: Layout, seed: u64, folder: &Path) -> 
     for (input, number) in inputs.into_iter().zip(1..) {
         let answer = problem.solve(&input).map_err(|error| Error::at(folder, error))?;
         let (group, extension) = match layout {
-            Layout::Kattis if number <= problem.samples().len() => ("data/sample/", "ans"),
-            Layout::Kattis => ("data/secret/", "ans"),
-            Layout::Plain | Layout::Dmoj => ("", "out"),
+            PackLayout::Kattis if number <= problem.samples().len() => ("data/sample/", "ans"),
+            PackLayout::Kattis => ("data/secret/", "ans"),
+            PackLayout::Plain | PackLayout::Dmoj => ("", "out"),
         };
         files.push((format!("{group}{number:02}.in"), input));
         files.push((format!("{group}{number:02}.{extension}"), answer));
     }
     match layout {
-        Layout::Plain => {}
-        Layout::Dmoj => files = dmoj_files(problem, &files).map_err(fail)?,
-        Layout::Kattis => files.extend(kattis_files(problem)),
+        PackLayout::Plain => {}
+        PackLayout::Dmoj => files = dmoj_files(problem, &files).map_err(fail)?,
+        PackLayout::Kattis => files.extend(kattis_files(problem)),
     }
     write_all(folder, &files).map(|()| count)
 }

@@ -25,7 +25,7 @@ pub struct Scoring {
 }
 
 /// A case has its index in the set, and its points for either result.
-pub enum Item {
+pub enum GroupItem {
     Case { index: usize, accepted: f64, rejected: f64 },
     Group(Group),
 }
@@ -34,7 +34,7 @@ pub enum Item {
 #[derive(Default)]
 pub struct Group {
     pub name: PathBuf,
-    pub items: Vec<Item>,
+    pub items: Vec<GroupItem>,
     /// Earlier groups that must be accepted, or this one fails and earns nothing.
     pub requires: Vec<PathBuf>,
     pub continues_after_failure: bool,
@@ -84,7 +84,7 @@ impl Scoring {
     /// The scoring of a set with these problems. It has points if each of them has.
     pub fn join(parts: Vec<Self>) -> Self {
         let max_points: Option<f64> = parts.iter().map(|part| part.max_points).sum();
-        let items = parts.into_iter().map(|part| Item::Group(part.root)).collect();
+        let items = parts.into_iter().map(|part| GroupItem::Group(part.root)).collect();
         let continues_after_failure = max_points.is_some();
         let root = Group { items, continues_after_failure, ..Group::default() };
         Self { root, max_points: max_points.map(round) }
@@ -98,7 +98,7 @@ impl Scoring {
 
 impl Group {
     pub fn from_cases(cases: impl IntoIterator<Item = usize>, points_each: f64) -> Self {
-        let case = |index| Item::Case { index, accepted: points_each, rejected: 0.0 };
+        let case = |index| GroupItem::Case { index, accepted: points_each, rejected: 0.0 };
         Self { items: cases.into_iter().map(case).collect(), ..Self::default() }
     }
 
@@ -123,8 +123,8 @@ impl Group {
     pub fn renumber(&mut self, new_indices: &[usize]) {
         for item in &mut self.items {
             match item {
-                Item::Case { index, .. } => *index = new_indices[*index],
-                Item::Group(group) => group.renumber(new_indices),
+                GroupItem::Case { index, .. } => *index = new_indices[*index],
+                GroupItem::Group(group) => group.renumber(new_indices),
             }
         }
     }
@@ -139,12 +139,12 @@ impl Group {
         for item in &self.items {
             let mut ends_on_failure = !self.continues_after_failure;
             let score = match item {
-                &Item::Case { index, accepted, rejected } => {
+                &GroupItem::Case { index, accepted, rejected } => {
                     let failure = result(index).filter(|case| case.has_failed());
                     let earned = |case: &Judged| rejected + accepted * case.partial_credit;
                     Score { failure, points: failure.map_or(accepted, earned) }
                 }
-                Item::Group(group) => {
+                GroupItem::Group(group) => {
                     let unmet = group.requires.iter().find_map(|name| failed.get(name.as_path()));
                     let score = if let Some(&failure) = unmet {
                         Score { failure: Some(failure), points: 0.0 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use vici::escape;
 
 use crate::judge::Problem;
-use crate::judge::pack::{Layout, pack};
+use crate::judge::pack::{PackLayout, pack};
 use crate::status::{Result, Status, say};
 
 /// Write a strong test set of at most 60 valid cases, with their answers
@@ -23,7 +23,7 @@ pub struct Args {
 
     /// Which judge's files to write
     #[arg(long, value_enum, default_value_t)]
-    layout: Layout,
+    layout: PackLayout,
 
     /// Picks one of the possible sets
     #[arg(long, value_name = "S", default_value_t = 0)]

@@ -113,7 +113,7 @@ impl Set {
 
         let mut files = tree.test_data();
         let mut scorings = dmoj::add_problems(&tree, &mut files, &mut set)?;
-        files.retain(|(path, _)| packages.keeps(path, &mut set));
+        files.retain(|(path, _)| packages.filter_file(path, &mut set));
         let cases = pairing::pair(&tree, &files, Path::new(""), &mut set);
         scorings.extend(packages.add_cases(cases, &mut set));
         if set.config.format.is_none() {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::judge::compare::{Comparison, LINE_CHECKER, Split};
-use crate::judge::scoring::{Aggregation, Group, Item, Scoring};
+use crate::judge::scoring::{Aggregation, Group, GroupItem, Scoring};
 use crate::judge::set::config::{Check, CheckerSource, Config, Protocol};
 use crate::judge::set::yaml::{NULL, Node, POINTS};
 use crate::judge::set::{Sources, TextMode, Tree};
@@ -80,7 +80,7 @@ pub fn read(
             }
             let points = settings.points.unwrap_or(&NULL).as_number("points", POINTS)?;
             let accepted = if settings.is_pretest { 0.0 } else { points.unwrap_or(1.0) };
-            group.items.push(Item::Case { index, accepted, rejected: 0.0 });
+            group.items.push(GroupItem::Case { index, accepted, rejected: 0.0 });
 
             let mut check = read_check(problem, settings, config)?;
             let batch = if first.is_batched { batches.len() } else { 0 };
@@ -91,7 +91,7 @@ pub fn read(
         }
         // DMOJ stops at a failure in a group that is worth nothing, such as a sample.
         group.failure_ends_judging = group.full_points() == 0.0;
-        root.items.push(Item::Group(group));
+        root.items.push(GroupItem::Group(group));
     }
     Ok((checks, Scoring { max_points: Some(root.full_points()), root }))
 }

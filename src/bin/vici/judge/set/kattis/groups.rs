@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::judge::scoring::{Aggregation, Group, Item, Scoring, VerdictMode};
+use crate::judge::scoring::{Aggregation, Group, GroupItem, Scoring, VerdictMode};
 use crate::judge::set::config::{Config, Format};
 use crate::judge::set::tree::{Tree, has_extension};
 use crate::judge::set::yaml::{NULL, Node, POINTS};
@@ -110,7 +110,7 @@ impl<'a> GroupSettings<'a> {
         let name = self.package.path.join(SAMPLE);
         let sample = Group { name, ..Group::from_cases(indices(&samples), 0.0) };
         let max_points = self.max_score(SECRET.as_ref())?.unwrap_or_else(|| secret.full_points());
-        let items = vec![Item::Group(sample), Item::Group(secret)];
+        let items = vec![GroupItem::Group(sample), GroupItem::Group(secret)];
         let root = Group { items, continues_after_failure: true, ..Group::default() };
         Ok(Scoring { root, max_points: Some(max_points) })
     }
@@ -148,9 +148,9 @@ impl<'a> GroupSettings<'a> {
         let rejected = score("reject_score")?.unwrap_or(0.0);
         for (child, cases) in children(folder, cases) {
             if cases[0].1 == child {
-                group.items.push(Item::Case { index: cases[0].0, accepted, rejected });
+                group.items.push(GroupItem::Case { index: cases[0].0, accepted, rejected });
             } else {
-                group.items.push(Item::Group(self.legacy_group(&child, cases)?));
+                group.items.push(GroupItem::Group(self.legacy_group(&child, cases)?));
             }
         }
         Ok(group)
@@ -173,7 +173,7 @@ impl<'a> GroupSettings<'a> {
         if is_secret && has_groups && mode != "pass-fail" {
             for (child, cases) in children(folder, cases) {
                 let Some(child) = self.group(&child, cases)? else { return Ok(None) };
-                group.items.push(Item::Group(child));
+                group.items.push(GroupItem::Group(child));
             }
         } else {
             let Some(max_score) = self.max_score(folder)? else { return Ok(None) };

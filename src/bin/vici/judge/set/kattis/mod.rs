@@ -31,8 +31,8 @@ impl Packages {
         Self(packages)
     }
 
-    /// Whether a file of the set may be an input or an answer. If it is stray, `set` records that.
-    pub fn keeps(&self, path: &Path, set: &mut Set) -> bool {
+    /// Whether a file may be an input or an answer. One outside the tests is recorded as skipped.
+    pub fn filter_file(&self, path: &Path, set: &mut Set) -> bool {
         let Some((folder, relative)) = self.locate(path) else { return true };
         let package = &self.0[folder];
         if relative.starts_with(SAMPLE) || relative.starts_with(SECRET) {

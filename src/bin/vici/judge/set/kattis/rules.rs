@@ -90,11 +90,12 @@ pub fn read(
     let output_limit = limit("output")?.map(|mib| bytes(mib) as usize);
 
     let groups = GroupSettings::read(package, format, config)?;
+    let common_args = yaml["validator_flags"].arguments();
     let mut checks = Vec::new();
     for (index, input) in cases {
         let (case_args, file) =
             groups.inherited(input, &VALIDATOR_ARGS_KEYS).unwrap_or((&NULL, &path));
-        let args = [yaml["validator_flags"].arguments(), case_args.arguments()].concat();
+        let args = [&common_args[..], &case_args.arguments()].concat();
         let comparison = match &checkers[..] {
             [] if !is_custom => {
                 parse_flags(&args, config).map_err(|cause| Error::at(file, cause))?
