@@ -1,3 +1,5 @@
+//! Each kind of output, and what a failed run leaves of it.
+
 use std::fs;
 use std::io::Read;
 use std::os::fd::OwnedFd;

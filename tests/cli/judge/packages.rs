@@ -1,6 +1,6 @@
 //! A Kattis package's own submissions, against the folders that they are filed in.
 
-use crate::judge_support::{SHELL, fields, run_by_rules, scripted, zip};
+use super::support::{SHELL, fields, run_by_rules, scripted, zip};
 use crate::support::{Scratch, json};
 
 const GRADE: &str = "vici judge grade any --set s --languages l.toml --json";

@@ -1,6 +1,6 @@
 //! `judge grade`, on submissions in the shell's language.
 
-use crate::judge_support::SHELL;
+use super::support::SHELL;
 use crate::support::{DEFEAT, Scratch, TIE, json};
 
 const GRADE: &str = "vici judge grade conquest --set s --languages l.toml --time-limit 60";

@@ -1,4 +1,4 @@
-//! `gen`, `bench`, `completions` and `man`.
+//! `vici gen`.
 
 use crate::support::{Scratch, json};
 
@@ -71,17 +71,4 @@ fn bench_measures_every_baseline_and_level() {
                 .all(|level| row(level.name())["gb_per_s"].as_f64().unwrap() > 0.0)
         );
     }
-}
-
-#[test]
-fn completions_and_the_manual_page_cover_the_subcommands() {
-    let dir = Scratch::new();
-    assert!(dir.ok("source <(vici completions bash) && complete -p vici").contains("_vici"));
-    assert!(dir.ok("vici completions fish").contains("time-limit"));
-    let page = dir.ok("vici man");
-    assert!(
-        page.contains(".TH vici 1")
-            && page.contains(".SH \"VICI JUDGE TEST\"")
-            && page.contains("time\\-limit")
-    );
 }

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::judge_support::{run_by_rules, zip};
+use super::support::{run_by_rules, zip};
 use crate::support::{Scratch, TIE, has};
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! A set's own rules, under the problem `any`.
 
-use crate::judge_support::{fields, run_by_rules, zip};
+use super::support::{fields, run_by_rules, zip};
 use crate::support::{Scratch, json, utf16};
 
 const TEST: &str = "vici judge test any --set s --json";

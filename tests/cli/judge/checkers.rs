@@ -1,6 +1,6 @@
 //! A set's own checker, and the protocols of Kattis, DMOJ and testlib.
 
-use crate::judge_support::{SHELL, fields, run_by_rules, zip};
+use super::support::{SHELL, fields, run_by_rules, zip};
 use crate::support::{Scratch, has};
 
 const TEST: &str = "vici judge test any --time-limit 60 --languages l.toml --json";

@@ -1,3 +1,5 @@
+//! `vici caesar`.
+
 use crate::support::{Scratch, json, utf16};
 
 #[test]

@@ -1,6 +1,6 @@
 //! In-place runs that are cut short and then undone.
 
-use crate::in_place::{ALL, CLEAN, cut_short, finishes, starts};
+use super::in_place::{ALL, CLEAN, cut_short, finishes, starts};
 use crate::support::{Scratch, json};
 
 #[track_caller]

@@ -1,3 +1,5 @@
+//! `--shard`.
+
 use crate::support::{DEFEAT, Scratch, TIE, utf16};
 
 #[track_caller]

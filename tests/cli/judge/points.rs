@@ -1,6 +1,6 @@
 //! Points, from DMOJ's batches and Kattis's groups.
 
-use crate::judge_support::{SHELL, fields, scripted, zip};
+use super::support::{SHELL, fields, scripted, zip};
 use crate::support::{Scratch, json};
 
 const GRADE: &str = "vici judge grade any c --set s --languages l.toml --time-limit 60";

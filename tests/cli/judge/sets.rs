@@ -1,6 +1,6 @@
 //! `judge verify`, `validate` and `pack`, and the layouts that they read.
 
-use crate::judge_support::zip;
+use super::support::zip;
 use crate::support::{DEFEAT, Scratch, TIE, json, utf16};
 
 #[test]

@@ -1,6 +1,6 @@
-//! What a program meets while it runs: its input, its limits, and what befalls vici.
+//! What a program meets while it runs: its input, its limits, and the signals that vici gets.
 
-use crate::judge_support::{assert_dies, one_case};
+use super::support::{assert_dies, one_case};
 use crate::support::{Scratch, TIE, eventually, has, json};
 
 const TEST: &str = "vici judge test conquest --set s";

@@ -1,6 +1,6 @@
 //! Sources in each language, as programs and as functions.
 
-use crate::judge_support::{SHELL, one_case};
+use super::support::{SHELL, one_case};
 use crate::support::{Scratch, has, json, utf16};
 
 /// One batch with spaces at both ends, a blank line and a CRLF, so that each source runs once.

@@ -1,3 +1,5 @@
+//! `vici conquest`.
+
 use crate::support::{DEFEAT, Scratch, TIE, VICTORY, json, utf16};
 
 fn batch() -> String {

@@ -1,3 +1,5 @@
+//! Each kind of input: files, folders, pipes and devices.
+
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;

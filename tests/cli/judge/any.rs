@@ -1,6 +1,6 @@
 //! The problem `any`: tokens, a tolerance, or a checker.
 
-use crate::judge_support::{SHELL, run_by_rules};
+use super::support::{SHELL, run_by_rules};
 use crate::support::{Scratch, has, json};
 
 const TEST: &str = "vici judge test any --set s --time-limit 60";

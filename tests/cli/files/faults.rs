@@ -17,7 +17,7 @@ use std::{fs, io, mem, thread};
 
 use vici::workload::Random;
 
-use crate::attributes::linux::{ACL, acl, get, set};
+use super::attributes::linux::{ACL, acl, get, set};
 use crate::support::{Scratch, VICI};
 
 #[rustfmt::skip]

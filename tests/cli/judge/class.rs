@@ -1,6 +1,6 @@
 //! A class as a learning platform exports it: a folder a student, and feedback for each.
 
-use crate::judge_support::{SHELL, fields, zip};
+use super::support::{SHELL, fields, zip};
 use crate::support::{Scratch, has};
 
 const GRADE: &str = "vici judge grade any --set s --languages l.toml --time-limit 60 --by-folder";

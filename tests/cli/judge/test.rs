@@ -2,7 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use crate::judge_support::{assert_dies, one_case};
+use super::support::{assert_dies, one_case};
 use crate::support::{Scratch, TIE, eventually, json};
 
 #[test]

@@ -1,3 +1,5 @@
+//! `vici crack`.
+
 use crate::support::Scratch;
 
 const PLAIN: &str = "The legions crossed the river before dawn.\n";

@@ -1,0 +1,15 @@
+//! Inputs, outputs and in-place runs, for every subcommand that has them.
+
+mod attributes;
+mod changes;
+mod compression;
+mod faults;
+mod in_place;
+mod inputs;
+mod live_folders;
+mod memory;
+mod outputs;
+mod parallel_decoding;
+mod shards;
+mod threads;
+mod undo;
