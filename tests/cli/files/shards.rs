@@ -63,3 +63,9 @@ fn what_cannot_be_split_is_refused_with_the_reason() {
     }
     assert_eq!(dir.read("f"), TIE);
 }
+
+#[test]
+fn a_dash_for_the_output_is_no_file_in_the_folder() {
+    let dir = Scratch::with(&[("1", "a"), ("2", "b")]);
+    assert_eq!(dir.ok("vici caesar 1 . --shard 2/2 -o -"), "c");
+}

@@ -197,3 +197,12 @@ fn fail_fast_stops_a_submission_once_its_outcome_is_settled() {
     }
     assert_eq!(dir.read("log1").lines().count(), 9);
 }
+
+#[test]
+fn a_case_that_is_gone_after_the_accepted_submissions_were_timed_is_an_error() {
+    let dir = package("", &["wrong_answer/WAA"]);
+    let last_case = dir.path("s/data/secret/3.in");
+    let remover = format!("read number; [ $number != 3 ] || rm '{}'; echo ok", last_case.display());
+    dir.write("s/submissions/accepted/a.sh", remover);
+    dir.fails(GRADE, "3.in");
+}

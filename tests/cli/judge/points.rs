@@ -194,6 +194,19 @@ fn fail_fast_skips_the_rest_of_a_batch_and_no_more() {
     assert_eq!(dir.read("log"), "1\n3\n4\n");
 }
 
+/// The second batch would end the judging, but for the first, whose failure comes in later.
+#[test]
+fn fail_fast_gives_no_points_for_a_case_that_it_skipped() {
+    let config = "test_cases:
+- {points: 10, batched: [{in: a.in, out: a.out}]}
+- {points: 0, dependencies: [1], batched: [{in: b.in, out: b.out}]}
+- {points: 90, batched: [{in: c.in, out: c.out}]}";
+    let dir = set(&[("init.yml", config)], &["a", "b", "c"], "out");
+    dir.write("c/a.sh", "read number; [ $number != 1 ] || sleep 1; echo wrong");
+    let ran = dir.run(&format!("{GRADE} --json --fail-fast -j2"));
+    assert_eq!(fields(&ran, &["verdict", "points"]), ["WA 0"]);
+}
+
 #[test]
 fn points_come_after_the_other_columns_and_only_from_a_whole_set() {
     let dir = set(&[("init.yml", "points: 2.5")], &["1", "2"], "out");

@@ -201,6 +201,7 @@ impl Plan {
         for folder in folders.iter().filter(|_| self.request.shard.is_some()) {
             let is_written = match &self.request.target {
                 Target::Shared(None) => false,
+                Target::Shared(Some(output)) if is_stdout(output) => false,
                 Target::Shared(Some(output)) | Target::Folder(output) => {
                     resolver.resolve(output)?.starts_with(resolver.resolve(folder)?)
                 }

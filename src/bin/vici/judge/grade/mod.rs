@@ -7,7 +7,7 @@ pub mod submissions;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub use report::{Report, Row};
@@ -54,7 +54,7 @@ pub fn grade(
     let mut grader = Grader {
         set,
         states: submissions.iter().map(state).collect(),
-        notes: set.cases.iter().map(|_| OnceLock::new()).collect(),
+        notes: set.cases.iter().map(|_| Mutex::new(Ok(CaseNotes::default()))).collect(),
         has_read_error: AtomicBool::new(false),
         observe,
     };
@@ -62,11 +62,14 @@ pub fn grade(
         grader.derive_time_limit(referee, timing);
     }
     grader.run(referee, Pass::Judging);
+    while grader.states.iter().any(|state| grader.lacks_results(state)) {
+        grader.run(referee, Pass::Completing);
+    }
 
     let mut report = Report::new(referee.rules.time_limit);
     let mut total = 0;
-    for notes in grader.notes.into_iter().filter_map(OnceLock::into_inner) {
-        let notes = notes?;
+    for notes in grader.notes {
+        let notes = notes.into_inner().unwrap_or_else(PoisonError::into_inner)?;
         total += usize::from(notes.is_usable);
         report.warnings.extend(notes.warning);
         report.set_faults.extend(notes.fault);
@@ -123,8 +126,8 @@ pub fn grade(
 struct Grader<'a> {
     set: &'a Set,
     states: Vec<SubmissionState<'a>>,
-    /// By case.
-    notes: Vec<OnceLock<Result<CaseNotes>>>,
+    /// By case, from the last time that it was read.
+    notes: Vec<Mutex<Result<CaseNotes>>>,
     has_read_error: AtomicBool,
     observe: &'a (dyn Fn(GradeEvent) + Sync),
 }
@@ -135,6 +138,8 @@ enum Pass {
     Timing,
     /// Of the submissions that have not been timed.
     Judging,
+    /// Of the submissions that still lack results.
+    Completing,
 }
 
 /// Each has the index of a submission.
@@ -162,6 +167,7 @@ impl Grader<'_> {
         indices.retain(|&index| match pass {
             Pass::Timing => self.states[index].submission.expectation.label == "AC",
             Pass::Judging => self.states[index].slowest_run().is_none(),
+            Pass::Completing => self.lacks_results(&self.states[index]),
         });
         let runs = (0..self.set.cases.len()).flat_map(|case| {
             let loaded = Arc::new(OnceLock::new());
@@ -171,6 +177,7 @@ impl Grader<'_> {
         // With a task for each step, results would be committed in order, and every thread would soon
         // wait behind one slow run. So each thread gets one task, and takes steps from a queue.
         let queue = Mutex::new(steps.take_while(|_| !self.has_read_error.load(Relaxed)));
+        let total_steps = self.states.len() * (1 + self.set.cases.len());
         let work = |_| {
             for step in std::iter::from_fn(|| lock(&queue).next()) {
                 match step {
@@ -181,9 +188,7 @@ impl Grader<'_> {
                         }
                     }
                 }
-                (self.observe)(GradeEvent::StepDone(
-                    self.states.len() * (1 + self.set.cases.len()),
-                ));
+                (self.observe)(GradeEvent::StepDone(total_steps));
             }
         };
         let threads = 0..referee.options.thread_count();
@@ -203,8 +208,14 @@ impl Grader<'_> {
             Ok((case, notes)) => (case, Ok(notes)),
             Err(error) => (None, Err(error)),
         };
-        let notes = self.notes[index].get_or_init(|| notes);
         self.has_read_error.fetch_or(notes.is_err(), Relaxed);
+        *lock(&self.notes[index]) = notes;
         case
+    }
+
+    fn lacks_results(&self, state: &SubmissionState) -> bool {
+        let is_usable =
+            |index: usize| lock(&self.notes[index]).as_ref().is_ok_and(|notes| notes.is_usable);
+        !self.has_read_error.load(Relaxed) && state.missing_cases().into_iter().any(is_usable)
     }
 }

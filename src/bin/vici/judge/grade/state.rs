@@ -46,7 +46,7 @@ impl<'a> SubmissionState<'a> {
     pub fn run(&self, referee: &Referee, case: &Question) -> Option<(&Judged, Vec<u8>)> {
         let program = self.build(referee).as_ref().ok()?;
         let is_needed = self.needed.as_ref().is_none_or(|needed| lock(needed)[case.index]);
-        if !is_needed || case.index > self.last_case.load(Relaxed) {
+        if !is_needed || !self.is_pending(case.index) {
             return None;
         }
         let (result, stdout) = match referee.judge(program, case) {
@@ -66,6 +66,22 @@ impl<'a> SubmissionState<'a> {
             *needed = self.needed_cases();
         }
         Some((failure, stdout))
+    }
+
+    /// Whether the case has no result, and may still be run.
+    fn is_pending(&self, index: usize) -> bool {
+        self.results[index].get().is_none() && index <= self.last_case.load(Relaxed)
+    }
+
+    /// The cases that `--fail-fast` has skipped, and that later results have made necessary. A
+    /// failure that ends the judging no longer does so once a group that it depends on has failed.
+    pub fn missing_cases(&self) -> Vec<usize> {
+        let (Some(needed), Some(Ok(_))) = (&self.needed, self.program.get()) else {
+            return Vec::new();
+        };
+        let mut needed = lock(needed);
+        *needed = self.needed_cases();
+        (0..needed.len()).filter(|&index| needed[index] && self.is_pending(index)).collect()
     }
 
     pub fn stop_after(&self, index: usize) {
