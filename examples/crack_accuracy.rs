@@ -30,7 +30,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     writeln!(out, "letters\tlanguage given\tdetected\tsure\tright when sure")?;
     for length in [5, 10, 20] {
         let mut random = Random::new(0, length as u64);
-        let (mut given, mut detected, mut sure, mut sure_and_right) = (0, 0, 0, 0);
+        let mut given = 0;
+        let mut detected = 0;
+        let mut sure = 0;
+        let mut sure_and_right = 0;
         for _ in 0..TRIALS {
             let mut snippet = String::new();
             let mut at = random.range(0..=words.len() as u64 - 1) as usize;
@@ -38,7 +41,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 snippet.extend([words[at % words.len()], " "]);
                 at += 1;
             }
-            let (key, mut text) = (random.range(0..=25) as u8, snippet.into_bytes());
+            let key = random.range(0..=25) as u8;
+            let mut text = snippet.into_bytes();
             Shift::new(key.into()).apply(&mut text);
 
             given += u32::from(

@@ -144,7 +144,7 @@ pub(crate) fn line_ends<S: Simd>(simd: S, bytes: &[u8; 65]) -> u64 {
 ///
 /// Both give the same results, so tests count these steps to tell that the fast path ran.
 #[derive(Clone, Copy)]
-pub(crate) enum Slow {
+pub(crate) enum SlowPath {
     /// A line went to a scalar parser.
     Line,
     /// A Caesar case was shifted by a call of its own.
@@ -158,10 +158,10 @@ pub(crate) enum Slow {
 #[cfg(test)]
 thread_local!(static SLOW_STEPS: [std::cell::Cell<usize>; 4] = Default::default());
 
-impl Slow {
+impl SlowPath {
     /// Counts one step in a test, and does nothing elsewhere.
     #[inline(always)]
-    pub(crate) fn note(self) {
+    pub(crate) fn record(self) {
         #[cfg(test)]
         SLOW_STEPS.with(|steps| steps[self as usize].update(|count| count + 1));
     }

@@ -25,24 +25,24 @@ pub(crate) fn seeded(cases: u32) -> ProptestConfig {
 
 /// One way to run a job, at each SIMD level.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Way {
+pub(crate) struct RunConfig {
     pub(crate) threads: usize,
     pub(crate) chunk_size: usize,
     /// The input is a stream that gives at most this much at a time.
     pub(crate) reads: Option<usize>,
 }
 
-pub(crate) fn way() -> impl Strategy<Value = Way> {
+pub(crate) fn run_config() -> impl Strategy<Value = RunConfig> {
     let chunk_size = prop_oneof![1..40_usize, 40..600_usize, 600..20_000_usize];
     let reads = prop::option::of(prop_oneof![1..10_usize, 10..5000_usize]);
-    (1..=4_usize, chunk_size, reads).prop_map(|(threads, chunk_size, reads)| Way {
+    (1..=4_usize, chunk_size, reads).prop_map(|(threads, chunk_size, reads)| RunConfig {
         threads,
         chunk_size,
         reads,
     })
 }
 
-impl Way {
+impl RunConfig {
     pub(crate) fn options(self) -> impl Iterator<Item = Options> {
         let options = Options::new().threads(self.threads).chunk_size(self.chunk_size);
         SimdLevel::available().into_iter().map(move |level| options.clone().simd(level))
@@ -50,7 +50,7 @@ impl Way {
 
     pub(crate) fn input(self, bytes: &[u8]) -> Input<'_> {
         match self.reads {
-            Some(max_len) => Input::from_reader(Dribble(bytes, max_len)),
+            Some(max_len) => Input::from_reader(ShortReads(bytes, max_len)),
             None => Input::from_bytes(bytes),
         }
     }
@@ -63,9 +63,9 @@ impl Way {
 }
 
 /// Gives at most this many of its bytes at a time.
-pub(crate) struct Dribble<'a>(pub(crate) &'a [u8], pub(crate) usize);
+pub(crate) struct ShortReads<'a>(pub(crate) &'a [u8], pub(crate) usize);
 
-impl Read for Dribble<'_> {
+impl Read for ShortReads<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         (&mut self.0).take(self.1 as u64).read(into)
     }

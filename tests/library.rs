@@ -48,7 +48,8 @@ fn a_job_in_the_callers_pool_runs_none_of_its_work() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
         pool.install(|| {
             (0..400).into_par_iter().for_each(|_| {
-                let (mut total, options) = (total.lock().unwrap(), Options::new().threads(2));
+                let mut total = total.lock().unwrap();
+                let options = Options::new().threads(2);
                 let job = Text::new(Shift::new(1));
                 *total += job.run(Input::from_bytes(&text), io::sink(), &options).unwrap().bytes;
             });
@@ -61,7 +62,8 @@ fn a_job_in_the_callers_pool_runs_none_of_its_work() {
 #[test]
 fn only_a_large_input_runs_on_rayon() {
     for (len, is_large) in [(1 << 20, false), (2 << 20, true)] {
-        let (text, options) = (b"a\n".repeat(len / 2), Options::new().threads(4));
+        let text = b"a\n".repeat(len / 2);
+        let options = Options::new().threads(4);
         let done = each_chunk(Input::from_bytes(&text), &options, |_| {
             assert_eq!(rayon::current_thread_index().is_some(), is_large);
             Ok(Continue(()))
@@ -72,7 +74,8 @@ fn only_a_large_input_runs_on_rayon() {
 
 #[test]
 fn any_job_on_a_file_of_many_members_runs_on_rayon() {
-    let (folder, text) = (tempfile::tempdir().unwrap(), Workload::Text.to_vec(4 << 20, 0).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let text = Workload::Text.to_vec(4 << 20, 0).unwrap();
     let path = folder.path().join("text.gz");
     let mut output = Output::create(&path).unwrap().bgzf(true);
     output.write_all(&text).unwrap();
@@ -156,7 +159,8 @@ fn a_file_that_is_read_in_blocks_is_still_cut_where_the_job_says() {
     let first_line =
         |bytes: &[u8]| Some(Cut::Between(bytes.iter().position(|&it| it == b'\n')? + 1));
     for seed in 0..12 {
-        let (mut random, mut text) = (Random::new(seed, 0), Vec::new());
+        let mut random = Random::new(seed, 0);
+        let mut text = Vec::new();
         while text.len() < 400_000 {
             let longest = [80, 6000, 90_000][random.range(0..=2) as usize];
             text.extend((0..random.range(0..=longest)).map(|_| random.range(32..=126) as u8));
@@ -167,7 +171,8 @@ fn a_file_that_is_read_in_blocks_is_still_cut_where_the_job_says() {
         let options = Options::new().chunk_size(random.range(100..=20_000) as usize);
         for job in [Collect(lines::cut), Collect(first_line)] {
             let [one, many] = [1, 5].map(|threads| {
-                let (input, mut chunks) = (Input::open(&file).unwrap(), Vec::new());
+                let input = Input::open(&file).unwrap();
+                let mut chunks = Vec::new();
                 let len =
                     pipeline::run(&job, &mut chunks, input, &options.clone().threads(threads));
                 assert_eq!(len.unwrap(), text.len() as u64);
@@ -193,7 +198,8 @@ fn a_job_of_the_users_never_sees_its_bytes_change() {
 
 #[test]
 fn a_job_of_the_users_can_stop_fail_and_refuse_shards() {
-    let (text, options) = (b"a\n".repeat(1000), Options::new().threads(3).chunk_size(10));
+    let text = b"a\n".repeat(1000);
+    let options = Options::new().threads(3).chunk_size(10);
     let input = || Input::from_bytes(&text);
     let stop = |chunk: Chunk<'_>| Ok(if chunk.offset == 500 { Break(()) } else { Continue(()) });
     assert_eq!(each_chunk(input(), &options, stop).unwrap(), 510);
@@ -214,13 +220,15 @@ fn a_line_with_no_end_does_not_fill_the_memory() {
 #[test]
 fn outcomes_in_bulk_are_those_of_the_rules() {
     for workload in [Workload::Uniform, Workload::Long, Workload::Tiny, Workload::Giant] {
-        let (text, mut expected) = (workload.to_vec(400_000, 1).unwrap(), Vec::new());
+        let text = workload.to_vec(400_000, 1).unwrap();
+        let mut expected = Vec::new();
         for_each_fight::<Error>(Input::from_bytes(&text), |fight| {
             expected.push(fight.decide());
             Ok(())
         })
         .unwrap();
-        let (options, mut found) = (Options::new().threads(3).chunk_size(5000), Vec::new());
+        let options = Options::new().threads(3).chunk_size(5000);
+        let mut found = Vec::new();
         let summary = Batch::outcomes(Input::from_bytes(&text), &options, |outcomes| {
             found.extend_from_slice(outcomes);
             Continue(())
@@ -232,7 +240,8 @@ fn outcomes_in_bulk_are_those_of_the_rules() {
 
 #[test]
 fn what_comes_after_a_break_is_neither_shown_nor_faulted() {
-    let (input, mut calls) = (Input::from_bytes(b"1 1\nA 1\nA 1\n1 1\nA 1\nA 1\nbad\n"), 0);
+    let input = Input::from_bytes(b"1 1\nA 1\nA 1\n1 1\nA 1\nA 1\nbad\n");
+    let mut calls = 0;
     let summary = Batch::outcomes(input, &Options::new(), |_| {
         calls += 1;
         Break(())
@@ -268,10 +277,12 @@ fn the_adapters_survive_short_reads_and_writes() {
             Ok(())
         }
     }
-    let (text, shift) = (Workload::Text.to_vec(200_000, 0).unwrap(), Shift::new(5));
+    let text = Workload::Text.to_vec(200_000, 0).unwrap();
+    let shift = Shift::new(5);
     let mut writer = shift.writer(Sips(Vec::new()));
     writer.write_all(&text).unwrap();
-    let (shifted, mut back) = (writer.into_inner().0, Vec::new());
+    let shifted = writer.into_inner().0;
+    let mut back = Vec::new();
     assert!(shifted.iter().copied().eq(text.iter().map(|&byte| shift.byte(byte))));
     shift.inverse().reader(shifted[..77].chain(&shifted[77..])).read_to_end(&mut back).unwrap();
     assert!(back == text);
@@ -279,7 +290,8 @@ fn the_adapters_survive_short_reads_and_writes() {
 
 #[test]
 fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks() {
-    let (folder, text) = (tempfile::tempdir().unwrap(), Workload::Text.to_vec(5 << 20, 0).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let text = Workload::Text.to_vec(5 << 20, 0).unwrap();
     let formats = [
         (Compression::Gzip, true),
         (Compression::Bzip2, true),
@@ -299,8 +311,8 @@ fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks()
                 fs::read(&path).unwrap()
             });
             assert!(written[0] == written[1], "{format}, {len} bytes");
-            let (input, mut read) =
-                (Input::from_bytes(&written[0]).decompress().unwrap(), Vec::new());
+            let input = Input::from_bytes(&written[0]).decompress().unwrap();
+            let mut read = Vec::new();
             assert_eq!(input.compression(), Some(format));
             // This reader stops after the first member.
             let mut reader = match format {

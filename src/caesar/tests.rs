@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::encoding::Layout;
 use super::*;
-use crate::testing::{file_input, seeded, way};
+use crate::testing::{file_input, run_config, seeded};
 use crate::workload::Workload;
 use crate::{Error, Input, Options, Shard, SimdLevel};
 
@@ -64,14 +64,14 @@ proptest! {
     #[test]
     fn a_text_comes_out_the_same_however_it_runs(
         shift in shift(), text in text(700), encoding in prop::sample::select(&ENCODINGS[..]),
-        way in way(), shards in 1..40_u64,
+        config in run_config(), shards in 1..40_u64,
     ) {
         let job = Text::new(shift).encoding(encoding);
         let expected = reference(shift, encoding, &text);
-        for options in way.options() {
-            prop_assert_eq!(&run(&job, way.input(&text), &options), &expected, "{:?}", options);
+        for options in config.options() {
+            prop_assert_eq!(&run(&job, config.input(&text), &options), &expected, "{:?}", options);
         }
-        let joined = way.shards(shards).flat_map(|options| run(&job, Input::from_bytes(&text), &options));
+        let joined = config.shards(shards).flat_map(|options| run(&job, Input::from_bytes(&text), &options));
         prop_assert_eq!(joined.collect::<Vec<_>>(), expected);
     }
 }

@@ -10,7 +10,7 @@ use super::line;
 use super::link::Linker;
 use super::rules::Outcome;
 use super::summary::Summary;
-use crate::pipeline::{Chunk, Cut, Job, SecondPass, Source, Store, lines, send};
+use crate::pipeline::{Chunk, Cut, Job, JobInput, SecondPass, Store, lines, send};
 use crate::{Input, InputError, Options, Result};
 
 /// The job that decides every case of an input, and checks every line.
@@ -121,8 +121,8 @@ impl Batch {
         let job = BatchJob(&|chunk, product| product.first_pass(options.simd, chunk, has_outcomes));
         let chunking = options.clone().chunk_size(formatter.chunk_size(options.chunk_size));
         // SAFETY: the scanner and the parser accept any bytes, and an error quotes a copy.
-        let source = unsafe { Source::new(&job, input.decode_utf16()?, &chunking)?.mapped() };
-        let mut linker = Linker::new(source.origin(), options, keep_going);
+        let input = unsafe { JobInput::new(&job, input.decode_utf16()?, &chunking)?.mapped() };
+        let mut linker = Linker::new(input.origin(), options, keep_going);
         let second_pass = SecondPass {
             link: &mut |chunk, product| linker.link(chunk, product),
             work: &|_, product| product.second_pass(options.simd, &formatter),
@@ -133,7 +133,7 @@ impl Batch {
             flow = destination.commit(&formatter, text, product, &mut summary)?;
             Ok(flow)
         };
-        let bytes = source.run(&job, Some(second_pass), &mut commit)?;
+        let bytes = input.run(&job, Some(second_pass), &mut commit)?;
         if flow.is_continue() {
             let mut end = linker.finish();
             end.second_pass(options.simd, &formatter);

@@ -12,7 +12,7 @@ use super::sequence::{BatchFault, LineEvent, Sequence};
 use super::simulate::long;
 use super::tokens::Tokens;
 use crate::pipeline::{Chunk, Origin, Store, lines};
-use crate::simd::Slow;
+use crate::simd::SlowPath;
 use crate::{Error, Options, Result};
 
 /// A case is *huge* if it has more rounds than this many chunks have bytes.
@@ -102,7 +102,7 @@ impl<'a> Linker<'a> {
 
     /// Adds the line at `start`, which is not an action of the open case, and returns the next.
     fn push_line(&mut self, text: &[u8], start: Position) -> Result<Position> {
-        Slow::Line.note();
+        SlowPath::Line.record();
         let (line, rest) = lines::split_first(&text[start.offset..]);
         let next = Position { offset: text.len() - rest.len(), lines: start.lines + 1 };
         let (fault, event) = self.sequence.push_line(self.lines_before_chunk + next.lines, line);

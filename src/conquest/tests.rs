@@ -8,8 +8,8 @@ use proptest::sample::{Index, select};
 use super::Action::{Attack, Dodge};
 use super::fights::FightReader;
 use super::*;
-use crate::simd::Slow;
-use crate::testing::{Way, file_input, seeded, way};
+use crate::simd::SlowPath;
+use crate::testing::{RunConfig, file_input, run_config, seeded};
 use crate::workload::Workload;
 use crate::{Error, Input, InputError, Options, SimdLevel};
 
@@ -70,12 +70,12 @@ fn json_line(case: u64, outcome: Outcome) -> String {
     format!(r#"{{"case":{case},"verdict":"{verdict}","round":{round},{health}}}"#) + "\n"
 }
 
-fn assert_follows_the_rules(text: &[u8], way: Way) {
+fn assert_follows_the_rules(text: &[u8], config: RunConfig) {
     for format in [Format::Verdicts, Format::Json] {
         let expected = reference(text, format);
-        for options in way.options() {
-            let actual = run(way.input(text), format, &options);
-            assert!(actual == expected, "{way:?} {options:?} {expected:?}");
+        for options in config.options() {
+            let actual = run(config.input(text), format, &options);
+            assert!(actual == expected, "{config:?} {options:?} {expected:?}");
         }
     }
 }
@@ -147,41 +147,41 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn a_batch_follows_the_rules_however_it_runs(text in batch(), way in way()) {
+    fn a_batch_follows_the_rules_however_it_runs(text in batch(), config in run_config()) {
         prop_assert_eq!(reference(&text, Format::Verdicts).1, None);
-        assert_follows_the_rules(&text, way);
+        assert_follows_the_rules(&text, config);
     }
 
     #[test]
-    fn a_damaged_batch_gives_the_same_answers_and_first_error(text in damaged_batch(), way in way()) {
-        assert_follows_the_rules(&text, way);
+    fn a_damaged_batch_gives_the_same_answers_and_first_error(text in damaged_batch(), config in run_config()) {
+        assert_follows_the_rules(&text, config);
     }
 
     #[test]
-    fn a_run_past_errors_is_the_same_however_it_runs(text in damaged_batch(), way in way()) {
+    fn a_run_past_errors_is_the_same_however_it_runs(text in damaged_batch(), config in run_config()) {
         let scalar = Options::new().simd(SimdLevel::SCALAR);
         let expected = run_past_errors(Input::from_bytes(&text), Format::Verdicts, &scalar);
-        for options in way.options() {
-            prop_assert_eq!(&run_past_errors(way.input(&text), Format::Verdicts, &options), &expected);
+        for options in config.options() {
+            prop_assert_eq!(&run_past_errors(config.input(&text), Format::Verdicts, &options), &expected);
         }
     }
 
     #[test]
-    fn a_run_past_errors_follows_the_rules(texts in prop::collection::vec(damaged_batch(), 1..4), way in way()) {
+    fn a_run_past_errors_follows_the_rules(texts in prop::collection::vec(damaged_batch(), 1..4), config in run_config()) {
         // A first line that is not UTF-16.
         let text = [b"\n\n".to_vec(), texts.concat()].concat();
         let expected = reference_past_errors(&text);
-        for options in way.options() {
-            prop_assert_eq!(&run_past_errors(way.input(&text), Format::Json, &options).0, &expected);
+        for options in config.options() {
+            prop_assert_eq!(&run_past_errors(config.input(&text), Format::Json, &options).0, &expected);
         }
     }
 
     #[test]
-    fn shards_join_up_with_errors_on_their_true_lines(text in damaged_batch(), way in way(), shards in 2..50_u64) {
+    fn shards_join_up_with_errors_on_their_true_lines(text in damaged_batch(), config in run_config(), shards in 2..50_u64) {
         // A first line that is not a count, and not UTF-16.
         let text = [&b"1 1\nA 1\nA 1\n"[..], &text].concat();
         let run = |options| run_past_errors(Input::from_bytes(&text), Format::Verdicts, &options);
-        let (output, lines): (String, Vec<_>) = way.shards(shards).map(run).unzip();
+        let (output, lines): (String, Vec<_>) = config.shards(shards).map(run).unzip();
         prop_assert_eq!((output, lines.concat()), run(Options::new()));
     }
 
@@ -211,8 +211,8 @@ fn a_chunk_may_end_on_every_byte_of_a_case() {
     let text = SAMPLES.replace('\n', "\r\n") + SAMPLES;
     for chunk_size in 1..=text.len() {
         for reads in [None, Some(chunk_size)] {
-            let way = Way { threads: 1 + chunk_size % 2, chunk_size, reads };
-            assert_follows_the_rules(text.as_bytes(), way);
+            let config = RunConfig { threads: 1 + chunk_size % 2, chunk_size, reads };
+            assert_follows_the_rules(text.as_bytes(), config);
         }
     }
 }
@@ -228,7 +228,10 @@ fn every_fight_of_up_to_three_rounds_with_small_values() {
             (1..=4).for_each(|health| write!(text, "{rounds} {health}\n{lines}").unwrap());
         }
     }
-    assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 1 << 16, reads: None });
+    assert_follows_the_rules(
+        text.as_bytes(),
+        RunConfig { threads: 2, chunk_size: 1 << 16, reads: None },
+    );
 }
 
 #[test]
@@ -242,7 +245,8 @@ fn a_bad_case_leaves_the_rest_of_its_chunk_on_the_fast_path() {
         let options = Options::new().threads(1);
         let mut output = String::new();
         let input = Input::from_bytes(text.as_bytes());
-        let slow = Slow::Line.count(|| output = run_past_errors(input, Format::Json, &options).0);
+        let slow =
+            SlowPath::Line.count(|| output = run_past_errors(input, Format::Json, &options).0);
         assert!(output == reference_past_errors(text.as_bytes()), "{fault:?}");
         assert!(output.matches("ERROR").count() >= lines / 20_000, "{fault:?}");
         assert!(slow < lines / 100 || options.simd.name() == "portable", "{fault:?}: {slow}");
@@ -253,7 +257,10 @@ fn a_bad_case_leaves_the_rest_of_its_chunk_on_the_fast_path() {
 fn numbers_on_both_sides_of_the_table_are_formatted_correctly() {
     let case = |health, damage| format!("1 {health}\nA {damage}\nA 0\n");
     let text: String = (1..1200).flat_map(|health| [case(health, 0), case(1, health)]).collect();
-    assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 999, reads: None });
+    assert_follows_the_rules(
+        text.as_bytes(),
+        RunConfig { threads: 2, chunk_size: 999, reads: None },
+    );
 }
 
 #[test]
@@ -284,7 +291,10 @@ fn no_sum_wraps() {
     let side = vec![Attack(MAX_VALUE); 700];
     let text = Fight::new(MAX_VALUE, vec![Attack(0); 700], side).unwrap().to_string();
     assert_eq!(reference(text.as_bytes(), Format::Verdicts).0, "DEFEAT\n");
-    assert_follows_the_rules(text.as_bytes(), Way { threads: 2, chunk_size: 100, reads: None });
+    assert_follows_the_rules(
+        text.as_bytes(),
+        RunConfig { threads: 2, chunk_size: 100, reads: None },
+    );
 }
 
 #[test]

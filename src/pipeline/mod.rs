@@ -32,7 +32,8 @@
 //!     }
 //! }
 //!
-//! let (input, mut longest) = (vici::Input::from_bytes(b"veni\nvidi, vici\n"), 0);
+//! let input = vici::Input::from_bytes(b"veni\nvidi, vici\n");
+//! let mut longest = 0;
 //! pipeline::run(&LongestLine, &mut longest, input, &vici::Options::new())?;
 //! assert_eq!(longest, 10);
 //! # Ok::<(), vici::Error>(())
@@ -59,7 +60,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use compression::Compression;
-pub(crate) use driver::{JobInput as Source, Origin, SecondPass};
+pub(crate) use driver::{JobInput, Origin, SecondPass};
 pub use driver::{run, run_mapped};
 pub(crate) use input::utf16;
 pub use input::{Input, Store};

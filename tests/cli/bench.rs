@@ -328,7 +328,8 @@ fn other_rows_and_other_machines_are_said() {
 #[test]
 fn a_report_loads_however_it_was_saved() {
     let dir = old_and_new([0.5, 1.6, 4.0]);
-    let (command, old) = ("vici bench --load new --baseline old", dir.read("old"));
+    let command = "vici bench --load new --baseline old";
+    let old = dir.read("old");
     let expected = dir.ok(command);
     let pretty = format!("{:#}\n", json(&old)).replace('\n', "\r\n");
     for saved in [format!("\u{feff}{old}").into_bytes(), utf16(&pretty), pretty.into_bytes()] {
@@ -377,7 +378,8 @@ fn the_chart_shows_speeds_sizes_threads_and_changes() {
 #[cfg(target_os = "linux")]
 #[test]
 fn progress_shows_only_on_a_terminal() {
-    let (dir, command) = (Scratch::new(), "vici bench tiny scalar -j1 --size 4KiB");
+    let dir = Scratch::new();
+    let command = "vici bench tiny scalar -j1 --size 4KiB";
     assert!(dir.ok(&format!("script -qec '{command}' /dev/null")).contains("measuring"));
     assert!(!dir.run(command).stderr.contains("measuring"));
 }

@@ -34,7 +34,8 @@ fn every_example_prints_what_it_shows() {
             if block.contains("$ parallel ") && !has("an example", "parallel") {
                 continue;
             }
-            let (mut examples, mut status) = (block.split("\n$ ").skip(1).peekable(), 0);
+            let mut examples = block.split("\n$ ").skip(1).peekable();
+            let mut status = 0;
             while let Some(example) = examples.next() {
                 let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
                 let ran =

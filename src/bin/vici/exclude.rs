@@ -28,14 +28,14 @@ impl Excludes {
         Ok(Self { globs: globs.into(), matcher: Some(builder.build().map_err(invalid)?) })
     }
 
-    /// As [`Self::takes`], for a path inside a zip.
-    pub fn takes_path(&self, relative: &Path, is_folder: bool) -> bool {
+    /// As [`Self::includes`], for a path inside a zip.
+    pub fn includes_path(&self, relative: &Path, is_folder: bool) -> bool {
         let Some(matcher) = &self.matcher else { return true };
         !matcher.matched_path_or_any_parents(relative, is_folder).is_ignore()
     }
 
     /// Whether a walk of `root` includes `entry`, and so may include what is below it.
-    pub fn takes(&self, root: &Path, entry: &DirEntry) -> bool {
+    pub fn includes(&self, root: &Path, entry: &DirEntry) -> bool {
         let Some(matcher) = &self.matcher else { return true };
         let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
         entry.depth() == 0 || !matcher.matched(relative, entry.file_type().is_dir()).is_ignore()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use vici::Input;
 
-use crate::status::say;
+use crate::status::log;
 
 pub const DELAY: Duration = Duration::from_millis(500);
 const SIZED: &str =
@@ -64,8 +64,8 @@ impl Progress {
     /// Writes a line to stderr, above the bar.
     pub fn log(&self, message: String) {
         match &self.0 {
-            Some(bar) => bar.suspend(|| say(message)),
-            None => say(message),
+            Some(bar) => bar.suspend(|| log(message)),
+            None => log(message),
         }
     }
 

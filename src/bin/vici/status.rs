@@ -33,7 +33,7 @@ impl Failure {
     }
 
     /// A failure of the input or output with this name, which is already escaped.
-    pub fn of(name: &str, error: Error) -> Self {
+    pub fn named(name: &str, error: Error) -> Self {
         match &error {
             Error::Write(cause) if cause.kind() == ErrorKind::BrokenPipe => Self::ClosedPipe,
             Error::Read(cause) | Error::Write(cause) if is_transient(cause) => {
@@ -49,18 +49,18 @@ impl Failure {
     }
 
     pub fn reading(path: &Path, error: io::Error) -> Self {
-        Self::of(&escape::path(path), Error::Read(error))
+        Self::named(&escape::path(path), Error::Read(error))
     }
 
     pub fn writing(path: &Path, error: io::Error) -> Self {
-        Self::of(&escape::path(path), Error::Write(error))
+        Self::named(&escape::path(path), Error::Write(error))
     }
 
     pub fn report(self) -> Status {
         match self {
             Self::ClosedPipe => Status::Done,
             Self::Message(message) | Self::Transient(message) => {
-                say(message);
+                log(message);
                 Status::Error
             }
         }
@@ -91,7 +91,7 @@ pub fn if_accessible<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Writes a line to stderr. If that fails, there is nowhere left to report it.
-pub fn say(message: impl Display) {
+pub fn log(message: impl Display) {
     let _ = io::stderr().write_all(format!("vici: {message}\n").as_bytes());
 }
 
@@ -100,7 +100,7 @@ pub fn report_usage(error: &clap::Error) -> Status {
     if !error.use_stderr() {
         return match error.print() {
             Ok(()) => Status::Done,
-            Err(error) => Failure::of("standard output", Error::Write(error)).report(),
+            Err(error) => Failure::named("standard output", Error::Write(error)).report(),
         };
     }
     let text = error.render().to_string();

@@ -15,8 +15,8 @@ use fearless_simd::dispatch;
 use super::encoding::{Encoding, Layout};
 use super::text::{Summary, Writer};
 use super::{Shift, kernel};
-use crate::pipeline::{Chunk, Cut, Job, Origin, SecondPass, Source, Store, lines, scratch, send};
-use crate::simd::{SimdLevel, Slow};
+use crate::pipeline::{Chunk, Cut, Job, JobInput, Origin, SecondPass, Store, lines, scratch, send};
+use crate::simd::{SimdLevel, SlowPath};
 use crate::{Error, Input, InputError, Options, Result};
 use bulk::CaseCursor;
 use parser::CaseParser;
@@ -85,7 +85,7 @@ impl Cases {
         let parser = CaseParser::new(&*self.shift_for);
         let job = CasesJob { parser, layout, level: options.simd };
         // SAFETY: lines are parsed as bytes, an error quotes a copy, and only copies leave the job.
-        let source = unsafe { Source::new(&job, input, options)?.mapped() };
+        let input = unsafe { JobInput::new(&job, input, options)?.mapped() };
         // The shift of the line that the chunks so far leave unfinished.
         let mut unfinished = None;
         let link = &mut |chunk: Chunk<'_>, answers: &mut ChunkAnswers| {
@@ -101,8 +101,8 @@ impl Cases {
                 kernel::shift(options.simd, shift, layout, &chunk.bytes[..answers.head_len], out);
             }
         };
-        let mut state = CasesState { origin: source.origin(), output, lines: 0, cases: 0 };
-        let bytes = source.run(&job, Some(SecondPass { link, work }), &mut state)?;
+        let mut state = CasesState { origin: input.origin(), output, lines: 0, cases: 0 };
+        let bytes = input.run(&job, Some(SecondPass { link, work }), &mut state)?;
         if unfinished.is_some() {
             send(state.output, b"\n")?;
         }
@@ -187,7 +187,7 @@ impl<'a> Job for CasesJob<'a> {
             match self.parser.parse(line) {
                 Ok(None) => cursor.blank_lines += 1,
                 Ok(Some((shift, text))) => {
-                    Slow::Shift.note();
+                    SlowPath::Shift.record();
                     let to = &mut out[cursor.written..][..text.len()];
                     kernel::shift(self.level, shift, self.layout, text, to);
                     cursor.written += text.len();

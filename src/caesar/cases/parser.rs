@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::caesar::{Shift, parse_places};
 use crate::escape::quote;
 use crate::pipeline::lines::{self, WHOLE_LINE};
-use crate::simd::Slow;
+use crate::simd::SlowPath;
 
 /// The shifts of the numbers from `-MAX_CACHED` to this are cached.
 const MAX_CACHED: i64 = 99;
@@ -26,7 +26,7 @@ impl<'a> CaseParser<'a> {
     ///
     /// Only the part of a line that no cut can fall in decides whether it is a case.
     pub(super) fn parse<'l>(&self, line: &'l [u8]) -> Result<Option<(Shift, &'l [u8])>, String> {
-        Slow::Line.note();
+        SlowPath::Line.record();
         let start = &line[..line.len().min(WHOLE_LINE + 1)];
         let field = lines::skip_blanks(start);
         if field.is_empty() && line.len() <= WHOLE_LINE {

@@ -7,8 +7,8 @@ use proptest::sample::{Index, select};
 
 use crate::caesar::tests::{reference, text};
 use crate::caesar::{Cases, Encoding, Shift, baseline};
-use crate::simd::{SimdLevel, Slow};
-use crate::testing::{seeded, way};
+use crate::simd::{SimdLevel, SlowPath};
+use crate::testing::{run_config, seeded};
 use crate::workload::Workload;
 use crate::{Input, Options};
 
@@ -80,23 +80,23 @@ proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
-    fn cases_come_out_the_same_however_they_run((input, expected) in gbk_cases(), way in way(), shards in 1..40_u64) {
+    fn cases_come_out_the_same_however_they_run((input, expected) in gbk_cases(), config in run_config(), shards in 1..40_u64) {
         let job = Cases::new().encoding(Encoding::Gbk);
-        for options in way.options() {
-            let (output, result) = run(&job, way.input(&input), &options);
+        for options in config.options() {
+            let (output, result) = run(&job, config.input(&input), &options);
             prop_assert_eq!((&output, result.err()), (&expected, None));
         }
-        let joined = way.shards(shards).flat_map(|options| run(&job, Input::from_bytes(&input), &options).0);
+        let joined = config.shards(shards).flat_map(|options| run(&job, Input::from_bytes(&input), &options).0);
         prop_assert_eq!(joined.collect::<Vec<_>>(), expected);
     }
 
     #[test]
-    fn a_bad_case_is_placed_after_the_answers_before_it((mut input, expected) in gbk_cases(), way in way()) {
+    fn a_bad_case_is_placed_after_the_answers_before_it((mut input, expected) in gbk_cases(), config in run_config()) {
         let line = crate::pipeline::lines::count(&input) + 1;
         let case = expected.iter().filter(|&&byte| byte == b'\n').count() + 1;
         input.extend(b"x y\n1 a\n");
-        let options = way.options().last().unwrap();
-        let (output, result) = run(&Cases::new().encoding(Encoding::Gbk), way.input(&input), &options);
+        let options = config.options().last().unwrap();
+        let (output, result) = run(&Cases::new().encoding(Encoding::Gbk), config.input(&input), &options);
         prop_assert_eq!(output, expected);
         let start = format!("line {line}, case {case}: expected a shift");
         prop_assert!(result.as_ref().unwrap_err().starts_with(&start), "{:?}", result);
@@ -104,7 +104,7 @@ proptest! {
 
     #[test]
     fn every_level_gives_the_scalar_answers_and_first_error(
-        mut text in cases(), meaning in select(&MEANINGS[..]), way in way(),
+        mut text in cases(), meaning in select(&MEANINGS[..]), config in run_config(),
         damage in prop::option::of((any::<Index>(), select(&["\nx", "\n7", "\n-", "\r1x ", "\n--1 "][..]))),
     ) {
         if let Some((index, piece)) = damage {
@@ -114,8 +114,8 @@ proptest! {
         let expected = on_one_thread(meaning, SimdLevel::SCALAR, &text);
         prop_assert!(damage.is_some() || expected.1.is_ok());
         let whole_chunks = SimdLevel::available().into_iter().map(|level| Options::new().threads(1).simd(level));
-        for options in way.options().chain(whole_chunks) {
-            prop_assert!(run(&job(meaning), way.input(&text), &options) == expected, "{:?}", options);
+        for options in config.options().chain(whole_chunks) {
+            prop_assert!(run(&job(meaning), config.input(&text), &options) == expected, "{:?}", options);
         }
     }
 }
@@ -171,7 +171,7 @@ fn the_workloads_have_the_plain_solvers_answers() {
 #[test]
 fn the_fast_forms_stay_out_of_the_scalar_path() {
     let short = generated(Workload::ShortCaesarCases);
-    let slow = |kind: Slow, meaning, level, text: &str| {
+    let slow = |kind: SlowPath, meaning, level, text: &str| {
         kind.count(|| assert!(on_one_thread(meaning, level, text.as_bytes()).1.is_ok()))
     };
     // Up to 132 bytes at a chunk's end have no room for the excess, and a case takes 3 or more.
@@ -188,17 +188,17 @@ fn the_fast_forms_stay_out_of_the_scalar_path() {
             short.trim_end().replace('\n', "\n-"),
         ] {
             for meaning in MEANINGS {
-                assert!(slow(Slow::Line, meaning, level, &text) <= most, "{level}");
+                assert!(slow(SlowPath::Line, meaning, level, &text) <= most, "{level}");
             }
         }
         for blank in [' ', '\t'] {
             let all: String = (-60..=99).map(|places| format!("{places}{blank}a\n")).collect();
-            assert!(slow(Slow::Line, Shift::new, level, &all.repeat(50)) <= 160 + last_lines);
+            assert!(slow(SlowPath::Line, Shift::new, level, &all.repeat(50)) <= 160 + last_lines);
         }
         // A longer shift needs the parser, and is still shifted in bulk.
         let large = short.trim_end().replace('\n', "\n100");
-        assert_eq!(slow(Slow::Line, Shift::new, level, &large), short.lines().count());
-        assert!(slow(Slow::Shift, Shift::new, level, &large) <= last_lines, "{level}");
+        assert_eq!(slow(SlowPath::Line, Shift::new, level, &large), short.lines().count());
+        assert!(slow(SlowPath::Shift, Shift::new, level, &large) <= last_lines, "{level}");
     }
 }
 

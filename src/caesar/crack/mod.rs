@@ -25,7 +25,7 @@ pub use language::Language;
 pub use ranking::{Candidate, Ranking};
 
 use super::encoding::{Encoding, Layout};
-use crate::pipeline::{Store, input::Seen};
+use crate::pipeline::{Store, input::ReadMode};
 use crate::{Error, Input, Result};
 
 /// A large file is sampled in this many windows, evenly spread.
@@ -78,7 +78,7 @@ impl Crack {
     /// [`Error::NoLetters`], [`Error::CribNotFound`], [`Error::Argument`] for a crib with no letter,
     /// or if reading fails.
     pub fn rank(&self, mut input: Input<'_>) -> Result<Ranking> {
-        self.search(&mut input, Seen::Consumed)
+        self.search(&mut input, ReadMode::Consume)
     }
 
     /// Like [`rank`](Self::rank), but leaves `input` whole, to be decoded by a
@@ -88,10 +88,10 @@ impl Crack {
     ///
     /// As for `rank`.
     pub fn rank_and_keep(&self, input: &mut Input<'_>) -> Result<Ranking> {
-        self.search(input, Seen::Kept)
+        self.search(input, ReadMode::Peek)
     }
 
-    fn search(&self, input: &mut Input<'_>, seen: Seen) -> Result<Ranking> {
+    fn search(&self, input: &mut Input<'_>, mode: ReadMode) -> Result<Ranking> {
         let mut crib = self.crib.as_deref().map(Crib::new).transpose()?;
         let layout = self.encoding.layout(input)?;
         let languages = self.language.as_ref().map_or(&Language::ALL[..], std::slice::from_ref);
@@ -103,7 +103,7 @@ impl Crack {
         let is_sample_sure = Ranking::new(&evidence, None).is_some_and(|ranking| ranking.is_sure());
         if !is_sample_sure || crib.is_some() {
             let mut bytes = Vec::new();
-            input.look(seen, |piece| {
+            input.for_each_piece(mode, |piece| {
                 bytes.extend_from_slice(piece);
                 let whole = layout.whole_len(&bytes);
                 let text = ascii_compatible(layout, &bytes[..whole]);

@@ -3,7 +3,7 @@
 use super::*;
 use crate::Options;
 use crate::caesar::{Shift, Text};
-use crate::testing::Dribble;
+use crate::testing::ShortReads;
 use crate::workload::{Random, Workload};
 
 const PROSE: [(Language, &str); 4] = [
@@ -56,7 +56,7 @@ fn a_stream_is_whole_after_the_search() {
     for (digits, reads) in [(0, 1), (17 << 20, 1 << 20)] {
         let plain = "7".repeat(digits) + &PROSE[0].1.repeat(3);
         let text = encoded(plain.as_str(), 5);
-        let mut input = Input::from_reader(Dribble(&text, reads));
+        let mut input = Input::from_reader(ShortReads(&text, reads));
         let best = Crack::new().rank_and_keep(&mut input).unwrap().best();
         let mut decoded = Vec::new();
         Text::new(best.decoder()).run(input, &mut decoded, &Options::new()).unwrap();
@@ -86,7 +86,7 @@ fn noise_and_scraps_are_not_sure() {
 #[test]
 fn a_crib_picks_between_keys_that_both_give_words() {
     let keys = |crib: &str| -> Result<Vec<u8>> {
-        let ranking = Crack::new().crib(crib).rank(Input::from_reader(Dribble(b"jolly", 2)))?;
+        let ranking = Crack::new().crib(crib).rank(Input::from_reader(ShortReads(b"jolly", 2)))?;
         Ok(ranking.candidates().iter().map(|candidate| candidate.key).collect())
     };
     assert_eq!(keys("CHEER").unwrap(), [7]);

@@ -28,7 +28,7 @@ use fearless_simd::{Level, Simd};
 use super::line::{self, ParsedLine};
 use super::position::Position;
 use super::tokens::Tokens;
-use crate::simd::{SimdLevel, Slow, prefetch_ahead};
+use crate::simd::{SimdLevel, SlowPath, prefetch_ahead};
 use grammar::BlockError;
 
 /// The most bytes of a block.
@@ -140,7 +140,7 @@ impl<'a> Scanner<'a> {
     fn parse_lines(&mut self, len: usize) {
         let end = self.text.len().min(self.next.offset + len);
         while self.next.offset < end {
-            Slow::Line.note();
+            SlowPath::Line.record();
             let Some((line, rest)) = line::parse_first(&self.text[self.next.offset..]) else {
                 break;
             };

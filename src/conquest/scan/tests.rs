@@ -195,8 +195,9 @@ fn the_fast_forms_stay_out_of_the_line_parser() {
     ] {
         forms.push((format!("{from:?} as {to:?}"), clean.replace(from, to)));
     }
-    let parsed =
-        |level, text: &str| Slow::Line.count(|| assert!(scanned(level, text.as_bytes()).is_some()));
+    let parsed = |level, text: &str| {
+        SlowPath::Line.count(|| assert!(scanned(level, text.as_bytes()).is_some()))
+    };
     for level in vector_levels().filter(|level| level.name() != "portable") {
         for (form, text) in &forms {
             // Only the first and the last bytes have no window.

@@ -22,7 +22,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u16x32};
 use super::lane_loss;
 use crate::conquest::rules::Outcome;
 use crate::conquest::tokens::{DODGE, Tokens, WIDE};
-use crate::simd::{SimdLevel, Slow};
+use crate::simd::{SimdLevel, SlowPath};
 
 /// The rounds in one vector.
 pub(super) const BLOCK: usize = 32;
@@ -69,7 +69,7 @@ impl<'t> Rounds<'t> {
     /// The player's loss after its turn in `round`, and then the enemy's after its own.
     #[inline(always)]
     fn losses(self, round: usize) -> [i64; 2] {
-        Slow::Round.note();
+        SlowPath::Round.record();
         let player = self.player + round;
         let enemy = self.enemy + round;
         let to_enemy = if round < self.followed() {

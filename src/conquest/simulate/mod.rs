@@ -18,7 +18,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::rules::{Outcome, Verdict};
 use super::tokens::{DODGE, Tokens, VALUE};
-use crate::simd::{SimdLevel, Slow};
+use crate::simd::{SimdLevel, SlowPath};
 use long::{FightState, Rounds};
 use short::ShortFights;
 
@@ -72,7 +72,7 @@ impl CaseResults {
             if !queue.is_full()
                 && let Some((health, actions)) = whole_case(tokens, next)
             {
-                Slow::Fight.note();
+                SlowPath::Fight.record();
                 next = actions.end;
                 let rounds = Rounds::whole(tokens, actions);
                 let outcome = FightState::new(health, rounds).play_with(simd, rounds).outcome();

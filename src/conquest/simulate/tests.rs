@@ -51,7 +51,7 @@ proptest! {
 }
 
 /// The steps of a kind that deciding `text` takes, at each vector level, with and without outcomes.
-fn slow_steps(kind: Slow, text: &[u8]) -> impl Iterator<Item = usize> {
+fn slow_steps(kind: SlowPath, text: &[u8]) -> impl Iterator<Item = usize> {
     let levels = SimdLevel::available().into_iter().filter(|level| level.vectors.is_some());
     levels.flat_map(move |level| {
         [false, true].map(|has_outcomes| kind.count(|| drop(decide(level, text, has_outcomes))))
@@ -63,7 +63,7 @@ fn short_fights_are_played_side_by_side_with_or_without_their_outcomes() {
     let tiny = Workload::Tiny.to_vec(50_000, 1).unwrap();
     let long = Workload::Long.to_vec(1, 1).unwrap();
     // The last few tokens are too few to load a fight from.
-    for fights in slow_steps(Slow::Fight, &[&tiny[..], &long, &tiny].concat()) {
+    for fights in slow_steps(SlowPath::Fight, &[&tiny[..], &long, &tiny].concat()) {
         assert!((1..=5).contains(&fights), "{fights}");
     }
 }
@@ -75,7 +75,7 @@ fn only_the_last_block_of_a_fight_is_played_round_by_round() {
         let outcomes = decide(SimdLevel::SCALAR, &text, true).outcomes;
         let max = BLOCK * outcomes.len();
         assert!(outcomes.iter().map(|outcome| outcome.round).sum::<u64>() > 8 * max as u64);
-        for rounds in slow_steps(Slow::Round, &text) {
+        for rounds in slow_steps(SlowPath::Round, &text) {
             assert!((1..=max).contains(&rounds), "{workload:?}: {rounds}");
         }
     }

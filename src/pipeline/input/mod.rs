@@ -19,7 +19,7 @@ pub use map::recover_from_bus_error;
 pub use store::Store;
 use store::{Backing, StoreReader};
 use stream::{BoxedReader, MAX_PEEK, MAX_PIECE, PipeReader, ProgressReader, from_io_error};
-pub(crate) use stream::{Monitor, Seen, Stream, StreamKind};
+pub(crate) use stream::{Monitor, ReadMode, Stream, StreamKind};
 use utf16::ByteOrder;
 
 use super::{Compression, os, pool};
@@ -263,19 +263,19 @@ impl<'a> Input<'a> {
     }
 
     /// Shows `visit` the input from its start, a piece at a time, until it breaks.
-    pub(crate) fn look(
+    pub(crate) fn for_each_piece(
         &mut self,
-        seen: Seen,
+        mode: ReadMode,
         mut visit: impl FnMut(&[u8]) -> ControlFlow<()> + Send,
     ) -> Result<()> {
         let store = match &mut self.access {
             Access::Store(store) => store,
             Access::Stream(stream) if stream.kind == StreamKind::ParallelDecoder => {
                 let mut result = Ok(());
-                pool::with_pool(&mut || result = stream.look(seen, &mut visit));
+                pool::with_pool(&mut || result = stream.for_each_piece(mode, &mut visit));
                 return result;
             }
-            Access::Stream(stream) => return stream.look(seen, &mut visit),
+            Access::Stream(stream) => return stream.for_each_piece(mode, &mut visit),
         };
         let mut buffer = Vec::new();
         for start in (0..store.len()).step_by(MAX_PIECE) {

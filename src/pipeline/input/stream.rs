@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// The most that [`Input::peek`](super::Input::peek) returns.
 pub(super) const MAX_PEEK: usize = 16 << 10;
-/// The largest piece that [`Input::look`](super::Input::look) shows.
+/// The largest piece that [`Input::for_each_piece`](super::Input::for_each_piece) shows.
 pub(super) const MAX_PIECE: usize = 256 << 10;
 
 pub(super) type BoxedReader<'a> = Box<dyn Read + Send + 'a>;
@@ -61,12 +61,12 @@ impl Read for PipeReader {
     }
 }
 
-/// What becomes of the part of a stream that a [look](super::Input::look) has shown.
+/// What becomes of the part of a stream that [`for_each_piece`](super::Input::for_each_piece) has shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Seen {
-    Consumed,
+pub(crate) enum ReadMode {
+    Consume,
     /// It can be read again: from memory at first, then from a temporary file.
-    Kept,
+    Peek,
 }
 
 /// Where the bytes of a stream come from.
@@ -104,16 +104,16 @@ impl Stream<'_> {
     }
 
     /// Shows `visit` what each read brings until it breaks or the stream ends.
-    pub(super) fn look(
+    pub(super) fn for_each_piece(
         &mut self,
-        seen: Seen,
+        mode: ReadMode,
         visit: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
     ) -> Result<()> {
         const KEPT_IN_MEMORY: usize = 16 << 20;
         let mut kept = tempfile::spooled_tempfile(KEPT_IN_MEMORY);
         let mut piece = mem::take(&mut self.buffered);
         loop {
-            if seen == Seen::Kept
+            if mode == ReadMode::Peek
                 && let Err(error) = kept.write_all(&piece)
             {
                 let message = format!("cannot hold the stream in a temporary file: {error}");

@@ -13,7 +13,8 @@ use crate::workload::Random;
 
 #[test]
 fn small_tasks_stay_on_the_calling_thread() {
-    let (caller, mut left) = (thread::current().id(), 0..100);
+    let caller = thread::current().id();
+    let mut left = 0..100;
     let claim = |_: &mut ()| Ok::<_, ()>(left.next().map_or(Claim::End, |_| Claim::Small));
     let work = |_: &mut ()| assert_eq!(thread::current().id(), caller);
     let commit = |_: &mut ()| Ok(Continue::<()>(()));
@@ -94,7 +95,8 @@ fn check_run(seed: u64, depth: u32, threads: usize, len: u64, [bad_claim, bad_co
     let in_flight = AtomicUsize::new(0);
     let steps = [1, 2, 3, 4].map(|stage| {
         let is_serial = random.range(0..=1) == 1;
-        let (turn, in_flight) = (AtomicUsize::new(0), &in_flight);
+        let turn = AtomicUsize::new(0);
+        let in_flight = &in_flight;
         let step = move |(number, passed): &mut (u64, u64)| {
             assert!(in_flight.load(SeqCst) <= threads * TASKS_PER_THREAD);
             assert!(!is_serial || turn.load(SeqCst) as u64 == *number);
@@ -111,7 +113,8 @@ fn check_run(seed: u64, depth: u32, threads: usize, len: u64, [bad_claim, bad_co
         (true, step) => Stage::Serial(step),
         (false, step) => Stage::Parallel(step),
     });
-    let (mut claims, mut commits) = (0, 0);
+    let mut claims = 0;
+    let mut commits = 0;
     let mut found = if seed.is_multiple_of(3) { Claim::Small } else { Claim::Large };
     let claim = |task: &mut (u64, u64)| {
         assert!(claims <= len.min(bad_claim), "a claim after the end");
@@ -170,7 +173,8 @@ fn loops_three_deep_do_too() {
 #[test]
 fn every_thread_is_a_rayon_worker_and_has_ended_when_the_loop_returns() {
     thread_local!(static TOKEN: RefCell<Option<Arc<()>>> = const { RefCell::new(None) });
-    let (token, all) = (Arc::new(()), std::sync::Barrier::new(4));
+    let token = Arc::new(());
+    let all = std::sync::Barrier::new(4);
     for_each(4, 4, |_| {
         assert!(rayon::current_thread_index().is_some());
         TOKEN.set(Some(Arc::clone(&token)));
@@ -217,7 +221,8 @@ fn loops_side_by_side_share_out_the_tasks_that_one_would_have() {
     let all = std::sync::Barrier::new(THREADS);
     // A loop that reads ahead fills its tasks without any help.
     let inner_loop = |_| {
-        let (mut claims, mut commits) = (0..50, 0);
+        let mut claims = 0..50;
+        let mut commits = 0;
         let claim =
             |_: &mut Counted| Ok::<_, ()>(claims.next().map_or(Claim::End, |_| Claim::Ahead));
         let commit = |_: &mut Counted| {

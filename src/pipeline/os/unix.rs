@@ -40,8 +40,8 @@ pub(crate) fn release(map: &Mmap, range: Range<usize>) {
 #[expect(unsafe_code)]
 pub(crate) fn replace_with_zeros(map: &Mmap) -> bool {
     let before = map.as_ptr().addr() % rustix::param::page_size();
-    let (start, flags) =
-        (map.as_ptr().wrapping_sub(before), libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON);
+    let start = map.as_ptr().wrapping_sub(before);
+    let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON;
     // SAFETY: these are the map's own pages, which stay readable and are unmapped with it. To those
     // who borrow them it is as if another program had written zeros to the file.
     let mapped = unsafe {
@@ -134,7 +134,8 @@ pub(crate) fn limit_access(file: &File, source: &Metadata) -> io::Result<()> {
 /// Runs `action` with signals blocked on this thread.
 #[expect(unsafe_code)]
 pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
-    let (mut all, mut before) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
+    let mut all = MaybeUninit::zeroed();
+    let mut before = MaybeUninit::zeroed();
     // SAFETY: both sets are valid for writes, and `sigfillset` fills `all` before it is read.
     unsafe {
         libc::sigfillset(all.as_mut_ptr());

@@ -26,7 +26,8 @@ fn the_formats_own_commands_agree_with_vici() {
 #[test]
 fn content_decides_every_stream_is_read_and_the_format_is_kept() {
     for format in FORMATS {
-        let (dir, end) = (Scratch::with(&[("plain", "abc")]), format.extension());
+        let dir = Scratch::with(&[("plain", "abc")]);
+        let end = format.extension();
         dir.ok(&format!("vici caesar 0 plain -o one.{end} && mkdir d && cat one.{end} one.{end} >d/log.1 && cp d/log.1 d/misnamed.gz"));
         dir.ok("vici caesar 1 -i d && vici caesar 1 d --out-dir out && vici caesar 0 out -o all");
         assert_eq!(dir.read("all"), "cde".repeat(4));
@@ -147,7 +148,8 @@ fn an_xz_dictionary_past_the_limit_is_refused() {
 fn a_list_of_compressed_files_keeps_the_order_of_its_output_and_its_messages() {
     let dir = Scratch::new();
     for number in 0..12 {
-        let (size, end) = ([1, 900, 30][number % 3], ["gz", "zst", "bz2", "xz"][number % 4]);
+        let size = [1, 900, 30][number % 3];
+        let end = ["gz", "zst", "bz2", "xz"][number % 4];
         let batch = format!(
             "(vici gen conquest --shape tiny --size {size}K --seed {number}; echo bad; echo '{TIE}')"
         );

@@ -59,7 +59,8 @@ fn supervise(
         send.send(install_filter()).unwrap();
         command.output().unwrap()
     });
-    let (listener, vici) = (receive.recv().unwrap(), fs::canonicalize(VICI).unwrap());
+    let listener = receive.recv().unwrap();
+    let vici = fs::canonicalize(VICI).unwrap();
     while !child.is_finished() {
         let mut ready = libc::pollfd { fd: listener.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: all zeros is a valid notification, and each pointer is to a live local.
@@ -109,7 +110,8 @@ fn install_filter() -> OwnedFd {
     // SAFETY: the program outlives the call, which returns a descriptor that nothing else owns.
     unsafe {
         libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-        let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        let mode = libc::SECCOMP_SET_MODE_FILTER;
+        let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
         let listener = libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program);
         assert!(listener >= 0, "this needs Linux 5.5: {}", io::Error::last_os_error());
         OwnedFd::from_raw_fd(listener as i32)
@@ -380,14 +382,16 @@ fn any_number_of_faults_on_any_threads_still_shift_each_file_once() {
     let faults =
         [Fault::Signal(libc::SIGKILL), Fault::Signal(libc::SIGTERM), Fault::Error(libc::ENOSPC)];
     for seed in 0..12 {
-        let (dir, mut random) = (folders(), Random::new(seed, 0));
+        let dir = folders();
+        let mut random = Random::new(seed, 0);
         (0..12).for_each(|number| dir.write(format!("b/more/{number}"), "aaaa"));
         let expected: Files =
             files(&dir).into_iter().map(|(name, text)| (name, text.replace('a', "b"))).collect();
         let args = format!("caesar 1 -j{} -i a b", random.range(1..=3));
         // Each try may get further than the last, so that they come to an end.
         for most in (250..).step_by(10) {
-            let (fault, step) = (faults[random.range(0..=2) as usize], random.range(0..=most));
+            let fault = faults[random.range(0..=2) as usize];
+            let step = random.range(0..=most);
             if run_with(&dir, &args, fault, step).is_none_or(|ended| ended.status.success()) {
                 break;
             }

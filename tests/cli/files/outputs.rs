@@ -149,7 +149,8 @@ fn non_blocking_streams_are_waited_for() {
     let dir = Scratch::new();
     let (mut ours, theirs) = UnixStream::pair().unwrap();
     theirs.set_nonblocking(true).unwrap();
-    let (stdin, stdout) = (OwnedFd::from(theirs.try_clone().unwrap()), OwnedFd::from(theirs));
+    let stdin = OwnedFd::from(theirs.try_clone().unwrap());
+    let stdout = OwnedFd::from(theirs);
     let mut vici = dir
         .command("vici gen text --size 5M -o text && vici caesar 0 text -")
         .stdin(stdin)

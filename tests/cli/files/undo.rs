@@ -182,7 +182,8 @@ fn a_journal_of_version_1_is_finished_and_undone() {
         let header = json(header);
         let key = r#"{"action":"a0! to b0!, auto","roots":[""],"selection":[]}"#;
         let role = format!(r#"{{"journal":{{"command":"vici caesar 1 -i logs","key":{key}}}}}"#);
-        let (own, files) = (&header["own"], &header["files"]);
+        let own = &header["own"];
+        let files = &header["files"];
         let header = format!(
             r#"{{"vici_journal":1,"run":7,"role":{role},"boot":"gone","own":{own},"files":{files}}}"#
         );

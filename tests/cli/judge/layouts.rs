@@ -61,7 +61,8 @@ fn the_other_files_of_a_package_are_no_cases() {
 
 #[test]
 fn init_yml_may_give_patterns() {
-    let (tie, answer) = (TIE.as_bytes(), &b"TIE"[..]);
+    let tie = TIE.as_bytes();
+    let answer = &b"TIE"[..];
     let dir = Scratch::new();
     dir.write(
         "s/d.zip",
@@ -138,7 +139,8 @@ fn only_a_dmoj_input_loses_its_crlf() {
 #[test]
 fn a_zip_may_have_any_usual_compression_and_links() {
     use CompressionMethod::{Bzip2, Deflated, Stored, Xz, Zstd};
-    let (dir, plain) = (Scratch::new(), SimpleFileOptions::default());
+    let dir = Scratch::new();
+    let plain = SimpleFileOptions::default();
     let write = |links: &[(&str, &str)]| {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         for (method, number) in [Stored, Deflated, Bzip2, Xz, Zstd].into_iter().zip(1..) {
@@ -216,10 +218,8 @@ fn a_caesar_pack_accepts_the_same_outputs_as_vici() {
     assert!(dir.read("dmoj/init.yml").contains("checker: exact_lines.py\n"));
     let dmoj = "cd dmoj; python3 -c 'from exact_lines import *; exit(not check(*(open(f, \"rb\").read() for f in (\"../x\", \"../s/1.out\")), point_value=1))'";
     let has_python = has("Python", "python3");
-    let (right, wrong) = (
-        [" b a \n", " b a ", " b a \r\n\r\n", " b a \r"],
-        ["", " b a\n", "b a \n", "\n b a \n", " b a \n \n", " b A \n"],
-    );
+    let right = [" b a \n", " b a ", " b a \r\n\r\n", " b a \r"];
+    let wrong = ["", " b a\n", "b a \n", "\n b a \n", " b a \n \n", " b A \n"];
     for output in right.into_iter().chain(wrong) {
         dir.write("x", output);
         let code = Some(i32::from(!right.contains(&output)));

@@ -99,7 +99,8 @@ fn a_flag_overrides_the_set() {
 #[test]
 fn tolerance_takes_numbers_as_they_are_written() {
     let plain = ("notes", "");
-    let (exact, loose) = ("--tolerance 0", "--tolerance 1e-6");
+    let exact = "--tolerance 0";
+    let loose = "--tolerance 1e-6";
     let near = ["9007199254740992", "9007199254740993.0"];
     assert_eq!(verdicts(plain, exact, "9007199254740993", &near), "WA AC");
     assert_eq!(verdicts(plain, loose, "NaN INF", &["nan inf", "nan -inf"]), "AC WA");

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish};
 use vici::escape;
 
 use crate::bench::compare::SavedRun;
@@ -14,10 +14,11 @@ use crate::bench::selection::{MAX_TOTAL_BYTES, Selection, TableSpec};
 use crate::bench::user_file::UserFile;
 use crate::files::destination::{Sink, is_stdout};
 use crate::files::inputs::{Entry, regular_file};
+use crate::progress;
 use crate::report::bench::{chart, text};
 use crate::report::json_line;
 use crate::size::parse_size;
-use crate::status::{Failure, Result, Status, say};
+use crate::status::{Failure, Result, Status, log};
 
 /// Measure the jobs in memory, against scalar baselines or an earlier run
 ///
@@ -111,7 +112,7 @@ pub fn run(args: &Args) -> Result {
         sink.write(chart::draw(&report).as_bytes())?;
         sink.finish()?;
     }
-    text::warnings(&report).into_iter().for_each(say);
+    text::warnings(&report).into_iter().for_each(log);
     match printed {
         // A check keeps its exit status even if nobody reads its report.
         Ok(()) | Err(Failure::ClosedPipe) if args.threshold.is_some() => check_threshold(&report),
@@ -137,7 +138,7 @@ fn file_tables(selection: &Selection, input: &Entry) -> Result<Vec<TableSpec>> {
     if selection.sizes.is_empty() && file.is_longer_than(specs[0].size) {
         let name = input.name();
         let megabytes = specs[0].size / 1_000_000;
-        say(format_args!("{name}: measuring its first {megabytes} MB; --size takes more or less"));
+        log(format_args!("{name}: measuring its first {megabytes} MB; --size takes more or less"));
     }
     Ok(specs)
 }
@@ -149,7 +150,7 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
     }
     if let Some(chart) = regular_file(path)? {
         for input in [&args.input, &args.load, &args.baseline].into_iter().flatten() {
-            if Entry::new(Some(input)).is(&chart)? {
+            if Entry::new(Some(input)).is_same_file(&chart)? {
                 return refusal("the chart would replace an input");
             }
         }
@@ -160,12 +161,12 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
 fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Report> {
     const STEPS: u64 = 1000;
     if cfg!(debug_assertions) {
-        say("warning: this is a debug build; for real figures, build with --release");
+        log("warning: this is a debug build; for real figures, build with --release");
     }
     // It draws only on a terminal, and only between samples.
-    let style = ProgressStyle::with_template("{msg:20} {wide_bar} {percent:>3}%");
+
     let bar = ProgressBar::new(STEPS)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_style(progress::style("{msg:20} {wide_bar} {percent:>3}%"))
         .with_finish(ProgressFinish::AndClear);
     let show = |stage: &'static str, done: f64| {
         bar.set_position((done * STEPS as f64) as u64);
@@ -175,7 +176,7 @@ fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Repo
     let mut bench = Bench::new(specs)?;
     if bench.has_fallback_baseline() {
         bar.suspend(|| {
-            say("the plain solver cannot read this file, so vici's scalar code is the baseline");
+            log("the plain solver cannot read this file, so vici's scalar code is the baseline");
         });
     }
     bench.measure(&|done| show("measuring", done))?;

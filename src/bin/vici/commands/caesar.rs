@@ -8,7 +8,7 @@ use std::time::Instant;
 use vici::caesar::{Cases, Encoding, Shift, Text};
 use vici::{Compression, Error, Input, Shard};
 
-use super::engine::{Engine, Exclude, OutputFlags};
+use super::flags::{ExcludeFlag, OutputFlags, SpeedFlags};
 use super::sniff;
 use crate::files::inputs::{Entry, EntryKind};
 use crate::files::plan::Plan;
@@ -87,10 +87,10 @@ pub struct Args {
     shard: Option<Shard>,
 
     #[command(flatten)]
-    exclude: Exclude,
+    exclude: ExcludeFlag,
 
     #[command(flatten)]
-    engine: Engine,
+    speed: SpeedFlags,
 }
 
 const USAGE: &str =
@@ -132,7 +132,7 @@ pub fn run(args: &Args) -> Result {
     }
     let journal = plan.begin()?;
     let status = run::run(&plan, &shifter, journal.as_ref())?.finish()?;
-    args.engine.print_stats(started, shifter.bytes.into_inner(), shifter.cases.into_inner());
+    args.speed.print_stats(started, shifter.bytes.into_inner(), shifter.cases.into_inner());
     if let Some(journal) = journal {
         #[cfg(unix)]
         crate::signals::ignore_fatal();
@@ -150,7 +150,7 @@ impl Args {
             excludes: self.exclude.patterns()?,
             shard: self.shard,
             keep_times: self.keep_times,
-            ..self.engine.request(&self.output)
+            ..self.speed.request(&self.output)
         };
         if let Some(file) = &self.cases {
             request.paths.push(file.clone());

@@ -8,7 +8,7 @@ use std::time::Instant;
 use vici::conquest::{Batch, Format, Summary, for_each_fight};
 use vici::{Error, Shard};
 
-use super::engine::{Engine, Exclude, OutputFlags};
+use super::flags::{ExcludeFlag, OutputFlags, SpeedFlags};
 use crate::files::plan::Plan;
 use crate::files::processor::{FileContext, Processor};
 use crate::files::request::{OutputSize, Request, Walk};
@@ -56,10 +56,10 @@ pub struct Args {
     shard: Option<Shard>,
 
     #[command(flatten)]
-    exclude: Exclude,
+    exclude: ExcludeFlag,
 
     #[command(flatten)]
-    engine: Engine,
+    speed: SpeedFlags,
 }
 
 const EXAMPLES: &str = "\
@@ -77,10 +77,10 @@ pub fn run(args: &Args) -> Result {
         excludes: args.exclude.patterns()?,
         shard: args.shard,
         output_size: if args.summary { OutputSize::Zero } else { OutputSize::Unknown },
-        ..args.engine.request(&args.output)
+        ..args.speed.request(&args.output)
     })?;
     let explains_on_stdout = args.explain && args.output.path.is_none();
-    let look = if explains_on_stdout { Look::of_stdout() } else { Look::PLAIN };
+    let look = if explains_on_stdout { Look::for_stdout() } else { Look::PLAIN };
     let decider = Decider { args, look, names_files: plan.is_list, totals: Mutex::default() };
     let outcome = run::run(&plan, &decider, None);
     let Totals { summary, worst_skipped } = *lock(&decider.totals);
@@ -96,7 +96,7 @@ pub fn run(args: &Args) -> Result {
         outcome.sink = None;
     }
     let status = outcome.finish()?;
-    args.engine.print_stats(started, summary.bytes, summary.cases);
+    args.speed.print_stats(started, summary.bytes, summary.cases);
     Ok(if worst_skipped.is_some() { Status::Error } else { status })
 }
 

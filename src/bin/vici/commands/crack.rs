@@ -9,7 +9,7 @@ use vici::caesar::crack::{Crack, Language};
 use vici::caesar::{Encoding, Text};
 use vici::{Error, Input};
 
-use super::engine::{Engine, OutputFlags};
+use super::flags::{OutputFlags, SpeedFlags};
 use super::sniff::warn_of_encoding;
 use crate::files::inputs::Entry;
 use crate::files::plan::Plan;
@@ -57,7 +57,7 @@ pub struct Args {
     output: OutputFlags,
 
     #[command(flatten)]
-    engine: Engine,
+    speed: SpeedFlags,
 }
 
 const EXAMPLES: &str = "\
@@ -68,7 +68,7 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     let started = Instant::now();
-    let mut request = args.engine.request(&args.output);
+    let mut request = args.speed.request(&args.output);
     request.paths.extend(args.file.clone());
     request.text.clone_from(&args.text);
     if !args.key && !args.all {
@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> Result {
     let cracker = Cracker { args, decoded_bytes: 0.into() };
     let status = run::run(&Plan::new(request)?, &cracker, None)?.finish()?;
     if status == Status::Done {
-        args.engine.print_stats(started, cracker.decoded_bytes.into_inner(), 0);
+        args.speed.print_stats(started, cracker.decoded_bytes.into_inner(), 0);
     }
     Ok(status)
 }

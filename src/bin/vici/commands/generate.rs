@@ -6,11 +6,11 @@ use std::time::Instant;
 use vici::Output;
 use vici::workload::Workload;
 
-use super::engine::{OutputFlags, Threads, throughput};
+use super::flags::{OutputFlags, ThreadsFlag, throughput};
 use crate::files::destination::Sink;
 use crate::progress::Progress;
 use crate::size::parse_size;
-use crate::status::{Failure, Result, Status, say};
+use crate::status::{Failure, Result, Status, log};
 
 /// Generate text or cases; a seed gives the same bytes on any machine and thread count
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub struct Args {
     output: OutputFlags,
 
     #[command(flatten)]
-    threads: Threads,
+    threads: ThreadsFlag,
 
     /// Print bytes, seconds and GB/s on stderr
     #[arg(long, help_heading = "Speed")]
@@ -102,10 +102,10 @@ pub fn run(args: &Args) -> Result {
     let mut writer = ProgressWriter { output: &mut sink.output, progress: &progress };
     let written = workload.write(args.size, args.seed, &mut writer, &args.threads.options());
     progress.finish();
-    let bytes = written.map_err(|error| Failure::of(&sink.name, error))?;
+    let bytes = written.map_err(|error| Failure::named(&sink.name, error))?;
     sink.finish()?;
     if args.stats {
-        say(format_args!("{bytes} bytes, {}", throughput(started, bytes)));
+        log(format_args!("{bytes} bytes, {}", throughput(started, bytes)));
     }
     Ok(Status::Done)
 }

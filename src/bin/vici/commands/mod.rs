@@ -4,7 +4,7 @@ mod bench;
 mod caesar;
 mod conquest;
 mod crack;
-mod engine;
+mod flags;
 mod generate;
 mod judge;
 mod manual;

@@ -12,7 +12,7 @@ use super::fingerprint::Fingerprint;
 use super::inputs::{Entry, regular_file};
 use super::processor::Logger;
 use super::writers;
-use crate::status::{Failure, Result, say};
+use crate::status::{Failure, Result, log};
 
 /// Writers are looked for just before the rename. From this size on they are also looked for at the
 /// start, which may save the work.
@@ -40,10 +40,10 @@ impl Sink {
     /// `-o`, or stdout. It will replace whichever of `inputs` it names.
     pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
         if let Some(path) = path.filter(|path| !is_stdout(path)) {
-            return Self::open_file(path, inputs, &mut say);
+            return Self::open_file(path, inputs, &mut log);
         }
         let name = "standard output";
-        let output = Output::stdout().map_err(|error| Failure::of(name, error))?;
+        let output = Output::stdout().map_err(|error| Failure::named(name, error))?;
         let file = handle(&output).map_err(|error| write_failure(name, error))?;
         Ok(Self { output, name: name.into(), mode: SinkMode::Direct(file), mtime: None })
     }
@@ -54,11 +54,11 @@ impl Sink {
         let is_input = match (inputs, &old) {
             _ if inputs.iter().any(|input| input.replaced.is_some()) => true,
             // One folder can be mounted in two places, so comparing paths is not enough.
-            ([input], Some(old)) => input.is(old)?,
+            ([input], Some(old)) => input.is_same_file(old)?,
             _ => false,
         };
         let output = if is_input { Output::replace(path) } else { Output::create(path) };
-        let output = output.map_err(|error| Failure::of(&name, error))?;
+        let output = output.map_err(|error| Failure::named(&name, error))?;
         let new = handle(&output).map_err(|error| write_failure(&name, error))?;
         // A name such as /dev/fd/3 stands for an open file, and is not replaced.
         let mode = if new.is_none() || new == old {
@@ -86,7 +86,7 @@ impl Sink {
         let parent = target.parent().unwrap_or(folder);
         fs::create_dir_all(parent).map_err(|error| Failure::writing(parent, error))?;
         let sink = Self::open_file(&target, std::slice::from_ref(entry), log)?;
-        sink.output.keep_as_private_as(read).map_err(|error| Failure::of(&sink.name, error))?;
+        sink.output.keep_as_private_as(read).map_err(|error| Failure::named(&sink.name, error))?;
         #[cfg(target_os = "linux")]
         if sink.is_staged() {
             hide_if_acl(&entry.path, &sink.output)
@@ -136,7 +136,7 @@ impl Sink {
 
     pub fn finish(self) -> Result<()> {
         let name = self.name.clone();
-        self.complete().and_then(Self::publish).map_err(|error| Failure::of(&name, error))
+        self.complete().and_then(Self::publish).map_err(|error| Failure::named(&name, error))
     }
 
     /// The first half of [`finish`](Self::finish): the file is then as it will be named.
@@ -166,7 +166,7 @@ pub fn check_replaceable(
     read: Option<&Metadata>,
     log: Logger<'_>,
 ) -> Result<()> {
-    let now = path.metadata().map_err(|error| Failure::of(name, Error::Read(error)))?;
+    let now = path.metadata().map_err(|error| Failure::named(name, Error::Read(error)))?;
     if read.is_some_and(|read| Fingerprint::new(read) != Fingerprint::new(&now)) {
         let reason = "another program changed the file meanwhile, so it was left alone";
         return Err(Failure::Message(format!("{name}: {reason}")));
@@ -214,5 +214,5 @@ fn hide_if_acl(input: &Path, output: &Output) -> io::Result<()> {
 }
 
 fn write_failure(name: &str, error: io::Error) -> Failure {
-    Failure::of(name, Error::Write(error))
+    Failure::named(name, Error::Write(error))
 }

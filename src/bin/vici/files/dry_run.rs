@@ -10,7 +10,7 @@ use super::inputs::{Entry, EntryKind};
 use super::plan::Plan;
 use super::processor::{Logger, Processor};
 use super::request::Target;
-use crate::status::{Result, Status, say};
+use crate::status::{Result, Status, log};
 
 pub fn run(plan: &Plan, processor: &dyn Processor) -> Result {
     let mut listing = String::new();
@@ -24,7 +24,7 @@ pub fn run(plan: &Plan, processor: &dyn Processor) -> Result {
             (entry, warnings, result)
         },
         |(entry, warnings, result)| {
-            warnings.into_iter().for_each(say);
+            warnings.into_iter().for_each(log);
             match result {
                 Ok(()) => listing += &format!("{}\t{}\n", entry.name(), output_name(plan, entry)),
                 Err(failure) => status = failure.report(),

@@ -54,7 +54,7 @@ impl Inputs {
         // Each comes with the index that its first file would have.
         let mut repositories = Vec::new();
         let walk = WalkDir::new(folder).into_iter();
-        for found in walk.filter_entry(|found| request.excludes.takes(folder, found)) {
+        for found in walk.filter_entry(|found| request.excludes.includes(folder, found)) {
             let found = match found {
                 Ok(found) => found,
                 Err(error) => {
@@ -230,7 +230,7 @@ impl Entry {
     }
 
     pub fn failed(&self, error: Error) -> Failure {
-        Failure::of(&self.name(), error)
+        Failure::named(&self.name(), error)
     }
 
     pub fn warning(&self, text: &str) -> String {
@@ -238,7 +238,7 @@ impl Entry {
     }
 
     /// Whether this is the regular file that `other` has open.
-    pub fn is(&self, other: &Handle) -> Result<bool> {
+    pub fn is_same_file(&self, other: &Handle) -> Result<bool> {
         Ok(match self.kind {
             EntryKind::Stdin => {
                 Handle::stdin().map_err(|error| self.failed(Error::Read(error)))? == *other

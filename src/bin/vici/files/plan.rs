@@ -10,7 +10,7 @@ use super::inputs::{Entry, EntryKind, Inputs, is_internal, regular_file};
 use super::journal::{self, FileState, Invocation, Journal, Recovery};
 use super::request::{Request, Target, Walk};
 use super::resolve::Resolver;
-use crate::status::{Failure, Result, say};
+use crate::status::{Failure, Result, log};
 
 pub const NOT_A_FILE: &str = "only a regular file can be changed in place";
 
@@ -34,7 +34,7 @@ impl Plan {
         // A list from `find` includes the leftovers of the run that it is to finish.
         let is_leftover = |path: &mut PathBuf| !is_shared && is_internal(path) && path.exists();
         for path in request.paths.extract_if(.., is_leftover) {
-            say(format_args!("{}: skipped, as it belongs to a run of vici", escape::path(&path)));
+            log(format_args!("{}: skipped, as it belongs to a run of vici", escape::path(&path)));
             entries.retain(|entry| entry.path != path);
         }
         let is_list = request.paths.len() > 1 || !folders.is_empty();
@@ -70,7 +70,7 @@ impl Plan {
         }
         for folder in repositories.iter().filter(|_| plan.request.walk == Walk::AllFiles) {
             let name = escape::path(folder.file_name().unwrap_or_default().as_ref());
-            say(format_args!(
+            log(format_args!(
                 "{}: warning: this version-control folder is taken too; --exclude {name} leaves it out",
                 escape::path(folder)
             ));
@@ -139,7 +139,7 @@ impl Plan {
         let done = states.iter().filter(is_done).count();
         let verb = if is_undo { "undoing" } else { "finishing" };
         let total = states.len();
-        say(format_args!("{verb} a run that was cut short: it had done {done} of {total} files"));
+        log(format_args!("{verb} a run that was cut short: it had done {done} of {total} files"));
         let mut states = states.into_iter();
         self.entries.retain_mut(|entry| match entry.replaced.as_ref().and_then(|_| states.next()) {
             // An output that replaces no input has nothing to undo.
@@ -151,7 +151,7 @@ impl Plan {
                 true
             }
             Some(FileState::ChangedSince) => {
-                say(entry.warning("it was shifted, and what was written to it since is not"));
+                log(entry.warning("it was shifted, and what was written to it since is not"));
                 false
             }
             Some(FileState::Unknown) => {
@@ -165,7 +165,7 @@ impl Plan {
                 let failure = Failure::Message(format!("{name}: {reason}"));
                 self.entries.push(Entry::unusable(Path::new(""), failure));
             } else {
-                say(format_args!("{name}: warning: it was shifted, and was not found"));
+                log(format_args!("{name}: warning: it was shifted, and was not found"));
             }
         }
     }
@@ -178,7 +178,7 @@ impl Plan {
                 && !real.ancestors().any(|above| roots.contains(above))
             {
                 let text = "this link leads out of the folder, so the file that is rewritten is";
-                say(entry.warning(&format!("{text} {}", escape::path(real))));
+                log(entry.warning(&format!("{text} {}", escape::path(real))));
             }
         }
     }
@@ -254,7 +254,7 @@ fn mark_replaced(entries: &mut [Entry], output: &Path, resolver: &mut Resolver) 
     }
     let Some(old) = regular_file(output)? else { return Ok(()) };
     for entry in entries {
-        if entry.is(&old)? {
+        if entry.is_same_file(&old)? {
             entry.replaced = Some(resolver.resolve(output)?);
             break;
         }

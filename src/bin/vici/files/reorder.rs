@@ -179,7 +179,9 @@ impl GroupBuffer<'_> {
         turn.unwrap_or_else(PoisonError::into_inner).ok_or(io::ErrorKind::BrokenPipe)?;
         self.error.take().map_or(Ok(()), Err)?;
         let Buffered { memory, spill, len, messages, expected } = mem::take(&mut self.content);
-        if let (Some(sink), 1..) = (&shared.sink, expected) {
+        if expected > 0
+            && let Some(sink) = &shared.sink
+        {
             lock(sink).output.reserve(expected);
         }
         let mut bytes: Box<dyn BufRead> = Box::new(&memory[..]);

@@ -48,7 +48,9 @@ pub struct RunOutcome {
 impl RunOutcome {
     /// Gives a shared output its name, unless an input has failed.
     pub fn finish(self) -> Result {
-        if let (Status::Done, Some(sink)) = (self.status, self.sink) {
+        if self.status == Status::Done
+            && let Some(sink) = self.sink
+        {
             sink.finish()?;
         }
         Ok(self.status)
@@ -90,7 +92,7 @@ pub fn run(
     if let ControlFlow::Break(error) = flow
         && let Some(sink) = sink.take()
     {
-        let failure = Failure::of(&sink.name, Error::Write(error));
+        let failure = Failure::named(&sink.name, Error::Write(error));
         // A closed pipe does not undo the errors before it.
         if failure != Failure::ClosedPipe || status == Status::Done {
             return Err(failure);
@@ -237,8 +239,10 @@ impl ListRunner<'_> {
             }
             Ok(())
         })?;
-        if let (EntryKind::Stdin, Some(output)) = (&entry.kind, &self.direct_file) {
-            is_output = entry.is(output)?;
+        if entry.kind == EntryKind::Stdin
+            && let Some(output) = &self.direct_file
+        {
+            is_output = entry.is_same_file(output)?;
         }
         if is_output {
             return Err(entry.failure(ALSO_THE_OUTPUT));
@@ -298,7 +302,7 @@ impl ListRunner<'_> {
             (None, _) => return Err(entry.failure(NOT_A_FILE)),
         };
         if let Some(file) = sink.take_direct_file()
-            && entry.is(&file)?
+            && entry.is_same_file(&file)?
         {
             return Err(entry.failure(ALSO_THE_OUTPUT));
         }
@@ -311,7 +315,7 @@ impl ListRunner<'_> {
             Error::Write(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
                 Failure::Message(format!("{name}: {error}"))
             }
-            Error::Write(_) => Failure::of(&name, error),
+            Error::Write(_) => Failure::named(&name, error),
             _ => entry.failed(error),
         };
         if *keep_times {

@@ -10,7 +10,7 @@ use vici::escape;
 
 use super::language::Builder;
 use super::program::{Program, Style};
-use super::run::{Invocation, Limits, Runner, Termination, WorkDir};
+use super::run::{CommandLine, Limits, Runner, Termination, WorkDir};
 use super::set::config::{Check, CheckerSource, Protocol};
 use super::set::{Location, Sources, Tree, is_validator, read_text};
 use super::{Error, Result, diagnosis, pattern};
@@ -33,13 +33,13 @@ pub struct Checker {
 }
 
 /// The checker that the user names. Its protocol is testlib's, unless it plainly has another.
-pub fn given(path: &Path) -> Result<Arc<CheckerSource>> {
+pub fn from_path(path: &Path) -> Result<Arc<CheckerSource>> {
     if !path.exists() && path.to_string_lossy().contains(' ') {
         let cause = "no such file; a checker is one program or source, with no arguments";
-        return Err(Error::at(path, cause));
+        return Err(Error::for_path(path, cause));
     }
     let sources = if path.is_dir() {
-        Sources::Folder(Tree::of_folder(path, &Excludes::default())?)
+        Sources::Folder(Tree::from_folder(path, &Excludes::default())?)
     } else {
         Sources::File(Location::Disk(path.to_owned()))
     };
@@ -84,14 +84,15 @@ impl Checker {
         };
         let mut program = built.map_err(|error| match error {
             Error::Compile { .. } => {
-                Error::of(path, format!("the checker does not compile: {error}"))
+                Error::for_path_escaped(path, format!("the checker does not compile: {error}"))
             }
-            _ => Error::of(path, error),
+            _ => Error::for_path_escaped(path, error),
         })?;
         if let (Sources::File(Location::Disk(_)), Some(_)) = (&source.sources, &program.language) {
             // It runs from a copy, and its modules lie beside the original.
-            let original = std::path::absolute(path).map_err(|error| Error::at(path, error))?;
-            program.call.prepend_module_path(original.parent().into_iter());
+            let original =
+                std::path::absolute(path).map_err(|error| Error::for_path(path, error))?;
+            program.command.prepend_module_path(original.parent().into_iter());
         }
         Ok(Self { source: Arc::clone(source), program })
     }
@@ -110,26 +111,29 @@ impl Checker {
             fs::write(&path, text).map(|()| path.into_os_string())
         };
         let feedback = folder.path().join(format!("feedback{MAIN_SEPARATOR_STR}"));
-        let mut call = Invocation { work_dir: WorkDir::Inherited, ..self.program.call.clone() };
+        let mut command =
+            CommandLine { work_dir: WorkDir::Inherited, ..self.program.command.clone() };
         let mut stdin: &[u8] = b"";
-        call.args.push(write("input", input)?);
+        command.args.push(write("input", input)?);
         if protocol == Protocol::Kattis {
             fs::create_dir(&feedback)?;
-            call.args.extend([write("answer", answer)?, feedback.clone().into()]);
-            call.args.extend(check.validator_args.iter().map(Into::into));
+            command.args.extend([write("answer", answer)?, feedback.clone().into()]);
+            command.args.extend(check.validator_args.iter().map(Into::into));
             stdin = output;
         } else {
-            call.args.extend([write("output", output)?, write("answer", answer)?]);
+            command.args.extend([write("output", output)?, write("answer", answer)?]);
         }
         if protocol == Protocol::DmojModule {
-            call.args.push(serde_json::Value::from(check.module_args.clone()).to_string().into());
+            command
+                .args
+                .push(serde_json::Value::from(check.module_args.clone()).to_string().into());
         }
 
         let name = escape::path(self.source.sources.path());
         let failed = |how| Error::Failed(format!("the checker {name} failed: {how}"));
         let time = self.source.time_limit.unwrap_or(LIMITS.time);
-        let run = runner.run(&call, stdin, Limits { time, ..LIMITS });
-        let run = run.map_err(|error| failed(Error::cannot_run(&call, &error).to_string()))?;
+        let run = runner.run(&command, stdin, Limits { time, ..LIMITS });
+        let run = run.map_err(|error| failed(Error::cannot_run(&command, &error).to_string()))?;
         let status = match run.termination {
             Termination::Exited(status) => status,
             Termination::TimeLimit => {
@@ -139,7 +143,7 @@ impl Checker {
         };
 
         let printed = [run.output.stdout, run.output.stderr].join(&b'\n');
-        let text = self.program.in_users_terms(&printed);
+        let text = self.program.restore_names(&printed);
         let has_line = |start| text.lines().any(|line| line.starts_with(start));
         let read = |name| read_feedback(&feedback.join(name));
         let has_score = || {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use vici::escape;
 
-use super::run::{Invocation, WorkDir};
+use super::run::{CommandLine, WorkDir};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -24,29 +24,31 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub(super) fn at(path: &Path, cause: impl Display) -> Self {
-        Self::of(path, escape::text(cause.to_string().as_bytes()))
+    pub(super) fn for_path(path: &Path, cause: impl Display) -> Self {
+        Self::for_path_escaped(path, escape::text(cause.to_string().as_bytes()))
     }
 
-    /// As [`Self::at`], for a cause that is already escaped.
-    pub(super) fn of(path: &Path, cause: impl Display) -> Self {
+    /// As [`Self::for_path`], for a cause that is already escaped.
+    pub(super) fn for_path_escaped(path: &Path, cause: impl Display) -> Self {
         Self::Failed(format!("{}: {cause}", escape::path(path)))
     }
 
     /// Puts `path` before the message.
     pub fn context(self, path: &Path) -> Self {
         match self {
-            Self::Unsupported(_) => Self::Unsupported(Self::of(path, self).to_string()),
-            _ => Self::of(path, self),
+            Self::Unsupported(_) => {
+                Self::Unsupported(Self::for_path_escaped(path, self).to_string())
+            }
+            _ => Self::for_path_escaped(path, self),
         }
     }
 
-    pub(super) fn cannot_run(invocation: &Invocation, error: &io::Error) -> Self {
-        let path = Path::new(&invocation.program);
-        let name = escape::text(invocation.program.as_encoded_bytes());
+    pub(super) fn cannot_run(command: &CommandLine, error: &io::Error) -> Self {
+        let path = Path::new(&command.program);
+        let name = escape::text(command.program.as_encoded_bytes());
         let hint = if error.kind() != io::ErrorKind::NotFound {
             String::new()
-        } else if !matches!(invocation.work_dir, WorkDir::Inherited) {
+        } else if !matches!(command.work_dir, WorkDir::Inherited) {
             return Self::Unsupported(format!("{name} is not installed, or not on the PATH"));
         } else if path.components().count() == 1 && path.is_file() {
             format!("; for the file in this folder, write ./{name}")

@@ -25,7 +25,7 @@ pub mod verify;
 use std::io::Write;
 use std::path::Path;
 
-pub use error::{Error, Error as Obstacle, Result};
+pub use error::{Error, Result};
 pub use problem::{Explanation, Problem};
 use regex_lite::Regex;
 use vici::Output;
@@ -45,7 +45,7 @@ fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
         output.write_all(bytes).map_err(vici::Error::Write)?;
         output.finish()
     };
-    write().map_err(|error| Error::at(path, error))
+    write().map_err(|error| Error::for_path(path, error))
 }
 
 /// Compiles a regex literal.

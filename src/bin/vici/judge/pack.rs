@@ -29,9 +29,9 @@ type PackFile = (String, Vec<u8>);
 
 /// Writes the set into `folder`, which must be empty or absent, and returns the number of cases.
 pub fn pack(problem: &dyn Problem, layout: PackLayout, seed: u64, folder: &Path) -> Result<usize> {
-    let fail = |error: io::Error| Error::at(folder, error);
+    let fail = |error: io::Error| Error::for_path(folder, error);
     match fs::read_dir(folder).map(|mut entries| entries.next()) {
-        Ok(Some(_)) => return Err(Error::at(folder, "the destination is not empty")),
+        Ok(Some(_)) => return Err(Error::for_path(folder, "the destination is not empty")),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(fail(error)),
         _ => {}
     }
@@ -39,7 +39,7 @@ pub fn pack(problem: &dyn Problem, layout: PackLayout, seed: u64, folder: &Path)
     let count = inputs.len();
     let mut files = Vec::new();
     for (input, number) in inputs.into_iter().zip(1..) {
-        let answer = problem.solve(&input).map_err(|error| Error::at(folder, error))?;
+        let answer = problem.solve(&input).map_err(|error| Error::for_path(folder, error))?;
         let (group, extension) = match layout {
             PackLayout::Kattis if number <= problem.samples().len() => ("data/sample/", "ans"),
             PackLayout::Kattis => ("data/secret/", "ans"),
@@ -102,7 +102,7 @@ fn write_all(folder: &Path, files: &[PackFile]) -> Result<()> {
     for (done, (name, bytes)) in files.iter().enumerate() {
         let path = folder.join(name);
         let parent = path.parent().unwrap_or(folder);
-        let made = fs::create_dir_all(parent).map_err(|error| Error::at(parent, error));
+        let made = fs::create_dir_all(parent).map_err(|error| Error::for_path(parent, error));
         if let Err(error) = made.and_then(|()| write_new(&path, bytes)) {
             files[..done].iter().for_each(|(name, _)| drop(fs::remove_file(folder.join(name))));
             return Err(error);

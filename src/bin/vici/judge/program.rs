@@ -8,8 +8,8 @@ use std::process::ExitStatus;
 
 use tempfile::TempDir;
 
-use super::run::Invocation;
-use super::verdict::{Judged, Verdict};
+use super::run::CommandLine;
+use super::verdict::{CaseResult, Verdict};
 use super::{Error, Result, diagnosis};
 
 /// How much of each file of a command is searched for the name of a data file.
@@ -28,7 +28,7 @@ pub enum Style {
 
 #[derive(Default)]
 pub struct Program {
-    pub call: Invocation,
+    pub command: CommandLine,
     pub style: Style,
     /// `None` unless it was built by the table of languages.
     pub language: Option<String>,
@@ -62,16 +62,16 @@ impl Program {
         if cfg!(unix) && !head.is_empty() && !head.starts_with(b"#!") && !head.contains(&0) {
             let cause =
                 "cannot run: it is text with no #! line; to judge a source, give it without `--`";
-            return Err(Error::at(path, cause));
+            return Err(Error::for_path(path, cause));
         }
         let mut files = std::iter::once(head).chain(args.iter().map(|arg| read_head(arg.as_ref())));
         let data_file = files.find_map(|bytes| diagnosis::usual_data_file(&bytes));
-        let call = Invocation { program, args, ..Invocation::default() };
-        Ok(Self { call, data_file, ..Self::default() })
+        let command = CommandLine { program, args, ..CommandLine::default() };
+        Ok(Self { command, data_file, ..Self::default() })
     }
 
     /// As [`BuildDir::restore_names`], if it was built.
-    pub fn in_users_terms(&self, stderr: &[u8]) -> String {
+    pub fn restore_names(&self, stderr: &[u8]) -> String {
         match &self.build_dir {
             Some(dir) => dir.restore_names(stderr),
             None => String::from_utf8_lossy(stderr).into_owned(),
@@ -81,14 +81,14 @@ impl Program {
     /// The `status`, and the line of `stderr` that names the error. Safe to show.
     pub fn describe_crash(&self, status: ExitStatus, stderr: &[u8]) -> String {
         let source = self.build_dir.as_ref().map(|dir| dir.original_name.as_str());
-        match diagnosis::crash(&self.in_users_terms(stderr), source) {
+        match diagnosis::crash(&self.restore_names(stderr), source) {
             Some(error) => format!("{status}: {error}"),
             None => status.to_string(),
         }
     }
 
     /// What the user might do about its failures among `results`.
-    pub fn hint(&self, results: &[Judged]) -> Option<String> {
+    pub fn hint(&self, results: &[CaseResult]) -> Option<String> {
         let data_file = results.iter().filter(|result| result.has_failed()).find_map(|result| {
             let crash = if result.verdict == Verdict::RuntimeError { &*result.detail } else { "" };
             diagnosis::named_data_file(crash)
@@ -99,7 +99,7 @@ impl Program {
             Some(format!("the program seems to open {file}, but a case comes on standard input"))
         } else if self.may_be_function
             && !results.is_empty()
-            && results.iter().all(Judged::has_failed)
+            && results.iter().all(CaseResult::has_failed)
         {
             Some("it defines `solution` but reads input, so it was run as a program; try --style function".into())
         } else {

@@ -9,9 +9,9 @@ use super::checker::Checker;
 use super::language::{Builder, Languages};
 use super::program::{Program, Style};
 use super::rules::{Flags, Rules};
-use super::run::{Limits, Output, RunResult, Runner, Termination};
+use super::run::{CapturedOutput, Limits, RunResult, Runner, Termination};
 use super::set::{Answer, Case, Set};
-use super::verdict::{Judged, Verdict};
+use super::verdict::{CaseResult, Verdict};
 use super::{Error, Fault, Problem, Result, diagnosis};
 
 /// Unless the set has a limit, a program may write this much, or twice the answer if that is more.
@@ -30,7 +30,7 @@ pub struct Referee {
 }
 
 /// A case in memory, ready for any number of programs.
-pub struct Question {
+pub struct LoadedCase {
     pub name: String,
     /// In the set.
     pub index: usize,
@@ -61,7 +61,7 @@ impl Referee {
             return Err(Error::Failed(cause.into()));
         }
         let runner = Runner::new(rules.memory_limit).map_err(|error| {
-            Error::at(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
+            Error::for_path(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
         })?;
         let checkers = HashMap::new();
         let mut referee = Self { problem, rules, options, languages, style, checkers, runner };
@@ -88,7 +88,7 @@ impl Referee {
     }
 
     /// Reads the case at `index` of the set, and solves it if vici can.
-    pub fn load(&self, index: usize, case: &Case) -> Result<(Option<Question>, CaseNotes)> {
+    pub fn load(&self, index: usize, case: &Case) -> Result<(Option<LoadedCase>, CaseNotes)> {
         let input = case.read_input()?;
         let name = case.name();
         let fault = |detail: String| Fault { name: name.clone(), detail };
@@ -119,21 +119,25 @@ impl Referee {
             (_, None) => return unusable("an input with no answer".into()),
         };
         let is_trusted = notes.warning.is_none();
-        Ok((Some(Question { name, index, input, expected, is_trusted }), notes))
+        Ok((Some(LoadedCase { name, index, input, expected, is_trusted }), notes))
     }
 
     /// Also returns what the program wrote.
-    pub fn judge(&self, program: &Program, case: &Question) -> Result<(Judged, Output)> {
-        let run = self.runner.run(&program.call, &case.input, self.limits(program, case));
-        let run = run.map_err(|error| Error::cannot_run(&program.call, &error))?;
+    pub fn judge(
+        &self,
+        program: &Program,
+        case: &LoadedCase,
+    ) -> Result<(CaseResult, CapturedOutput)> {
+        let run = self.runner.run(&program.command, &case.input, self.limits(program, case));
+        let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
         let in_case = |error| Error::Failed(format!("{}: {error}", case.name));
-        let (verdict, detail) = self.rule(program, &run, case).map_err(in_case)?;
+        let (verdict, detail) = self.verdict(program, &run, case).map_err(in_case)?;
         let check = &self.rules.checks[case.index];
         let mut partial_credit = 0.0;
         if check.checkers.is_empty() {
             partial_credit = check.comparison.partial_credit(&case.expected, &run.output.stdout);
         }
-        let result = Judged {
+        let result = CaseResult {
             name: case.name.clone(),
             verdict,
             usage: run.usage,
@@ -146,7 +150,7 @@ impl Referee {
         Ok((result, run.output))
     }
 
-    pub fn limits(&self, program: &Program, case: &Question) -> Limits {
+    pub fn limits(&self, program: &Program, case: &LoadedCase) -> Limits {
         let output = self.rules.checks[case.index].output_limit;
         Limits {
             time: self.rules.time_limit,
@@ -156,11 +160,11 @@ impl Referee {
     }
 
     /// The verdict on a run, and what went wrong.
-    pub fn rule(
+    pub fn verdict(
         &self,
         program: &Program,
         run: &RunResult,
-        case: &Question,
+        case: &LoadedCase,
     ) -> Result<(Verdict, String)> {
         let Limits { time, memory, output } = self.limits(program, case);
         Ok(match run.termination {
@@ -187,7 +191,7 @@ impl Referee {
     }
 
     /// Returns why `actual` is a wrong answer, if it is.
-    fn check(&self, case: &Question, actual: &[u8]) -> Result<Option<String>> {
+    fn check(&self, case: &LoadedCase, actual: &[u8]) -> Result<Option<String>> {
         let check = &self.rules.checks[case.index];
         if check.checkers.is_empty() {
             return Ok(check.comparison.difference(&case.expected, actual));

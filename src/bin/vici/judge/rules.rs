@@ -7,9 +7,9 @@ use std::time::Duration;
 use vici::Options;
 
 use super::compare::{Comparison, Split};
-use super::language::Style;
+use super::program::Style;
 use super::set::Set;
-use super::set::config::{Check, Format, Requirement, Timing};
+use super::set::config::{Check, Requirement, SetFormat, Timing};
 use super::tolerance::Tolerance;
 use super::{Error, Problem, Result, checker};
 
@@ -32,7 +32,7 @@ pub struct Flags<'a> {
 
 pub struct Rules {
     /// The judge whose rules these are, unless they are vici's.
-    pub format: Option<Format>,
+    pub format: Option<SetFormat>,
     pub time_limit: Duration,
     pub time_source: TimeSource,
     pub memory_limit: Option<u64>,
@@ -69,16 +69,19 @@ impl Rules {
             // With any of these, the set's checker would give no verdict that vici can use.
             for rule in &config.requirements {
                 if matches!(rule, Interaction | Grader | CheckerScores | UnknownChecker(_)) {
-                    return Err(Error::of(&set.path, format_args!("the set asks for {rule}")));
+                    return Err(Error::for_path_escaped(
+                        &set.path,
+                        format_args!("the set asks for {rule}"),
+                    ));
                 }
             }
             if config.format.is_none() && config.checker.is_none() {
                 let cause = "--set-checker: the set has no checker of its own";
-                return Err(Error::of(&set.path, cause));
+                return Err(Error::for_path_escaped(&set.path, cause));
             }
         }
 
-        let given = flags.checker.map(checker::given).transpose()?;
+        let given = flags.checker.map(checker::from_path).transpose()?;
         let mut unmet = config.requirements.clone();
         let mut checks = Vec::new();
         for case in &set.cases {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::verdict::{Judged, Verdict};
+use super::verdict::{CaseResult, Verdict};
 
 /// Kattis's order, the worst first.
 const SEVERITY: [Verdict; 5] = [
@@ -70,7 +70,7 @@ pub enum Aggregation {
 #[derive(Clone, Copy)]
 pub struct Score<'a> {
     /// The case that gives the verdict, unless that is AC.
-    pub failure: Option<&'a Judged>,
+    pub failure: Option<&'a CaseResult>,
     pub points: f64,
 }
 
@@ -104,13 +104,13 @@ impl Group {
 
     /// Asks `result` for only those cases that the judge would run. One with no result counts as
     /// accepted.
-    pub fn score<'a>(&self, mut result: impl FnMut(usize) -> Option<&'a Judged>) -> Score<'a> {
+    pub fn score<'a>(&self, mut result: impl FnMut(usize) -> Option<&'a CaseResult>) -> Score<'a> {
         let score = self.evaluate(&mut HashMap::new(), &mut result);
         Score { points: round(score.points), ..score }
     }
 
     /// As [`Self::score`], for `cases` that are in the set's order.
-    pub fn score_cases<'a>(&self, cases: &'a [Judged]) -> Score<'a> {
+    pub fn score_cases<'a>(&self, cases: &'a [CaseResult]) -> Score<'a> {
         self.score(|index| cases.get(cases.binary_search_by_key(&index, |case| case.index).ok()?))
     }
 
@@ -132,8 +132,8 @@ impl Group {
     /// `failed` has each group that has failed so far, with the case that gave its verdict.
     fn evaluate<'a, 'g>(
         &'g self,
-        failed: &mut HashMap<&'g Path, &'a Judged>,
-        result: &mut dyn FnMut(usize) -> Option<&'a Judged>,
+        failed: &mut HashMap<&'g Path, &'a CaseResult>,
+        result: &mut dyn FnMut(usize) -> Option<&'a CaseResult>,
     ) -> Score<'a> {
         let mut scores = Vec::new();
         for item in &self.items {
@@ -141,7 +141,7 @@ impl Group {
             let score = match item {
                 &GroupItem::Case { index, accepted, rejected } => {
                     let failure = result(index).filter(|case| case.has_failed());
-                    let earned = |case: &Judged| rejected + accepted * case.partial_credit;
+                    let earned = |case: &CaseResult| rejected + accepted * case.partial_credit;
                     Score { failure, points: failure.map_or(accepted, earned) }
                 }
                 GroupItem::Group(group) => {
@@ -167,7 +167,7 @@ impl Group {
         Score { failure: self.failure(&scores), points: self.points(&scores) }
     }
 
-    fn failure<'a>(&self, scores: &[Score<'a>]) -> Option<&'a Judged> {
+    fn failure<'a>(&self, scores: &[Score<'a>]) -> Option<&'a CaseResult> {
         if self.accepts_if_any_accepted && scores.iter().any(|score| score.failure.is_none()) {
             return None;
         }

@@ -11,10 +11,10 @@ use vici::Options;
 use vici::pipeline::map_ordered;
 
 use super::program::Program;
-use super::referee::{Question, Referee};
+use super::referee::{LoadedCase, Referee};
 use super::set::Set;
-use super::verdict::{Judged, Verdict};
-use super::{Obstacle, Problem, Result};
+use super::verdict::{CaseResult, Verdict};
+use super::{Error, Problem, Result};
 
 /// Shrinking stops after this long, with the best case so far.
 pub const SHRINK_TIME: Duration = Duration::from_secs(30);
@@ -27,7 +27,7 @@ pub struct Counterexample {
     /// The case that it was shrunk from.
     pub from: String,
     #[serde(rename = "minimal", serialize_with = "is_minimal")]
-    pub extent: Extent,
+    pub stop_reason: StopReason,
     #[serde(serialize_with = "as_text")]
     pub input: Vec<u8>,
     #[serde(serialize_with = "as_text")]
@@ -41,7 +41,7 @@ pub struct Counterexample {
 
 /// Why shrinking went no further.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum StopReason {
     /// No simpler input was left to try.
     Minimal,
     OutOfTime,
@@ -49,11 +49,11 @@ pub enum Extent {
     Untidy,
 }
 
-pub enum Event<'a> {
+pub enum ShrinkEvent<'a> {
     /// Another input was tried. The smallest that fails has so many bytes.
     Tried { case: &'a str, bytes: usize },
     /// The program did not fail in the same way when the case was run again.
-    NotRepeated(&'a Judged),
+    NotRepeated(&'a CaseResult),
 }
 
 /// Shrinks the first wrong answer or crash of `cases` that happens again.
@@ -61,8 +61,8 @@ pub fn shrink(
     referee: &Referee,
     program: &Program,
     set: &Set,
-    cases: &[Judged],
-    mut observe: impl FnMut(Event<'_>) + Send,
+    cases: &[CaseResult],
+    mut observe: impl FnMut(ShrinkEvent<'_>) + Send,
 ) -> Result<Option<Counterexample>> {
     let Some(problem) = referee.problem else { return Ok(None) };
     let deadline = Instant::now() + SHRINK_TIME;
@@ -72,38 +72,39 @@ pub fn shrink(
             let shrinker = Shrinker { referee, problem, program, case, deadline };
             match shrinker.try_input(set.cases[case.index].read_input()?)? {
                 Some(first) => return shrinker.run(first, &mut observe).map(Some),
-                None => observe(Event::NotRepeated(case)),
+                None => observe(ShrinkEvent::NotRepeated(case)),
             }
         }
     }
     Ok(None)
 }
 
-type Observer<'a> = dyn FnMut(Event<'_>) + Send + 'a;
+type Observer<'a> = dyn FnMut(ShrinkEvent<'_>) + Send + 'a;
 
 struct Shrinker<'a> {
     referee: &'a Referee,
     problem: &'a dyn Problem,
     program: &'a Program,
     /// Only its verdict counts as failing, so that one fault does not turn into another.
-    case: &'a Judged,
+    case: &'a CaseResult,
     deadline: Instant,
 }
 
 impl Shrinker<'_> {
     fn run(&self, mut best: Counterexample, observe: &mut Observer) -> Result<Counterexample> {
         if let Some(tidy) = self.problem.tidy(&best.input) {
-            best =
-                self.try_input(tidy)?.unwrap_or(Counterexample { extent: Extent::Untidy, ..best });
+            best = self
+                .try_input(tidy)?
+                .unwrap_or(Counterexample { stop_reason: StopReason::Untidy, ..best });
         }
         let mut seen = HashSet::new();
-        while best.extent != Extent::Untidy
+        while best.stop_reason != StopReason::Untidy
             && let Some(simpler) = self.step(&best.input, &mut seen, observe)?
         {
             best = simpler;
         }
         if Instant::now() >= self.deadline {
-            best.extent = Extent::OutOfTime;
+            best.stop_reason = StopReason::OutOfTime;
         }
         Ok(best)
     }
@@ -134,7 +135,7 @@ impl Shrinker<'_> {
         };
         let commit = |(hash, found): (_, Option<_>)| {
             seen.insert(hash);
-            observe(Event::Tried { case: &self.case.name, bytes: input.len() });
+            observe(ShrinkEvent::Tried { case: &self.case.name, bytes: input.len() });
             found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
         };
         let options = self.referee.options.clone().threads(threads);
@@ -146,24 +147,24 @@ impl Shrinker<'_> {
         let Self { referee, program, case, .. } = self;
         let Ok(expected) = self.problem.answer(&input) else { return Ok(None) };
         let name = case.name.clone();
-        let question = Question { name, index: case.index, input, expected, is_trusted: true };
-        let mut limits = referee.limits(program, &question);
+        let loaded = LoadedCase { name, index: case.index, input, expected, is_trusted: true };
+        let mut limits = referee.limits(program, &loaded);
         limits.time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
-        let run = referee.runner.run_once(&program.call, &question.input, limits);
-        let run = run.map_err(|error| Obstacle::cannot_run(&program.call, &error))?;
-        let (verdict, detail) = referee.rule(program, &run, &question)?;
+        let run = referee.runner.run_once(&program.command, &loaded.input, limits);
+        let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
+        let (verdict, detail) = referee.verdict(program, &run, &loaded)?;
         if verdict != case.verdict {
             return Ok(None);
         }
         Ok(Some(Counterexample {
-            from: question.name,
-            extent: Extent::Minimal,
-            input: question.input,
-            expected: question.expected,
+            from: loaded.name,
+            stop_reason: StopReason::Minimal,
+            input: loaded.input,
+            expected: loaded.expected,
             actual: run.output.stdout,
             verdict,
             detail,
-            stderr: program.in_users_terms(&run.output.stderr),
+            stderr: program.restore_names(&run.output.stderr),
         }))
     }
 }
@@ -172,6 +173,6 @@ fn as_text<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(&String::from_utf8_lossy(bytes))
 }
 
-fn is_minimal<S: Serializer>(extent: &Extent, to: S) -> Result<S::Ok, S::Error> {
-    to.serialize_bool(*extent == Extent::Minimal)
+fn is_minimal<S: Serializer>(stop_reason: &StopReason, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_bool(*stop_reason == StopReason::Minimal)
 }

@@ -10,14 +10,14 @@ use vici::pipeline::map_ordered;
 use super::program::Program;
 use super::referee::Referee;
 use super::set::Set;
-use super::verdict::{Judged, Verdict, first_failure};
+use super::verdict::{CaseResult, Verdict, first_failure};
 use super::{Fault, Result};
 
 #[derive(Default, Serialize)]
 pub struct Report {
     pub ok: bool,
     pub counts: BTreeMap<Verdict, usize>,
-    pub cases: Vec<Judged>,
+    pub cases: Vec<CaseResult>,
     pub set_faults: Vec<Fault>,
     /// As the set's judge gives it, or `CE`.
     pub verdict: Verdict,
@@ -26,7 +26,7 @@ pub struct Report {
 }
 
 pub enum TestEvent<'a> {
-    Result(&'a Judged),
+    Result(&'a CaseResult),
     SetFault(&'a Fault),
     /// vici disagrees with a stored answer.
     Warning(&'a Fault),
@@ -52,7 +52,8 @@ pub fn test(
     fail_fast: bool,
     observe: &mut (dyn FnMut(TestEvent) + Send),
 ) -> Result<Report> {
-    let is_last = |result: Option<&Judged>| fail_fast && result.is_some_and(Judged::has_failed);
+    let is_last =
+        |result: Option<&CaseResult>| fail_fast && result.is_some_and(CaseResult::has_failed);
     // A failure may have to wait for earlier results, and no case should start meanwhile.
     let is_over = AtomicBool::new(false);
     let cases = set.cases.iter().enumerate().take_while(|_| !is_over.load(Relaxed));
@@ -76,7 +77,7 @@ pub fn test(
         if is_last(report.cases.last()) { Break(Ok(())) } else { Continue(()) }
     });
     flow.break_value().transpose()?;
-    let faults = set.flaws.iter().map(Fault::from);
+    let faults = set.faults.iter().map(Fault::from);
     report.set_faults.extend(faults.inspect(|fault| observe(TestEvent::SetFault(fault))));
     report.ok = first_failure(&report.cases).is_none() && report.set_faults.is_empty();
     report.counts =

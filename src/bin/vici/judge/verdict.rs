@@ -73,7 +73,7 @@ impl Serialize for Verdict {
 }
 
 #[derive(Serialize)]
-pub struct Judged {
+pub struct CaseResult {
     pub name: String,
     pub verdict: Verdict,
     #[serde(flatten)]
@@ -94,12 +94,12 @@ pub struct Judged {
     pub is_trusted: bool,
 }
 
-impl Judged {
+impl CaseResult {
     pub fn has_failed(&self) -> bool {
         self.verdict != Verdict::Accepted
     }
 }
 
-pub fn first_failure(results: &[Judged]) -> Option<&Judged> {
+pub fn first_failure(results: &[CaseResult]) -> Option<&CaseResult> {
     results.iter().find(|result| result.has_failed())
 }

@@ -47,7 +47,7 @@ pub fn verify(
 ) -> Result<Report> {
     if write && set.cases.iter().any(|case| matches!(case.answer, Answer::Missing(None))) {
         let cause = "--write cannot add an answer to a zip, or one that init.yml does not name";
-        return Err(Error::at(&set.path, cause));
+        return Err(Error::for_path(&set.path, cause));
     }
     let mut report = Report { cases: set.cases.len(), ..Report::default() };
     let mut record = |finding: Finding| {
@@ -69,7 +69,7 @@ pub fn verify(
     if let ControlFlow::Break(error) = flow {
         return Err(error);
     }
-    for Fault { name, detail } in set.flaws.iter().map(Fault::from) {
+    for Fault { name, detail } in set.faults.iter().map(Fault::from) {
         record(Finding { name, kind: FindingKind::Set, detail });
     }
     Ok(Report { ok: report.faults.is_empty(), ..report })

@@ -6,7 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use vici::conquest::{Effect, Fight, Outcome, Side, Turn, Verdict};
 
-use super::plural::counted;
+use super::counted;
 
 const BAR: usize = 10;
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -24,7 +24,7 @@ impl Look {
     pub const PLAIN: Self = Self { colour: false, bars: false };
 
     /// Bars on a terminal, and colour too unless `NO_COLOR` or a similar variable is set.
-    pub fn of_stdout() -> Self {
+    pub fn for_stdout() -> Self {
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         Self { colour, bars: io::stdout().is_terminal() }
     }
@@ -60,7 +60,7 @@ pub fn write(out: &mut dyn Write, title: &str, fight: &Fight, look: Look) -> io:
             Effect::Missed | Effect::Dodged => (" ", Style::new().dimmed()),
         };
         let Turn { round, side, action, .. } = turn;
-        let action = format!("{:6}  {:action_width$}", side_name(side), action.to_string());
+        let action = format!("{side:6}  {:action_width$}", action.to_string());
         let left = look.paint(style, &format!("{mark} {round:>round_width$}  {action}"));
         let [player, enemy] = [turn.player_health, turn.enemy_health].map(health_cell);
         let effect = look.paint(style, &describe_effect(&turn, rounds as u64));
@@ -77,19 +77,15 @@ pub fn write(out: &mut dyn Write, title: &str, fight: &Fight, look: Look) -> io:
     writeln!(out, "{verdict}: {ending} round {round}, player {player_health}, enemy {enemy_health}")
 }
 
-fn side_name(side: Side) -> &'static str {
-    if side == Side::Player { "player" } else { "enemy" }
-}
-
 fn describe_effect(turn: &Turn, rounds: u64) -> String {
     let damage = turn.action.damage();
-    let side = side_name(turn.side);
-    let other = side_name(if turn.side == Side::Player { Side::Enemy } else { Side::Player });
+    let side = turn.side;
+    let other = if side == Side::Player { Side::Enemy } else { Side::Player };
     match turn.effect {
         Effect::Hit => format!("hits: {other} loses {damage}"),
         Effect::Missed => format!("misses: {other} just dodged"),
         Effect::Dodged => format!("works: {other} attacks next"),
-        Effect::Stumbled if turn.side == Side::Enemy && turn.round == rounds => {
+        Effect::Stumbled if side == Side::Enemy && turn.round == rounds => {
             format!("fails, nothing follows: {side} loses {damage}")
         }
         Effect::Stumbled => format!("fails, a dodge follows: {side} loses {damage}"),

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::{Decoder, ParallelDecoder, SpeculationSizes};
 use crate::pipeline::{Compression, Options, Store, pool};
-use crate::testing::{Dribble, seeded};
+use crate::testing::{ShortReads, seeded};
 use crate::workload::Workload;
 
 const FORMATS: &[Compression] = &[
@@ -215,7 +215,7 @@ impl ReadConfig {
         let mut reader = parallel(format, file, self.sizes);
         let mut result = ReadResult(Vec::new(), None);
         on_threads(self.threads, || result = read_all(&mut reader, self.read));
-        let stream = Box::new(Dribble(file, self.sizes.buffer));
+        let stream = Box::new(ShortReads(file, self.sizes.buffer));
         [result, read_all(&mut Decoder::new(format, stream).unwrap(), self.read)]
     }
 }
@@ -309,7 +309,8 @@ fn observe_workers(
     text: &[u8],
 ) -> (usize, bool) {
     let mut reader = parallel(format, file, sizes);
-    let (mut max_buffered, mut had_xz_threads) = (0, false);
+    let mut max_buffered = 0;
+    let mut had_xz_threads = false;
     on_threads(3, || {
         for expected in text.chunks(10_000) {
             let mut piece = vec![0; expected.len()];
@@ -354,8 +355,8 @@ fn from_a_large_window_on_the_reader_works_alone() {
     let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
     encoder.window_log(24).unwrap();
     encoder.write_all(&text).unwrap();
-    let (large, small) =
-        (encoder.finish().unwrap(), compress(Compression::Zstd, &text, 1, 1 << 20));
+    let large = encoder.finish().unwrap();
+    let small = compress(Compression::Zstd, &text, 1, 1 << 20);
     for first in [&large, &small] {
         let file = [&first[..], &large, &small.repeat(8)].concat();
         assert_eq!(observe_workers(Compression::Zstd, &file, SMALL, &text.repeat(10)), (0, false));

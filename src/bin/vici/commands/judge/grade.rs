@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::{Json, rules, status};
-use crate::commands::engine::Exclude;
+use crate::commands::flags::ExcludeFlag;
 use crate::exclude::Excludes;
 use crate::judge::grade::submissions::Finder;
 use crate::judge::grade::{GradeEvent, GradeOptions, grade};
 use crate::report::judge::progress::JudgeProgress;
-use crate::report::judge::rules::derivation;
-use crate::report::judge::{Format, Printer, feedback, grade as print};
+use crate::report::judge::rules::describe_time_limit;
+use crate::report::judge::{Printer, ReportFormat, feedback, grade as print};
 use crate::status::{Failure, Result, Status};
 
 /// Build and run every submission of a folder, and print a table of their verdicts
@@ -60,7 +60,7 @@ pub struct Args {
     json: Json,
 
     #[command(flatten)]
-    exclude: Exclude,
+    exclude: ExcludeFlag,
 }
 
 const EXAMPLES: &str = "\
@@ -71,7 +71,7 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     if args.shrink {
-        args.rules.need_answers_for("--shrink")?;
+        args.rules.require_solver("--shrink")?;
     }
     let (mut referee, set) = args.rules.open(&Excludes::default(), args.paths.is_empty())?;
     let finder = Finder {
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> Result {
         Some(folder) => feedback::prepare(folder, &submissions)?,
         None => Vec::new(),
     };
-    let format = if args.csv { Format::Csv { bom: args.bom } } else { args.json.format() };
+    let format = if args.csv { ReportFormat::Csv { bom: args.bom } } else { args.json.format() };
     let mut out = Printer::new(format)?;
 
     let options = GradeOptions { fail_fast: args.fail_fast, shrink: args.shrink };
@@ -104,7 +104,7 @@ pub fn run(args: &Args) -> Result {
             files.get(index).inspect(|file| file.record_failure(case, result, stdout));
         }
         GradeEvent::TimeLimitDerived { limit, slowest, timing } => {
-            progress.bar.log(derivation(limit, slowest, timing));
+            progress.bar.log(describe_time_limit(limit, slowest, timing));
         }
         GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
     })?;

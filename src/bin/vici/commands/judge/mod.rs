@@ -14,7 +14,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use crate::exclude::Excludes;
 use crate::judge::set::Set;
 use crate::judge::{self, Problem, problems};
-use crate::report::judge::{Format, warn_of_unused_files};
+use crate::report::judge::{ReportFormat, warn_of_unused_files};
 use crate::status::{Failure, Result, Status};
 
 /// Verify, validate and build test sets, and test or grade programs on them
@@ -68,8 +68,8 @@ struct Json {
 }
 
 impl Json {
-    fn format(&self) -> Format {
-        if self.json { Format::Json } else { Format::Text }
+    fn format(&self) -> ReportFormat {
+        if self.json { ReportFormat::Json } else { ReportFormat::Text }
     }
 }
 

@@ -6,7 +6,7 @@ use vici::escape;
 
 use crate::judge::Problem;
 use crate::judge::pack::{PackLayout, pack};
-use crate::status::{Result, Status, say};
+use crate::status::{Result, Status, log};
 
 /// Write a strong test set of at most 60 valid cases, with their answers
 #[derive(clap::Args)]
@@ -32,6 +32,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result {
     let cases = pack(args.problem, args.layout, args.seed, &args.dest)?;
-    say(format_args!("wrote {cases} cases to {}", escape::path(&args.dest)));
+    log(format_args!("wrote {cases} cases to {}", escape::path(&args.dest)));
     Ok(Status::Done)
 }

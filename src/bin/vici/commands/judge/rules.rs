@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::open_set;
-use crate::commands::engine::Threads;
+use crate::commands::flags::ThreadsFlag;
 use crate::exclude::Excludes;
-use crate::judge::language::Style;
+use crate::judge::program::Style;
 use crate::judge::referee::Referee;
 use crate::judge::rules::Flags;
 use crate::judge::set::Set;
@@ -60,7 +60,7 @@ pub struct Args {
     style: Option<StyleName>,
 
     #[command(flatten)]
-    threads: Threads,
+    threads: ThreadsFlag,
 }
 
 const ANY: &str = "any";
@@ -77,7 +77,7 @@ enum StyleName {
 
 impl Args {
     /// Refuses `flag` for a problem that vici cannot solve.
-    pub fn need_answers_for(&self, flag: &str) -> Result<()> {
+    pub fn require_solver(&self, flag: &str) -> Result<()> {
         let cause =
             format!("{flag}: vici can shrink no case of \"{ANY}\", since it cannot solve one");
         if self.problem.0.is_some() { Ok(()) } else { Err(Failure::new(cause)) }

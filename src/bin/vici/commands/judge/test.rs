@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::{Json, rules, status};
-use crate::commands::engine::Exclude;
+use crate::commands::flags::ExcludeFlag;
 use crate::files::destination::Sink;
 use crate::judge::program::Program;
 use crate::judge::referee::Referee;
@@ -14,7 +14,7 @@ use crate::judge::test::{Report, test};
 use crate::judge::{self, Error};
 use crate::report::judge::progress::JudgeProgress;
 use crate::report::judge::{Printer, test as print};
-use crate::status::{Failure, Result, say};
+use crate::status::{Failure, Result, log};
 
 /// Run a source or a program on a test set, and shrink its first failure to a minimal case
 ///
@@ -43,7 +43,7 @@ pub struct Args {
     json: Json,
 
     #[command(flatten)]
-    exclude: Exclude,
+    exclude: ExcludeFlag,
 
     /// A file of C, C++, Rust, Go, C#, Python, JavaScript or Java
     #[arg(required_unless_present = "command")]
@@ -64,7 +64,7 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     if args.save.is_some() {
-        args.rules.need_answers_for("--save")?;
+        args.rules.require_solver("--save")?;
     }
     let (referee, set) = args.rules.open(&args.exclude.patterns()?, false)?;
     let built = match (&args.source, &args.command[..]) {
@@ -91,7 +91,7 @@ pub fn run(args: &Args) -> Result {
     match (&args.save, &example) {
         (Some(path), Some(example)) => Sink::print(Some(path), &example.input)?,
         (Some(_), None) if !report.ok => {
-            say("nothing was saved, as there is no wrong answer to shrink");
+            log("nothing was saved, as there is no wrong answer to shrink");
         }
         _ => {}
     }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use vici::escape;
 
 use super::{open_set, status};
-use crate::commands::engine::Exclude;
+use crate::commands::flags::ExcludeFlag;
 use crate::exclude::Excludes;
 use crate::files::inputs::Entry;
-use crate::judge::set::{Cause, is_set};
+use crate::judge::set::{SetFaultKind, is_set};
 use crate::judge::{Fault, Problem};
-use crate::report::judge::{Format, Printer};
-use crate::report::plural::counted;
+use crate::report::counted;
+use crate::report::judge::{Printer, ReportFormat};
 use crate::status::{Failure, Result, Status};
 
 /// Far longer than any valid case, so a longer input has shown its first fault by then.
@@ -34,12 +34,12 @@ pub struct Args {
     paths: Vec<PathBuf>,
 
     #[command(flatten)]
-    exclude: Exclude,
+    exclude: ExcludeFlag,
 }
 
 pub fn run(args: &Args) -> Result {
     let excludes = args.exclude.patterns()?;
-    let out = Printer::new(Format::Text)?;
+    let out = Printer::new(ReportFormat::Text)?;
     let mut validator = Validator { problem: args.problem, out, inputs: 0, faults: 0 };
     let failures = args.paths.iter().filter_map(|path| validator.check_path(path, &excludes).err());
     let worst = failures.map(Failure::report).max().unwrap_or(Status::Done);
@@ -62,14 +62,14 @@ impl Validator {
             let entry = Entry::new(Some(path));
             let mut input = Vec::new();
             let read = entry.open()?.into_reader().take(MAX_READ).read_to_end(&mut input);
-            read.map_err(|error| Failure::of(&entry.name(), vici::Error::Read(error)))?;
+            read.map_err(|error| Failure::named(&entry.name(), vici::Error::Read(error)))?;
             self.check_input(&entry.name(), &input);
             return Ok(());
         }
         let set = open_set(path, excludes)?;
-        for flaw in set.flaws.iter().filter(|flaw| flaw.cause != Cause::LoneAnswer) {
+        for fault in set.faults.iter().filter(|fault| fault.kind != SetFaultKind::LoneAnswer) {
             self.faults += 1;
-            self.out.line(Fault::from(flaw));
+            self.out.line(Fault::from(fault));
         }
         // An input with two answers is two cases.
         for cases in set.cases.chunk_by(|a, b| a.path == b.path) {

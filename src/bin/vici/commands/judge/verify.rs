@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Json, open_set, status};
-use crate::commands::engine::{Exclude, Threads};
+use crate::commands::flags::{ExcludeFlag, ThreadsFlag};
 use crate::judge::Problem;
 use crate::judge::verify::verify;
 use crate::report::judge::{Printer, verify as print};
@@ -31,10 +31,10 @@ pub struct Args {
     json: Json,
 
     #[command(flatten)]
-    exclude: Exclude,
+    exclude: ExcludeFlag,
 
     #[command(flatten)]
-    threads: Threads,
+    threads: ThreadsFlag,
 }
 
 pub fn run(args: &Args) -> Result {

@@ -34,7 +34,7 @@ use storage::{JournalSearch, already_running};
 
 use super::fingerprint::Fingerprint;
 use crate::lock;
-use crate::status::{Failure, Result, Status, is_transient, say};
+use crate::status::{Failure, Result, Status, is_transient, log};
 
 pub struct FileClaim {
     pub journal: Option<Journal>,
@@ -267,14 +267,14 @@ impl Journal {
             (true, true) => {
                 let what = if self.is_undo { "undo" } else { "run" };
                 let line = shell::typed_line();
-                say(format_args!("some files are not done yet; this finishes the {what}: {line}"));
+                log(format_args!("some files are not done yet; this finishes the {what}: {line}"));
                 return Ok(());
             }
-            (true, false) if status != Status::Done => say(match self.has_doubts {
+            (true, false) if status != Status::Done => log(match self.has_doubts {
                 true => "the other files are done, and the same command would now shift them again",
                 false => "the other files are done; to try the failed ones again, name only them",
             }),
-            (false, true) => say("no file was replaced, so there is nothing to undo"),
+            (false, true) => log("no file was replaced, so there is nothing to undo"),
             _ => {}
         }
         self.remove()

@@ -230,7 +230,9 @@ impl TextStart {
             start => start,
         };
         match start {
-            Err(error) if is_system_fault(&error) => Err(Failure::of(&escape::path(path), error)),
+            Err(error) if is_system_fault(&error) => {
+                Err(Failure::named(&escape::path(path), error))
+            }
             // A file that cannot be read is not shifted either.
             start => Ok(start.unwrap_or_default()),
         }
@@ -272,7 +274,8 @@ mod tests {
     fn a_stored_journal_gives_the_state_of_each_file() {
         let record = Record::parse(Path::new(""), STORED.as_bytes()).unwrap();
         let folder = tempfile::tempdir().unwrap();
-        let (same, copied) = (0, 100);
+        let same = 0;
+        let copied = 100;
         for (name, now, moved_by, state) in [
             ("done", file(11, 2), same, FileState::Shifted),
             ("done", file(50, 9), same, FileState::Unknown),

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use regex_lite::Regex;
 
-use crate::judge::set::config::{Format, Requirement};
+use crate::judge::set::config::{Requirement, SetFormat};
 use crate::judge::set::{Node, POINTS, Set};
-use crate::judge::verdict::Judged;
+use crate::judge::verdict::CaseResult;
 use crate::judge::verdict::Verdict::{self, Accepted, RuntimeError, TimeLimit, WrongAnswer};
 use crate::judge::{Error, Result};
 
@@ -57,9 +57,9 @@ impl Expectation {
             vec![Permitted(permitted.to_vec()), Required(required.to_vec())]
         };
         let failure = |verdict| match (set.config.format, verdict) {
-            (None | Some(Format::Dmoj), _) => vec![Condition::Verdict(verdict)],
-            (Some(Format::KattisLegacy), RuntimeError) => vec![Required(vec![RuntimeError])],
-            (Some(Format::KattisLegacy), TimeLimit) => {
+            (None | Some(SetFormat::Dmoj), _) => vec![Condition::Verdict(verdict)],
+            (Some(SetFormat::KattisLegacy), RuntimeError) => vec![Required(vec![RuntimeError])],
+            (Some(SetFormat::KattisLegacy), TimeLimit) => {
                 some_of(&[Accepted, WrongAnswer, TimeLimit], &[TimeLimit])
             }
             _ => some_of(&[Accepted, verdict], &[verdict]),
@@ -78,7 +78,7 @@ impl Expectation {
             "partially_accepted" => {
                 let below = |max| Points((Bound::Unbounded, Bound::Excluded(max)));
                 let not_failed = match set.scoring.max_points {
-                    _ if set.config.format == Some(Format::KattisLegacy) => {
+                    _ if set.config.format == Some(SetFormat::KattisLegacy) => {
                         Condition::Verdict(Accepted)
                     }
                     Some(_) => Points((Bound::Excluded(0.0), Bound::Unbounded)),
@@ -91,7 +91,7 @@ impl Expectation {
         Self { label: folder_label(name).unwrap_or("CUSTOM"), conditions }
     }
 
-    pub fn is_met(&self, verdict: Verdict, points: Option<f64>, cases: &[Judged]) -> bool {
+    pub fn is_met(&self, verdict: Verdict, points: Option<f64>, cases: &[CaseResult]) -> bool {
         if Verdict::NOT_RUN.contains(&verdict) {
             return matches!(self.conditions[..], [Condition::Verdict(only)] if only == verdict);
         }
@@ -104,7 +104,7 @@ impl Expectation {
         })
     }
 
-    pub fn forbids(&self, case: &Judged) -> bool {
+    pub fn forbids(&self, case: &CaseResult) -> bool {
         self.conditions.iter().any(|condition| match condition {
             Condition::Permitted(verdicts) => !is_among(case, verdicts),
             _ => false,
@@ -113,7 +113,10 @@ impl Expectation {
 
     /// The index of the first of `cases` after which no other can change whether it is met, other
     /// than through the submission's verdict and points.
-    pub fn settled_at<'a>(&self, cases: impl Iterator<Item = &'a Judged> + Clone) -> Option<usize> {
+    pub fn settled_at<'a>(
+        &self,
+        cases: impl Iterator<Item = &'a CaseResult> + Clone,
+    ) -> Option<usize> {
         if let Some(forbidden) = cases.clone().find(|case| self.forbids(case)) {
             return Some(forbidden.index);
         }
@@ -133,7 +136,7 @@ impl Expectation {
 }
 
 /// To Kattis, too much memory is a crash, and too much output is a wrong answer.
-fn is_among(case: &Judged, verdicts: &[Verdict]) -> bool {
+fn is_among(case: &CaseResult, verdicts: &[Verdict]) -> bool {
     verdicts.contains(&match case.verdict {
         Verdict::MemoryLimit => RuntimeError,
         Verdict::OutputLimit => WrongAnswer,
@@ -160,11 +163,12 @@ impl Overrides {
         let mut overrides = Self::default();
         let folder = set.config.submissions.as_ref();
         let file = folder.and_then(|tree| tree.files.get(Path::new(OVERRIDES_FILE)));
-        let (Some(file), Some(Format::Kattis2025)) = (file, set.config.format) else {
+        let (Some(file), Some(SetFormat::Kattis2025)) = (file, set.config.format) else {
             return Ok(overrides);
         };
         for (glob, keys) in Node::read(file)?.pairs() {
-            let invalid = |cause: String| Error::at(file.path(), format_args!("{glob}: {cause}"));
+            let invalid =
+                |cause: String| Error::for_path(file.path(), format_args!("{glob}: {cause}"));
             let mut conditions = Vec::new();
             for (key, value) in keys.pairs() {
                 let condition = match key.as_str() {

@@ -15,11 +15,11 @@ use state::SubmissionState;
 use submissions::Submission;
 use vici::pipeline::map_ordered;
 
-use super::referee::{CaseNotes, Question, Referee};
+use super::referee::{CaseNotes, LoadedCase, Referee};
 use super::rules::TimeSource;
 use super::set::config::Timing;
-use super::set::{Cause, Set};
-use super::verdict::{Judged, Verdict};
+use super::set::{Set, SetFaultKind};
+use super::verdict::{CaseResult, Verdict};
 use super::{Error, Fault, Result, shrink};
 use crate::lock;
 
@@ -35,11 +35,11 @@ pub enum GradeEvent<'a> {
     /// One more of this many builds and runs is done.
     StepDone(usize),
     /// The submission at this index has failed a case, with this stdout. Failures come in any order.
-    CaseFailed(usize, &'a Question, &'a Judged, &'a [u8]),
+    CaseFailed(usize, &'a LoadedCase, &'a CaseResult, &'a [u8]),
     /// `slowest` is `None` if no accepted submission could be timed.
     TimeLimitDerived { limit: Duration, slowest: Option<Duration>, timing: Timing },
     /// With the submission's name.
-    Shrinking(&'a str, shrink::Event<'a>),
+    Shrinking(&'a str, shrink::ShrinkEvent<'a>),
 }
 
 /// Reports the submissions in the order given. It fails only if the set is at fault.
@@ -74,13 +74,15 @@ pub fn grade(
         report.warnings.extend(notes.warning);
         report.set_faults.extend(notes.fault);
     }
-    report.set_faults.extend(set.flaws.iter().map(Fault::from));
-    if let (0, Some(fault)) = (total, report.set_faults.last()) {
+    report.set_faults.extend(set.faults.iter().map(Fault::from));
+    if total == 0
+        && let Some(fault) = report.set_faults.last()
+    {
         return Err(Error::Failed(format!("nothing to grade by: {fault}")));
     }
     // With a case missing, any points would be wrong.
-    let is_complete =
-        total == set.cases.len() && set.flaws.iter().all(|flaw| flaw.cause == Cause::LoneAnswer);
+    let is_complete = total == set.cases.len()
+        && set.faults.iter().all(|fault| fault.kind == SetFaultKind::LoneAnswer);
     let max_points = set.scoring.max_points.filter(|_| is_complete);
 
     for state in grader.states {
@@ -91,7 +93,8 @@ pub fn grade(
         match state.finish() {
             Ok((program, results)) => {
                 row.set_results(&program, results, set);
-                let observe = |event: shrink::Event| observe(GradeEvent::Shrinking(&name, event));
+                let observe =
+                    |event: shrink::ShrinkEvent| observe(GradeEvent::Shrinking(&name, event));
                 if options.shrink {
                     match shrink::shrink(referee, &program, set, &row.cases, observe) {
                         Ok(example) => row.counterexample = example,
@@ -146,7 +149,7 @@ enum Pass {
 enum GradeStep {
     Build(usize),
     /// On the case at the second index, which is read once and freed after its last run.
-    Run(usize, usize, Arc<OnceLock<Option<Question>>>),
+    Run(usize, usize, Arc<OnceLock<Option<LoadedCase>>>),
 }
 
 impl Grader<'_> {
@@ -195,7 +198,7 @@ impl Grader<'_> {
         let _ = map_ordered(&referee.options, threads, work, ControlFlow::<()>::Continue);
     }
 
-    fn run_case(&self, referee: &Referee, index: usize, case: &Question, pass: Pass) {
+    fn run_case(&self, referee: &Referee, index: usize, case: &LoadedCase, pass: Pass) {
         let Some((failure, stdout)) = self.states[index].run(referee, case) else { return };
         if pass == Pass::Timing && failure.verdict == Verdict::TimeLimit {
             self.states[index].stop_after(case.index);
@@ -203,7 +206,7 @@ impl Grader<'_> {
         (self.observe)(GradeEvent::CaseFailed(index, case, failure, &stdout));
     }
 
-    fn load(&self, referee: &Referee, index: usize) -> Option<Question> {
+    fn load(&self, referee: &Referee, index: usize) -> Option<LoadedCase> {
         let (case, notes) = match referee.load(index, &self.set.cases[index]) {
             Ok((case, notes)) => (case, Ok(notes)),
             Err(error) => (None, Err(error)),

@@ -11,7 +11,7 @@ use crate::judge::program::{Program, Style};
 use crate::judge::run::Usage;
 use crate::judge::set::Set;
 use crate::judge::shrink::Counterexample;
-use crate::judge::verdict::{Judged, Verdict, first_failure};
+use crate::judge::verdict::{CaseResult, Verdict, first_failure};
 
 /// It goes up when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -47,7 +47,7 @@ pub struct Row {
     /// What went wrong first, safe to show.
     pub detail: String,
     pub hint: Option<String>,
-    pub cases: Vec<Judged>,
+    pub cases: Vec<CaseResult>,
     pub counterexample: Option<Counterexample>,
     /// `None` if the set has none, or the submission was skipped.
     #[serde(serialize_with = "serialize_points")]
@@ -89,7 +89,7 @@ impl Row {
     }
 
     /// `results` are in the set's order.
-    pub fn set_results(&mut self, program: &Program, results: Vec<Judged>, set: &Set) {
+    pub fn set_results(&mut self, program: &Program, results: Vec<CaseResult>, set: &Set) {
         self.language = program.language.clone();
         self.entry = program.entry.clone();
         self.style = Some(program.style);

@@ -7,9 +7,9 @@ use std::time::Duration;
 use super::submissions::Submission;
 use crate::judge::Result;
 use crate::judge::program::Program;
-use crate::judge::referee::{Question, Referee};
+use crate::judge::referee::{LoadedCase, Referee};
 use crate::judge::set::Set;
-use crate::judge::verdict::{Judged, Verdict};
+use crate::judge::verdict::{CaseResult, Verdict};
 use crate::lock;
 
 pub struct SubmissionState<'a> {
@@ -17,7 +17,7 @@ pub struct SubmissionState<'a> {
     set: &'a Set,
     program: OnceLock<Result<Program>>,
     /// By case.
-    results: Vec<OnceLock<Result<Judged>>>,
+    results: Vec<OnceLock<Result<CaseResult>>>,
     /// The cases after this one are not run.
     last_case: AtomicUsize,
     failures: AtomicUsize,
@@ -43,7 +43,7 @@ impl<'a> SubmissionState<'a> {
     }
 
     /// If the program fails the case, returns the result and its stdout.
-    pub fn run(&self, referee: &Referee, case: &Question) -> Option<(&Judged, Vec<u8>)> {
+    pub fn run(&self, referee: &Referee, case: &LoadedCase) -> Option<(&CaseResult, Vec<u8>)> {
         let program = self.build(referee).as_ref().ok()?;
         let is_needed = self.needed.as_ref().is_none_or(|needed| lock(needed)[case.index]);
         if !is_needed || !self.is_pending(case.index) {
@@ -103,15 +103,15 @@ impl<'a> SubmissionState<'a> {
     }
 
     /// Under `--fail-fast` only the needed results are kept, so they do not depend on scheduling.
-    pub fn finish(self) -> Result<(Program, Vec<Judged>)> {
+    pub fn finish(self) -> Result<(Program, Vec<CaseResult>)> {
         let needed = self.needed.is_some().then(|| self.needed_cases());
         let results = self.results.into_iter().filter_map(OnceLock::into_inner);
-        let mut results: Vec<Judged> = results.collect::<Result<_>>()?;
+        let mut results: Vec<CaseResult> = results.collect::<Result<_>>()?;
         results.retain(|result| needed.as_ref().is_none_or(|needed| needed[result.index]));
         Ok((self.program.into_inner().expect("a pass has built every submission")?, results))
     }
 
-    fn judged(&self) -> impl Iterator<Item = &Judged> + Clone {
+    fn judged(&self) -> impl Iterator<Item = &CaseResult> + Clone {
         self.results.iter().filter_map(|result| result.get()?.as_ref().ok())
     }
 

@@ -84,7 +84,8 @@ impl Finder<'_> {
     fn in_package(&self) -> Result<Vec<NamedSources>> {
         let cause = "no PATH was given, and this is no Kattis package with submissions";
         let package = self.set.config.submissions.as_ref().filter(|tree| !tree.files.is_empty());
-        let mut tree = self.prune(package.ok_or_else(|| Error::of(&self.set.path, cause))?.clone());
+        let mut tree = self
+            .prune(package.ok_or_else(|| Error::for_path_escaped(&self.set.path, cause))?.clone());
         tree.files.retain(|path, _| match path.iter().count() {
             1 => false,
             2 => !is_document(path),
@@ -115,14 +116,14 @@ impl Finder<'_> {
 
     /// A zip or a source at the top is a student's too, and so is any file if there is no folder.
     fn split_by_student(&self, tree: Tree, ignored: &mut Vec<PathBuf>) -> Vec<NamedSources> {
-        let top = tree.empty_below("".as_ref());
+        let top = tree.empty_subtree("".as_ref());
         let mut students = split(tree, |_| 1);
         let has_folders = students.iter().any(|(_, sources)| matches!(sources, Sources::Folder(_)));
         students.retain_mut(|(name, sources)| {
             let Sources::File(file) = sources else { return true };
             if archive::is_zip(name) {
                 let files = BTreeMap::from([(name.clone(), file.clone())]);
-                *sources = Sources::Folder(Tree { files, ..top.empty_below(name) });
+                *sources = Sources::Folder(Tree { files, ..top.empty_subtree(name) });
             } else if has_folders && self.languages.for_path(name).is_none() && file.size().is_ok()
             {
                 ignored.push(file.path().to_owned());
@@ -137,9 +138,9 @@ impl Finder<'_> {
         let mut tree = Tree { path: folder.to_owned(), ..Tree::default() };
         let inside = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-        for entry in walk
-            .filter_entry(|entry| self.excludes.takes(folder, entry) && !is_junk(entry.file_name()))
-        {
+        for entry in walk.filter_entry(|entry| {
+            self.excludes.includes(folder, entry) && !is_junk(entry.file_name())
+        }) {
             let file = match entry {
                 Ok(entry) if entry.file_type().is_file() => entry.into_path(),
                 Ok(entry) => {
@@ -169,13 +170,13 @@ impl Finder<'_> {
         let children: HashSet<&OsStr> = code.filter_map(|path| path.iter().nth(1)).collect();
         let is_class = children.len() > 1 && !children.iter().any(|name| is_source(name.as_ref()));
         let is_wrapper = holds_all && (is_class || zip.path.file_stem() == Some(top));
-        if is_wrapper { zip.below(top.as_ref()) } else { zip }
+        if is_wrapper { zip.subtree(top.as_ref()) } else { zip }
     }
 
     /// Removes from `tree` what [`Self::walk`] would have skipped.
     fn prune(&self, mut tree: Tree) -> Tree {
         let takes = |path: &Path, is_folder| {
-            self.excludes.takes_path(path, is_folder) && !path.iter().any(is_junk)
+            self.excludes.includes_path(path, is_folder) && !path.iter().any(is_junk)
         };
         tree.files.retain(|path, _| takes(path, false));
         tree.folders.retain(|path| self.by_folder && takes(path, true));
@@ -188,7 +189,7 @@ impl Finder<'_> {
 fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<NamedSources> {
     let mut submissions = BTreeMap::new();
     for top in tree.folders.iter().filter_map(|folder| folder.iter().next()) {
-        submissions.insert(top.into(), Sources::Folder(tree.empty_below(top.as_ref())));
+        submissions.insert(top.into(), Sources::Folder(tree.empty_subtree(top.as_ref())));
     }
     for (path, file) in std::mem::take(&mut tree.files) {
         let name: PathBuf = path.iter().take(depth(&path)).collect();
@@ -197,7 +198,7 @@ fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<NamedSources> {
             submissions.insert(name, Sources::File(file));
             continue;
         }
-        let empty = Sources::Folder(tree.empty_below(&name));
+        let empty = Sources::Folder(tree.empty_subtree(&name));
         if let Sources::Folder(folder) = submissions.entry(name).or_insert(empty) {
             folder.files.insert(inside, file);
         }

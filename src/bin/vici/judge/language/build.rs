@@ -8,9 +8,10 @@ use std::{env, fs, io};
 use super::project::{Project, list_files};
 use super::source::Source;
 use super::template::Variables;
-use super::{Language, Languages, Naming, Style};
+use super::{Language, Languages, Naming};
+use crate::judge::program::Style;
 use crate::judge::program::{BuildDir, Program};
-use crate::judge::run::{Invocation, Limits, Runner, Termination, WorkDir};
+use crate::judge::run::{CommandLine, Limits, Runner, Termination, WorkDir};
 use crate::judge::set::{Location, Sources, Tree, resolve};
 use crate::judge::{Error, Result, diagnosis};
 
@@ -61,20 +62,21 @@ impl Builder<'_> {
             let modules = choice.iter().map(|&index| &modules[index]);
             variables.set("source", [&start].into_iter().chain(modules));
             let work_dir = WorkDir::Fixed(start.parent().unwrap_or(&dir.root).into());
-            compilers.extend(variables.invocation(&language.compile, work_dir));
+            compilers.extend(variables.command_line(&language.compile, work_dir));
         }
         self.compile_any(compilers, entry, &dir)?;
         variables.set("source", [start]);
-        let call = variables.invocation(&language.run, WorkDir::Temporary);
-        let mut call = call.ok_or_else(|| Error::Unsupported("`run` names no program".into()))?;
+        let command = variables.command_line(&language.run, WorkDir::Temporary);
+        let mut command =
+            command.ok_or_else(|| Error::Unsupported("`run` names no program".into()))?;
         if !modules.is_empty() {
             // A script in a package imports its modules from any folder above its own.
             let above = dir.entry.ancestors().skip(2);
-            call.prepend_module_path(above.take_while(|folder| folder.starts_with(&dir.root)));
+            command.prepend_module_path(above.take_while(|folder| folder.starts_with(&dir.root)));
         }
         let is_guessed_program = self.style.is_none() && style == Style::Program;
         Ok(Program {
-            call,
+            command,
             style,
             language: Some(language.name.clone()),
             entry: matches!(sources, Sources::Folder(_)).then(|| vici::escape::path(&entry.path)),
@@ -93,19 +95,19 @@ impl Builder<'_> {
             copy_file(&file, &root, &path)?;
         }
         let dir = BuildDir { folder, entry: root.join("run"), root, original_name: "run".into() };
-        let script = |name: &str| -> io::Result<Invocation> {
+        let script = |name: &str| -> io::Result<CommandLine> {
             let program = dir.root.join(name).into_os_string();
             // The files of a zip have no modes.
             #[cfg(unix)]
             fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
             let work_dir = WorkDir::Fixed(dir.root.clone());
-            Ok(Invocation { program, work_dir, ..Invocation::default() })
+            Ok(CommandLine { program, work_dir, ..CommandLine::default() })
         };
         if dir.root.join("build").exists() {
             self.compile(script("build")?, None, &dir)?;
         }
-        let call = script("run").map_err(|error| Error::at("run".as_ref(), error))?;
-        Ok(Program { call, build_dir: Some(dir), ..Program::default() })
+        let command = script("run").map_err(|error| Error::for_path("run".as_ref(), error))?;
+        Ok(Program { command, build_dir: Some(dir), ..Program::default() })
     }
 
     /// Writes `project` into a new folder. Also returns the paths of its modules there.
@@ -168,9 +170,14 @@ impl Builder<'_> {
     }
 
     /// Runs the compiler in each of these ways until one succeeds. Otherwise the error is that of the first.
-    fn compile_any(&self, calls: Vec<Invocation>, entry: &Source, dir: &BuildDir) -> Result<()> {
+    fn compile_any(
+        &self,
+        compilers: Vec<CommandLine>,
+        entry: &Source,
+        dir: &BuildDir,
+    ) -> Result<()> {
         let mut first_error = None;
-        for compiler in calls {
+        for compiler in compilers {
             match self.compile(compiler, Some(entry.language), dir) {
                 Err(error @ Error::Compile { .. }) => first_error.get_or_insert(error),
                 result => return result,
@@ -184,7 +191,7 @@ impl Builder<'_> {
 
     fn compile(
         &self,
-        mut compiler: Invocation,
+        mut compiler: CommandLine,
         language: Option<&Language>,
         dir: &BuildDir,
     ) -> Result<()> {

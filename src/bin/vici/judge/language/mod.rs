@@ -13,7 +13,6 @@ use regex_lite::Regex;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-pub use super::program::Style;
 use super::set::{Location, read_text};
 use super::{Error, Result};
 
@@ -89,7 +88,7 @@ impl Languages {
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let text = file.map(|file| read_text(&Location::Disk(file.to_owned()))).transpose()?;
         let file = file.unwrap_or(Path::new("languages.toml"));
-        let invalid = |cause| Error::at(file, cause);
+        let invalid = |cause| Error::for_path(file, cause);
         let entries =
             parse(&String::from_utf8_lossy(&text.unwrap_or_default())).map_err(invalid)?;
         let mut built_in = parse(BUILT_IN).map_err(invalid)?;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use vici::escape;
 
 use super::source::Source;
-use super::{CompileWith, Languages, Naming, Style};
+use super::{CompileWith, Languages, Naming};
+use crate::judge::program::Style;
 use crate::judge::set::{Location, Sources, Tree, archive, read_text};
 use crate::judge::{Error, Result};
 
@@ -179,7 +180,7 @@ pub fn list_files(tree: &Tree, languages: &Languages) -> Result<Vec<(PathBuf, Lo
     let mut add = |path: PathBuf, file: &Location| {
         let size = match file.size() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            size => size.map_err(|error| Error::at(&path, error))?,
+            size => size.map_err(|error| Error::for_path(&path, error))?,
         };
         if size <= MAX_SOURCE_BYTES || languages.for_path(&path).is_some() {
             bytes += size;
@@ -198,7 +199,7 @@ pub fn list_files(tree: &Tree, languages: &Languages) -> Result<Vec<(PathBuf, Lo
         }
         let zip = archive::open(file).map_err(|error| Error::Unsupported(error.to_string()))?;
         for (inside, file) in &zip.files {
-            if !is_generated(inside) && tree.excludes.takes_path(inside, false) {
+            if !is_generated(inside) && tree.excludes.includes_path(inside, false) {
                 add(path.join(inside), file)?;
             }
         }

@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{Language, Naming, Pattern, Style};
+use super::{Language, Naming, Pattern};
 use crate::judge::pattern;
+use crate::judge::program::Style;
 
 pub struct Source<'l> {
     /// Inside the submission.

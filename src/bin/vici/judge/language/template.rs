@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::judge::pattern;
-use crate::judge::run::{Invocation, WorkDir};
+use crate::judge::run::{CommandLine, WorkDir};
 
 /// A variable has any number of values. A word that holds it is repeated for each of them.
 #[derive(Default)]
@@ -19,9 +19,9 @@ impl Variables {
     }
 
     /// `None` if no word is left.
-    pub fn invocation(&self, words: &[String], work_dir: WorkDir) -> Option<Invocation> {
+    pub fn command_line(&self, words: &[String], work_dir: WorkDir) -> Option<CommandLine> {
         let mut words = words.iter().flat_map(|word| self.expand(word));
-        Some(Invocation {
+        Some(CommandLine {
             program: words.next()?,
             args: words.collect(),
             env: Vec::new(),

@@ -21,7 +21,7 @@ use std::sync::{PoisonError, RwLock};
 #[cfg(unix)]
 pub use groups::kill_programs;
 use result::Interference;
-pub use result::{Output, PeakMemory, RunResult, Termination, Usage};
+pub use result::{CapturedOutput, PeakMemory, RunResult, Termination, Usage};
 use tempfile::TempDir;
 pub use watch::Limits;
 
@@ -32,7 +32,7 @@ const DEFAULT_STACK: u64 = 1 << 30;
 
 /// A command line, which no shell reads. Unlike a [`Command`], threads can share and clone it.
 #[derive(Clone, Default)]
-pub struct Invocation {
+pub struct CommandLine {
     pub program: OsString,
     pub args: Vec<OsString>,
     pub env: Vec<(&'static str, OsString)>,
@@ -48,7 +48,7 @@ pub enum WorkDir {
     Fixed(PathBuf),
 }
 
-impl Invocation {
+impl CommandLine {
     /// Makes Python and Node look for modules in `folders` first.
     pub fn prepend_module_path<'a>(&mut self, folders: impl Iterator<Item = &'a Path> + Clone) {
         for name in ["PYTHONPATH", "NODE_PATH"] {
@@ -86,19 +86,14 @@ impl Runner {
     ///
     /// vici's own load must not decide a verdict. So a run that timed out is repeated alone if other
     /// runs kept it waiting for a core, or if vici was suspended.
-    pub fn run(
-        &self,
-        invocation: &Invocation,
-        input: &[u8],
-        limits: Limits,
-    ) -> io::Result<RunResult> {
-        let mut run = self.run_once(invocation, input, limits)?;
+    pub fn run(&self, line: &CommandLine, input: &[u8], limits: Limits) -> io::Result<RunResult> {
+        let mut run = self.run_once(line, input, limits)?;
         for _ in 0..MAX_RETRIES {
             if run.interference.is_none() {
                 break;
             }
             let _exclusive = self.cores.write().unwrap_or_else(PoisonError::into_inner);
-            run = self.execute(invocation, input, limits)?;
+            run = self.execute(line, input, limits)?;
             run.interference.take_if(|cause| *cause == Interference::Starved);
         }
         Ok(run)
@@ -107,14 +102,14 @@ impl Runner {
     /// As [`Self::run`], with no retry.
     pub fn run_once(
         &self,
-        invocation: &Invocation,
+        line: &CommandLine,
         input: &[u8],
         limits: Limits,
     ) -> io::Result<RunResult> {
         let _shared = self.cores.read().unwrap_or_else(PoisonError::into_inner);
         let finished_before = self.finished.load(SeqCst);
         self.started.fetch_add(1, SeqCst);
-        let run = self.execute(invocation, input, limits);
+        let run = self.execute(line, input, limits);
         let was_alone = self.started.load(SeqCst) == finished_before + 1;
         self.finished.fetch_add(1, SeqCst);
         let mut run = run?;
@@ -122,21 +117,16 @@ impl Runner {
         Ok(run)
     }
 
-    fn execute(
-        &self,
-        invocation: &Invocation,
-        input: &[u8],
-        limits: Limits,
-    ) -> io::Result<RunResult> {
+    fn execute(&self, line: &CommandLine, input: &[u8], limits: Limits) -> io::Result<RunResult> {
         // On other judges stdin is a file, so programs stat and map it. A copy protects the original.
         let mut stdin = tempfile::tempfile_in(&self.scratch)?;
         stdin.write_all(input)?;
         stdin.rewind()?;
 
-        let mut command = Command::new(&invocation.program);
-        command.args(&invocation.args).stdin(stdin);
+        let mut command = Command::new(&line.program);
+        command.args(&line.args).stdin(stdin);
         let mut temporary = None;
-        let folder = match &invocation.work_dir {
+        let folder = match &line.work_dir {
             WorkDir::Inherited => None,
             WorkDir::Temporary => Some(temporary.insert(self.temp_dir()?).path()),
             WorkDir::Fixed(folder) => Some(folder.as_path()),
@@ -145,7 +135,7 @@ impl Runner {
             // Under another locale, messages may be translated, and Java may refuse a class's name.
             command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C.UTF-8");
         }
-        command.envs(invocation.env.iter().cloned());
+        command.envs(line.env.iter().cloned());
         watch::watch(command, limits)
     }
 }

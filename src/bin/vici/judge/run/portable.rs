@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempDir};
 
-use super::result::{Output, Usage};
+use super::result::{CapturedOutput, Usage};
 
 pub fn prepare(builder: &mut tempfile::Builder, parent: &Path, _stack: u64) -> io::Result<TempDir> {
     builder.tempdir_in(parent)
@@ -28,7 +28,7 @@ impl Process {
     }
 
     /// Waits up to `timeout`, and reads the new output. Returns whether it has exited.
-    pub fn wait(&mut self, timeout: Duration, output: &mut Output) -> io::Result<bool> {
+    pub fn wait(&mut self, timeout: Duration, output: &mut CapturedOutput) -> io::Result<bool> {
         std::thread::sleep(timeout.min(Duration::from_millis(1)));
         self.drain(output)?;
         Ok(self.child.try_wait()?.is_some())
@@ -50,7 +50,7 @@ impl Process {
         Duration::ZERO
     }
 
-    pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Usage)> {
+    pub fn finish(mut self, output: &mut CapturedOutput) -> io::Result<(ExitStatus, Usage)> {
         let _ = self.child.kill();
         let status = self.child.wait()?;
         self.drain(output)?;
@@ -58,7 +58,7 @@ impl Process {
     }
 
     /// Reads no more than the files hold now, however fast they grow.
-    fn drain(&mut self, output: &mut Output) -> io::Result<()> {
+    fn drain(&mut self, output: &mut CapturedOutput) -> io::Result<()> {
         for (file, buffer) in self.files.iter().zip([&mut output.stdout, &mut output.stderr]) {
             file.take(file.as_file().metadata()?.len()).read_to_end(buffer)?;
         }

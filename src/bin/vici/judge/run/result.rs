@@ -10,7 +10,7 @@ const STDERR_KEPT: usize = 128 << 10;
 
 pub struct RunResult {
     pub termination: Termination,
-    pub output: Output,
+    pub output: CapturedOutput,
     pub usage: Usage,
     /// What counts against the time limit: wall-clock time, less the time spent waiting for a core.
     pub charged_time: Duration,
@@ -34,12 +34,12 @@ pub enum Interference {
 }
 
 #[derive(Default)]
-pub struct Output {
+pub struct CapturedOutput {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
 
-impl Output {
+impl CapturedOutput {
     pub(super) fn trim_stderr(&mut self) {
         if self.stderr.len() > 2 * STDERR_KEPT {
             self.stderr.drain(STDERR_KEPT..self.stderr.len() - STDERR_KEPT);

@@ -15,7 +15,7 @@ use rustix::process::{Pid, Resource, Rlimit, WaitId, WaitIdOptions, getrlimit, s
 use tempfile::TempDir;
 
 use super::groups;
-use super::result::{Output, PeakMemory, Usage};
+use super::result::{CapturedOutput, PeakMemory, Usage};
 
 /// Enough for the pipes of one run on each of the most threads that vici allows.
 const OPEN_FILES: u64 = 10_240;
@@ -83,7 +83,7 @@ impl Process {
     }
 
     /// Waits up to `timeout` for output or for the exit. Returns whether it has exited.
-    pub fn wait(&mut self, timeout: Duration, output: &mut Output) -> io::Result<bool> {
+    pub fn wait(&mut self, timeout: Duration, output: &mut CapturedOutput) -> io::Result<bool> {
         // A pipe at EOF would always be ready, so `exit` is polled instead.
         let [stdout, stderr] =
             self.pipes.each_ref().map(|pipe| pipe.as_ref().unwrap_or(&self.exit));
@@ -99,14 +99,14 @@ impl Process {
 
     /// Kills what is left of the group. A process that has left it may hold a pipe open, so this
     /// does not wait for EOF.
-    pub fn finish(mut self, output: &mut Output) -> io::Result<(ExitStatus, Usage)> {
+    pub fn finish(mut self, output: &mut CapturedOutput) -> io::Result<(ExitStatus, Usage)> {
         let result = self.reap()?;
         self.drain(output, [false; 2])?;
         Ok(result)
     }
 
     /// Reads what each pipe holds now. One that `is_ready` and empty is at EOF, and is closed.
-    fn drain(&mut self, output: &mut Output, is_ready: [bool; 2]) -> io::Result<()> {
+    fn drain(&mut self, output: &mut CapturedOutput, is_ready: [bool; 2]) -> io::Result<()> {
         for (index, buffer) in [&mut output.stdout, &mut output.stderr].into_iter().enumerate() {
             let Some(pipe) = &self.pipes[index] else { continue };
             let len = pipe.take(ioctl_fionread(pipe)?).read_to_end(buffer)?;

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::process::Process;
-use super::result::{Interference, Output, PeakMemory, RunResult, Termination};
+use super::result::{CapturedOutput, Interference, PeakMemory, RunResult, Termination};
 
 /// How often a program's memory and state are sampled.
 const TICK: Duration = Duration::from_millis(20);
@@ -45,7 +45,7 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
     let started = Instant::now();
     let mut process = Process::spawn(command)?;
     let is_over_memory = |bytes| limits.memory.is_some_and(|limit| bytes > limit);
-    let mut output = Output::default();
+    let mut output = CapturedOutput::default();
     let mut times = Times::default();
     let mut last_tick = Duration::ZERO;
     let mut memory = 0;

@@ -30,16 +30,17 @@ pub fn is_zip(path: &Path) -> bool {
 
 pub fn open(zip: &Location) -> Result<Tree> {
     let zip_path = zip.path();
-    let fail = |cause: String| Error::at(zip_path, cause);
+    let fail = |cause: String| Error::for_path(zip_path, cause);
     let zip_error = |error| match error {
-        ZipError::InvalidArchive(_) => {
-            Error::at(zip_path, "expected a folder or a zip, found another file or a damaged zip")
-        }
-        error => Error::at(zip_path, error),
+        ZipError::InvalidArchive(_) => Error::for_path(
+            zip_path,
+            "expected a folder or a zip, found another file or a damaged zip",
+        ),
+        error => Error::for_path(zip_path, error),
     };
     let reader = match zip {
         Location::Disk(path) => {
-            SharedReader::new(File::open(path).map_err(|error| Error::at(path, error))?)
+            SharedReader::new(File::open(path).map_err(|error| Error::for_path(path, error))?)
         }
         nested => SharedReader::new(Cursor::new(nested.read()?)),
     };

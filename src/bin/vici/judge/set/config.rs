@@ -14,7 +14,7 @@ use crate::judge::{Error, Result};
 #[derive(Default)]
 pub struct Config {
     /// `None` for a set with no `problem.yaml` and no `init.yml`.
-    pub format: Option<Format>,
+    pub format: Option<SetFormat>,
     /// An error in a limit matters only if no flag overrides that limit.
     pub time_limit: Option<Result<Duration>>,
     pub memory_limit: Option<Result<u64>>,
@@ -39,7 +39,7 @@ impl Config {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum SetFormat {
     KattisLegacy,
     Kattis2025,
     Dmoj,

@@ -57,7 +57,7 @@ impl Location {
                 read_sized(entry.size(), entry)
             }
         };
-        read().map_err(|error| Error::at(self.path(), error))
+        read().map_err(|error| Error::for_path(self.path(), error))
     }
 }
 
@@ -76,7 +76,7 @@ fn read_sized(size: u64, reader: impl Read) -> io::Result<Vec<u8>> {
 
 /// Reads an answer, a source or a configuration, and [`decode`]s it.
 pub fn read_text(location: &Location) -> Result<Vec<u8>> {
-    decode(&location.read()?).map_err(|error| Error::at(location.path(), error))
+    decode(&location.read()?).map_err(|error| Error::for_path(location.path(), error))
 }
 
 /// Converts UTF-16 to UTF-8, and drops a BOM.

@@ -30,9 +30,9 @@ pub struct Set {
     /// As the user gave it. Empty for a built-in set.
     pub path: PathBuf,
     pub cases: Vec<Case>,
-    pub flaws: Vec<Flaw>,
+    pub faults: Vec<SetFault>,
     /// Files that look like test data, and are in no case.
-    pub passed_over: Vec<String>,
+    pub skipped_files: Vec<String>,
     pub config: Config,
     pub scoring: Scoring,
 }
@@ -67,13 +67,13 @@ pub enum Answer {
 }
 
 /// A fault in the layout of a set.
-pub struct Flaw {
+pub struct SetFault {
     pub name: String,
-    pub cause: Cause,
+    pub kind: SetFaultKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Cause {
+pub enum SetFaultKind {
     #[error("an answer with no input")]
     LoneAnswer,
     #[error("init.yml lists this input, and there is no such file")]
@@ -86,9 +86,9 @@ pub enum Cause {
     NoCases,
 }
 
-impl From<&Flaw> for Fault {
-    fn from(flaw: &Flaw) -> Self {
-        Self { name: flaw.name.clone(), detail: flaw.cause.to_string() }
+impl From<&SetFault> for Fault {
+    fn from(fault: &SetFault) -> Self {
+        Self { name: fault.name.clone(), detail: fault.kind.to_string() }
     }
 }
 
@@ -101,9 +101,9 @@ impl Set {
     /// Reads a folder, a zip, or the folder of an `init.yml`.
     pub fn open(path: &Path, excludes: &Excludes) -> Result<Self> {
         let tree = if path.is_dir() {
-            Tree::of_folder(path, excludes)?
+            Tree::from_folder(path, excludes)?
         } else if path.ends_with(dmoj::CONFIG) && path.is_file() {
-            Tree::of_folder(&Path::new(".").join(path.parent().unwrap_or(path)), excludes)?
+            Tree::from_folder(&Path::new(".").join(path.parent().unwrap_or(path)), excludes)?
         } else {
             archive::open(&Location::Disk(path.to_owned()))?
         };
@@ -160,22 +160,22 @@ impl Set {
         }
         self.scoring = Scoring::join(scorings);
         self.scoring.root.renumber(&new_indices);
-        natural::sort(&mut self.passed_over, |name| name.as_bytes());
-        natural::sort(&mut self.flaws, |flaw| flaw.name.as_bytes());
+        natural::sort(&mut self.skipped_files, |name| name.as_bytes());
+        natural::sort(&mut self.faults, |fault| fault.name.as_bytes());
         if self.cases.is_empty() {
-            self.add_flaw(&self.path.clone(), Cause::NoCases);
+            self.add_fault(&self.path.clone(), SetFaultKind::NoCases);
         }
     }
 
     /// Records that the file `path` in the folder `prefix` is in no case.
     fn skip_file(&mut self, prefix: &Path, path: &Path) {
         if pairing::resembles_test_data(path) {
-            self.passed_over.push(escape::path(&prefix.join(path)));
+            self.skipped_files.push(escape::path(&prefix.join(path)));
         }
     }
 
-    fn add_flaw(&mut self, path: &Path, cause: Cause) {
-        self.flaws.push(Flaw { name: escape::path(path), cause });
+    fn add_fault(&mut self, path: &Path, kind: SetFaultKind) {
+        self.faults.push(SetFault { name: escape::path(path), kind });
     }
 }
 

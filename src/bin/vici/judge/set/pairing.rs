@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::tree::{Tree, TreeFile, has_extension};
-use super::{Answer, Case, Cause, Location, Set};
+use super::{Answer, Case, Location, Set, SetFaultKind};
 
 /// The words that mark an input, each with the two for its answer, the usual one first.
 const MARKERS: [(&str, [&str; 2]); 4] = [
@@ -65,7 +65,7 @@ pub fn pair(tree: &Tree, files: &[TreeFile<'_>], prefix: &Path, set: &mut Set) -
                 cases.push(Case::new(prefix.join(path), file.clone(), Answer::Missing(target)));
             }
             _ if is_executable(path, file) => {}
-            FileRole::Answer => set.add_flaw(&prefix.join(path), Cause::LoneAnswer),
+            FileRole::Answer => set.add_fault(&prefix.join(path), SetFaultKind::LoneAnswer),
             FileRole::Other => set.skip_file(prefix, path),
         }
     }

@@ -80,11 +80,11 @@ impl Sources {
 }
 
 impl Tree {
-    pub fn of_folder(folder: &Path, excludes: &Excludes) -> Result<Self> {
+    pub fn from_folder(folder: &Path, excludes: &Excludes) -> Result<Self> {
         let mut tree = Self { path: folder.to_owned(), ..Self::default() };
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
         for entry in walk.filter_entry(|entry| {
-            !is_ignored(entry.file_name().as_ref()) && excludes.takes(folder, entry)
+            !is_ignored(entry.file_name().as_ref()) && excludes.includes(folder, entry)
         }) {
             let file = match entry {
                 Ok(entry) if entry.file_type().is_file() => Location::Disk(entry.into_path()),
@@ -95,7 +95,7 @@ impl Tree {
                     Some(link) if link.is_symlink() && !link.exists() => {
                         Location::Dangling(link.to_owned())
                     }
-                    _ => return Err(Error::at(folder, error)),
+                    _ => return Err(Error::for_path(folder, error)),
                 },
             };
             // A dangling symlink has not been through the walk's filter.
@@ -114,7 +114,7 @@ impl Tree {
                 || (path.ends_with("tests") && path.with_file_name(POLYGON_CONFIG).is_file())
         };
         let root = folder.ancestors().find(is_data_folder)?.parent()?;
-        let tree = Self::of_folder(root, &Excludes::default()).ok()?;
+        let tree = Self::from_folder(root, &Excludes::default()).ok()?;
         Some(PackageTree { tree, subfolder: folder.strip_prefix(root).ok()?.to_owned() })
     }
 
@@ -138,14 +138,14 @@ impl Tree {
         self.get("build").is_some() || self.get("run").is_some()
     }
 
-    pub fn below(&self, folder: &Path) -> Self {
+    pub fn subtree(&self, folder: &Path) -> Self {
         let files = self.files_in(folder).map(|(path, file)| (path.to_owned(), file.clone()));
         let folders = self.folders.range(folder.to_owned()..);
         let folders = folders.map_while(|path| Some(path.strip_prefix(folder).ok()?.to_owned()));
-        Self { files: files.collect(), folders: folders.collect(), ..self.empty_below(folder) }
+        Self { files: files.collect(), folders: folders.collect(), ..self.empty_subtree(folder) }
     }
 
-    pub fn empty_below(&self, folder: &Path) -> Self {
+    pub fn empty_subtree(&self, folder: &Path) -> Self {
         let path = self.path.iter().chain(folder).collect();
         Self { path, is_in_zip: self.is_in_zip, excludes: self.excludes.clone(), ..Self::default() }
     }
@@ -153,7 +153,7 @@ impl Tree {
     /// The program that is the file `source`, with the headers beside it.
     pub fn with_headers(&self, source: &Path) -> Sources {
         let name = source.file_name().unwrap_or_default();
-        let mut tree = self.below(source.parent().unwrap_or(source));
+        let mut tree = self.subtree(source.parent().unwrap_or(source));
         tree.files.retain(|path, _| path.as_os_str() == name || is_header(path));
         tree.path = self.path.join(source);
         Sources::Folder(tree)

@@ -39,7 +39,7 @@ impl Node {
     pub fn read(file: &Location) -> Result<Self> {
         let node = Self::parse(file, ALIAS_BUDGET)?;
         if matches!(node, Self::List(_)) || node.as_text().is_some() {
-            return Err(Error::at(file.path(), "expected lines such as \"key: value\""));
+            return Err(Error::for_path(file.path(), "expected lines such as \"key: value\""));
         }
         Ok(node)
     }
@@ -50,7 +50,9 @@ impl Node {
         let text = String::from_utf8_lossy(&read_text(file)?).replace(":\u{a0}", ": ");
         let parser = Parser::new_from_str(&text);
         let root = NodeReader { parser, anchors: HashMap::new(), alias_budget }.next(0);
-        Ok(root.map_err(|cause| Error::at(file.path(), cause))?.unwrap_or_else(|| NULL.clone()))
+        Ok(root
+            .map_err(|cause| Error::for_path(file.path(), cause))?
+            .unwrap_or_else(|| NULL.clone()))
     }
 
     /// Roughly the bytes that a clone takes.

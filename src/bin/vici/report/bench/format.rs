@@ -1,7 +1,7 @@
 //! The phrases and figures that the text and the chart share, so that they cannot disagree.
 
 use crate::bench::report::{Report, Row, RunComparison, Table, Trend};
-use crate::report::plural::counted;
+use crate::report::counted;
 
 /// Such as `256 KiB` or `8 MB`. A size within 0.5% of a round one, as whole cases are, is rounded.
 pub fn size(bytes: u64) -> String {

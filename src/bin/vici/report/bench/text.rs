@@ -8,7 +8,7 @@ use crate::bench::report::{
     Difference, Report, Row, RunComparison, SpeedChange, Table, Trend, UnmatchedRows,
 };
 use crate::bench::selection::TableSpec;
-use crate::report::plural::counted;
+use crate::report::counted;
 
 /// The width of the bar for a share of 100%, in characters.
 const BAR_WIDTH: f64 = 20.0;

@@ -2,7 +2,7 @@
 
 use vici::escape;
 
-use crate::judge::shrink::{Counterexample, Extent};
+use crate::judge::shrink::{Counterexample, StopReason};
 use crate::judge::verdict::Verdict;
 
 const MAX_LINES: usize = 60;
@@ -15,11 +15,12 @@ pub fn failure_noun(verdict: Verdict) -> &'static str {
 
 /// `prefix` goes before the heading.
 pub fn counterexample(prefix: &str, example: &Counterexample) -> String {
-    let Counterexample { from, extent, input, expected, actual, verdict, detail, stderr } = example;
-    let outcome = match extent {
-        Extent::Minimal => "shrinks to a minimal case",
-        Extent::OutOfTime => "shrinks to a smaller case, before time ran out",
-        Extent::Untidy => {
+    let Counterexample { from, stop_reason, input, expected, actual, verdict, detail, stderr } =
+        example;
+    let outcome = match stop_reason {
+        StopReason::Minimal => "shrinks to a minimal case",
+        StopReason::OutOfTime => "shrinks to a smaller case, before time ran out",
+        StopReason::Untidy => {
             "goes away when the case has single spaces, LF line ends and nothing else unusual"
         }
     };

@@ -12,9 +12,9 @@ use super::excerpt::{compiler_output, counterexample, section};
 use crate::files::destination::Sink;
 use crate::judge::grade::Row;
 use crate::judge::grade::submissions::Submission;
-use crate::judge::referee::Question;
+use crate::judge::referee::LoadedCase;
 use crate::judge::set::{Location, Sources};
-use crate::judge::verdict::{Judged, Verdict};
+use crate::judge::verdict::{CaseResult, Verdict};
 use crate::lock;
 use crate::status::{Failure, Result};
 
@@ -61,12 +61,12 @@ pub fn is_feedback(sources: &Sources, folder: &Path) -> bool {
 }
 
 impl FeedbackFile {
-    pub fn record_failure(&self, case: &Question, result: &Judged, stdout: &[u8]) {
+    pub fn record_failure(&self, case: &LoadedCase, result: &CaseResult, stdout: &[u8]) {
         let mut failure = lock(&self.failure);
         if failure.as_ref().is_some_and(|(index, _)| *index < case.index) {
             return;
         }
-        let Judged { name, verdict, detail, .. } = result;
+        let CaseResult { name, verdict, detail, .. } = result;
         let parts = [
             format!("\nThe first case to fail is {name}, with {verdict}: {detail}"),
             section("Input", &case.input),

@@ -4,14 +4,14 @@ use vici::escape;
 
 use super::excerpt::counterexample;
 use super::{
-    Format, Printer, counted, format_memory, format_seconds, rules, tally, warn_of_answer,
+    Printer, ReportFormat, counted, format_memory, format_seconds, rules, tally, warn_of_answer,
 };
 use crate::judge::grade::submissions::Discovered;
 use crate::judge::grade::{Report, Row};
 use crate::judge::set::Set;
-use crate::judge::verdict::{Judged, first_failure};
+use crate::judge::verdict::{CaseResult, first_failure};
 use crate::report::explain::{BAD, GOOD, Look};
-use crate::status::{Failure, say};
+use crate::status::{Failure, log};
 
 /// With more cases than this, a mark of the strip stands for several.
 const MAX_STRIP: usize = 60;
@@ -54,21 +54,21 @@ const CSV_COLUMNS: [Column; 13] = [
 pub fn warn_of_ignored(set: &Set, found: &Discovered) {
     rules::warn_of_unmet(set, &found.unmet);
     for path in &found.ignored {
-        say(format_args!("{}: warning: it is taken for no submission", escape::path(path)));
+        log(format_args!("{}: warning: it is taken for no submission", escape::path(path)));
     }
 }
 
 pub fn write(out: &mut Printer, report: &Report) {
     report.warnings.iter().for_each(warn_of_answer);
     match out.format {
-        Format::Text => text(out, report),
-        Format::Json => out.json(report),
-        Format::Csv { bom } => {
+        ReportFormat::Text => text(out, report),
+        ReportFormat::Json => out.json(report),
+        ReportFormat::Csv { bom } => {
             out.write(csv(report, bom).map_err(Failure::new));
-            report.set_faults.iter().for_each(say);
+            report.set_faults.iter().for_each(log);
         }
     }
-    report.errors.iter().for_each(say);
+    report.errors.iter().for_each(log);
 }
 
 fn text(out: &mut Printer, report: &Report) {
@@ -94,7 +94,7 @@ fn text(out: &mut Printer, report: &Report) {
 }
 
 fn table(out: &mut Printer, rows: &[Row]) {
-    let look = Look::of_stdout();
+    let look = Look::for_stdout();
     let mut header = String::new();
     let mut lines = vec![String::new(); rows.len()];
     for (heading, cell) in TEXT_COLUMNS {
@@ -123,7 +123,7 @@ fn table(out: &mut Printer, rows: &[Row]) {
 }
 
 /// A dot for a case that passed, and otherwise the first letter of its verdict.
-fn strip(cases: &[Judged]) -> String {
+fn strip(cases: &[CaseResult]) -> String {
     let groups = cases.chunks(cases.len().div_ceil(MAX_STRIP));
     groups.map(|cases| first_failure(cases).map_or(".", |case| &case.verdict.code()[..1])).collect()
 }
@@ -134,7 +134,9 @@ fn note(row: &Row) -> Option<String> {
     if let Some(verdict) = row.case_verdict {
         parts.push(format!("{verdict} on {}", detail(row)));
     }
-    if let (Some(entry), 0) = (&row.entry, row.passed) {
+    if row.passed == 0
+        && let Some(entry) = &row.entry
+    {
         parts.push(format!("{entry} was taken for the program"));
     }
     if !row.as_expected && row.expected != "AC" {

@@ -14,17 +14,17 @@ use std::fmt::Display;
 use serde::Serialize;
 use vici::escape;
 
+use super::counted;
 use super::json_line;
-use super::plural::counted;
 use crate::files::destination::Sink;
 use crate::judge::Fault;
 use crate::judge::run::PeakMemory;
 use crate::judge::set::Set;
 use crate::judge::verdict::Verdict;
-use crate::status::{Failure, Result, Status, say};
+use crate::status::{Failure, Result, Status, log};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum ReportFormat {
     /// Lines, as the results come in.
     Text,
     /// One object, at the end.
@@ -36,12 +36,12 @@ pub enum Format {
 /// stdout for a check. If the pipe is closed, the check goes on, so that its exit status is right.
 pub struct Printer {
     sink: Sink,
-    format: Format,
+    format: ReportFormat,
     result: Result<()>,
 }
 
 impl Printer {
-    pub fn new(format: Format) -> Result<Self> {
+    pub fn new(format: ReportFormat) -> Result<Self> {
         Ok(Self { sink: Sink::open(None, &[])?, format, result: Ok(()) })
     }
 
@@ -54,13 +54,13 @@ impl Printer {
     }
 
     pub fn line(&mut self, line: impl Display) {
-        if self.format == Format::Text {
+        if self.format == ReportFormat::Text {
             self.write(Ok(format!("{line}\n").into()));
         }
     }
 
     fn json(&mut self, report: &impl Serialize) {
-        if self.format == Format::Json {
+        if self.format == ReportFormat::Json {
             self.write(json_line(report).map(String::into_bytes));
         }
     }
@@ -74,14 +74,15 @@ impl Printer {
 
 /// Warns if part of a set would go unchecked.
 pub fn warn_of_unused_files(set: &Set) {
-    if let Some(first) = set.passed_over.first() {
-        let (name, files) = (escape::path(&set.path), counted(set.passed_over.len(), "file"));
-        say(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
+    if let Some(first) = set.skipped_files.first() {
+        let name = escape::path(&set.path);
+        let files = counted(set.skipped_files.len(), "file");
+        log(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
     }
 }
 
 fn warn_of_answer(fault: &Fault) {
-    say(format_args!("{}: warning: {}; see `vici judge verify`", fault.name, fault.detail));
+    log(format_args!("{}: warning: {}; see `vici judge verify`", fault.name, fault.detail));
 }
 
 fn format_seconds(seconds: Option<f64>, unit: &str) -> String {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::counted;
 use super::excerpt::failure_noun;
-use crate::judge::shrink::{Event, SHRINK_TIME};
+use crate::judge::shrink::{SHRINK_TIME, ShrinkEvent};
 use crate::lock;
 use crate::progress::{DELAY, Progress, style};
 
@@ -33,10 +33,10 @@ impl JudgeProgress {
     }
 
     /// `prefix` goes before the name of a case.
-    pub fn shrinking(&self, prefix: &str, event: Event) {
+    pub fn shrinking(&self, prefix: &str, event: ShrinkEvent) {
         let (case, bytes) = match event {
-            Event::Tried { case, bytes } => (case, bytes),
-            Event::NotRepeated(case) => {
+            ShrinkEvent::Tried { case, bytes } => (case, bytes),
+            ShrinkEvent::NotRepeated(case) => {
                 let cause = format!("a second run gave no {}", failure_noun(case.verdict));
                 return self.bar.log(format!("{prefix}{}: not shrunk, as {cause}", case.name));
             }

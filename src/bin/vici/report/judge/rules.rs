@@ -7,16 +7,16 @@ use vici::escape;
 
 use crate::judge::rules::{Rules, TimeSource};
 use crate::judge::set::Set;
-use crate::judge::set::config::{Check, Format, Requirement, Timing};
-use crate::status::say;
+use crate::judge::set::config::{Check, Requirement, SetFormat, Timing};
+use crate::status::log;
 
 /// Names the set's rules, if it has any, and warns of each that is not followed.
 pub fn announce(set: &Set, rules: &Rules) {
     if let Some(format) = rules.format {
         let format = match format {
-            Format::KattisLegacy => "Kattis (legacy)",
-            Format::Kattis2025 => "Kattis (2025-09)",
-            Format::Dmoj => "DMOJ",
+            SetFormat::KattisLegacy => "Kattis (legacy)",
+            SetFormat::Kattis2025 => "Kattis (2025-09)",
+            SetFormat::Dmoj => "DMOJ",
         };
         let seconds = rules.time_limit.as_secs_f64();
         let time = match rules.time_source {
@@ -31,19 +31,19 @@ pub fn announce(set: &Set, rules: &Rules) {
         };
         let name = escape::path(&set.path);
         let checks = describe_checks(&rules.checks);
-        say(format_args!("{name}: rules of {format}: {checks}; {time}; {memory}"));
+        log(format_args!("{name}: rules of {format}: {checks}; {time}; {memory}"));
     }
     warn_of_unmet(set, &rules.unmet);
 }
 
 pub fn warn_of_unmet(set: &Set, unmet: &BTreeSet<Requirement>) {
     for requirement in unmet {
-        say(format_args!("{}: warning: the set asks for {requirement}", escape::path(&set.path)));
+        log(format_args!("{}: warning: the set asks for {requirement}", escape::path(&set.path)));
     }
 }
 
 /// Explains a time limit that was derived from the accepted submissions.
-pub fn derivation(limit: Duration, slowest: Option<Duration>, timing: Timing) -> String {
+pub fn describe_time_limit(limit: Duration, slowest: Option<Duration>, timing: Timing) -> String {
     let multiplier = timing.multiplier;
     let reason = match slowest.as_ref().map(Duration::as_secs_f64) {
         Some(run) => format!("{multiplier} times the slowest accepted run, {run:.3} s, rounded up"),

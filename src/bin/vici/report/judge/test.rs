@@ -7,7 +7,7 @@ use super::{Printer, counted, format_memory, format_seconds, tally, warn_of_answ
 use crate::judge::set::Set;
 use crate::judge::shrink::Counterexample;
 use crate::judge::test::{Report, TestEvent};
-use crate::judge::verdict::{Judged, Verdict};
+use crate::judge::verdict::{CaseResult, Verdict};
 use crate::judge::{Explanation, Problem};
 use crate::report::explain::{self, BAD, GOOD, Look};
 
@@ -16,11 +16,11 @@ const MAX_EXPLAINED_BYTES: usize = 256 << 10;
 
 /// Prints a line for each case as it is judged.
 pub fn observer(out: &mut Printer, set: &Set) -> impl FnMut(TestEvent) + Send {
-    let look = Look::of_stdout();
+    let look = Look::for_stdout();
     let width = set.cases.iter().map(|case| case.name().chars().count()).max().unwrap_or(0);
     move |event| match event {
         TestEvent::Result(result) => {
-            let Judged { name, verdict, usage, detail, .. } = result;
+            let CaseResult { name, verdict, usage, detail, .. } = result;
             let code =
                 look.paint(if result.has_failed() { BAD } else { GOOD }, &format!("{verdict:3}"));
             let time = format_seconds(usage.seconds, " s");
@@ -38,7 +38,7 @@ pub fn observer(out: &mut Printer, set: &Set) -> impl FnMut(TestEvent) + Send {
 
 pub fn summary(out: &mut Printer, report: &Report) {
     if let Some(error) = &report.compile_error {
-        let code = Look::of_stdout().paint(BAD, &format!("{:3}", Verdict::CompileError));
+        let code = Look::for_stdout().paint(BAD, &format!("{:3}", Verdict::CompileError));
         return out.line(format_args!("{code}  {error}"));
     }
     let tally = tally(&report.counts, report.set_faults.len());
@@ -67,7 +67,7 @@ pub fn finish(out: &mut Printer, report: &Report, shrunk: Option<(&dyn Problem, 
     let mut json = JsonReport { report, counterexample: None };
     if let Some((problem, example)) = shrunk {
         out.line(counterexample("", example) + "\n");
-        let text = explanation(problem, &example.input, Look::of_stdout());
+        let text = explanation(problem, &example.input, Look::for_stdout());
         for line in excerpt(text.as_bytes(), |line| String::from_utf8_lossy(line).into_owned()) {
             out.line(line);
         }

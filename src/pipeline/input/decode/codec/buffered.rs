@@ -88,7 +88,8 @@ pub(super) fn bzip2() -> impl Codec {
 
 fn refill_bzip2(codec: &mut BufferedCodec<Decompress>, input: &[u8]) -> usize {
     let BufferedCodec { decoder, buffer, state, .. } = codec;
-    let (read_before, written_before) = (decoder.total_in(), decoder.total_out());
+    let read_before = decoder.total_in();
+    let written_before = decoder.total_out();
     let mut status = decoder.decompress(&[], &mut buffer.bytes);
     let written = (decoder.total_out() - written_before) as usize;
     if status == Ok(Status::Ok) && written == 0 {

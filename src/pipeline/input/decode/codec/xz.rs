@@ -24,7 +24,8 @@ pub(super) fn new(mode: CodecMode) -> Result<Stream, Error> {
 
 impl Codec for Stream {
     fn decode(&mut self, input: &[u8], output: &mut [u8]) -> CodecStep {
-        let (read_before, written_before) = (self.total_in(), self.total_out());
+        let read_before = self.total_in();
+        let written_before = self.total_out();
         let status = self.process(input, output, Action::Run);
         let read = (self.total_in() - read_before) as usize;
         let written = (self.total_out() - written_before) as usize;

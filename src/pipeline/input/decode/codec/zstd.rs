@@ -22,7 +22,8 @@ impl Codec for DCtx<'static> {
         if matches!(hint, Ok(1..)) && output.pos() == 0 {
             hint = self.decompress_stream(&mut OutBuffer::around(&mut [][..]), &mut input);
         }
-        let (read, written) = (input.pos(), output.pos());
+        let read = input.pos();
+        let written = output.pos();
         let state = match hint {
             Ok(0) => PartState::Between,
             Ok(_) => PartState::after(read + written),

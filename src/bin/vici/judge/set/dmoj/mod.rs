@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use patterns::CaseNumber;
 use rules::CaseSettings;
 
-use super::config::{Config, Format, Requirement};
+use super::config::{Config, Requirement, SetFormat};
 use super::tree::{Tree, TreeFile, resolve};
 use super::yaml::Node;
-use super::{Answer, Case, Cause, Set, archive, pairing};
+use super::{Answer, Case, Set, SetFaultKind, archive, pairing};
 use crate::judge::scoring::Scoring;
 use crate::judge::{Error, Result};
 
@@ -33,7 +33,7 @@ pub fn add_problems(tree: &Tree, files: &mut Vec<TreeFile>, set: &mut Set) -> Re
     files.retain(|&(path, file)| {
         // A file belongs to the innermost problem.
         let Some(folder) = path.ancestors().find(|dir| folders.contains(dir)) else { return true };
-        let problem = problems.entry(folder).or_insert_with(|| tree.empty_below(folder));
+        let problem = problems.entry(folder).or_insert_with(|| tree.empty_subtree(folder));
         problem.files.insert(path.strip_prefix(folder).unwrap_or(path).to_owned(), file.clone());
         false
     });
@@ -47,10 +47,10 @@ pub fn add_problems(tree: &Tree, files: &mut Vec<TreeFile>, set: &mut Set) -> Re
 /// `prefix` is the problem's folder in the set.
 fn add_problem(problem: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Scoring>> {
     let Some((_, file)) = problem.get(CONFIG) else { return Ok(None) };
-    let fail = |cause: String| Error::at(file.path(), cause);
+    let fail = |cause: String| Error::for_path(file.path(), cause);
     // A few aliases could expand to more cases than memory holds, so none is allowed.
     let yaml = Node::parse(file, 0)?;
-    set.config.format = Some(Format::Dmoj);
+    set.config.format = Some(SetFormat::Dmoj);
     check_keys(&yaml, &mut set.config).map_err(fail)?;
 
     // The files that the problem names. The others are reported as skipped.
@@ -80,7 +80,7 @@ fn add_problem(problem: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Sc
                 if let Some(input) = input {
                     found.push((number, CaseNames { input, answer }));
                 } else if let Some(answer) = answer {
-                    set.add_flaw(&prefix.join(&answer), Cause::LoneAnswer);
+                    set.add_fault(&prefix.join(&answer), SetFaultKind::LoneAnswer);
                     used.insert(answer);
                 }
             }
@@ -101,7 +101,7 @@ fn add_problem(problem: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Sc
     for (names, settings) in listed {
         match find_case(&names, problem, data, prefix) {
             Ok(case) => cases.push((case, settings)),
-            Err((name, cause)) => set.add_flaw(&prefix.join(name), cause),
+            Err((name, cause)) => set.add_fault(&prefix.join(name), cause),
         }
     }
 
@@ -191,13 +191,16 @@ fn find_case(
     problem: &Tree,
     data: &Tree,
     prefix: &Path,
-) -> Result<Case, (PathBuf, Cause)> {
-    let resolved = |name: &PathBuf| resolve(name).ok_or((name.clone(), Cause::OutsideFolder));
+) -> Result<Case, (PathBuf, SetFaultKind)> {
+    let resolved =
+        |name: &PathBuf| resolve(name).ok_or((name.clone(), SetFaultKind::OutsideFolder));
     let input_path = resolved(&names.input)?;
     let answer_path = names.answer.as_ref().map(resolved).transpose()?;
     // As in DMOJ, a file beside `init.yml` hides one in the archive.
     let find = |path: &Path| problem.files.get(path).or_else(|| data.files.get(path)).cloned();
-    let Some(input) = find(&input_path) else { return Err((input_path, Cause::MissingInput)) };
+    let Some(input) = find(&input_path) else {
+        return Err((input_path, SetFaultKind::MissingInput));
+    };
     let answer = match answer_path.as_deref().and_then(find) {
         Some(answer) => Answer::Stored(answer),
         None => Answer::Missing(data.on_disk().zip(answer_path).map(|(dir, path)| dir.join(path))),

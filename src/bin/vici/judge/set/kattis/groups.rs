@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::judge::scoring::{Aggregation, Group, GroupItem, Scoring, VerdictMode};
-use crate::judge::set::config::{Config, Format};
+use crate::judge::set::config::{Config, SetFormat};
 use crate::judge::set::tree::{Tree, has_extension};
 use crate::judge::set::yaml::{NULL, Node, POINTS};
 use crate::judge::{Error, Result};
@@ -33,16 +33,16 @@ pub struct GroupSettings<'a> {
 }
 
 impl<'a> GroupSettings<'a> {
-    pub fn read(package: &'a Tree, format: Format, config: &mut Config) -> Result<Self> {
+    pub fn read(package: &'a Tree, format: SetFormat, config: &mut Config) -> Result<Self> {
         let has = |name| package.files_named(name).next().is_some();
-        let is_legacy = format == Format::KattisLegacy || (has(LEGACY_CONFIG) && !has(CONFIG));
+        let is_legacy = format == SetFormat::KattisLegacy || (has(LEGACY_CONFIG) && !has(CONFIG));
         let mut files = BTreeMap::new();
         let is_yaml = |path: &Path| path.starts_with(DATA) && has_extension(path, &["yaml"]);
         for (path, file) in package.files.iter().filter(|(path, _)| is_yaml(path)) {
             let input = path.with_extension("in");
             let subject = if path.ends_with(if is_legacy { LEGACY_CONFIG } else { CONFIG }) {
                 path.parent().unwrap_or(path).to_owned()
-            } else if format != Format::KattisLegacy && package.contains(&input) {
+            } else if format != SetFormat::KattisLegacy && package.contains(&input) {
                 input
             } else {
                 if let Some(name) = GROUP_CONFIGS.iter().find(|name| path.ends_with(name)) {
@@ -78,7 +78,10 @@ impl<'a> GroupSettings<'a> {
         let mut cases = cases.to_vec();
         cases.sort_by_cached_key(|(_, input)| input.with_extension("ans"));
         if let Some((_, input)) = cases.iter().find(|(_, input)| input.iter().count() > MAX_DEPTH) {
-            return Err(Error::at(&self.package.path.join(input), "its groups nest too deeply"));
+            return Err(Error::for_path(
+                &self.package.path.join(input),
+                "its groups nest too deeply",
+            ));
         }
         for (yaml, _) in self.files.values() {
             let rule = match UNSUPPORTED_SCORING_KEYS.iter().find(|key| yaml.get(key).is_some()) {
@@ -125,7 +128,7 @@ impl<'a> GroupSettings<'a> {
         let words = |key| setting(key).0.words();
         let score = |key| {
             let (value, file) = setting(key);
-            value.as_number(key, POINTS).map_err(|cause| Error::at(file, cause))
+            value.as_number(key, POINTS).map_err(|cause| Error::for_path(file, cause))
         };
         let mut group = Group { verdict_mode: VerdictMode::WorstError, ..Group::default() };
         group.continues_after_failure = words("on_reject") == ["continue"];
@@ -164,7 +167,7 @@ impl<'a> GroupSettings<'a> {
         let mode = yaml["score_aggregation"].as_text().unwrap_or(default_mode);
         if !["pass-fail", "sum", "min"].contains(&mode) {
             let cause = format!("expected pass-fail, sum or min, found \"{mode}\"");
-            return Err(Error::at(file, format!("score_aggregation: {cause}")));
+            return Err(Error::for_path(file, format!("score_aggregation: {cause}")));
         }
         let has_groups = children(folder, cases)
             .any(|(child, cases)| child != cases[0].1 && self.files.contains_key(&child));
@@ -183,7 +186,10 @@ impl<'a> GroupSettings<'a> {
         for name in yaml["require_pass"].words() {
             let other = Path::new(DATA).join(name);
             if other.as_path() >= folder || (name != "sample" && !self.package.contains(&other)) {
-                return Err(Error::at(file, format!("require_pass: {name} is no earlier group")));
+                return Err(Error::for_path(
+                    file,
+                    format!("require_pass: {name} is no earlier group"),
+                ));
             }
             group.requires.push(self.package.path.join(other));
         }
@@ -199,7 +205,8 @@ impl<'a> GroupSettings<'a> {
         if yaml["max_score"].as_text() == Some("unbounded") {
             return Ok(None);
         }
-        let score = yaml.number("max_score", POINTS).map_err(|cause| Error::at(file, cause))?;
+        let score =
+            yaml.number("max_score", POINTS).map_err(|cause| Error::for_path(file, cause))?;
         Ok(if folder == Path::new(SECRET) { score.or(Some(100.0)) } else { score })
     }
 }

@@ -25,7 +25,7 @@ impl Packages {
             packages.insert(PathBuf::new(), package.clone());
         }
         for (folder, _) in tree.files_named(KATTIS_CONFIG) {
-            let package = PackageTree { tree: tree.below(folder), subfolder: PathBuf::new() };
+            let package = PackageTree { tree: tree.subtree(folder), subfolder: PathBuf::new() };
             packages.insert(folder.to_owned(), package);
         }
         Self(packages)

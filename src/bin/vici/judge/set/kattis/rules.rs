@@ -9,7 +9,7 @@ use super::groups::{DATA, GroupSettings, PackageCase};
 use crate::judge::compare::{Comparison, LINE_CHECKER, Split};
 use crate::judge::scoring::Scoring;
 use crate::judge::set::config::{
-    Check, CheckerSource, Config, Format, Protocol, Requirement, Timing,
+    Check, CheckerSource, Config, Protocol, Requirement, SetFormat, Timing,
 };
 use crate::judge::set::tree::{
     KATTIS_CONFIG, Sources, Tree, has_extension, is_document, is_header,
@@ -52,9 +52,9 @@ pub fn read(
     config: &mut Config,
 ) -> Result<(Vec<(usize, Check)>, Scoring)> {
     let path = package.path.join(KATTIS_CONFIG);
-    let fail = |cause: String| Error::at(&path, cause);
+    let fail = |cause: String| Error::for_path(&path, cause);
     let Some((_, file)) = package.get(KATTIS_CONFIG) else {
-        return Err(Error::at(&path, "it is hidden or gone"));
+        return Err(Error::for_path(&path, "it is hidden or gone"));
     };
     let yaml = Node::read(file)?;
     let limit = |key: &str| yaml.number(&format!("limits.{key}"), 0.001..=1e6).map_err(fail);
@@ -65,11 +65,11 @@ pub fn read(
         config.add_unsupported("the limits of more than one problem");
     } else {
         config.format = Some(format);
-        config.submissions = Some(package.below("submissions".as_ref()));
+        config.submissions = Some(package.subtree("submissions".as_ref()));
         config.time_limit = limit("time_limit").map(|s| s.map(Duration::from_secs_f64)).transpose();
         config.memory_limit = Some(limit("memory").map(|mib| bytes(mib.unwrap_or(MEMORY_MIB))));
         let multiplier = match format {
-            Format::KattisLegacy => limit("time_multiplier")?.unwrap_or(5.0),
+            SetFormat::KattisLegacy => limit("time_multiplier")?.unwrap_or(5.0),
             _ => limit("time_multipliers.ac_to_time_limit")?.unwrap_or(2.0),
         };
         let resolution = Duration::from_secs_f64(limit("time_resolution")?.unwrap_or(1.0));
@@ -81,7 +81,7 @@ pub fn read(
     let seconds = limit("validation_time")?.unwrap_or(VALIDATION_SECONDS);
     let time_limit = Some(Duration::from_secs_f64(seconds));
     let mut checkers = Vec::new();
-    for sources in find_validators(package, is_custom || format == Format::Kattis2025) {
+    for sources in find_validators(package, is_custom || format == SetFormat::Kattis2025) {
         checkers.push(Arc::new(CheckerSource { sources, protocol: Protocol::Kattis, time_limit }));
     }
     if is_custom && checkers.is_empty() {
@@ -98,7 +98,7 @@ pub fn read(
         let args = [&common_args[..], &case_args.arguments()].concat();
         let comparison = match &checkers[..] {
             [] if !is_custom => {
-                parse_flags(&args, config).map_err(|cause| Error::at(file, cause))?
+                parse_flags(&args, config).map_err(|cause| Error::for_path(file, cause))?
             }
             // These two decide only if the validators are not run, whose flags may be any words.
             [only] if only.sources.path().ends_with(LINE_CHECKER) => Comparison::LINES,
@@ -115,13 +115,13 @@ pub fn read(
 }
 
 /// 2023-07 is the name under which 2025-09 was drafted.
-fn read_format(yaml: &Node, config: &mut Config) -> Format {
+fn read_format(yaml: &Node, config: &mut Config) -> SetFormat {
     match yaml["problem_format_version"].as_text() {
-        None | Some("legacy" | "legacy-icpc") => return Format::KattisLegacy,
+        None | Some("legacy" | "legacy-icpc") => return SetFormat::KattisLegacy,
         Some("2025-09" | "2025-09-draft" | "2023-07" | "2023-07-draft") => {}
         Some(other) => config.add_unsupported(&format!("problem_format_version {other}")),
     }
-    Format::Kattis2025
+    SetFormat::Kattis2025
 }
 
 fn add_requirements(package: &Tree, yaml: &Node, config: &mut Config) {
@@ -177,7 +177,7 @@ pub fn is_validator(path: &Path) -> bool {
 
 fn find_validators(package: &Tree, allows_legacy_folder: bool) -> Vec<Sources> {
     let is_single = package.contains(VALIDATOR) || !allows_legacy_folder;
-    let folder = package.below(if is_single { VALIDATOR } else { VALIDATORS }.as_ref());
+    let folder = package.subtree(if is_single { VALIDATOR } else { VALIDATORS }.as_ref());
     let mut names: BTreeSet<&Path> =
         folder.files.keys().filter_map(|path| Some(path.iter().next()?.as_ref())).collect();
     let is_file = |name: &Path| folder.files.contains_key(name);
@@ -186,7 +186,11 @@ fn find_validators(package: &Tree, allows_legacy_folder: bool) -> Vec<Sources> {
     }
     names.retain(|name| !is_header(name) && !is_document(name));
     let program = |name| {
-        if is_file(name) { folder.with_headers(name) } else { Sources::Folder(folder.below(name)) }
+        if is_file(name) {
+            folder.with_headers(name)
+        } else {
+            Sources::Folder(folder.subtree(name))
+        }
     };
     names.into_iter().map(program).collect()
 }

@@ -7,29 +7,29 @@ use vici::{Options, SimdLevel};
 
 use crate::exclude::Excludes;
 use crate::files::request::{Request, Target};
-use crate::status::{Failure, Result, say};
+use crate::status::{Failure, Result, log};
 
 #[derive(clap::Args)]
-pub struct Threads {
+pub struct ThreadsFlag {
     /// Use N threads [default: one a core]
     #[arg(short = 'j', long, value_name = "N", help_heading = "Speed")]
     threads: Option<usize>,
 }
 
-impl Threads {
+impl ThreadsFlag {
     pub fn options(&self) -> Options {
         Options::new().threads(self.threads.unwrap_or(0))
     }
 }
 
 #[derive(clap::Args)]
-pub struct Exclude {
+pub struct ExcludeFlag {
     /// Leave out what matches GLOB in a folder, as a line of a gitignore file would; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 }
 
-impl Exclude {
+impl ExcludeFlag {
     pub fn patterns(&self) -> Result<Excludes> {
         Excludes::new(&self.exclude).map_err(Failure::new)
     }
@@ -47,9 +47,9 @@ pub struct OutputFlags {
 }
 
 #[derive(clap::Args)]
-pub struct Engine {
+pub struct SpeedFlags {
     #[command(flatten)]
-    threads: Threads,
+    threads: ThreadsFlag,
 
     /// Use this instruction set: auto, scalar, portable, sse2, sse4.2, avx2, avx512 or neon
     #[arg(long, value_name = "LEVEL", default_value = "auto", help_heading = "Speed")]
@@ -64,7 +64,7 @@ pub struct Engine {
     stats: bool,
 }
 
-impl Engine {
+impl SpeedFlags {
     /// The part of a request that the shared flags decide.
     pub fn request(&self, output: &OutputFlags) -> Request {
         Request {
@@ -78,7 +78,7 @@ impl Engine {
     pub fn print_stats(&self, started: Instant, bytes: u64, cases: u64) {
         if self.stats {
             let speed = throughput(started, bytes);
-            say(format_args!("{bytes} bytes, {cases} cases, {speed}, SIMD {}", self.simd));
+            log(format_args!("{bytes} bytes, {cases} cases, {speed}, SIMD {}", self.simd));
         }
     }
 }
