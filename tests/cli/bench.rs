@@ -383,3 +383,20 @@ fn progress_shows_only_on_a_terminal() {
     assert!(dir.ok(&format!("script -qec '{command}' /dev/null")).contains("measuring"));
     assert!(!dir.run(command).stderr.contains("measuring"));
 }
+
+#[test]
+fn bench_measures_every_baseline_and_level() {
+    let ran = Scratch::new().run("vici bench --json");
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    let report = json(&ran.stdout);
+    for (table, baseline) in [(0, "table"), (2, "plain solver")] {
+        let rows = report["tables"][table]["rows"].as_array().unwrap();
+        let row = |name| rows.iter().find(|row| row["name"] == name).unwrap();
+        assert_eq!(row(baseline)["speed_up"], 1.0);
+        assert!(
+            vici::SimdLevel::available()
+                .iter()
+                .all(|level| row(level.name())["gb_per_s"].as_f64().unwrap() > 0.0)
+        );
+    }
+}

@@ -1,6 +1,6 @@
 //! `vici gen`.
 
-use crate::support::{Scratch, json};
+use crate::support::Scratch;
 
 #[test]
 fn a_seed_gives_the_same_bytes_on_any_thread_count_and_in_every_release() {
@@ -54,21 +54,4 @@ fn each_shape_holds_what_it_says() {
     assert_eq!(distinct("caesar --shape short", "{ print NF - 1 }"), "1 2 3 4 5 6 7 8\n");
     assert_eq!(distinct("conquest --shape wide", "/^[AD]/ { print length($2) }"), "7 8 9 10\n");
     assert_eq!(distinct("conquest --shape untidy", "/^ .*\\t.* $/ { print NF }"), "2\n");
-}
-
-#[test]
-fn bench_measures_every_baseline_and_level() {
-    let ran = Scratch::new().run("vici bench --json");
-    assert_eq!(ran.code, Some(0), "{ran:?}");
-    let report = json(&ran.stdout);
-    for (table, baseline) in [(0, "table"), (2, "plain solver")] {
-        let rows = report["tables"][table]["rows"].as_array().unwrap();
-        let row = |name| rows.iter().find(|row| row["name"] == name).unwrap();
-        assert_eq!(row(baseline)["speed_up"], 1.0);
-        assert!(
-            vici::SimdLevel::available()
-                .iter()
-                .all(|level| row(level.name())["gb_per_s"].as_f64().unwrap() > 0.0)
-        );
-    }
 }
