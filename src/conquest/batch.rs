@@ -164,9 +164,9 @@ impl Destination<'_> {
             Self::Writer(output, on_error) => {
                 let mut sent = 0;
                 for answer in answers {
-                    let BatchAnswer::Fault { fault, offset, text_len } = *answer else { continue };
-                    send(*output, &text.bytes()[sent..text_len])?;
-                    sent = text_len;
+                    let BatchAnswer::Fault { fault, offset, insert_at } = *answer else { continue };
+                    send(*output, &text.bytes()[sent..insert_at])?;
+                    sent = insert_at;
                     let error = fault.describe(&chunk[offset..]);
                     // A fault that belongs to no case gets no line in the output.
                     if let Some(case) = error.case {

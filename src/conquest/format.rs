@@ -1,7 +1,7 @@
 //! Formats the answers of a chunk.
 //!
-//! Each piece of a line is stored at a fixed width, and the text then grows by its true length. So
-//! nothing branches on a verdict or a small number.
+//! Each piece of a line is copied with padding to a fixed width, and the next piece overwrites the
+//! padding. So nothing branches on a verdict or a small number.
 
 use std::ops::Range;
 
@@ -31,16 +31,16 @@ pub(super) enum BatchAnswer {
     /// A range of the chunk's results, and the number in the batch of the first of them.
     Cases { first: u64, results: Range<usize> },
     /// A fault that the batch continues past, and the offset in the chunk of the line that showed
-    /// it. Its message would make the text too large, so the formatter only sets `text_len` to the
-    /// length of the text before it.
-    Fault { fault: BatchFault, offset: usize, text_len: usize },
+    /// it. Its message is not put in the text, which it could make too large. The formatter sets
+    /// `insert_at` to the place in the text where it belongs.
+    Fault { fault: BatchFault, offset: usize, insert_at: usize },
 }
 
 /// The prefix of a line is copied in pieces of this size.
 const PIECE: usize = 32;
-/// The room that the rest of a line needs: four numbers, the keys between, and one piece more.
+/// The room that the rest of a line needs: four numbers of 20 digits, the keys, and padding.
 const REST_OF_LINE: usize = 4 * 20 + 64 + PIECE;
-/// The lines that room is made for at a time. The numbers of their cases differ in two digits.
+/// Lines are written 100 at a time, so that their case numbers share all but the last two digits.
 const GROUP: usize = 100;
 
 /// Bytes of a fixed width, of which the first `len` count.
@@ -57,6 +57,7 @@ impl<const WIDTH: usize> Padded<WIDTH> {
     }
 }
 
+/// Indexed by `Verdict as usize`, as [`JSON_VERDICTS`] is.
 const VERDICTS: [Padded<8>; 3] =
     [Padded::new(b"VICTORY\n"), Padded::new(b"DEFEAT\n"), Padded::new(b"TIE\n")];
 const JSON_VERDICTS: [Padded<32>; 3] = [
@@ -164,7 +165,7 @@ impl TextCursor<'_> {
     }
 }
 
-/// Returns the length of the number.
+/// Writes `number`, and returns its length.
 #[inline(never)]
 fn put_large(buffer: &mut [u8], number: i64) -> usize {
     let mut digits = itoa::Buffer::new();
@@ -195,13 +196,13 @@ impl Formatter {
         Self { format, prefix }
     }
 
-    /// A long name is on every line, so it takes smaller chunks to keep their text small.
+    /// Every line repeats the file's name, so a long name needs smaller chunks to bound their text.
     pub(super) fn chunk_size(&self, usual: usize) -> usize {
         const SHORT_PREFIX: usize = 128;
         usual / self.prefix.len().div_ceil(SHORT_PREFIX).max(1)
     }
 
-    /// Replaces `text` with that of `answers`.
+    /// Replaces `text` with that of `answers`, and records in each fault where it belongs.
     pub(super) fn format(
         &self,
         answers: &mut [BatchAnswer],
@@ -223,7 +224,7 @@ impl Formatter {
                         Format::Silent => {}
                     }
                 }
-                BatchAnswer::Fault { text_len, .. } => *text_len = text.len,
+                BatchAnswer::Fault { insert_at, .. } => *insert_at = text.len,
             }
         }
     }
@@ -240,13 +241,15 @@ impl Formatter {
         let mut digits = itoa::Buffer::new();
         while !outcomes.is_empty() {
             let hundreds = case / GROUP as u64;
-            let first = (case % GROUP as u64) as u8;
-            let (group, rest) = outcomes.split_at(outcomes.len().min(GROUP - usize::from(first)));
-            let high = if hundreds > 0 { digits.format(hundreds) } else { "" };
-            let prefix = [&self.prefix, high];
-            text.push_lines(prefix, group.iter().zip(first..u8::MAX), |line, (outcome, low)| {
-                line.put(&[b'0' + low / 10], usize::from(hundreds > 0 || low >= 10));
-                line.put_all(&[b'0' + low % 10]);
+            let start = (case % GROUP as u64) as u8;
+            let (group, rest) = outcomes.split_at(outcomes.len().min(GROUP - usize::from(start)));
+            let leading_digits = if hundreds > 0 { digits.format(hundreds) } else { "" };
+            let prefix = [&self.prefix, leading_digits];
+            let numbered = group.iter().zip(start..GROUP as u8);
+            text.push_lines(prefix, numbered, |line, (outcome, last_two)| {
+                // Cases 1 to 9 have no tens digit.
+                line.put(&[b'0' + last_two / 10], usize::from(hundreds > 0 || last_two >= 10));
+                line.put_all(&[b'0' + last_two % 10]);
                 line.put_padded(&JSON_VERDICTS[outcome.verdict as usize]);
                 line.put_number(outcome.round.cast_signed());
                 line.put_all(br#","player_health":"#);

@@ -3,15 +3,15 @@
 use super::rules::{Action, MAX_ROUNDS, MAX_VALUE};
 use crate::Compression;
 use crate::escape::quote;
-use crate::pipeline::lines::{WHOLE_LINE, blank_len, skip_blanks};
+use crate::pipeline::lines::{MAX_UNCUT_LINE, blank_len, skip_blanks};
 
-/// A line that is valid somewhere in a batch.
+/// A well-formed line. The caller checks that it is in the right place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ParsedLine {
     Blank,
     Action(Action),
     Header(CaseHeader),
-    /// A lone number.
+    /// A lone number: the number of cases, on a batch's first line.
     Count(u64),
 }
 
@@ -21,18 +21,19 @@ pub(super) struct CaseHeader {
     pub(super) health: u64,
 }
 
-/// Parses a line without its end.
+/// Parses one line, given without its line ending.
 pub(super) fn parse(line: &[u8]) -> Option<ParsedLine> {
-    parse_first(line).map(|(line, _)| line)
+    parse_first(line).map(|(parsed, _)| parsed)
 }
 
-/// Parses the first line of `text`, and returns the text after its end too.
+/// Parses the first line of `text`, and also returns the text after its line ending.
 ///
 /// Any blanks may surround the fields, and letters have any case.
 #[inline(always)]
 pub(super) fn parse_first(text: &[u8]) -> Option<(ParsedLine, &[u8])> {
-    let (line, rest) = match skip_blanks(text) {
-        // A branch on which letter it is would be unpredictable.
+    let (parsed, rest) = match skip_blanks(text) {
+        // One arm takes both A and D, because a branch between them is unpredictable. `| 0x20` makes
+        // a letter lower case.
         [letter @ b'A'..=b'z', rest @ ..] => {
             let attacks = letter | 0x20 == b'a';
             let dodges = letter | 0x20 == b'd';
@@ -54,7 +55,7 @@ pub(super) fn parse_first(text: &[u8]) -> Option<(ParsedLine, &[u8])> {
     };
     let end = skip_blanks(rest);
     let rest = after_line_end(end)?;
-    (text.len() - end.len() <= WHOLE_LINE).then_some((line, rest))
+    (text.len() - end.len() <= MAX_UNCUT_LINE).then_some((parsed, rest))
 }
 
 #[inline(always)]
@@ -95,7 +96,7 @@ fn number(text: &[u8]) -> Option<(u64, &[u8])> {
 
 /// Whether a line that is not valid was meant as a header.
 pub(super) fn resembles_header(line: &[u8]) -> bool {
-    matches!(skip_blanks(&line[..line.len().min(WHOLE_LINE)]), [b'0'..=b'9' | b'+' | b'-', ..])
+    matches!(skip_blanks(&line[..line.len().min(MAX_UNCUT_LINE)]), [b'0'..=b'9' | b'+' | b'-', ..])
 }
 
 /// What is wrong with `line` where an action belongs.
@@ -139,9 +140,9 @@ pub(super) fn header_error(line: &[u8]) -> String {
 }
 
 fn describe(expected: &str, line: &[u8], hint: &str) -> String {
-    // How much of a longer line is available depends on where the chunk was cut.
+    // An overlong line may have been cut anywhere, so only its length is reported.
     let hint = match line {
-        _ if line.len() > WHOLE_LINE => &format!("a line is at most {WHOLE_LINE} bytes"),
+        _ if line.len() > MAX_UNCUT_LINE => &format!("a line is at most {MAX_UNCUT_LINE} bytes"),
         _ if Compression::of_content(line).is_some() => "that is compressed data inside the text",
         _ if line.contains(&0) => "that is binary data, or text in more than one encoding",
         _ => hint,
@@ -150,6 +151,7 @@ fn describe(expected: &str, line: &[u8], hint: &str) -> String {
     format!("expected {expected}, found {}{separator}{hint}", quote(line))
 }
 
+/// What is wrong with `field` as a number from `min` to `max`, which is a power of ten.
 fn number_error(name: &str, field: &[u8], min: u64, max: u64) -> Option<String> {
     let rule = match number(field) {
         Some((value, [])) if value < min => format!("is at least {min}"),
@@ -167,7 +169,7 @@ fn is_digits(field: &[u8]) -> bool {
 
 fn fields(line: &[u8]) -> Vec<&[u8]> {
     let mut fields = Vec::new();
-    let mut rest = skip_blanks(&line[..line.len().min(WHOLE_LINE)]);
+    let mut rest = skip_blanks(&line[..line.len().min(MAX_UNCUT_LINE)]);
     while !rest.is_empty() {
         let len = (1..rest.len()).find(|&end| blank_len(&rest[end..]) > 0).unwrap_or(rest.len());
         fields.push(&rest[..len]);

@@ -196,7 +196,7 @@ impl<'a> Linker<'a> {
         if !self.keep_going {
             return Err(fault.describe(&text[offset..]).into());
         }
-        self.answers.push(BatchAnswer::Fault { fault, offset, text_len: 0 });
+        self.answers.push(BatchAnswer::Fault { fault, offset, insert_at: 0 });
         Ok(())
     }
 }

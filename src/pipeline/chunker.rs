@@ -14,12 +14,12 @@
 use std::ops::Range;
 
 use super::input::Stream;
-use super::lines::{self, WHOLE_LINE};
+use super::lines::{self, MAX_UNCUT_LINE};
 use super::{CACHE_LINE, Chunk, Cut, Store};
 use crate::{Error, Result};
 
 /// The built-in jobs cut no further than this before the end of what they are shown.
-const OVERLAP: u64 = (WHOLE_LINE + CACHE_LINE) as u64;
+const OVERLAP: u64 = (MAX_UNCUT_LINE + CACHE_LINE) as u64;
 /// A job must find a cut within this many bytes, or within two chunks if that is more.
 const MAX_UNIT: usize = 16 << 20;
 

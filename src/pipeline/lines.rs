@@ -8,7 +8,7 @@ use super::{Cut, Store};
 use crate::Result;
 
 /// A line of up to this many bytes, without its end, is never cut.
-pub(crate) const WHOLE_LINE: usize = 4096;
+pub(crate) const MAX_UNCUT_LINE: usize = 4096;
 /// How much of a store is read at a time when looking for a line.
 const SEARCH_WINDOW: u64 = 64 << 10;
 
@@ -17,11 +17,11 @@ pub fn cut(bytes: &[u8]) -> Option<Cut> {
     memrchr2(b'\n', b'\r', without_final_cr(bytes)).map(|end| Cut::Between(end + 1))
 }
 
-/// [`cut`], or else inside a last line that is longer than [`WHOLE_LINE`].
+/// [`cut`], or else inside a last line that is longer than [`MAX_UNCUT_LINE`].
 pub(crate) fn cut_any_length(bytes: &[u8]) -> Option<Cut> {
     let len = without_final_cr(bytes).len();
     // One byte is spare, for a job that moves the cut back to a character's start.
-    let Some(start) = len.checked_sub(WHOLE_LINE + 2) else { return cut(bytes) };
+    let Some(start) = len.checked_sub(MAX_UNCUT_LINE + 2) else { return cut(bytes) };
     match cut(&bytes[start..]) {
         Some(found) => Some(Cut::Between(start + found.len())),
         None => Some(Cut::Inside(len)),
@@ -43,7 +43,7 @@ pub(crate) fn split_first(text: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// Each line of `text` without its end, after its offset.
+/// Each line of `text`: its offset in `text`, and its bytes without the LF, CRLF or CR.
 pub fn split(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut rest = text;
     std::iter::from_fn(move || {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::caesar::{Shift, parse_places};
 use crate::escape::quote;
-use crate::pipeline::lines::{self, WHOLE_LINE};
+use crate::pipeline::lines::{self, MAX_UNCUT_LINE};
 use crate::simd::SlowPath;
 
 /// The shifts of the numbers from `-MAX_CACHED` to this are cached.
@@ -27,9 +27,9 @@ impl<'a> CaseParser<'a> {
     /// Only the part of a line that no cut can fall in decides whether it is a case.
     pub(super) fn parse<'l>(&self, line: &'l [u8]) -> Result<Option<(Shift, &'l [u8])>, String> {
         SlowPath::Line.record();
-        let start = &line[..line.len().min(WHOLE_LINE + 1)];
+        let start = &line[..line.len().min(MAX_UNCUT_LINE + 1)];
         let field = lines::skip_blanks(start);
-        if field.is_empty() && line.len() <= WHOLE_LINE {
+        if field.is_empty() && line.len() <= MAX_UNCUT_LINE {
             return Ok(None);
         }
         let len = field.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-')).count();

@@ -7,7 +7,7 @@ use fearless_simd::{mask8x64, prelude::*, u8x64};
 use memchr::memrchr2;
 
 use super::BLOCK;
-use crate::pipeline::lines::WHOLE_LINE;
+use crate::pipeline::lines::MAX_UNCUT_LINE;
 use crate::simd::prefetch_ahead;
 
 /// Copies some whole lines of `text` from `start` on, without their padding. Returns the copy, and
@@ -17,10 +17,10 @@ pub(super) fn strip<'b, S: Simd>(
     simd: S,
     text: &[u8],
     start: usize,
-    buffer: &'b mut [u8; WHOLE_LINE + BLOCK],
+    buffer: &'b mut [u8; MAX_UNCUT_LINE + BLOCK],
 ) -> Option<(&'b [u8], usize)> {
     // Within this limit, no line can be too long. The last byte is left for the LF of a CRLF.
-    let limit = text.len().checked_sub(start + BLOCK)?.min(WHOLE_LINE).checked_sub(1)?;
+    let limit = text.len().checked_sub(start + BLOCK)?.min(MAX_UNCUT_LINE).checked_sub(1)?;
     let last = memrchr2(b'\n', b'\r', &text[start..][..limit])?;
     let original_len = last + 1 + usize::from(text[start + last..].starts_with(b"\r\n"));
     let mut len = 0;

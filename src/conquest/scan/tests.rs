@@ -8,7 +8,7 @@ use super::*;
 use crate::conquest::Action::{Attack, Dodge};
 use crate::conquest::chunk::{Product, Segment};
 use crate::conquest::tokens::{DODGE, HEADER, SLACK};
-use crate::pipeline::lines::{self, WHOLE_LINE};
+use crate::pipeline::lines::{self, MAX_UNCUT_LINE};
 use crate::testing::seeded;
 use crate::workload::{Random, Workload};
 
@@ -158,12 +158,12 @@ fn the_limits_hold_at_every_offset() {
 
 #[test]
 fn padding_does_not_hide_a_line_that_is_too_long() {
-    for len in WHOLE_LINE - 3..WHOLE_LINE + 3 {
+    for len in MAX_UNCUT_LINE - 3..MAX_UNCUT_LINE + 3 {
         for (before, end) in [(0, "\n"), (0, "\r\n"), (0, "\r"), (40, "\n"), (40, "\r\n")] {
             let padded = format!("A{:70}1\n", "").repeat(before);
             let text = format!("A 1\nA 1\nA 1\nA 1\n{padded}D{:>1$}{end}", 5, len - 1);
             let text = [text.as_bytes(), &amid_others(b"")].concat();
-            assert_eq!(assert_agrees(&text), len <= WHOLE_LINE, "{len}");
+            assert_eq!(assert_agrees(&text), len <= MAX_UNCUT_LINE, "{len}");
         }
     }
 }
@@ -208,7 +208,7 @@ fn the_fast_forms_stay_out_of_the_line_parser() {
             let columns = clean.lines().filter_map(|line| line.split_once(' '));
             let table: String = columns.map(|(a, b)| format!("{a:width$} {b:>width$}\n")).collect();
             // Each stripped copy has its first and last bytes too.
-            let max = (table.len() / WHOLE_LINE + 1) * 20;
+            let max = (table.len() / MAX_UNCUT_LINE + 1) * 20;
             assert!(parsed(level, &table) <= max, "columns of {width} at {level}");
             assert!(width > 16 || max < lines / 4);
         }

@@ -1,8 +1,9 @@
 //! One gzip member, from blocks that are deflated side by side.
 //!
-//! Each block has the end of the one before as its dictionary, and ends on a byte with a sync flush.
-//! So the blocks join into one deflate stream, and their checksums combine into one. Separate members
-//! would be simpler, but many readers silently stop after the first. Only [BGZF](bgzf) has them.
+//! Each block has the end of the one before as its dictionary, and a sync flush ends it on a byte
+//! boundary. So the blocks join into one deflate stream, and their checksums combine into one.
+//! Separate members would be simpler, but many readers silently stop after the first. Only
+//! [BGZF](bgzf) output uses them.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -25,7 +26,7 @@ pub(super) struct GzipEncoder {
     is_bgzf: bool,
     dictionary: Vec<u8>,
     pending: VecDeque<Arc<PendingBlock>>,
-    /// The last block that was written, for its memory.
+    /// The last block that was written, kept so that its buffers are reused.
     spare: DeflateBlock,
     /// The checksum of the blocks that have been written.
     crc: Crc,
@@ -46,7 +47,10 @@ impl GzipEncoder {
         })
     }
 
-    /// Takes a block out of `plain`, and leaves that empty.
+    /// Takes the bytes of `plain` as the next block, and leaves it empty.
+    ///
+    /// With a permit, the block is queued. Without one, the oldest block is written to free its
+    /// permit. If there is none to write, this thread deflates the new block itself.
     pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
         loop {
             if let Some(permit) = Permit::try_take(PermitKind::Encode, self.pending.len()) {
@@ -65,7 +69,7 @@ impl GzipEncoder {
     pub(super) fn finish(mut self, mut last: Vec<u8>, to: &mut dyn Write) -> io::Result<Vec<u8>> {
         let mut block = DeflateBlock { is_last: true, ..self.next_block(&mut last) };
         while self.write_oldest(to)? {}
-        self.crc.combine(&block.ensure_deflated()?);
+        self.crc.combine(&block.finish()?);
         if self.is_bgzf {
             block.deflated.extend(bgzf::END);
         } else {
@@ -83,7 +87,7 @@ impl GzipEncoder {
         mem::swap(&mut block.plain, plain);
         plain.clear();
         plain.reserve(block.plain.len());
-        // Deflate spends at most nine bits on a byte, so one call takes the whole block.
+        // This is more than deflate's worst case of nine bits a byte, so one call is enough.
         block.deflated.clear();
         block.deflated.reserve_exact(block.plain.len() + block.plain.len() / 4 + 1024);
         block
@@ -94,10 +98,10 @@ impl GzipEncoder {
         let Some(oldest) = self.pending.pop_front() else { return Ok(false) };
         // While another thread has the oldest block, this one deflates later ones.
         let mut later = self.pending.iter();
-        while !oldest.try_deflate()
+        while !oldest.deflate_unless_busy()
             && let Some(block) = later.next()
         {
-            block.try_deflate();
+            block.deflate_unless_busy();
         }
         if let Some(block) = lock(&oldest.block).take() {
             self.write(block, to)?;
@@ -106,7 +110,7 @@ impl GzipEncoder {
     }
 
     fn write(&mut self, mut block: DeflateBlock, to: &mut dyn Write) -> io::Result<()> {
-        self.crc.combine(&block.ensure_deflated()?);
+        self.crc.combine(&block.finish()?);
         to.write_all(&block.deflated)?;
         self.spare = block;
         Ok(())
@@ -123,15 +127,17 @@ impl PendingBlock {
     fn spawn(block: DeflateBlock, permit: Permit) -> Arc<Self> {
         let pending = Arc::new(Self { block: Mutex::new(Some(block)), permit });
         let in_pool = Arc::clone(&pending);
-        pending.permit.spawn(move || _ = in_pool.try_deflate());
+        pending.permit.spawn(move || {
+            in_pool.deflate_unless_busy();
+        });
         pending
     }
 
     /// Returns false if another thread has the block.
-    fn try_deflate(&self) -> bool {
+    fn deflate_unless_busy(&self) -> bool {
         let Ok(mut block) = self.block.try_lock() else { return false };
         if let Some(block @ DeflateBlock { crc: None, .. }) = &mut *block {
-            // If this fails, the writer tries again and has the error.
+            // If this fails, the writer tries again and reports the error.
             block.crc = block.deflate().ok();
         }
         true
@@ -152,7 +158,7 @@ struct DeflateBlock {
 
 impl DeflateBlock {
     /// Deflates the block, unless another thread has, and takes its checksum.
-    fn ensure_deflated(&mut self) -> io::Result<Crc> {
+    fn finish(&mut self) -> io::Result<Crc> {
         self.crc.take().map_or_else(|| self.deflate(), Ok)
     }
 
@@ -163,8 +169,9 @@ impl DeflateBlock {
             bgzf::compress(&self.plain, self.level, &mut self.deflated)?;
             return Ok(Crc::new());
         }
-        // A deflater that is reset keeps some state, and the bytes must not depend on that.
-        let mut deflater = Compress::new(self.level, false);
+        // The deflater is new: a reset one keeps state, so the output would depend on scheduling.
+        let zlib_header = false;
+        let mut deflater = Compress::new(self.level, zlib_header);
         if !self.dictionary.is_empty() {
             deflater.set_dictionary(&self.dictionary)?;
         }
