@@ -81,6 +81,20 @@ fn filters_pick_jobs_workloads_and_contenders() {
 }
 
 #[test]
+fn help_and_the_list_describe_every_workload() {
+    let dir = Scratch::new();
+    let list = dir.ok("vici bench --list");
+    let help = dir.ok("vici bench --help");
+    let tables: Vec<_> = list.lines().filter(|line| line.contains("B  ")).collect();
+    assert!(tables.len() >= 9, "{list}");
+    for table in tables {
+        let workload = table.split_whitespace().nth(1).unwrap();
+        let line = list.lines().find(|line| line.starts_with(&format!("    {workload}  ")));
+        assert!(line.is_some_and(|line| help.contains(line)), "{workload}: {list}{help}");
+    }
+}
+
+#[test]
 fn help_and_the_list_describe_every_contender() {
     let dir = Scratch::new();
     let list = dir.ok("vici bench --list --threads 1,4");

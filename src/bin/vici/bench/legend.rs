@@ -1,4 +1,4 @@
-//! What each contender is: its kind, and a few words for the user.
+//! What each workload and contender is, in a few words for the user.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,23 @@ pub enum RowKind {
     /// vici's whole pipeline, at the best level.
     Threads,
 }
+
+/// Every generated workload, under its job.
+pub const WORKLOADS: &str = "\
+Jobs and their workloads:
+  caesar:
+    text          mixed-case prose
+  conquest:
+    uniform       fights of up to 1000 rounds, which end early
+    tiny          fights of up to 8 rounds
+    untidy        uniform, with uneven spaces and tabs
+    long          fights of 500 to 1000 rounds, most of which run to the end
+    wide          fights with damage of 7 to 10 digits
+    giant         a single fight
+  cases, which is caesar --cases:
+    short         cases of 1 to 8 words
+    mixed         cases of all lengths
+";
 
 /// Every contender's name, kind and description.
 pub const LEGEND: [(&str, RowKind, &str); 15] = [

@@ -22,7 +22,8 @@ use crate::status::{Failure, Result, Status, log};
 
 /// Measure the jobs in memory, against scalar baselines or an earlier run
 ///
-/// A default run takes about 20 seconds. Every contender's answer is checked before it is timed.
+/// Each row of a table is a contender: one way to do the work. Its answer is checked before it is
+/// timed. A default run takes about 20 seconds.
 #[derive(clap::Args)]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", text::legend(&|_| true).trim_end()))]
 pub struct Args {
@@ -34,7 +35,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["json", "baseline", "chart"])]
     list: bool,
 
-    /// Measure at each of these sizes, such as 16KiB,1M,256M
+    /// Measure at each of these sizes, such as 16KiB,1M,256M [default: 256KiB,256M of text, 8M of cases]
     #[arg(long, value_name = "SIZE,...", value_delimiter = ',', value_parser = size)]
     size: Vec<usize>,
 
@@ -42,7 +43,7 @@ pub struct Args {
     #[arg(short = 'j', long, value_name = "N,...", value_delimiter = ',', value_parser = threads)]
     threads: Vec<usize>,
 
-    /// Measure the start of your own text, Caesar cases or batch; - is standard input
+    /// Measure the start of your own text, Caesar cases or conquest batch; - is standard input
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
 
@@ -55,7 +56,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
-    /// Exit with 1 if vici has lost over PERCENT of its speed in a row, beyond the noise
+    /// Exit with 1 if any of vici's rows has lost over PERCENT of its speed, beyond the noise
     #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = percent)]
     threshold: Option<f64>,
 

@@ -3,7 +3,7 @@
 use vici::escape;
 
 use super::format;
-use crate::bench::legend::{LEGEND, RowKind, parse_name};
+use crate::bench::legend::{LEGEND, RowKind, WORKLOADS, parse_name};
 use crate::bench::report::{
     Difference, Report, Row, RunComparison, SpeedChange, Table, Trend, UnmatchedRows,
 };
@@ -185,9 +185,9 @@ pub fn list(specs: &[TableSpec], optional: &[TableSpec], is_terminal: bool) -> S
     text
 }
 
-/// A few words on each contender whose name is `wanted`, by group.
+/// A few words on each workload, and on each contender whose name is `wanted`.
 pub fn legend(wanted: &dyn Fn(&str) -> bool) -> String {
-    let mut text = String::from("Contenders:\n");
+    let mut text = format!("{WORKLOADS}\nContenders:\n");
     for (heading, kinds) in GROUPS {
         let entries = LEGEND.iter().filter(|(name, kind, _)| kinds.contains(kind) && wanted(name));
         let lines: String =
