@@ -47,6 +47,12 @@ impl CaseResults {
     }
 
     #[inline]
+    fn truncate(&mut self, len: usize) {
+        self.verdicts.truncate(len);
+        self.outcomes.truncate(len);
+    }
+
+    #[inline]
     pub(super) fn set(&mut self, index: usize, outcome: Outcome) {
         self.verdicts[index] = outcome.verdict;
         if self.has_outcomes {

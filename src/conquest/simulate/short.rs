@@ -68,7 +68,8 @@ impl ShortFights {
     pub(super) fn flush<S: Simd>(&mut self, simd: S, results: &mut CaseResults) {
         let [verdict, round, player_health, enemy_health] = self.play(simd);
         let first = results.verdicts.len();
-        results.extend((0..self.len.min(LANES)).map(|lane| Outcome {
+        // Unused lanes are added too and then dropped, because only a fixed count is vectorised.
+        results.extend((0..LANES).map(|lane| Outcome {
             verdict: match verdict[lane] {
                 code if code == Verdict::Victory as i16 => Verdict::Victory,
                 code if code == Verdict::Defeat as i16 => Verdict::Defeat,
@@ -78,6 +79,7 @@ impl ShortFights {
             player_health: player_health[lane].into(),
             enemy_health: enemy_health[lane].into(),
         }));
+        results.truncate(first + self.len);
         for &(lane, outcome) in self.decided[..self.decided_len].iter().flatten() {
             results.set(first + lane, outcome);
         }
