@@ -168,10 +168,12 @@ impl<'a> Scanner<'a> {
         };
         let mut rest = &self.text[self.next.offset - MARGIN..];
         let mut lines = 0;
-        let mut count = 0;
+        let room = packed.len();
+        let mut spare = &mut *packed;
         let error = loop {
+            let count = room - spare.len();
             let Some(window) = rest.first_chunk() else { break None };
-            let Some(output) = packed[count..].first_chunk_mut() else { break None };
+            let Some(output) = spare.first_chunk_mut() else { break None };
             let block = match grammar::check::<S, DIGITS>(simd, window) {
                 Ok(block) => block,
                 Err(error) => break Some(error),
@@ -185,11 +187,12 @@ impl<'a> Scanner<'a> {
             }
             rest = &rest[block.len..];
             lines += block.lines;
-            count += block.numbers;
+            spare = &mut spare[block.numbers..];
             if DIGITS == wide::DIGITS && !block.may_exceed::<{ narrow::DIGITS }>() {
                 break None;
             }
         };
+        let count = room - spare.len();
         if const { DIGITS == wide::DIGITS } {
             wide::decode(simd, &mut packed[..count], slots);
         }
