@@ -10,6 +10,7 @@ use libc::{SIGBUS, SIGIO, SIGXFSZ, c_int, c_void};
 
 const FATAL: [c_int; 9] =
     [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT];
+const ABORT_GRACE_SECONDS: u32 = 2;
 
 static IGNORES_FATAL: AtomicBool = AtomicBool::new(false);
 
@@ -62,6 +63,12 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) 
 /// Cleans up, then dies of the signal, so that the parent sees why.
 fn terminate(signal: c_int) {
     if !crate::judge::run::kill_programs(signal) {
+        // `abort` ends the process as soon as the handler returns, so the judge's signal thread is
+        // given time first. The wait has a limit, as this thread may hold a lock that it needs.
+        if signal == SIGABRT {
+            // SAFETY: it takes no pointer, and is async-signal-safe.
+            unsafe { libc::sleep(ABORT_GRACE_SECONDS) };
+        }
         return;
     }
     vici::signal::abandon_outputs();
@@ -69,5 +76,37 @@ fn terminate(signal: c_int) {
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{self, Command};
+    use std::{env, fs};
+
+    use crate::judge::run::Runner;
+
+    /// The test starts itself again, and that process aborts.
+    #[test]
+    fn an_abort_removes_the_judges_temporary_folder() {
+        if env::var_os("VICI_TEST_ABORT").is_some() {
+            super::install();
+            let _runner = Runner::new(None).unwrap();
+            process::abort();
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let temporary = folder.path().join("tmp");
+        fs::create_dir(&temporary).unwrap();
+        let ended = Command::new(env::current_exe().unwrap())
+            .arg("an_abort_removes")
+            .env("VICI_TEST_ABORT", "1")
+            .env("TMPDIR", &temporary)
+            // A core dump goes here.
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert_eq!(ended.status.signal(), Some(libc::SIGABRT), "{ended:?}");
+        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     }
 }
