@@ -6,7 +6,7 @@ use super::tokens::Tokens;
 use super::{Verdict, scan};
 use crate::SimdLevel;
 
-/// A valid batch as one chunk, so that every case is whole.
+/// A valid batch with no leading count, as one chunk, so that every case is whole.
 #[derive(Debug, Default)]
 pub struct Stages {
     tokens: Tokens,

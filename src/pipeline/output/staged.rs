@@ -236,7 +236,10 @@ mod tests {
     fn a_named_stage_clears_an_abandoned_file_and_leaves_a_live_one() {
         let folder = tempfile::tempdir().unwrap();
         let target = folder.path().join("target");
-        let stage = |mode: CreateMode| Temporary::create(&target, mode.temporary_names(), false);
+        let stage = |mode: CreateMode| {
+            let mut staged = StagedFile::new(target.clone(), None, mode)?;
+            staged.create_named().map(|_| staged.temporary.unwrap())
+        };
         let first = stage(CreateMode::Replace).unwrap();
         let second = stage(CreateMode::Replace);
         assert!(second.is_err_and(|error| error.to_string().contains("another run")));

@@ -165,7 +165,6 @@ fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Repo
         log("warning: this is a debug build; for real figures, build with --release");
     }
     // It draws only on a terminal, and only between samples.
-
     let bar = ProgressBar::new(STEPS)
         .with_style(progress::style("{msg:20} {wide_bar} {percent:>3}%"))
         .with_finish(ProgressFinish::AndClear);

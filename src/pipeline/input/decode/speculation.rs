@@ -109,7 +109,7 @@ impl Speculation {
         speculation
     }
 
-    /// Stops the worker, which takes one step at most. `None` if it has not begun.
+    /// Stops the worker, which takes one step at most. `None` if it has done nothing.
     pub(super) fn take_over(self) -> Option<Decoded> {
         self.state.is_stopped.store(true, Relaxed);
         lock(&self.state.decoded).take()
