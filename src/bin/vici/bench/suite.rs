@@ -17,6 +17,7 @@ use vici::{Error, Input, Options, Result, SimdLevel};
 /// The pipeline's chunk size.
 const CHUNK: usize = 256 << 10;
 const CACHE_LINE: usize = 64;
+const PAGE: usize = 4096;
 const SHIFT: u8 = 13;
 
 /// Every generated workload: its job, its name, and its generator.
@@ -119,7 +120,7 @@ impl fmt::Display for Contender {
 
 impl Fixture {
     pub fn new(job: JobKind, input: Vec<u8>) -> Self {
-        Self { job, input: String::from_utf8(input), buffer: vec![0; CHUNK + CACHE_LINE] }
+        Self { job, input: String::from_utf8(input), buffer: vec![0; CHUNK + PAGE] }
     }
 
     pub fn input(&self) -> &[u8] {
@@ -196,9 +197,11 @@ impl Fixture {
     }
 
     fn by_chunks(&mut self, out: Writer<'_>, shift: impl Fn(&[u8], &mut [u8])) -> Result<()> {
-        // Like the pipeline's, the buffer starts a cache line.
-        let start = self.buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         let input = self.input.as_ref().map_or_else(FromUtf8Error::as_bytes, String::as_bytes);
+        // Like the pipeline's, the buffer starts a cache line. It is half a page from the input,
+        // because on Zen 3 `memcpy` is ten times slower to a page offset just past its source's.
+        let aligned = (input.as_ptr().addr() + PAGE / 2).next_multiple_of(CACHE_LINE);
+        let start = aligned.wrapping_sub(self.buffer.as_ptr().addr()) % PAGE;
         input.chunks(CHUNK).try_for_each(|from| {
             let to = &mut self.buffer[start..][..from.len()];
             shift(black_box(from), to);
