@@ -17,7 +17,7 @@ pub enum RowKind {
 }
 
 /// Every generated workload, under its job.
-pub const WORKLOADS: &str = "\
+pub const WORKLOAD_LEGEND: &str = "\
 Jobs and their workloads:
   caesar:
     text          mixed-case prose

@@ -3,7 +3,7 @@
 use vici::escape;
 
 use super::format;
-use crate::bench::legend::{LEGEND, RowKind, WORKLOADS, parse_name};
+use crate::bench::legend::{LEGEND, RowKind, WORKLOAD_LEGEND, parse_name};
 use crate::bench::report::{
     Difference, Report, Row, RunComparison, SpeedChange, Table, Trend, UnmatchedRows,
 };
@@ -187,7 +187,7 @@ pub fn list(specs: &[TableSpec], optional: &[TableSpec], is_terminal: bool) -> S
 
 /// A few words on each workload, and on each contender whose name is `wanted`.
 pub fn legend(wanted: &dyn Fn(&str) -> bool) -> String {
-    let mut text = format!("{WORKLOADS}\nContenders:\n");
+    let mut text = format!("{WORKLOAD_LEGEND}\nContenders:\n");
     for (heading, kinds) in GROUPS {
         let entries = LEGEND.iter().filter(|(name, kind, _)| kinds.contains(kind) && wanted(name));
         let lines: String =
