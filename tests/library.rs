@@ -211,6 +211,22 @@ fn a_job_of_the_users_can_stop_fail_and_refuse_shards() {
 }
 
 #[test]
+fn a_job_of_the_users_gets_utf16_as_it_is_unless_the_input_decodes_it() {
+    let utf16 = b"\xff\xfea\0\n\0";
+    let bytes_of = |input: Input<'_>| {
+        let bytes = Mutex::new(Vec::new());
+        each_chunk(input, &Options::new(), |chunk| {
+            bytes.lock().unwrap().extend_from_slice(chunk.bytes);
+            Ok(Continue(()))
+        })
+        .unwrap();
+        bytes.into_inner().unwrap()
+    };
+    assert_eq!(bytes_of(Input::from_bytes(utf16)), utf16);
+    assert_eq!(bytes_of(Input::from_bytes(utf16).decode_utf16().unwrap()), b"a\n");
+}
+
+#[test]
 fn a_line_with_no_end_does_not_fill_the_memory() {
     let input = Input::from_reader(b"short\n".chain(io::repeat(b'a')));
     let result = each_chunk(input, &Options::new(), |_| Ok(Continue(())));

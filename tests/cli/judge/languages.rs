@@ -344,6 +344,27 @@ fn a_table_adds_languages_and_changes_keys() {
 }
 
 #[test]
+fn a_new_language_may_have_a_driver_whose_other_braces_stay() {
+    let table = r#"[sh]
+extensions = ['sh']
+run = ['sh', '{source}']
+function = 'solution\(\)'
+drivers.caesar = """
+. "$(dirname "$0")/{file}"
+while read -r places text; do solution "${places}" "${text}"; done
+"""
+"#;
+    let function = r#"solution() { test "$1" = 1 && echo "$2" | tr a-y b-z; }"#;
+    let dir = Scratch::with(&[("s/1.in", "1 ab\n"), ("s/1.out", "bc\n"), ("l.toml", table)]);
+    dir.write("found.sh", function);
+    dir.write("missed.sh", function.replace("solution()", "solution ()"));
+    let test = "vici judge test caesar --set s --time-limit 60 --languages l.toml";
+    dir.ok(&format!("{test} found.sh"));
+    assert!(dir.faults(&format!("{test} missed.sh")).starts_with("WA"));
+    dir.ok(&format!("{test} missed.sh --style function"));
+}
+
+#[test]
 fn a_compiler_runs_once_and_under_a_time_limit() {
     let dir = Scratch::with(&[("a.sh", "vici conquest")]);
     let test = "vici judge test conquest a.sh --languages l.toml --time-limit 60 --json";
