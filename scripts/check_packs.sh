@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Has problemtools verify the Kattis pack of each problem: check_packs.sh [VICI]
 #
-# It needs `verifyproblem`, with the LaTeX and the other Debian packages that .ci/run installs for it.
+# It needs `verifyproblem`, with the LaTeX and the other Debian packages that check_release.sh installs.
 set -euo pipefail
 vici=${1:-$(dirname "$0")/../target/release/vici}
 work=$(mktemp -d)

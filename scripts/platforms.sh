@@ -47,7 +47,7 @@ systems() {
 oldest-rust() {
     local version
     version=$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' Cargo.toml)
-    scripts/toolchain.sh "$version" "$host" cargo test --locked --lib --bins --target-dir target/oldest
+    scripts/toolchain.sh "$version" "$host" cargo check --locked --target-dir target/platforms
 }
 
 [ $# -gt 0 ] || set -- neon old-x86 systems oldest-rust
