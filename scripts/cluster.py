@@ -31,7 +31,7 @@ class JobError(Exception):
 
 
 def run_shard(command: list[str], part: Path) -> list[str]:
-    """Runs on a worker, and returns vici's warnings. A part is named once it is whole on disk."""
+    """Runs on a worker, and returns vici's messages. A part is named once it is whole on disk."""
     # An attempt whose worker was lost may still be running, so each has a name of its own.
     attempt = part.with_name(f"attempt-{uuid.uuid4().hex}{part.suffix}")
     result = subprocess.run(

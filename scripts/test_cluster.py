@@ -97,9 +97,9 @@ def test_a_leading_case_count_is_checked(work, count, status):
     assert (work / "output").exists() == (status == 0)
 
 
-def test_a_warning_of_the_shards_is_passed_on_once(work):
-    (work / "input").write_bytes("テスト".encode("shift_jis") * 100)
-    assert drive("caesar", "1")[0].stderr.count("--encoding bytes") == 1
+def test_what_the_shards_say_is_passed_on_once(work):
+    (work / "vici").write_text(WRAPPER.replace("exec ", "echo a remark >&2; exec "))
+    assert drive("conquest")[0].stderr.count("a remark") == 1
 
 
 def test_a_scheduler_that_is_already_running(work):

@@ -53,6 +53,24 @@ pub enum Error {
     /// An argument is outside the range that the function documents.
     #[error("{0}")]
     Argument(String),
+    /// The input [is binary](crate::caesar::is_binary), and its encoding was not named.
+    #[error("not text: it has a NUL at byte {offset}")]
+    #[non_exhaustive]
+    NotText {
+        /// Where the NUL is, after any decompression.
+        offset: u64,
+    },
+    /// The input looks like double-byte text that a shift would garble, and its encoding was not named.
+    #[error(
+        "this looks like {encoding}, and the shift would garble the character at byte {offset}"
+    )]
+    #[non_exhaustive]
+    DoubleByte {
+        /// A name that parses as an [`Encoding`](crate::caesar::Encoding).
+        encoding: &'static str,
+        /// Where the character's second byte is, after any decompression.
+        offset: u64,
+    },
     /// There is nothing to crack.
     #[error("no letters to crack")]
     NoLetters,

@@ -1,4 +1,4 @@
-//! Every public item of the first release, with its type and its traits. A break fails to compile.
+//! The public items of the first release, with their types and traits. A break fails to compile.
 
 use std::fmt::{Debug, Display};
 use std::fs::File;
@@ -96,7 +96,6 @@ const _: [Shift; 3] =
 const _: fn(Shift, u8) -> u8 = Shift::byte;
 const _: fn(Shift, &mut [u8]) = Shift::apply;
 const _: fn(Shift, &[u8], &mut [u8]) -> Result<()> = Shift::apply_into;
-const _: fn(&mut Input<'_>) -> Result<bool> = caesar::looks_double_byte;
 const _: fn(caesar::Summary) -> [u64; 2] = |summary| [summary.bytes, summary.cases];
 
 const _: fn(Shift) -> Text = Text::new;

@@ -2,12 +2,13 @@
 
 #![no_main]
 
-use vici::caesar::{Cases, Shift};
+use vici::caesar::{Cases, Encoding, Shift};
 use vici::{Input, Options, SimdLevel};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let &[chunk_size, meaning, ref text @ ..] = data else { return };
-    let job = Cases::new().shift_with(move |places| match meaning % 4 {
+    // A guess at the encoding may depend on how much a chunk shows.
+    let job = Cases::new().encoding(Encoding::Binary).shift_with(move |places| match meaning % 4 {
         0 => Shift::new(places),
         1 => Shift::new(places).inverse(),
         2 => Shift::with_digits(places, places),

@@ -5,6 +5,9 @@ use std::{fmt, str::FromStr};
 use crate::pipeline::{Store, utf16::ByteOrder};
 use crate::{Error, Input, Result};
 
+/// Input with a NUL in this many first bytes is not text, as for git and ripgrep.
+const TEXT_HEAD: u64 = 8 << 10;
+
 /// The encoding of a text. A shift moves ASCII characters only, and never changes the encoding.
 ///
 /// ```
@@ -16,7 +19,8 @@ use crate::{Error, Input, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// UTF-16 if the text starts with its BOM, and otherwise `Bytes`.
+    /// UTF-16 if the text starts with its BOM, and otherwise `Bytes`. A job fails if the input
+    /// [is binary](is_binary), or if it looks like double-byte text that the shift would garble.
     #[default]
     Auto,
     /// Every byte stands alone, as for `tr`. This is right for ASCII, UTF-8 and Latin-1.
@@ -35,6 +39,8 @@ pub enum Encoding {
     Big5,
     /// UTF-16 in the order of its BOM, and low byte first if it has none.
     Utf16,
+    /// Any input, text or not. It is read as for `Auto`, and never refused.
+    Binary,
 }
 
 impl FromStr for Encoding {
@@ -54,7 +60,13 @@ impl FromStr for Encoding {
 impl fmt::Display for Encoding {
     /// A name that parses back.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+        f.pad(self.name())
+    }
+}
+
+impl Encoding {
+    pub(super) fn name(self) -> &'static str {
+        match self {
             Self::Auto => "auto",
             Self::Bytes => "bytes",
             Self::Utf16 => "utf-16",
@@ -64,14 +76,14 @@ impl fmt::Display for Encoding {
             Self::ShiftJis => "shift-jis",
             Self::Gbk => "gbk",
             Self::Big5 => "big5",
-        })
+            Self::Binary => "binary",
+        }
     }
-}
 
-impl Encoding {
     fn from_name(name: &str) -> Option<Self> {
         Some(match name.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
             "auto" => Self::Auto,
+            "binary" => Self::Binary,
             "bytes" | "utf8" => Self::Bytes,
             "ascii" | "latin1" | "iso88591" | "cp1252" | "windows1252" => Self::Bytes,
             "utf16" => Self::Utf16,
@@ -97,18 +109,63 @@ impl Encoding {
         }
     }
 
+    /// The lead bytes, if it is a double-byte encoding.
+    pub(super) fn leads(self) -> Option<Leads> {
+        match self {
+            Self::Cp949 | Self::Gbk | Self::Big5 => Some(Leads::HIGH),
+            Self::ShiftJis => Some(Leads::SHIFT_JIS),
+            _ => None,
+        }
+    }
+
     /// It peeks at `input` only if a BOM decides.
     pub(super) fn layout(self, input: &mut Input<'_>) -> Result<Layout> {
         Ok(match self {
-            Self::Auto => peek_bom(input)?.map_or(Layout::Bytes, Layout::Utf16),
-            Self::Bytes => Layout::Bytes,
+            Self::Auto | Self::Binary => peek_bom(input)?.map_or(Layout::Bytes, Layout::Utf16),
             Self::Utf16 => Layout::Utf16(peek_bom(input)?.unwrap_or(ByteOrder::Little)),
             Self::Utf16Le => Layout::Utf16(ByteOrder::Little),
             Self::Utf16Be => Layout::Utf16(ByteOrder::Big),
-            Self::Cp949 | Self::Gbk | Self::Big5 => Layout::DoubleByte(Leads::HIGH),
-            Self::ShiftJis => Layout::DoubleByte(Leads::SHIFT_JIS),
+            _ => self.leads().map_or(Layout::Bytes, Layout::DoubleByte),
         })
     }
+}
+
+/// Whether `input` is not text: it has a NUL in its first 8 KiB. After a UTF-16 BOM, a NUL is two bytes.
+///
+/// It consumes nothing. Of a pipe it sees only what has come, and a job checks the rest as it comes.
+///
+/// ```
+/// use vici::{Input, caesar::is_binary};
+///
+/// assert!(is_binary(&mut Input::from_bytes(b"a\0b\0"))?);
+/// assert!(!is_binary(&mut Input::from_bytes(b"\xff\xfea\0b\0"))?);
+/// # Ok::<(), vici::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the input cannot be read.
+pub fn is_binary(input: &mut Input<'_>) -> Result<bool> {
+    let layout = Encoding::Auto.layout(input)?;
+    Ok(layout.check_text(0, &input.peek(1)?).is_err())
+}
+
+pub(super) fn is_utf8_continuation(byte: u8) -> bool {
+    byte & 0xc0 == 0x80
+}
+
+/// Whether each lead byte has its number of continuation bytes, and there are no others. Unlike
+/// UTF-8 itself, this allows overlong forms and surrogates.
+pub(super) fn looks_like_utf8(text: &[u8]) -> bool {
+    let mut called_for = 0;
+    for &byte in text {
+        called_for = match (called_for, is_utf8_continuation(byte)) {
+            (0, false) => byte.leading_ones().clamp(1, 4) - 1,
+            (1.., true) => called_for - 1,
+            _ => return false,
+        };
+    }
+    called_for == 0
 }
 
 fn peek_bom(input: &mut Input<'_>) -> Result<Option<ByteOrder>> {
@@ -145,12 +202,22 @@ impl Leads {
     /// Whether the last of `bytes`, which begin with a character, is a lead without its partner.
     ///
     /// Any other byte ends a character, so the bytes after the last such one pair up.
-    fn ends_with_lead(self, bytes: &[u8]) -> bool {
+    pub(super) fn ends_with_lead(self, bytes: &[u8]) -> bool {
         bytes.iter().rev().take_while(|&&byte| self.contains(byte)).count() % 2 == 1
     }
 }
 
 impl Layout {
+    /// Fails if `text`, which lies at `offset`, shows that the input [is binary](is_binary).
+    pub(super) fn check_text(self, offset: u64, text: &[u8]) -> Result<()> {
+        let head = &text[..text.len().min(TEXT_HEAD.saturating_sub(offset) as usize)];
+        let nul = match self {
+            Self::Utf16(_) => head.chunks(2).position(|unit| unit == [0, 0]).map(|unit| 2 * unit),
+            _ => memchr::memchr(0, head),
+        };
+        nul.map_or(Ok(()), |nul| Err(Error::NotText { offset: offset + nul as u64 }))
+    }
+
     /// The length of the first character of `text`, and where in it an ASCII value may be.
     #[inline]
     pub(super) fn first_character(self, text: &[u8]) -> (usize, Option<usize>) {
@@ -172,59 +239,32 @@ impl Layout {
         }
     }
 
-    /// The first offset of `store`, from `offset` on, where a character starts.
+    /// The first offset of `store`, from `offset` on, where a character starts. Bytes may be UTF-8.
     pub(super) fn next_character(self, store: &Store<'_>, offset: u64) -> Result<u64> {
         // An even size, so that a window that holds only possible leads changes nothing.
         const WINDOW: u64 = 4096;
-        let is_inside = match self {
-            Self::Bytes => false,
-            Self::Utf16(_) => offset % 2 == 1,
+        let mut buffer = Vec::new();
+        let rest_len = match self {
+            Self::Bytes if offset == 0 => 0,
+            Self::Bytes => {
+                let next = store.read(offset..offset + 3, &mut buffer)?;
+                next.iter().take_while(|&&byte| is_utf8_continuation(byte)).count() as u64
+            }
+            Self::Utf16(_) => offset % 2,
             Self::DoubleByte(leads) => {
-                let mut buffer = Vec::new();
                 let mut end = offset;
                 loop {
                     let start = end.saturating_sub(WINDOW);
                     let before = store.read(start..end, &mut buffer)?;
                     if start == 0 || !before.iter().all(|&byte| leads.contains(byte)) {
-                        break leads.ends_with_lead(before);
+                        break leads.ends_with_lead(before).into();
                     }
                     end = start;
                 }
             }
         };
-        Ok(store.len().min(offset + u64::from(is_inside)))
+        Ok(store.len().min(offset + rest_len))
     }
-}
-
-/// Whether the start of `input` looks like CP949, Shift-JIS, GBK or Big5.
-///
-/// A shift would damage such text unless it is given the [`Encoding`]. On a stream this waits for
-/// the first read, and consumes nothing.
-///
-/// # Errors
-///
-/// If the input cannot be read.
-pub fn looks_double_byte(input: &mut Input<'_>) -> Result<bool> {
-    let head = input.peek(1)?;
-    let is_utf8 = str::from_utf8(&head).err().is_none_or(|error| error.error_len().is_none());
-    let is_text = !head.contains(&0) && ByteOrder::from_bom(&head).is_none();
-    Ok(!is_utf8 && is_text && (pairs_up(Leads::HIGH, &head) || pairs_up(Leads::SHIFT_JIS, &head)))
-}
-
-/// Accents in Latin-1 also make pairs, but they stand alone, end words, and are followed by ASCII.
-fn pairs_up(leads: Leads, mut text: &[u8]) -> bool {
-    let [mut pairs, mut broken, mut joined, mut unlike_latin] = [0; 4];
-    let mut after_pair = false;
-    while let [lead, trail, ..] = *text {
-        let is_pair = leads.contains(lead) && matches!(trail, 0x40..=0x7e | 0x80..=0xfe);
-        pairs += usize::from(is_pair);
-        broken += usize::from(leads.contains(lead) && !is_pair);
-        joined += usize::from(is_pair && after_pair);
-        unlike_latin += usize::from(is_pair && (lead < 0xc0 || trail >= 0x80));
-        after_pair = is_pair;
-        text = &text[1 + usize::from(is_pair)..];
-    }
-    pairs > 0 && broken * 50 <= pairs && joined * 4 >= pairs && unlike_latin * 3 >= pairs
 }
 
 #[cfg(test)]
@@ -254,19 +294,5 @@ mod tests {
         for label in ["iso-2022-jp", "hz-gb-2312", "utf-7", "utf-32"] {
             assert!(label.parse::<Encoding>().is_err(), "{label}");
         }
-    }
-
-    #[test]
-    fn double_byte_text_is_told_from_single_byte_text() {
-        let looks = |bytes: &[u8]| looks_double_byte(&mut Input::from_bytes(bytes)).unwrap();
-        assert!(looks(b"Hello \x83\x65\x83\x58\x83\x67\n"), "Shift-JIS");
-        assert!(looks(b"\x8c\x63\xb9\xe6\xb0\xa2\xc7\xcf abc"), "CP949");
-        assert!(looks(b"\xb3\x5c\xa5\x5c\xbb\x5c\xa4\x40"), "Big5");
-        assert!(!looks(b"plain"));
-        assert!(!looks("日本語のテキスト".as_bytes()));
-        assert!(!looks(&"日本語".as_bytes()[..8]), "UTF-8 cut inside a character");
-        assert!(!looks(b"\xe9l\xe9ment pr\xe9f\xe9r\xe9e"), "French in Latin-1");
-        assert!(!looks(b"Gr\xf6\xdfe f\xfcr Gr\xfc\xdfe"), "German in Latin-1");
-        assert!(!looks(b"it\x92s \x93quoted\x94 text"), "CP1252");
     }
 }

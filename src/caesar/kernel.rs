@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, i8x64, mask8x64, prelude::*, u8x64, u16x32, u32x16};
 
-use super::encoding::{Layout, Leads};
+use super::encoding::{Layout, Leads, looks_like_utf8};
 use super::shift::{Ring, Shift};
 use crate::pipeline::utf16::ByteOrder;
 use crate::simd::{SimdLevel, load_block};
@@ -56,44 +56,82 @@ pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8],
         return;
     }
     let Some(level) = level.vectors else { return shift.reference(layout, from, to) };
+    shift_vectors(level, shift, Mode::Layout(layout), from, to);
+}
+
+/// Shifts single bytes, and returns whether they [look like UTF-8](looks_like_utf8).
+///
+/// The shift waits for memory, so in the same pass that costs next to nothing.
+pub(super) fn shift_utf8(level: SimdLevel, shift: Shift, from: &[u8], to: &mut [u8]) -> bool {
+    let Some(vectors) = level.vectors.filter(|vectors| !vectors.is_fallback()) else {
+        self::shift(level, shift, Layout::Bytes, from, to);
+        return to.is_ascii() || looks_like_utf8(to);
+    };
+    let Carry { bits, faults } = shift_vectors(vectors, shift, Mode::Utf8, from, to);
+    bits | faults == 0
+}
+
+#[derive(Clone, Copy)]
+enum Mode {
+    Layout(Layout),
+    Utf8,
+}
+
+/// What a block hands to the next.
+#[derive(Clone, Copy, Default)]
+struct Carry {
+    /// The first bytes of the next block that belong to this one's last character.
+    bits: u64,
+    /// Not 0 once a byte has broken the form of UTF-8.
+    faults: u64,
+}
+
+fn shift_vectors(level: Level, shift: Shift, mode: Mode, from: &[u8], to: &mut [u8]) -> Carry {
     let (from_blocks, from_tail) = from.as_chunks();
     let (to_blocks, to_tail) = to.as_chunks_mut();
-    let mut carry = 0;
+    let mut carry = Carry::default();
     // One `dispatch!` serves both calls, since each compiles the kernel for every level.
     let mut run = |from: &[[u8; BLOCK]], to: &mut [[u8; BLOCK]]| {
-        carry = dispatch!(level, simd => shift_blocks(simd, shift, layout, carry, from, to));
+        carry = dispatch!(level, simd => shift_blocks(simd, shift, mode, carry, from, to));
     };
     if !from_blocks.is_empty() {
         run(from_blocks, to_blocks);
     }
     if !from_tail.is_empty() {
         // The padding is not 0, which would make half a UTF-16 unit an ASCII character.
-        let mut padded = [0xff; BLOCK];
+        let mut padded = [b' '; BLOCK];
         padded[..from_tail.len()].copy_from_slice(from_tail);
         let mut shifted = [[0; BLOCK]];
         run(&[padded], &mut shifted);
         to_tail.copy_from_slice(&shifted[0][..from_tail.len()]);
     }
+    carry
 }
 
-/// Takes and returns the `carry` of [`trail_bytes`].
 #[inline(always)]
 fn shift_blocks<S: Simd>(
     simd: S,
     shift: Shift,
-    layout: Layout,
-    mut carry: u64,
+    mode: Mode,
+    mut carry: Carry,
     from: &[[u8; BLOCK]],
     to: &mut [[u8; BLOCK]],
-) -> u64 {
+) -> Carry {
     let shift = VectorShift::new(shift);
-    match layout {
-        Layout::Bytes => {
+    match mode {
+        Mode::Utf8 => {
+            for (from, to) in from.iter().zip(to) {
+                let bytes = load_block(simd, from);
+                carry.faults |= utf8_faults(bytes, &mut carry.bits);
+                shift.apply(bytes).store_array(to);
+            }
+        }
+        Mode::Layout(Layout::Bytes) => {
             for (from, to) in from.iter().zip(to) {
                 shift.apply(load_block(simd, from)).store_array(to);
             }
         }
-        Layout::Utf16(order) => {
+        Mode::Layout(Layout::Utf16(order)) => {
             let high_byte = u16::from_ne_bytes(match order {
                 ByteOrder::Little => [0, 0xff],
                 ByteOrder::Big => [0xff, 0],
@@ -105,15 +143,34 @@ fn shift_blocks<S: Simd>(
                 selected.bitcast::<u8x64<S>>().store_array(to);
             }
         }
-        Layout::DoubleByte(leads) => {
+        Mode::Layout(Layout::DoubleByte(leads)) => {
             for (from, to) in from.iter().zip(to) {
                 let bytes = load_block(simd, from);
-                let trails = mask8x64::from_bitmask(simd, trail_bytes(leads, bytes, &mut carry));
+                let trails =
+                    mask8x64::from_bitmask(simd, trail_bytes(leads, bytes, &mut carry.bits));
                 trails.select(bytes, shift.apply(bytes)).store_array(to);
             }
         }
     }
     carry
+}
+
+/// A bit for each continuation byte that no lead calls for, and each that one calls for in vain.
+/// `carry` has those that the block before calls for.
+#[inline(always)]
+fn utf8_faults<S: Simd>(bytes: u8x64<S>, carry: &mut u64) -> u64 {
+    let bytes = bytes.cast_signed();
+    let high = bytes.simd_lt(0).to_bitmask();
+    if high | *carry == 0 {
+        return 0;
+    }
+    // The leads of characters that have at least two, three and four bytes.
+    let two = high & bytes.simd_gt(0xbf_u8.cast_signed()).to_bitmask();
+    let three = high & bytes.simd_gt(0xdf_u8.cast_signed()).to_bitmask();
+    let four = high & bytes.simd_gt(0xef_u8.cast_signed()).to_bitmask();
+    let called_for = two << 1 | three << 2 | four << 3 | *carry;
+    *carry = two >> 63 | three >> 62 | four >> 61;
+    called_for ^ (high & !two)
 }
 
 /// A bit for the second byte of each pair. `carry` is 1 if the block before ended with a lead.

@@ -7,6 +7,7 @@ mod adapters;
 pub mod baseline;
 mod cases;
 pub mod crack;
+mod detect;
 mod encoding;
 mod kernel;
 mod shift;
@@ -16,6 +17,6 @@ mod text;
 
 pub use adapters::{ShiftReader, ShiftWriter};
 pub use cases::Cases;
-pub use encoding::{Encoding, looks_double_byte};
+pub use encoding::{Encoding, is_binary};
 pub use shift::{Shift, parse_places};
 pub use text::{Summary, Text};

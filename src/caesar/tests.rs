@@ -62,6 +62,28 @@ proptest! {
     }
 
     #[test]
+    fn the_kernel_sees_the_form_of_utf8_as_the_reference_does(
+        shift in shift(), text in "[a é語😀]{0,150}",
+        edits in prop::collection::vec(any::<(prop::sample::Index, Option<u8>)>(), 0..3),
+    ) {
+        let mut text = text.into_bytes();
+        for (index, byte) in edits {
+            let index = index.index(text.len() + 1);
+            match byte {
+                Some(byte) => text.insert(index, byte),
+                None => text.truncate(index),
+            }
+        }
+        let expected = encoding::looks_like_utf8(&text);
+        prop_assert!(expected || str::from_utf8(&text).is_err());
+        for level in SimdLevel::available() {
+            let mut shifted = vec![0; text.len()];
+            prop_assert_eq!(kernel::shift_utf8(level, shift, &text, &mut shifted), expected, "{}", level);
+            prop_assert_eq!(shifted, reference(shift, Encoding::Bytes, &text));
+        }
+    }
+
+    #[test]
     fn a_text_comes_out_the_same_however_it_runs(
         shift in shift(), text in text(700), encoding in prop::sample::select(&ENCODINGS[..]),
         config in run_config(), shards in 1..40_u64,
@@ -117,7 +139,11 @@ fn a_file_that_shrinks_is_an_error() {
         file.as_file().set_len((1 << 20) + 100).unwrap();
         let input = Input::open(file.path()).unwrap();
         file.as_file().set_len((1 << 20) + 50).unwrap();
-        let result = Text::new(Shift::new(1)).run(input, Vec::new(), &Options::new().mmap(mmap));
+        let result = Text::new(Shift::new(1)).encoding(Encoding::Binary).run(
+            input,
+            Vec::new(),
+            &Options::new().mmap(mmap),
+        );
         assert!(matches!(result, Err(Error::Changed)), "{result:?}");
     }
 }

@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::ops::{ControlFlow, Range};
 
+use super::detect::{self, Detector, Suspect};
 use super::encoding::{Encoding, Layout};
 use super::{Shift, kernel};
-use crate::pipeline::{self, Chunk, Cut, Job, Store, scratch, send};
-use crate::{Input, Options, Result};
+use crate::pipeline::{Chunk, Cut, Job, JobInput, SecondPass, Store, scratch, send};
+use crate::{Error, Input, Options, Result};
 
 /// The job that shifts a whole input. The output is exactly as long.
 ///
@@ -50,7 +51,8 @@ impl Text {
     ///
     /// # Errors
     ///
-    /// If reading or writing fails, or if a shard is asked of a stream. Any bytes are valid input.
+    /// If reading or writing fails, or if a shard is asked of a stream. Under [`Encoding::Auto`], also
+    /// [`Error::NotText`] and [`Error::DoubleByte`]. Under any other, all bytes are valid input.
     pub fn run(
         &self,
         input: Input<'_>,
@@ -67,9 +69,26 @@ impl Text {
         mut output: Writer<'a>,
         options: &'a Options,
     ) -> Result<Summary> {
-        let job = TextJob { shift: self.shift, layout: self.encoding.layout(&mut input)?, options };
-        // SAFETY: the kernel takes any bytes, and only its own copies leave the job.
-        let bytes = unsafe { pipeline::run_mapped(&job, &mut output, input, options) }?;
+        let layout = self.encoding.layout(&mut input)?;
+        let must_be_text = self.encoding == Encoding::Auto;
+        if must_be_text {
+            layout.check_text(0, &input.peek(1)?)?;
+        }
+        let detects = must_be_text && layout == Layout::Bytes;
+        let job = TextJob { shift: self.shift, layout, must_be_text, detects, options };
+        // SAFETY: the kernel takes any bytes, and only copies are validated or leave the job.
+        let input = unsafe { JobInput::new(&job, input, options)?.mapped() };
+        let mut detector = Detector::new(input.origin(), detects && options.shard.is_some())?;
+        let link = &mut |chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
+            shifted.suspect = detector.link(chunk, shifted.is_utf8);
+        };
+        let work = &|chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
+            let check = |suspect: Suspect| {
+                suspect.check(options.simd, self.shift, chunk.offset, chunk.bytes)
+            };
+            shifted.error = shifted.suspect.map(check).and_then(Result::err);
+        };
+        let bytes = input.run(&job, detects.then_some(SecondPass { link, work }), &mut output)?;
         Ok(Summary { bytes, cases: 0 })
     }
 }
@@ -79,29 +98,54 @@ pub(super) type Writer<'a> = &'a mut (dyn Write + Send);
 struct TextJob<'a> {
     shift: Shift,
     layout: Layout,
+    must_be_text: bool,
+    /// The bytes may turn out to be double-byte text.
+    detects: bool,
     options: &'a Options,
 }
 
+#[derive(Default)]
+struct ShiftedChunk {
+    buffer: Vec<u8>,
+    is_utf8: bool,
+    suspect: Option<Suspect>,
+    error: Option<Error>,
+}
+
 impl<'a> Job for TextJob<'a> {
-    type Product = Vec<u8>;
+    type Product = ShiftedChunk;
     type State = Writer<'a>;
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
-        Some(Cut::Between(self.layout.whole_len(bytes)))
+        Some(Cut::Between(match self.detects {
+            true => detect::judgeable_len(bytes),
+            false => self.layout.whole_len(bytes),
+        }))
     }
 
-    fn work(&self, chunk: Chunk<'_>, shifted: &mut Vec<u8>) {
-        let to = scratch(shifted, chunk.bytes.len());
-        kernel::shift(self.options.simd, self.shift, self.layout, chunk.bytes, to);
+    fn work(&self, chunk: Chunk<'_>, shifted: &mut ShiftedChunk) {
+        let to = scratch(&mut shifted.buffer, chunk.bytes.len());
+        match self.detects {
+            true => {
+                shifted.is_utf8 = kernel::shift_utf8(self.options.simd, self.shift, chunk.bytes, to)
+            }
+            false => kernel::shift(self.options.simd, self.shift, self.layout, chunk.bytes, to),
+        }
     }
 
     fn commit(
         &self,
         chunk: Chunk<'_>,
-        shifted: &mut Vec<u8>,
+        shifted: &mut ShiftedChunk,
         output: &mut Self::State,
     ) -> Result<ControlFlow<()>> {
-        send(output, scratch(shifted, chunk.bytes.len())).map(ControlFlow::Continue)
+        if self.must_be_text {
+            self.layout.check_text(chunk.offset, chunk.bytes)?;
+        }
+        if let Some(error) = shifted.error.take() {
+            return Err(error);
+        }
+        send(output, scratch(&mut shifted.buffer, chunk.bytes.len())).map(ControlFlow::Continue)
     }
 
     fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {

@@ -48,12 +48,17 @@ const MAGICS: [(Compression, Magic); 6] = [
 impl Compression {
     /// Two of the magic numbers can be typed. A real file has a control byte within this many too.
     pub(super) const HEAD: usize = 64;
-    const ALL: [Self; 4] = [Self::Gzip, Self::Zstd, Self::Xz, Self::Bzip2];
 
-    /// The format that a name's extension stands for, in any case.
+    /// The format that a name's extension stands for, in any case: the usual [one](Self::extension),
+    /// the name of the format's command, or for gzip `bgz` and `bgzf`.
     pub fn of_name(path: impl AsRef<Path>) -> Option<Self> {
-        let extension = path.as_ref().extension()?;
-        Self::ALL.into_iter().find(|format| extension.eq_ignore_ascii_case(format.extension()))
+        match path.as_ref().extension()?.to_ascii_lowercase().to_str()? {
+            "gz" | "gzip" | "bgz" | "bgzf" => Some(Self::Gzip),
+            "zst" | "zstd" => Some(Self::Zstd),
+            "xz" => Some(Self::Xz),
+            "bz2" | "bzip2" => Some(Self::Bzip2),
+            _ => None,
+        }
     }
 
     /// The format of a file that starts with `head`, of which 64 bytes are enough. Text that only

@@ -20,8 +20,8 @@ pub fn cut(bytes: &[u8]) -> Option<Cut> {
 /// [`cut`], or else inside a last line that is longer than [`MAX_UNCUT_LINE`].
 pub(crate) fn cut_any_length(bytes: &[u8]) -> Option<Cut> {
     let len = without_final_cr(bytes).len();
-    // One byte is spare, for a job that moves the cut back to a character's start.
-    let Some(start) = len.checked_sub(MAX_UNCUT_LINE + 2) else { return cut(bytes) };
+    // Three bytes are spare, for a job that moves the cut back to a character's start.
+    let Some(start) = len.checked_sub(MAX_UNCUT_LINE + 4) else { return cut(bytes) };
     match cut(&bytes[start..]) {
         Some(found) => Some(Cut::Between(start + found.len())),
         None => Some(Cut::Inside(len)),

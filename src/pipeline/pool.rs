@@ -92,6 +92,7 @@ pub(super) fn job_threads() -> usize {
 
 /// Runs `action` where it can take [permits](Permit): on the pool of the job on this thread, which is
 /// built for it if need be. Outside a job there is none.
+#[cfg(test)]
 pub(super) fn with_pool(action: &mut (dyn FnMut() + Send)) {
     match current() {
         Some(job) if job.pool.is_none() && job.threads() > 1 => {

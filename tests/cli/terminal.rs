@@ -15,7 +15,7 @@ fn on_terminal(dir: &Scratch, script: &str) -> String {
 fn progress_shows_on_a_terminal_that_the_output_leaves_free() {
     let dir = Scratch::new();
     // This is more than a pipe holds, so the pauses begin only once vici is reading.
-    let feed = format!("(head -c 2M /dev/zero; {SLOW})");
+    let feed = format!("(vici gen text --size 2M; {SLOW})");
     assert!(on_terminal(&dir, &format!("{feed} | vici caesar 1 -o out")).contains("B/s"));
     assert_eq!(on_terminal(&dir, &format!("{SLOW} | vici caesar 1")), "b\r\n".repeat(6));
     assert_eq!(dir.ok(&format!("{SLOW} | vici caesar 1 -o out")), "");

@@ -10,6 +10,7 @@ mod judge;
 mod natural;
 mod progress;
 mod report;
+mod shell;
 #[cfg(unix)]
 mod signals;
 mod size;

@@ -9,19 +9,21 @@ use vici::{Error, escape};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Done = 0,
-    /// A check found a fault.
+    /// A check found a fault, or `crack` is not sure.
     Fault = 1,
     /// Bad usage, bad input or an I/O error.
     Error = 2,
 }
 
 /// Why a run, or one file of it, stopped.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
-    /// Nobody reads the output any more.
+    #[error("nobody reads the output any more")]
     ClosedPipe,
+    #[error("{0}")]
     Message(String),
     /// The cause [is transient](is_transient), so another try may succeed.
+    #[error("{0}")]
     Transient(String),
 }
 
@@ -40,6 +42,13 @@ impl Failure {
                 Self::Transient(format!("{name}: {error}"))
             }
             Error::Argument(_) => Self::new(error),
+            Error::NotText { .. } => Self::Message(format!(
+                "{name}: {error}. If it is UTF-16, pass --encoding utf-16le or utf-16be; \
+                 `caesar --binary` shifts it anyway"
+            )),
+            Error::DoubleByte { encoding, .. } => Self::Message(format!(
+                "{name}: {error}. Pass --encoding {encoding}, or else --encoding bytes"
+            )),
             _ => Self::Message(format!("{name}: {error}")),
         }
     }

@@ -12,6 +12,7 @@ use std::ops::{ControlFlow, Range};
 
 use fearless_simd::dispatch;
 
+use super::detect::{self, Detector, Suspect};
 use super::encoding::{Encoding, Layout};
 use super::text::{Summary, Writer};
 use super::{Shift, kernel};
@@ -63,7 +64,8 @@ impl Cases {
     /// # Errors
     ///
     /// [`Error::Input`] at the first line that is not a case, once the answers before it are
-    /// written. Also if reading or writing fails, or if a shard is asked of a stream.
+    /// written. Also if reading or writing fails, if a shard is asked of a stream, and under
+    /// [`Encoding::Auto`], [`Error::DoubleByte`].
     pub fn run(
         &self,
         input: Input<'_>,
@@ -76,19 +78,24 @@ impl Cases {
     #[expect(unsafe_code)]
     fn run_dyn(&self, mut input: Input, output: Writer, options: &Options) -> Result<Summary> {
         let (input, layout) = match self.encoding {
-            Encoding::Auto => (input.decode_utf16()?, Layout::Bytes),
+            Encoding::Auto | Encoding::Binary => (input.decode_utf16()?, Layout::Bytes),
             _ => match self.encoding.layout(&mut input)? {
                 Layout::Utf16(order) => (input.decode_utf16_as(Some(order))?, Layout::Bytes),
                 layout => (input, layout),
             },
         };
         let parser = CaseParser::new(&*self.shift_for);
-        let job = CasesJob { parser, layout, level: options.simd };
+        let detects = self.encoding == Encoding::Auto;
+        let job = CasesJob { parser, layout, detects, level: options.simd };
         // SAFETY: lines are parsed as bytes, an error quotes a copy, and only copies leave the job.
         let input = unsafe { JobInput::new(&job, input, options)?.mapped() };
+        let mut detector = Detector::new(input.origin(), detects && options.shard.is_some())?;
         // The shift of the line that the chunks so far leave unfinished.
         let mut unfinished = None;
         let link = &mut |chunk: Chunk<'_>, answers: &mut ChunkAnswers| {
+            if detects {
+                answers.suspect = detector.link(chunk, answers.is_utf8);
+            }
             answers.head_shift = unfinished;
             if answers.head_len < chunk.bytes.len() {
                 unfinished = answers.tail_shift;
@@ -99,6 +106,9 @@ impl Cases {
             if let Some(shift) = answers.head_shift {
                 let out = scratch(&mut answers.buffer, answers.head_len);
                 kernel::shift(options.simd, shift, layout, &chunk.bytes[..answers.head_len], out);
+            }
+            if let Some(suspect) = answers.suspect {
+                answers.error = job.check(suspect, chunk, answers).err();
             }
         };
         let mut state = CasesState { origin: input.origin(), output, lines: 0, cases: 0 };
@@ -125,7 +135,27 @@ impl fmt::Debug for Cases {
 struct CasesJob<'a> {
     parser: CaseParser<'a>,
     layout: Layout,
+    /// The bytes may turn out to be double-byte text.
+    detects: bool,
     level: SimdLevel,
+}
+
+impl CasesJob<'_> {
+    /// Fails if the shift of a line moves a trail byte.
+    fn check(&self, suspect: Suspect, chunk: Chunk<'_>, answers: &ChunkAnswers) -> Result<()> {
+        let (head, rest) = chunk.bytes.split_at(answers.head_len);
+        if let Some(shift) = answers.head_shift {
+            suspect.check(self.level, shift, chunk.offset, head)?;
+        }
+        for (offset, line) in lines::split(rest) {
+            let Ok(case) = self.parser.parse(line) else { break };
+            if let Some((shift, text)) = case {
+                let start = head.len() + offset + line.len() - text.len();
+                suspect.check(self.level, shift, chunk.offset + start as u64, text)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Default)]
@@ -140,6 +170,10 @@ struct ChunkAnswers {
     tail_shift: Option<Shift>,
     /// Why the next line has no answer.
     fault: Option<String>,
+    is_utf8: bool,
+    suspect: Option<Suspect>,
+    /// Why none of the answers may be written.
+    error: Option<Error>,
 }
 
 /// What has been committed.
@@ -156,12 +190,15 @@ impl<'a> Job for CasesJob<'a> {
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
         match lines::cut_any_length(bytes)? {
+            Cut::Inside(len) if self.detects => {
+                Some(Cut::Inside(detect::whole_utf8_len(&bytes[..len])))
+            }
             Cut::Inside(len) => Some(Cut::Inside(self.layout.whole_len(&bytes[..len]))),
             between => Some(between),
         }
     }
 
-    /// Answers every line but the head, for which it leaves room.
+    /// Answers every line but the head, which it only copies.
     fn work(&self, Chunk { bytes, continues, .. }: Chunk<'_>, answers: &mut ChunkAnswers) {
         let buffer = std::mem::take(&mut answers.buffer);
         *answers = ChunkAnswers { buffer, ..Default::default() };
@@ -171,6 +208,7 @@ impl<'a> Job for CasesJob<'a> {
         if continues {
             let (head, after) = lines::split_first(bytes);
             answers.head_len = head.len();
+            out[..head.len()].copy_from_slice(head);
             cursor.read = bytes.len() - after.len();
             cursor.written = head.len();
             if head.len() < bytes.len() {
@@ -200,11 +238,12 @@ impl<'a> Job for CasesJob<'a> {
                 }
                 Err(cause) => {
                     answers.fault = Some(cause);
-                    return;
+                    break;
                 }
             }
             cursor.lines += 1;
         }
+        answers.is_utf8 = self.detects && detect::is_utf8(&out[..cursor.written]);
     }
 
     fn commit(
@@ -213,6 +252,9 @@ impl<'a> Job for CasesJob<'a> {
         answers: &mut ChunkAnswers,
         state: &mut CasesState<'a>,
     ) -> Result<ControlFlow<()>> {
+        if let Some(error) = answers.error.take() {
+            return Err(error);
+        }
         send(state.output, scratch(&mut answers.buffer, answers.cursor.written))?;
         state.lines += answers.cursor.lines;
         state.cases += answers.cursor.lines - answers.cursor.blank_lines;

@@ -3,23 +3,30 @@
 use std::collections::HashMap;
 use std::mem::take;
 
-use super::language::{ACCENTED, Language, UNITS_PER_BIT};
+use super::language::{ACCENTED, EDGE, Language, UNITS_PER_BIT, symbol};
 
 /// A longer run of letters is scored in parts.
 const MAX_WORD_LEN: usize = 64;
-/// After this many words of prose, or this many of any kind, more would not change the answer.
-const MAX_PROSE_WORDS: u32 = 20_000;
-const MAX_WORDS: u64 = 1_000_000;
-/// How many different words have their repeats counted at a time.
-const MAX_DISTINCT_WORDS: usize = 50_000;
+/// Scoring is slow, so it stops after this many words.
+const MAX_WORDS: u64 = 5000;
 /// So many words in a row are prose if some key makes them this much cheaper than noise.
 const PASSAGE_WORDS: u32 = 12;
 const PROSE_MARGIN: u64 = 30 * UNITS_PER_BIT as u64;
 /// What a symbol costs in a word of no language: one of 27, or 4.75 bits.
-const NOISE_COST: u32 = 19 * UNITS_PER_BIT / 4;
+pub(super) const NOISE_COST: u32 = 19 * UNITS_PER_BIT / 4;
 /// What it costs to take a word for noise. This caps the harm of a name or a code.
 const ODD_WORD_COST: u32 = 10 * UNITS_PER_BIT;
 const PREVIEW_LEN: usize = 200;
+
+/// What `word` and its end cost if it is in no language.
+pub(super) fn noise_cost(word: &[u8]) -> u32 {
+    NOISE_COST * (word.len() as u32 + 1)
+}
+
+/// What they cost in a text in `language`, where a word may still be noise.
+pub(super) fn capped_cost(word: &[u8], language: Language, key: u8) -> u32 {
+    language.cost(word, key).min(noise_cost(word) + ODD_WORD_COST)
+}
 
 /// What some words cost.
 #[derive(Clone, Default)]
@@ -33,12 +40,11 @@ pub(super) struct WordCosts {
 
 impl WordCosts {
     fn add_word(&mut self, word: &[u8]) {
-        let noise = NOISE_COST * (word.len() as u32 + 1);
         self.words += 1;
-        self.noise += u64::from(noise);
+        self.noise += u64::from(noise_cost(word));
         for (language, costs) in &mut self.by_key {
             for (cost, key) in costs.iter_mut().zip(0..) {
-                *cost += u64::from(language.cost(word, key).min(noise + ODD_WORD_COST));
+                *cost += u64::from(capped_cost(word, *language, key));
             }
         }
     }
@@ -82,7 +88,7 @@ impl Evidence {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.prose.words >= MAX_PROSE_WORDS || self.words >= MAX_WORDS
+        self.words >= MAX_WORDS
     }
 
     /// The costs of the prose, which base64 or hashes would drown. If there is none, of everything.
@@ -98,19 +104,12 @@ impl Evidence {
         let is_at_start = self.preview.is_empty();
         let previewed = text.iter().skip_while(|byte| is_at_start && !byte.is_ascii_alphabetic());
         self.preview.extend(previewed.take(PREVIEW_LEN - self.preview.len()));
-        if self.is_full() {
-            return;
-        }
-        for &byte in text {
-            match byte {
-                b'a'..=b'z' | b'A'..=b'Z' => self.word.push(byte.to_ascii_lowercase() - b'a'),
-                // The later bytes of a character in UTF-8.
-                0x80..=0xbf => {}
-                // These start Latin letters in UTF-8, or are letters in Latin-1. The three that are
-                // left out start most of UTF-8's punctuation, and the BOM.
-                0xc0..=0xff if !matches!(byte, 0xc2 | 0xe2 | 0xef) => self.word.push(ACCENTED),
-                _ if self.word.is_empty() => {}
-                _ => self.end_word(),
+        for symbol in text.iter().filter_map(|&byte| symbol(byte)) {
+            match symbol {
+                EDGE if self.word.is_empty() => {}
+                EDGE if self.is_full() => return,
+                EDGE => self.end_word(),
+                letter => self.word.push(letter),
             }
             if self.word.len() == MAX_WORD_LEN {
                 self.end_word();
@@ -121,9 +120,6 @@ impl Evidence {
     fn end_word(&mut self) {
         if !self.is_full() && self.word.iter().any(|&symbol| symbol != ACCENTED) {
             self.words += 1;
-            if self.repeats.len() == MAX_DISTINCT_WORDS {
-                self.repeats.clear();
-            }
             let repeats = self.repeats.entry(self.word.clone()).or_default();
             *repeats += 1;
             // A label that a table repeats in every row must not outvote the prose.

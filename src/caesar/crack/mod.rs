@@ -13,29 +13,30 @@ mod crib;
 mod evidence;
 mod language;
 mod ranking;
+mod runs;
+mod search;
+mod survey;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
-use std::ops::ControlFlow;
+use std::io::{self, Seek};
+use std::mem;
 
 use crib::Crib;
-use evidence::Evidence;
 pub use language::Language;
 pub use ranking::{Candidate, Ranking};
+use search::Search;
 
-use super::encoding::{Encoding, Layout};
-use crate::pipeline::{Store, input::ReadMode};
-use crate::{Error, Input, Result};
+use super::encoding::Encoding;
+use super::text::Writer;
+use crate::{Error, Input, Options, Result, pipeline};
 
-/// A large file is sampled in this many windows, evenly spread.
-const WINDOWS: u64 = 128;
-const WINDOW: u64 = 256;
+/// How much of a stream waits in memory to be decoded.
+const KEPT_IN_MEMORY: usize = 16 << 20;
 
 /// The search for a text's key: the shift, from 0 to 25, that encoded it.
 ///
-/// A file is sampled from end to end, and read in full only if that leaves doubt. A stream is read
-/// until the answer is sure.
+/// It reads the whole input, and is sure only if no part of that is prose under another key.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Crack {
@@ -43,6 +44,7 @@ pub struct Crack {
     crib: Option<Vec<u8>>,
     encoding: Encoding,
     all_matches: bool,
+    options: Options,
 }
 
 impl Crack {
@@ -61,7 +63,7 @@ impl Crack {
         Self { crib: Some(crib.into()), ..self }
     }
 
-    /// Whether to look for the crib in the whole input, even once the best key is sure.
+    /// Whether to look for the crib in the whole input, even once it is found under the best key.
     pub fn all_matches(self, all_matches: bool) -> Self {
         Self { all_matches, ..self }
     }
@@ -71,94 +73,50 @@ impl Crack {
         Self { encoding, ..self }
     }
 
+    /// Reads the input with these options.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
     /// Ranks the keys of `input`.
     ///
     /// # Errors
     ///
     /// [`Error::NoLetters`], [`Error::CribNotFound`], [`Error::Argument`] for a crib with no letter,
-    /// or if reading fails.
-    pub fn rank(&self, mut input: Input<'_>) -> Result<Ranking> {
-        self.search(&mut input, ReadMode::Consume)
+    /// [`Error::NotText`] under [`Encoding::Auto`], or if reading fails.
+    pub fn rank(&self, input: Input<'_>) -> Result<Ranking> {
+        self.search(input, &mut io::sink())
     }
 
     /// Like [`rank`](Self::rank), but leaves `input` whole, to be decoded by a
-    /// [`Text`](super::Text) job. Past 16 MiB, what was read of a stream waits in a temporary file.
+    /// [`Text`](super::Text) job. Past 16 MiB, a pipe's text waits in a temporary file.
     ///
     /// # Errors
     ///
     /// As for `rank`.
     pub fn rank_and_keep(&self, input: &mut Input<'_>) -> Result<Ranking> {
-        self.search(input, ReadMode::Peek)
-    }
-
-    fn search(&self, input: &mut Input<'_>, mode: ReadMode) -> Result<Ranking> {
-        let mut crib = self.crib.as_deref().map(Crib::new).transpose()?;
-        let layout = self.encoding.layout(input)?;
-        let languages = self.language.as_ref().map_or(&Language::ALL[..], std::slice::from_ref);
-        let mut evidence = Evidence::new(languages);
-        if let Some(store) = input.store().filter(|store| store.len() > WINDOWS * WINDOW) {
-            sample(store, layout, &mut evidence)?;
+        if let Some(again) = input.reopen()? {
+            return self.rank(again);
         }
-        // A sample that is sure stands, whatever the start of the file says in the search for the crib.
-        let is_sample_sure = Ranking::new(&evidence, None).is_some_and(|ranking| ranking.is_sure());
-        if !is_sample_sure || crib.is_some() {
-            let mut bytes = Vec::new();
-            input.for_each_piece(mode, |piece| {
-                bytes.extend_from_slice(piece);
-                let whole = layout.whole_len(&bytes);
-                let text = ascii_compatible(layout, &bytes[..whole]);
-                if !is_sample_sure {
-                    evidence.read(&text);
-                }
-                if let Some(crib) = &mut crib {
-                    crib.read(&text);
-                }
-                bytes.drain(..whole);
-                if self.is_settled(&evidence, crib.as_ref()) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            })?;
-            evidence.read(b" ");
-        }
-        let missing = if evidence.is_empty() { Error::NoLetters } else { Error::CribNotFound };
-        Ranking::new(&evidence, crib.as_ref()).ok_or(missing)
+        let mut kept = tempfile::spooled_tempfile(KEPT_IN_MEMORY);
+        let ranking = self.search(mem::replace(input, Input::from_bytes(b"")), &mut kept);
+        kept.rewind().map_err(Error::Read)?;
+        *input = Input::from_reader(kept);
+        ranking
     }
 
-    /// Whether reading on would change nothing.
-    fn is_settled(&self, evidence: &Evidence, crib: Option<&Crib>) -> bool {
-        let Some(ranking) = Ranking::new(evidence, None) else { return false };
-        let has_crib = |crib: &Crib| !self.all_matches && crib.is_found(ranking.best().key);
-        (ranking.is_sure() || evidence.is_full()) && crib.is_none_or(has_crib)
-    }
-}
-
-fn sample(store: &Store<'_>, layout: Layout, evidence: &mut Evidence) -> Result<()> {
-    let mut buffer = Vec::new();
-    for window in 0..WINDOWS {
-        let start = layout.next_character(store, store.len() / WINDOWS * window)?;
-        let text = ascii_compatible(layout, store.read(start..start + WINDOW, &mut buffer)?);
-        // Only whole words count, and the window may have cut its first and its last.
-        let is_edge = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphabetic();
-        let first = if start == 0 { Some(0) } else { text.iter().position(is_edge) };
-        if let (Some(first), Some(last)) = (first, text.iter().rposition(is_edge)) {
-            evidence.read(&text[first..=last]);
-        }
-    }
-    store.check_unchanged()
-}
-
-/// `text` in a form where every ASCII byte is an ASCII character.
-fn ascii_compatible(layout: Layout, mut text: &[u8]) -> Cow<'_, [u8]> {
-    match layout {
-        Layout::Bytes => text.into(),
-        Layout::Utf16(order) => order.decode(text).into(),
-        Layout::DoubleByte(_) => std::iter::from_fn(|| {
-            let &first = text.first()?;
-            text = &text[layout.first_character(text).0..];
-            Some(if first.is_ascii() { first } else { b'?' })
-        })
-        .collect(),
+    /// Writes a `copy` of what it reads.
+    fn search(&self, mut input: Input<'_>, copy: Writer<'_>) -> Result<Ranking> {
+        let crib = self.crib.as_deref().map(Crib::new).transpose()?;
+        let search = Search {
+            languages: self.language.as_ref().map_or(&Language::ALL[..], std::slice::from_ref),
+            layout: self.encoding.layout(&mut input)?,
+            must_be_text: self.encoding == Encoding::Auto,
+            all_matches: self.all_matches,
+            level: self.options.simd,
+        };
+        let mut findings = search.start(crib, copy);
+        pipeline::run(&search, &mut findings, input, &self.options)?;
+        search.finish(findings)
     }
 }

@@ -6,6 +6,8 @@ use super::language::{Language, UNITS_PER_BIT};
 use crate::caesar::Shift;
 
 const SURE: f64 = 0.999;
+/// The most that a key gets if part of the text has another, however small that part is.
+const MIXED: f64 = 0.99;
 /// Trigrams take their letters to be more independent than they are, so their odds are toned down.
 const TEMPERATURE: f64 = 1.5;
 /// The odds before the text is seen, beside a key in English.
@@ -20,6 +22,7 @@ pub struct Ranking {
     candidates: Vec<Candidate>,
     preview: Vec<u8>,
     rests_on_crib: bool,
+    is_mixed: bool,
 }
 
 /// One possible key.
@@ -67,7 +70,22 @@ impl Ranking {
             candidate.confidence = (candidate.confidence - total).exp2();
         }
         let rests_on_crib = crib.is_some() && best_without_crib < 0.5;
-        Some(Self { candidates, preview: evidence.preview.clone(), rests_on_crib })
+        Some(Self { candidates, preview: evidence.preview.clone(), rests_on_crib, is_mixed: false })
+    }
+
+    /// Takes in how much `prose` the whole text has under each key. If any is under another key than
+    /// the best, each key's confidence becomes its share.
+    pub(super) fn weigh(mut self, prose: [u64; 26]) -> Self {
+        let amount = |candidate: Candidate| prose[usize::from(candidate.key)];
+        let total: u64 = prose.iter().sum();
+        if amount(self.best()) < total {
+            self.is_mixed = prose.iter().filter(|&&amount| amount > 0).count() > 1;
+            for candidate in &mut self.candidates {
+                candidate.confidence = (amount(*candidate) as f64 / total as f64).min(MIXED);
+            }
+            self.candidates.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+        }
+        self
     }
 
     /// The likeliest key.
@@ -78,6 +96,12 @@ impl Ranking {
     /// Whether the best key has a confidence of 99.9% or more.
     pub fn is_sure(&self) -> bool {
         self.best().confidence >= SURE
+    }
+
+    /// Whether parts of the text have different keys, as under a header that was never shifted. A key's
+    /// confidence is then its share of the prose, and the ranking is not [sure](Self::is_sure).
+    pub fn is_mixed(&self) -> bool {
+        self.is_mixed
     }
 
     /// Whether only the crib supports the best key: without it, that key is more likely wrong than

@@ -3,7 +3,7 @@
 use super::*;
 use crate::Options;
 use crate::caesar::{Shift, Text};
-use crate::testing::ShortReads;
+use crate::testing::{ShortReads, file_input};
 use crate::workload::{Random, Workload};
 
 const PROSE: [(Language, &str); 4] = [
@@ -37,18 +37,53 @@ fn finds_every_key_and_the_language() {
 }
 
 #[test]
-fn a_plain_header_and_a_table_do_not_decide_a_large_file() {
-    let header = Workload::Text.to_vec(20_000, 1).unwrap();
+fn a_plain_header_and_a_table_do_not_decide_a_large_text_and_leave_doubt() {
+    let header = Workload::Text.to_vec(50_000, 1).unwrap();
     let table = "17,ms,0.25,NaN\n".repeat(100_000).into_bytes();
-    let text = [header, table, encoded(Workload::Text.to_vec(500_000, 2).unwrap(), 9)].concat();
-    assert_eq!(rank(&text).best().key, 9);
+    let body = encoded(Workload::Text.to_vec(500_000, 2).unwrap(), 9);
+    let text = [&header[..], &table, &body].concat();
+    for input in [file_input(&text), Input::from_reader(ShortReads(&text, 1000))] {
+        let ranking = Crack::new().rank(input).unwrap();
+        let [first, second, third, ..] = ranking.candidates() else { panic!() };
+        assert_eq!((first.key, second.key, third.confidence), (9, 0, 0.0));
+        assert!((0.89..0.93).contains(&first.confidence), "{first:?}");
+        assert!(ranking.is_mixed() && !ranking.is_sure());
+    }
+    let ranking = rank(&[table, body].concat());
+    assert_eq!((ranking.best().key, ranking.is_sure()), (9, true));
 }
 
 #[test]
-fn a_sentence_that_the_sample_misses_is_found() {
+fn one_sentence_under_another_key_leaves_doubt_wherever_it_lies() {
+    let mut random = Random::new(0, 0);
+    let body = encoded(Workload::Text.to_vec(200_000, 1).unwrap(), 5);
+    assert!(rank(&body).is_sure());
+    for (_, sentence) in PROSE {
+        let places = (0..10).map(|_| random.range(0..=body.len() as u64) as usize);
+        for place in places.chain([0, body.len()]) {
+            let other = encoded(format!(" {sentence} "), 6);
+            let ranking = rank(&[&body[..place], &other, &body[place..]].concat());
+            assert_eq!((ranking.best().key, ranking.is_mixed()), (5, true), "{sentence} {place}");
+            assert!(!ranking.is_sure());
+        }
+        let two_lines = [encoded(PROSE[0].1, 1), b"\n".into(), encoded(sentence, 2)].concat();
+        assert!(!rank(&two_lines).is_sure(), "{sentence}");
+    }
+}
+
+#[test]
+fn a_sentence_among_numbers_is_found() {
     let numbers = b"1234567 ".repeat(100_001);
     let text = [&numbers[..], &encoded(PROSE[0].1, 20), &numbers, &numbers].concat();
     assert_eq!(rank(&text).best().key, 20);
+}
+
+#[test]
+fn a_label_that_is_a_word_under_another_key_leaves_no_doubt() {
+    // Under key 7, "jolly" reads as "cheer".
+    let table = "17,jolly,0.25\n".repeat(10_000);
+    let ranking = rank(format!("{table}{}{table}", PROSE[0].1).as_bytes());
+    assert_eq!((ranking.best().key, ranking.is_sure()), (0, true));
 }
 
 #[test]

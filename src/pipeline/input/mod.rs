@@ -1,5 +1,6 @@
 //! Where a job's bytes come from.
 
+mod container;
 mod decode;
 mod map;
 mod store;
@@ -9,20 +10,20 @@ pub(crate) mod utf16;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
 use decode::{Decoder, ParallelDecoder, SpeculationSizes};
+use flate2::GzHeader;
 #[cfg(unix)]
 pub use map::recover_from_bus_error;
 pub use store::Store;
 use store::{Backing, StoreReader};
-use stream::{BoxedReader, MAX_PEEK, MAX_PIECE, PipeReader, ProgressReader, from_io_error};
-pub(crate) use stream::{Monitor, ReadMode, Stream, StreamKind};
+use stream::{BoxedReader, MAX_PEEK, PipeReader, ProgressReader, from_io_error};
+pub(crate) use stream::{Monitor, Stream, StreamKind};
 use utf16::ByteOrder;
 
-use super::{Compression, os, pool};
+use super::{Compression, os};
 use crate::{Error, Result};
 
 /// Up to this size, one `read` is cheaper than a map.
@@ -44,6 +45,8 @@ pub struct Input<'a> {
     pub(super) monitor: Arc<Monitor>,
     compression: Option<Compression>,
     is_bgzf: bool,
+    /// The bytes that are being decompressed, if they can be read again.
+    compressed: Option<Store<'a>>,
 }
 
 pub(super) enum Access<'a> {
@@ -150,7 +153,7 @@ impl<'a> Input<'a> {
     }
 
     fn new(access: Access<'a>, monitor: Arc<Monitor>) -> Self {
-        Self { access, monitor, compression: None, is_bgzf: false }
+        Self { access, monitor, compression: None, is_bgzf: false, compressed: None }
     }
 
     /// Calls `advance` with the size of each piece that the job takes in, before decompression.
@@ -192,9 +195,10 @@ impl<'a> Input<'a> {
     /// The decompressed bytes, if the input's [content](Compression::of_content) is compressed.
     /// On a stream this waits for the first bytes.
     ///
-    /// Every member, frame or stream is read. A job fails on damage, on junk at the end, and on a zstd
-    /// window or an xz dictionary of over 128 MiB. A job decodes the members, frames, blocks or streams
-    /// of a file of over 256 KiB side by side. Any other input is decoded on one thread.
+    /// Every member, frame or stream is read. A job fails on damage, on junk at the end, on BGZF with no
+    /// end marker, on an xz check that it cannot verify, and on a zstd window or an xz dictionary of over
+    /// 128 MiB. A job decodes the members, frames, blocks or streams of a file of over 256 KiB side by
+    /// side. Any other input is decoded on one thread.
     ///
     /// ```
     /// let input = vici::Input::from_bytes(b"plain").decompress()?;
@@ -217,23 +221,23 @@ impl<'a> Input<'a> {
         }
         let Some(format) = Compression::of_content(&head) else { return Ok(self) };
         self.compression = Some(format);
-        // A gzip header with an extra field, which starts with the member's size.
-        self.is_bgzf =
-            matches!(head[..], [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, _, b'B', b'C', ..]);
+        self.is_bgzf = container::is_bgzf(&head);
+        let compressed = self.store().map(Store::duplicate);
         let unsplittable = "a compressed file can only be read from its start";
         let Access::Store(Store(Backing::File(file))) = self.access else {
-            return self.decode(unsplittable, |reader| Decoder::new(format, reader));
+            let input = self.decode(unsplittable, |reader| Decoder::new(format, reader))?;
+            return Ok(Self { compressed, ..input });
         };
         let store = Store(Backing::File(file));
         let monitor = Arc::clone(&self.monitor);
         let decoder = ParallelDecoder::new(format, store, monitor, SpeculationSizes::DEFAULT);
         let reader = Box::new(decoder.map_err(from_io_error)?);
         self.access = Access::stream(reader, StreamKind::ParallelDecoder, unsplittable);
-        Ok(self)
+        Ok(Self { compressed, ..self })
     }
 
     /// [`decompress`](Self::decompress), for a file of this name. The content decides the format, but a
-    /// `.gz` or `.zst` file that is in none is taken to be damaged.
+    /// file in none is damaged if its [name](Compression::of_name) promises one.
     ///
     /// # Errors
     ///
@@ -241,9 +245,9 @@ impl<'a> Input<'a> {
     pub fn decompress_named(self, name: impl AsRef<Path>) -> Result<Self> {
         let input = self.decompress()?;
         match (input.compression, Compression::of_name(name)) {
-            // The first release wrote plain text under the other formats' names.
-            (None, Some(format @ (Compression::Gzip | Compression::Zstd))) => {
-                let cause = format!("it is named as a {format} file, and does not start like one");
+            (None, Some(format)) => {
+                let cause =
+                    format!("its name promises {format} data, and it does not start like that");
                 Err(Error::Read(io::Error::new(io::ErrorKind::InvalidData, cause)))
             }
             _ => Ok(input),
@@ -262,28 +266,25 @@ impl<'a> Input<'a> {
         self.is_bgzf
     }
 
-    /// Shows `visit` the input from its start, a piece at a time, until it breaks.
-    pub(crate) fn for_each_piece(
-        &mut self,
-        mode: ReadMode,
-        mut visit: impl FnMut(&[u8]) -> ControlFlow<()> + Send,
-    ) -> Result<()> {
-        let store = match &mut self.access {
-            Access::Store(store) => store,
-            Access::Stream(stream) if stream.kind == StreamKind::ParallelDecoder => {
-                let mut result = Ok(());
-                pool::with_pool(&mut || result = stream.for_each_piece(mode, &mut visit));
-                return result;
-            }
-            Access::Stream(stream) => return stream.for_each_piece(mode, &mut visit),
-        };
-        let mut buffer = Vec::new();
-        for start in (0..store.len()).step_by(MAX_PIECE) {
-            if visit(store.read(start..start + MAX_PIECE as u64, &mut buffer)?).is_break() {
-                break;
-            }
+    /// The first header of a gzip file.
+    pub(super) fn gzip_header(&self) -> Result<Option<GzHeader>> {
+        let file = self.compressed.as_ref().filter(|_| self.compression == Some(Compression::Gzip));
+        file.map_or(Ok(None), container::gzip_header)
+    }
+
+    /// Where a zstd file has data beside its text.
+    pub(super) fn skippable_frame(&self) -> Result<Option<u64>> {
+        let file = self.compressed.as_ref().filter(|_| self.compression == Some(Compression::Zstd));
+        file.map_or(Ok(None), container::zstd_skippable_frame)
+    }
+
+    /// A second input of the same bytes, if they can be read twice.
+    pub(crate) fn reopen(&self) -> Result<Option<Self>> {
+        let open = |store: &Store<'a>| Self::new(Access::Store(store.duplicate()), Arc::default());
+        match &self.compressed {
+            Some(store) => open(store).decompress().map(Some),
+            None => Ok(self.store().map(open)),
         }
-        store.check_unchanged()
     }
 
     /// The same text in UTF-8, if it starts with a UTF-16 BOM or an ASCII character in UTF-16.
@@ -317,7 +318,7 @@ impl<'a> Input<'a> {
         let monitor = Arc::clone(&self.monitor);
         let decoder = new_decoder(self.into_reader()).map_err(from_io_error)?;
         let access = Access::stream(Box::new(decoder), kind, unsplittable);
-        Ok(Self { access, monitor, compression, is_bgzf })
+        Ok(Self { access, monitor, compression, is_bgzf, compressed: None })
     }
 
     /// The bytes that a job would see, from first to last.

@@ -23,7 +23,7 @@ pub(super) enum Backing<'a> {
 
 /// The `len` bytes of `file` from `start` on.
 pub(super) struct FileRange {
-    file: File,
+    file: Arc<File>,
     start: u64,
     len: u64,
     map: Option<Map>,
@@ -41,9 +41,21 @@ impl<'a> Store<'a> {
     pub(super) fn from_file(file: File, start: u64, metadata: &Metadata) -> Result<Self> {
         let len = metadata.len() - start;
         let modified = metadata.modified().ok();
+        let file = Arc::new(file);
         let mut file = FileRange { file, start, len, map: None, modified, sample: Vec::new() };
         file.sample = file.take_sample()?;
         Ok(Self(Backing::File(file)))
+    }
+
+    /// The same bytes, not mapped.
+    pub(super) fn duplicate(&self) -> Self {
+        Self(match &self.0 {
+            Backing::Memory(bytes) => Backing::Memory(bytes.clone()),
+            Backing::File(range) => {
+                let file = Arc::clone(&range.file);
+                Backing::File(FileRange { file, map: None, sample: range.sample.clone(), ..*range })
+            }
+        })
     }
 
     /// The number of bytes.

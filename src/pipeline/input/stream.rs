@@ -1,9 +1,7 @@
 //! Input that can be read only once, from its start.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::mem;
-use std::ops::ControlFlow;
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -13,8 +11,6 @@ use crate::{Error, Result};
 
 /// The most that [`Input::peek`](super::Input::peek) returns.
 pub(super) const MAX_PEEK: usize = 16 << 10;
-/// The largest piece that [`Input::for_each_piece`](super::Input::for_each_piece) shows.
-pub(super) const MAX_PIECE: usize = 256 << 10;
 
 pub(super) type BoxedReader<'a> = Box<dyn Read + Send + 'a>;
 
@@ -61,14 +57,6 @@ impl Read for PipeReader {
     }
 }
 
-/// What becomes of the part of a stream that [`for_each_piece`](super::Input::for_each_piece) has shown.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ReadMode {
-    Consume,
-    /// It can be read again: from memory at first, then from a temporary file.
-    Peek,
-}
-
 /// Where the bytes of a stream come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StreamKind {
@@ -101,37 +89,6 @@ impl Stream<'_> {
             }
         }
         Ok(&self.buffered)
-    }
-
-    /// Shows `visit` what each read brings until it breaks or the stream ends.
-    pub(super) fn for_each_piece(
-        &mut self,
-        mode: ReadMode,
-        visit: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
-    ) -> Result<()> {
-        const KEPT_IN_MEMORY: usize = 16 << 20;
-        let mut kept = tempfile::spooled_tempfile(KEPT_IN_MEMORY);
-        let mut piece = mem::take(&mut self.buffered);
-        loop {
-            if mode == ReadMode::Peek
-                && let Err(error) = kept.write_all(&piece)
-            {
-                let message = format!("cannot hold the stream in a temporary file: {error}");
-                return Err(Error::Read(io::Error::other(message)));
-            }
-            if visit(&piece).is_break() {
-                break;
-            }
-            piece.resize(MAX_PIECE, 0);
-            match self.read_more(&mut piece)? {
-                0 => break,
-                len => piece.truncate(len),
-            }
-        }
-        kept.rewind().map_err(Error::Read)?;
-        let rest = mem::replace(&mut self.reader, Box::new(io::empty()));
-        self.reader = Box::new(kept.chain(rest));
-        Ok(())
     }
 
     /// Reads what follows the `buffered` bytes. `into` is not empty.

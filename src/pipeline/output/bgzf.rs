@@ -2,6 +2,7 @@
 //! point into the file.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use flate2::GzBuilder;
 
@@ -14,6 +15,12 @@ const SIZE_OFFSET: usize = 16;
 /// The empty member that shows a file to be whole.
 pub(super) const END: &[u8] =
     b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0\0";
+
+/// Whether the name of `path` promises BGZF.
+pub(super) fn is_named(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("bgz") || extension.eq_ignore_ascii_case("bgzf")
+}
 
 /// Appends the members for `plain` to `output`.
 pub(super) fn compress(

@@ -4,10 +4,13 @@ use std::io::{self, Write};
 use std::mem;
 
 use bzip2::write::BzEncoder;
+use flate2::GzHeader;
 #[cfg(feature = "xz")]
 use liblzma::stream::{Check, MtStreamBuilder, Stream};
 
 use super::gzip::GzipEncoder;
+#[cfg(feature = "zstd")]
+use super::zstd::ZstdEncoder;
 use crate::pipeline::Compression;
 
 /// What an encoder emits depends on how its input is split, and our output may not. So it is given
@@ -19,6 +22,11 @@ pub(super) struct Compressor {
     pub(super) format: Compression,
     pub(super) level: u32,
     pub(super) is_bgzf: bool,
+    /// Of the gzip file that the output is made from.
+    pub(super) gzip_header: Option<GzHeader>,
+    /// The first bytes can be replaced at the end.
+    #[cfg_attr(not(feature = "zstd"), expect(dead_code))]
+    can_rewrite: bool,
     block: Vec<u8>,
     state: EncoderState,
 }
@@ -36,15 +44,22 @@ enum Encoder {
     Gzip(GzipEncoder),
     Bzip2(BzEncoder<Vec<u8>>),
     #[cfg(feature = "zstd")]
-    Zstd(zstd::Encoder<'static, Vec<u8>>),
+    Zstd(ZstdEncoder),
     #[cfg(feature = "xz")]
     Xz(liblzma::write::XzEncoder<Vec<u8>>),
 }
 
 impl Compressor {
-    pub(super) fn new(format: Compression) -> Self {
-        let level = format.default_level();
-        Self { format, level, is_bgzf: false, block: Vec::new(), state: EncoderState::Unstarted }
+    pub(super) fn new(format: Compression, can_rewrite: bool) -> Self {
+        Self {
+            format,
+            level: format.default_level(),
+            is_bgzf: false,
+            gzip_header: None,
+            can_rewrite,
+            block: Vec::new(),
+            state: EncoderState::Unstarted,
+        }
     }
 
     /// For xz, the threads that fit in its share of the memory, and at least one.
@@ -70,16 +85,18 @@ impl Compressor {
         Ok(len)
     }
 
-    pub(super) fn finish(mut self, to: &mut dyn Write) -> io::Result<()> {
+    /// Writes the rest, and returns any bytes that are to replace the first.
+    pub(super) fn finish(mut self, to: &mut dyn Write) -> io::Result<Vec<u8>> {
         let rest = match self.take_encoder(false, to)? {
             Encoder::Gzip(gzip) => gzip.finish(self.block, to),
             Encoder::Bzip2(mut bzip2) => bzip2.write_all(&self.block).and_then(|()| bzip2.finish()),
             #[cfg(feature = "zstd")]
-            Encoder::Zstd(mut zstd) => zstd.write_all(&self.block).and_then(|()| zstd.finish()),
+            Encoder::Zstd(zstd) => return zstd.finish(&self.block, to),
             #[cfg(feature = "xz")]
             Encoder::Xz(mut xz) => xz.write_all(&self.block).and_then(|()| xz.finish()),
         };
-        to.write_all(&rest?)
+        to.write_all(&rest?)?;
+        Ok(Vec::new())
     }
 
     /// The state is `Failed` until the encoder is put back.
@@ -93,25 +110,25 @@ impl Compressor {
         }
     }
 
-    /// zstd and xz get their library's threads if `more_follows` the first block. Only the library can
-    /// join the work of several threads into one frame.
+    /// zstd and xz get their library's threads if `more_follows` the first block.
     #[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(unused_variables))]
     fn start(&self, more_follows: bool, to: &mut dyn Write) -> io::Result<Encoder> {
         let level = self.level;
         Ok(match self.format {
-            Compression::Gzip => Encoder::Gzip(GzipEncoder::start(level, self.is_bgzf, to)?),
+            Compression::Gzip => {
+                let original = self.gzip_header.as_ref();
+                Encoder::Gzip(GzipEncoder::start(level, self.is_bgzf, original, to)?)
+            }
             Compression::Bzip2 => {
                 Encoder::Bzip2(BzEncoder::new(Vec::new(), bzip2::Compression::new(level)))
             }
             #[cfg(feature = "zstd")]
-            Compression::Zstd => {
-                let mut encoder = zstd::Encoder::new(Vec::new(), level.cast_signed())?;
-                encoder.include_checksum(true)?;
-                if more_follows {
-                    encoder.multithread(crate::pipeline::pool::job_threads() as u32)?;
-                }
-                Encoder::Zstd(encoder)
+            Compression::Zstd if more_follows => {
+                let threads = crate::pipeline::pool::job_threads();
+                Encoder::Zstd(ZstdEncoder::with_threads(level, threads, self.can_rewrite, to)?)
             }
+            #[cfg(feature = "zstd")]
+            Compression::Zstd => Encoder::Zstd(ZstdEncoder::with_size(level, self.block.len())?),
             #[cfg(feature = "xz")]
             Compression::Xz => {
                 let limit = self.thread_limit().unwrap_or(1);
@@ -135,7 +152,7 @@ impl Encoder {
             Self::Gzip(gzip) => return gzip.push(block, to),
             Self::Bzip2(bzip2) => bzip2.write_all(block).map(|()| bzip2.get_mut())?,
             #[cfg(feature = "zstd")]
-            Self::Zstd(zstd) => zstd.write_all(block).map(|()| zstd.get_mut())?,
+            Self::Zstd(zstd) => zstd.push(block)?,
             #[cfg(feature = "xz")]
             Self::Xz(xz) => xz.write_all(block).map(|()| xz.get_mut())?,
         };

@@ -8,9 +8,10 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::mem;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use flate2::{Compress, Crc, FlushCompress};
+use flate2::{Compress, Crc, FlushCompress, GzHeader};
 
 use super::bgzf;
 use crate::pipeline::lock;
@@ -18,8 +19,26 @@ use crate::pipeline::pool::{Permit, PermitKind};
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
-/// Deflate, with no name, no mtime and an unknown OS.
-const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+
+/// A member's header, with the mtime, the name and the comment of an `original` if there is one.
+fn header(original: Option<&GzHeader>) -> Vec<u8> {
+    const FLAGS: usize = 3;
+    const MTIME: Range<usize> = 4..8;
+    const HAS_NAME: u8 = 8;
+    const HAS_COMMENT: u8 = 16;
+    // Deflate, on an unknown OS.
+    let mut header = vec![0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+    let Some(original) = original else { return header };
+    header[MTIME].copy_from_slice(&original.mtime().to_le_bytes());
+    for (flag, text) in [(HAS_NAME, original.filename()), (HAS_COMMENT, original.comment())] {
+        if let Some(text) = text {
+            header[FLAGS] |= flag;
+            header.extend_from_slice(text);
+            header.push(0);
+        }
+    }
+    header
+}
 
 pub(super) struct GzipEncoder {
     level: flate2::Compression,
@@ -33,9 +52,14 @@ pub(super) struct GzipEncoder {
 }
 
 impl GzipEncoder {
-    pub(super) fn start(level: u32, is_bgzf: bool, to: &mut dyn Write) -> io::Result<Self> {
+    pub(super) fn start(
+        level: u32,
+        is_bgzf: bool,
+        original: Option<&GzHeader>,
+        to: &mut dyn Write,
+    ) -> io::Result<Self> {
         if !is_bgzf {
-            to.write_all(&HEADER)?;
+            to.write_all(&header(original))?;
         }
         Ok(Self {
             level: flate2::Compression::new(level),

@@ -5,17 +5,19 @@ mod encode;
 mod gzip;
 mod staged;
 mod temporary;
+#[cfg(feature = "zstd")]
+mod zstd;
 
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use encode::Compressor;
 use staged::{CreateMode, StagedFile};
 pub use temporary::abandon_outputs;
 
-use super::{Compression, os};
+use super::{Compression, Input, os};
 use crate::{Error, Result};
 
 /// Disk space is reserved in steps, because a run that is cut short leaves the rest of one taken.
@@ -24,9 +26,9 @@ const RESERVE_STEP: u64 = 16 << 20;
 /// A file that appears whole or not at all, or standard output.
 ///
 /// Nothing reaches a file's name before [`finish`](Self::finish). If the output is dropped or the
-/// process is killed, the old file stays. A name that ends in `.gz`, `.zst`, `.xz` or `.bz2` is
-/// compressed, on the threads of the job that writes it. Symbolic links are followed. A device or FIFO
-/// is written through, and never replaced.
+/// process is killed, the old file stays. It is compressed if its [name](Compression::of_name) says so,
+/// on the threads of the job that writes it. Symbolic links are followed. A device or FIFO is written
+/// through, and never replaced.
 ///
 /// ```
 /// use vici::{Input, Options, Output, caesar::{Shift, Text}};
@@ -113,7 +115,7 @@ impl Output {
                 Self::new(file, None)
             }
         };
-        Ok(output.compression(Compression::of_name(path)))
+        Ok(output.compression(Compression::of_name(path)).bgzf(bgzf::is_named(path)))
     }
 
     fn new(file: File, staged: Option<StagedFile>) -> Self {
@@ -122,7 +124,42 @@ impl Output {
 
     /// Writes this format, or plain bytes, whatever the name says. Call it before writing.
     pub fn compression(self, format: Option<Compression>) -> Self {
-        Self { compressor: format.map(Compressor::new), ..self }
+        let can_rewrite = self.staged.is_some();
+        Self { compressor: format.map(|format| Compressor::new(format, can_rewrite)), ..self }
+    }
+
+    /// Writes the format of `input`, whatever the name says. BGZF stays BGZF, and a gzip file's stored
+    /// name, mtime and comment carry over. Call it before writing.
+    ///
+    /// ```
+    /// use vici::{Compression, Input, Output};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let [first, second] = ["log.gz", "log.1"].map(|name| folder.path().join(name));
+    /// Output::create(&first)?.finish()?;
+    /// Output::create(&second)?.format_of(&Input::open(&first)?)?.finish()?;
+    /// assert_eq!(Input::open(&second)?.compression(), Some(Compression::Gzip));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`]. For an output that [replaces](Self::replace) a file, also [`Error::Write`] if
+    /// `input` has a skippable zstd frame, which would be lost.
+    pub fn format_of(self, input: &Input<'_>) -> Result<Self> {
+        if self.staged.as_ref().is_some_and(|staged| staged.mode == CreateMode::Replace)
+            && let Some(offset) = input.skippable_frame()?
+        {
+            let cause = format!(
+                "the skippable zstd frame at byte {offset} would be lost; write to another file instead"
+            );
+            return Err(Error::Write(io::Error::new(ErrorKind::InvalidData, cause)));
+        }
+        let mut output = self.compression(input.compression()).bgzf(input.is_bgzf());
+        if let Some(compressor) = &mut output.compressor {
+            compressor.gzip_header = input.gzip_header()?;
+        }
+        Ok(output)
     }
 
     /// Compresses at this level. Call it after [`compression`](Self::compression), and before writing.
@@ -194,6 +231,11 @@ impl Output {
         }
     }
 
+    /// Removes the temporary file that a killed process left while it [replaced](Self::replace) `path`.
+    pub fn clean_up_after_replace(path: impl AsRef<Path>) {
+        temporary::remove_if_abandoned(&temporary::name_for(path.as_ref(), 0));
+    }
+
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
     pub fn reserve(&mut self, bytes: u64) {
         if self.compressor.is_none() {
@@ -223,7 +265,11 @@ impl Output {
     /// [`Error::Write`].
     pub fn complete(mut self) -> Result<Self> {
         if let Some(compressor) = self.compressor.take() {
-            compressor.finish(&mut self.writer).map_err(Error::Write)?;
+            let start = compressor.finish(&mut self.writer).map_err(Error::Write)?;
+            if !start.is_empty() {
+                self.writer.file.rewind().map_err(Error::Write)?;
+                self.writer.file.write_all(&start).map_err(Error::Write)?;
+            }
         }
         Ok(self)
     }

@@ -55,7 +55,7 @@ pub(super) fn is_temporary(name: &OsStr) -> bool {
 }
 
 /// The name of the `nth` writer that `target` has at one time.
-fn name_for(target: &Path, nth: u32) -> PathBuf {
+pub(super) fn name_for(target: &Path, nth: u32) -> PathBuf {
     // FNV-1a, spelled out because every release must come to the same name.
     let name = target.file_name().unwrap_or_default().as_encoded_bytes();
     let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);

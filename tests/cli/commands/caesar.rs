@@ -72,7 +72,7 @@ fn utf8_latin1_and_utf16_keep_their_other_characters() {
 }
 
 #[test]
-fn double_byte_text_needs_its_encoding_and_says_so() {
+fn double_byte_text_keeps_its_characters_under_its_encoding() {
     let dir = Scratch::new();
     // Five bytes a repeat, so that pairs straddle every kind of chunk border.
     dir.write("in", b"\x83\x65\x83\x58a".repeat(300_000));
@@ -82,13 +82,6 @@ fn double_byte_text_needs_its_encoding_and_says_so() {
         dir.ok(&format!("cat in | vici caesar 1 --encoding {name} | cmp - expected"));
     }
     dir.ok("vici caesar 1 in --encoding bytes | cmp - <(LC_ALL=C tr a-zA-Z b-zaB-ZA <in)");
-    let ran = dir.run("vici caesar 1 in >/dev/null");
-    assert!(
-        ran.code == Some(0)
-            && ran.stderr.contains("in: warning")
-            && ran.stderr.contains("--encoding"),
-        "{ran:?}"
-    );
 }
 
 #[test]

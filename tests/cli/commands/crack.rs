@@ -1,6 +1,6 @@
 //! `vici crack`.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, TIE};
 
 const PLAIN: &str = "The legions crossed the river before dawn.\n";
 
@@ -25,11 +25,49 @@ fn a_large_file_or_stream_is_decoded_whole() {
 }
 
 #[test]
-fn a_live_stream_is_decoded_once_the_key_is_sure() {
-    let dir = Scratch::with(&[("plain", PLAIN)]);
-    let mut vici = dir.start("vici crack");
-    vici.send(dir.ok("vici caesar 4 plain"));
-    assert_eq!(vici.receive(PLAIN.len()), PLAIN.as_bytes());
+fn a_plain_header_leaves_doubt_in_a_file_an_archive_and_a_pipe() {
+    let dir = Scratch::new();
+    dir.ok("(vici gen text --size 60K; vici gen text --size 1M | vici caesar 7) >s && gzip -k s");
+    for how in ["vici crack --key s", "vici crack --key s.gz", "cat s | vici crack --key"] {
+        let ran = dir.run(how);
+        assert_eq!((ran.code, ran.stdout.as_str()), (Some(1), "7\n"), "{how}");
+        assert!(ran.stderr.contains("parts of the text have different keys"), "{ran:?}");
+    }
+    assert_eq!(dir.ok("vici crack s --all | cut -f1 | sed -n 1,2p"), "7\n0\n");
+}
+
+#[test]
+fn in_doubt_it_writes_no_file_and_prints_its_best_guess() {
+    let dir = Scratch::with(&[("s", "jolly\n"), ("old", "kept")]);
+    for flags in ["-o s", "-o old", "-o new", "--key -o old"] {
+        assert_eq!(dir.faults(&format!("vici crack s {flags}")), "");
+    }
+    assert_eq!(dir.ok("cat s old; ls"), "jolly\nkeptold\ns\n");
+    assert_eq!(dir.faults("vici crack s --crib cheer"), "cheer\n");
+}
+
+#[test]
+fn only_the_text_may_replace_the_input() {
+    let dir = Scratch::with(&[("s", PLAIN), ("cases", "1 a\n"), ("fight", TIE)]);
+    let before = dir.ok("ln -s s link; cat *");
+    for command in [
+        "crack s --key -o s",
+        "crack s --all -o link",
+        "crack --key -o s <s",
+        "caesar --cases cases -o cases",
+        "conquest fight -o fight",
+    ] {
+        dir.fails(&format!("vici {command}"), "this is the input, whose text would be lost");
+    }
+    assert_eq!(dir.ok("cat *"), before);
+}
+
+#[test]
+fn an_archive_is_decoded_twice_and_needs_no_temporary_file() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 18M -o plain && vici caesar 8 plain --level 1 -o s.zst");
+    dir.ok("TMPDIR=/none vici crack s.zst 2>/dev/null | cmp - plain");
+    dir.fails("cat s.zst | TMPDIR=/none vici crack", "cannot hold the stream in a temporary file");
 }
 
 #[test]

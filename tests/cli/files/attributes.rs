@@ -135,7 +135,7 @@ pub mod linux {
         let dir = Scratch::with(&[("d/locked", "a"), ("d/open", "a"), ("shut/f", "a")]);
         dir.ok("chmod 444 d/locked && chmod 555 shut");
         dir.fails(&format!("{vici} caesar 1 -i d"), "d/locked: cannot write: Permission denied");
-        dir.fails(&format!("{vici} caesar 1 -i shut"), "no journal can be kept in its folder");
-        assert_eq!(dir.ok("chmod 755 shut; cat d/* shut/f"), "aba");
+        dir.fails(&format!("{vici} caesar 1 -i shut"), "shut/f: cannot write: Permission denied");
+        assert_eq!(dir.ok("chmod 755 shut; cat d/* shut/f"), "aaa");
     }
 }

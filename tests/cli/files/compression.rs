@@ -59,10 +59,17 @@ fn text_that_only_starts_like_a_magic_number_is_text() {
         b"",
     ];
     for text in texts {
-        for name in ["notes", "notes.xz", "notes.bz2"] {
-            dir.write(name, text);
-            dir.ok(&format!("LC_ALL=C tr a-zA-Z b-zaB-ZA <{name} >expected && vici caesar 1 --encoding bytes -i {name} && cmp {name} expected"));
-        }
+        dir.write("notes", text);
+        dir.ok("LC_ALL=C tr a-zA-Z b-zaB-ZA <notes >expected && vici caesar 1 --encoding bytes -i notes && cmp notes expected");
+    }
+}
+
+#[test]
+fn a_file_that_is_not_what_its_name_promises_is_damaged() {
+    for end in ["gz", "zst", "xz", "bz2", "bgz", "ZSTD"] {
+        let dir = Scratch::with(&[(&format!("notes.{end}"), "abc")]);
+        dir.fails(&format!("vici caesar 1 -i notes.{end}"), "does not start like that");
+        assert_eq!(dir.ok(&format!("vici caesar 1 --raw notes.{end}")), "bcd");
     }
 }
 
@@ -82,7 +89,7 @@ fn raw_takes_and_writes_bytes_as_they_are() {
 }
 
 #[test]
-fn standard_input_is_shifted_as_it_is_with_a_warning_and_other_jobs_read_through_it() {
+fn every_job_decompresses_standard_input() {
     let dir = Scratch::with(&[
         ("fight", DEFEAT),
         ("case", "1 ab\n"),
@@ -93,13 +100,8 @@ fn standard_input_is_shifted_as_it_is_with_a_warning_and_other_jobs_read_through
         let end = format.extension();
         dir.ok(&format!("for f in fight wide case secret; do vici caesar 0 $f -o $f.{end}; done"));
         for from in [format!("<case.{end}"), format!("< <(cat case.{end})")] {
-            let ran = dir.run(&format!("vici caesar 0 - - {from} | cmp - case.{end}"));
-            assert!(
-                ran.code == Some(0)
-                    && ran.stderr.lines().count() == 1
-                    && ran.stderr.contains(&format!("`{format} -dc`")),
-                "{ran:?}"
-            );
+            assert_eq!(dir.ok(&format!("vici caesar 1 {from}")), "1 bc\n");
+            dir.ok(&format!("vici caesar 0 --raw {from} | cmp - case.{end}"));
         }
         let script = format!(
             "dd bs=1 <fight.{end} 2>/dev/null | vici conquest; vici conquest <wide.{end}; vici caesar --cases - <case.{end}; cat secret.{end} | vici crack --key"

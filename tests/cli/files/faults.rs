@@ -236,40 +236,45 @@ fn a_run_that_is_killed_at_any_step_can_be_undone() {
 }
 
 #[test]
-fn of_two_runs_that_start_at_once_and_are_killed_the_command_shown_finishes_one() {
-    let mut pairs_of_journals = 0;
-    for rival in [RUN, "caesar 2 -j1 -i b a"] {
-        // The rival stops where it has seen no journal and is about to name its own. The other run
-        // gets some way, and the rival is killed at one of its next steps.
-        for other_gets_to in ["a/.vici-journal", "b/.vici-journal", "a/1"] {
-            for more_steps in (0..120).step_by(3) {
-                let dir = folders();
-                let mut steps_left = None;
-                supervise(&dir, rival, |step| {
-                    if steps_left.is_none() && is_call(step, libc::SYS_linkat) {
-                        let is_there = |text: String| other_gets_to != "a/1" || text == "bbb";
-                        let has_come =
-                            || fs::read_to_string(dir.path(other_gets_to)).is_ok_and(is_there);
-                        supervise(&dir, RUN, |_| has_come().then_some(KILL));
-                        steps_left = Some(more_steps);
-                    }
-                    let left = steps_left.as_mut()?;
-                    *left -= 1;
-                    (*left < 0).then_some(KILL)
-                });
-                let others = fs::read_dir(dir.path("a/.vici-journals"));
-                pairs_of_journals += others.map_or(0, Iterator::count);
-                let refusal = dir.run("vici caesar 3 -i a b").stderr;
-                let finished = dir.run(refusal.lines().nth(1).expect(&refusal));
-                assert_eq!(finished.code, Some(0), "{refusal} {finished:?}");
-                let letter = if refusal.contains("caesar 2") { "c" } else { "b" };
-                let mut expected = files(&folders());
-                expected.values_mut().for_each(|text| *text = text.replace('a', letter));
-                assert_eq!(files(&dir), expected, "{rival}, {other_gets_to}, {more_steps}");
+fn an_undo_of_named_files_removes_what_a_kill_has_left() {
+    let args = "1 -j1 -i a/1 b/3";
+    let dir = folders();
+    let is_temporary = |name: &String| name.starts_with("b/") && name.ends_with(".tmp");
+    supervise(&dir, &format!("caesar {args}"), |_| {
+        files(&dir).keys().any(is_temporary).then_some(KILL)
+    });
+    assert!(files(&dir).keys().any(is_temporary));
+    assert_eq!(dir.run(&format!("vici caesar -d {args}")).code, Some(0));
+    assert_eq!(files(&dir), files(&folders()));
+}
+
+#[test]
+fn of_two_runs_that_overlap_one_is_refused_even_if_the_other_has_ended() {
+    let mut once = files(&folders());
+    once.values_mut().for_each(|text| *text = text.replace('a', "b"));
+    let mut refusals = [0, 0];
+    for at in 0.. {
+        let dir = folders();
+        // The first run waits at one of its steps, once it has read a file, for all of the second.
+        let mut steps = None;
+        let mut second = None;
+        let first = supervise(&dir, RUN, |step| {
+            let is_input = || fs::read_link(file_of(step)).is_ok_and(|file| file.ends_with("a/1"));
+            steps = steps.map(|steps| steps + 1).or_else(|| is_input().then_some(0));
+            if steps == Some(at) {
+                second = dir.run(&format!("vici {RUN}")).code;
             }
+            None
+        });
+        match (first.status.code(), second) {
+            (_, None) => break,
+            (Some(2), Some(0)) => refusals[0] += 1,
+            (Some(0), Some(2)) => refusals[1] += 1,
+            codes => panic!("{at}: {codes:?} {first:?}"),
         }
+        assert_eq!(files(&dir), once, "{at}");
     }
-    assert!(pairs_of_journals > 20, "only {pairs_of_journals} times");
+    assert!(refusals.iter().all(|&count| count > 10), "{refusals:?}");
 }
 
 #[test]
@@ -279,7 +284,7 @@ fn a_run_on_files_that_another_is_at_work_on_is_refused() {
     let ended = supervise(&dir, RUN, |_| {
         if dir.read("a/1") == "bbb" && !mem::replace(&mut has_tried, true) {
             for same in [RUN, UNDO, &format!("{RUN} --dry-run")] {
-                dir.fails(&format!("vici {same}"), "already at work");
+                dir.fails(&format!("vici {same}"), "another in-place run is at work");
             }
             dir.fails("vici caesar 2 -i b", "another in-place run is at work");
         }

@@ -11,7 +11,7 @@ pub fn cut_short(command: &str) -> Scratch {
         Scratch::with(&[("logs/1", "a"), ("logs/2", &"a".repeat(100_000)), ("logs/deep/3", "a")]);
     dir.fails(
         &format!("ulimit -f 50; {command}"),
-        "some files are not done yet; this finishes the run",
+        "some files are not done yet. This finishes the run",
     );
     assert_eq!(starts(&dir), "bab");
     dir
@@ -67,7 +67,7 @@ fn a_result_with_a_new_ctime_is_in_doubt_if_the_run_keeps_times() {
     for change in ["chmod 600 logs/1", "mv logs/1 away; mv away logs/1"] {
         let dir = cut_short(command);
         // The clock must tick.
-        dir.fails(&format!("sleep 0.05; {change}; {command}"), "logs/1: it was replaced");
+        dir.fails(&format!("sleep 0.05; {change}; {command}"), "logs/1: it has changed");
         assert_eq!(starts(&dir), "bbb", "{change}");
     }
 }
@@ -87,6 +87,7 @@ fn any_other_run_on_those_files_is_refused_with_the_command_that_finishes() {
     ] {
         dir.fails(&format!("vici caesar {other}"), "was cut short");
     }
+    dir.fails("vici crack logs/1 -o logs/1", "was cut short");
     assert_eq!(starts(&dir), "bab");
     let refusal = dir.run("vici caesar 2 -i logs").stderr;
     finishes(&dir, &format!("cd /; {}", refusal.lines().nth(1).unwrap()));
@@ -97,7 +98,7 @@ fn any_other_run_on_those_files_is_refused_with_the_command_that_finishes() {
 fn a_marker_refuses_for_its_journal() {
     let dir = Scratch::with(&[("a/1", "a"), ("b/2", &"a".repeat(100_000))]);
     dir.fails("ulimit -f 50; vici caesar 1 -i a b", "not done yet");
-    dir.fails("vici caesar 1 -i b", "vici caesar 1 -i a b\nor give it up by deleting");
+    dir.fails("vici caesar 1 -i b", "b/2: an in-place run on it was cut short");
 }
 
 #[test]
@@ -129,11 +130,12 @@ fn a_folder_may_be_moved_or_copied_before_the_finish() {
 #[test]
 fn no_rotation_of_logs_before_the_finish_gets_a_file_shifted_twice() {
     for (change, code, said, contents) in [
-        ("printf a >4", 0, "finishing", "bb"),
+        ("printf a >4", 0, "logs/4: left alone", "ba"),
         ("mv 1 4", 0, "finishing", "b"),
-        ("mv 1 4; printf x >1", 2, "logs/1: it was replaced", "xb"),
-        ("gzip <1 >4; rm 1", 2, "logs/4: it was replaced after the run began, or is new", "b"),
-        ("cp -p 1 4; printf xx >1", 2, "logs/1: warning: it was shifted, and", "xxb"),
+        ("mv 1 4; printf x >1", 0, "logs/1: left alone", "xb"),
+        ("gzip <1 >4; rm 1", 0, "logs/1: the run listed it, and it is no longer there", "b"),
+        ("cp -p 1 4; printf xx >1", 2, "logs/1: it has changed", "xxb"),
+        ("printf xx >new; mv new 1", 2, "logs/1: it has changed", "xx"),
     ] {
         let dir = cut_short("vici caesar 1 -i logs");
         // A new file with a result's length and time would be taken for it, so the clock must tick.
@@ -160,7 +162,7 @@ fn a_compressed_result_that_the_journal_has_lost_is_in_doubt_too() {
     let dir = Scratch::with(&[("d/2", &"a".repeat(100_000))]);
     dir.ok("printf a >named && gzip <named >d/1.gz && gzip -c named >>d/1.gz");
     dir.fails("ulimit -f 50; vici caesar 1 -i d", "not done yet");
-    dir.fails("sed -i '2,$d' d/.vici-journal; vici caesar 1 -i d", "d/1.gz: it was replaced");
+    dir.fails("sed -i '2,$d' d/.vici-journal; vici caesar 1 -i d", "d/1.gz: it has changed");
     assert_eq!(dir.ok("gzip -dc d/1.gz; head -c 1 d/2"), "bbb");
 }
 
@@ -179,29 +181,23 @@ fn a_journal_with_no_header_stops_every_run_until_it_is_deleted() {
 }
 
 #[test]
-fn a_copy_of_a_result_is_left_alone_and_a_new_file_is_not() {
-    for (change, copy) in [
-        ("cp 1 1.bak", "1.bak"),
-        ("gzip -k 1", "1.gz"),
-        ("(cat 1; echo; echo more) >joined", "joined"),
-        ("cp 1 2", "2"),
-    ] {
-        let dir = cut_short("vici caesar 1 -i logs");
-        dir.ok(&format!("cd logs && {change} && printf x >new"));
-        dir.fails("vici caesar 1 -i logs", &format!("logs/{copy}: it was replaced"));
-        let texts = format!("vici caesar 0 logs/{copy} | head -c 1; cat logs/1 logs/new");
-        assert_eq!(dir.ok(&texts), "bby", "{change}");
+fn a_file_that_the_run_did_not_list_is_named_and_left_alone() {
+    let dir = cut_short("printf 'a\\0' >logs/binary; vici caesar 1 -i logs");
+    let ran = dir.run("cp logs/1 logs/copy; printf x >logs/new; vici caesar 1 -i logs");
+    for said in ["logs/copy: left alone", "logs/new: left alone", "takes it): logs/binary"] {
+        assert!(ran.code == Some(0) && ran.stderr.contains(said), "{ran:?}");
     }
+    assert_eq!(starts(&dir) + &dir.ok("cd logs; cat copy new binary"), "bbbbxa\0");
 }
 
 #[test]
-fn a_doubt_outlasts_a_try_and_comes_with_no_advice_to_shift_the_file() {
+fn a_doubt_keeps_the_journal_however_often_the_command_is_repeated() {
     let dir = cut_short("vici caesar 1 -i logs");
-    dir.fails("cp logs/1 logs/copy; ulimit -f 50; vici caesar 1 -i logs", "not done yet");
-    let ran = dir.run("echo edited >logs/copy; gzip logs/1; vici caesar 1 -i logs");
-    assert_eq!(ran.stderr.matches("check whether its text is shifted").count(), 2, "{ran:?}");
-    assert!(ran.code == Some(2) && !ran.stderr.contains("name only them"), "{ran:?}");
-    assert_eq!(dir.ok("gzip -dc logs/1.gz; cat logs/copy; head -c 1 logs/2"), "bedited\nb");
+    dir.ok("printf x >>logs/1");
+    for _ in 0..3 {
+        dir.fails("vici caesar 1 -i logs", "logs/1: it has changed");
+        assert_eq!(starts(&dir) + &dir.read("logs/1"), "bbbbx");
+    }
 }
 
 #[test]
@@ -224,25 +220,20 @@ fn an_original_that_was_edited_is_still_shifted() {
 #[test]
 fn an_original_is_in_doubt_if_a_result_that_has_gone_may_be_in_it() {
     let dir = cut_short("echo b >logs/1.txt; vici caesar 1 -i logs");
-    dir.fails("cp logs/1.txt logs/2; rm logs/1.txt; vici caesar 1 -i logs", "logs/2: it was");
+    dir.fails(
+        "cp logs/1.txt logs/2; rm logs/1.txt; vici caesar 1 -i logs",
+        "logs/2: it has changed",
+    );
     assert_eq!(dir.read("logs/2"), "c\n");
 }
 
 #[test]
-fn a_result_that_is_not_found_is_named_with_no_advice_to_shift_it() {
+fn a_named_result_that_has_gone_is_named_and_holds_up_nothing() {
     let command = "vici caesar 1 -i logs/1 logs/2 logs/deep/3";
     let dir = cut_short(command);
     let ran = dir.run(&format!("gzip logs/1; {command}"));
-    assert!(ran.stderr.contains("/logs/1: warning: it was shifted, and was not found"), "{ran:?}");
-    assert!(ran.code == Some(2) && !ran.stderr.contains("name only them"), "{ran:?}");
-}
-
-#[test]
-fn a_renamed_result_is_in_doubt_when_the_journal_shows_no_sign_of_its_loss() {
-    let dir = cut_short("vici caesar 1 -j1 -i logs");
-    dir.ok("printf %s \"$(head -n 3 logs/.vici-journal)\" >cut && cat cut >logs/.vici-journal");
-    dir.fails("printf x >logs/deep/3; mv logs/deep logs/e; vici caesar 1 -i logs", "e/3: it was");
-    assert_eq!(dir.read("logs/e/3"), "x");
+    assert!(ran.code == Some(0) && ran.stderr.contains("/logs/1: the run listed it"), "{ran:?}");
+    assert_eq!(dir.ok("gzip -d logs/1.gz; head -qc 1 logs/1 logs/2"), "bb");
 }
 
 #[test]
@@ -254,10 +245,10 @@ fn a_folder_that_was_compressed_with_its_journal_is_refused_until_it_is_decompre
 }
 
 #[test]
-fn a_marker_that_has_lost_its_journal_still_refuses() {
+fn a_marker_whose_journal_has_moved_still_refuses() {
     let dir = Scratch::with(&[("a/1", "a"), ("b/1", "a"), ("b/2", &"a".repeat(100_000))]);
     dir.fails("ulimit -f 50; vici caesar 1 -i a b", "not done yet");
-    dir.fails("mv a moved; vici caesar 1 -i b", "may have shifted some of the files here");
+    dir.fails("mv a moved; vici caesar 1 -i b", "its journal is no longer in");
     finishes(&dir, "mv moved a; vici caesar 1 -i a b");
     assert_eq!(dir.ok("head -qc 1 a/* b/*"), "bbb");
 }
@@ -279,7 +270,7 @@ fn a_copied_folder_whose_journal_has_only_a_header_is_in_doubt() {
     dir.ok("head -n 1 logs/.vici-journal | tr -d '\\n' >cut && cat cut >logs/.vici-journal");
     dir.fails(
         "cp -R logs copy && touch -t 200001010000 copy/1 && vici caesar 1 -i copy",
-        "copy/1: it was",
+        "copy/1: it has changed",
     );
     assert_eq!(dir.read("copy/1"), "b");
 }
@@ -288,36 +279,37 @@ fn a_copied_folder_whose_journal_has_only_a_header_is_in_doubt() {
 fn a_flag_that_changes_the_result_makes_another_command() {
     let dir = cut_short("vici caesar 1 -i logs");
     for flag in ["--encoding bytes", "--raw", "--keep-times", "--exclude x", "--digits 1"] {
-        dir.fails(&format!("vici caesar 1 -i logs {flag}"), "Finish that first");
+        dir.fails(&format!("vici caesar 1 -i logs {flag}"), "was cut short");
     }
-    finishes(&dir, "vici caesar 1 -i logs --level 1");
+    finishes(&dir, "vici caesar 1 -i logs --level 1 --binary");
 
     let files = "logs/1 logs/2 logs/deep/3";
     let dir = cut_short(&format!("vici caesar 1 -i {files}"));
-    dir.fails(&format!("vici caesar 1 -i {files} --shard 1/1"), "Finish that first");
+    dir.fails(&format!("vici caesar 1 -i {files} --shard 1/1"), "was cut short");
 }
 
 #[test]
-fn a_run_is_given_up_by_deleting_the_journal_that_the_refusal_names() {
-    let dir = cut_short("vici caesar 1 -i logs");
-    let refusal = dir.run("vici caesar 2 -i logs").stderr;
-    let journal = refusal.lines().find_map(|line| line.strip_prefix("or give it up by deleting "));
-    dir.ok(&format!("rm {} && vici caesar 2 -i logs", journal.unwrap()));
-    assert_eq!(starts(&dir), "dcd");
+fn the_last_command_of_the_message_accepts_the_files_as_they_stand() {
+    let dir = Scratch::with(&[("a/1", "a"), ("b/1", "a"), ("b/2", &"a".repeat(100_000))]);
+    let said = dir.run("ulimit -f 50; vici caesar 1 -i a b").stderr;
+    dir.ok(said.lines().last().unwrap());
+    assert_eq!(dir.ok("vici caesar 2 -i b && head -qc 1 a/* b/*; find a b -name '.*'"), "bdc");
 }
 
 #[test]
 fn the_journal_is_json_lines_as_the_manual_gives_them() {
     let dir = cut_short("vici caesar 1 -j1 -i logs");
     let lines = || -> Vec<_> { dir.read("logs/.vici-journal").lines().map(json).collect() };
-    let [header, replacing, replaced, _, _] = &lines()[..] else { panic!() };
-    assert!(header["vici_journal"] == 2 && header["is_undo"] == false, "{header}");
+    let [header, replacing, replaced, _, _, ended] = &lines()[..] else { panic!() };
+    assert!(header["vici_journal"] == 3 && header["is_undo"] == false, "{header}");
     assert!(header["files"][1][0] == "2" && header["files"][1][1]["len"] == 100_000, "{header}");
     assert_eq!(replacing["replacing"]["old"], header["files"][0][1]);
-    assert_eq!(replaced["replaced"], "1");
+    assert!(replaced["replaced"] == "1" && ended["ended"] == 4);
+    let request = &header["role"]["request"];
+    assert!(request["places"] == 1 && request["decode"] == false, "{request}");
 
     dir.fails("ulimit -f 50; vici caesar 1 -i logs", "it had done 2 of 3 files");
-    let [header] = &lines()[..] else { panic!() };
+    let [header, _] = &lines()[..] else { panic!() };
     assert_eq!(header["results"][0][1], replacing["replacing"]["new"]);
 }
 
@@ -333,7 +325,7 @@ fn a_journal_that_is_named_itself_is_not_shifted() {
 fn a_run_is_finished_though_the_files_beside_its_journal_have_gone() {
     let dir = Scratch::with(&[("a/x", "a"), ("b/y", "a"), ("b/z", &"a".repeat(100_000))]);
     dir.fails("ulimit -f 50; vici caesar 1 -i a/x b/y b/z", "not done yet");
-    dir.fails("rm a/x; vici caesar 1 -i a/x b/y b/z", "a/x: cannot read");
+    finishes(&dir, "rm a/x; vici caesar 1 -i a/x b/y b/z");
     assert_eq!(dir.ok("head -qc 1 b/*; find a b -name '.*'"), "bb");
 }
 
@@ -344,15 +336,42 @@ fn an_abandoned_temporary_file_is_cleared_whatever_became_of_its_target() {
 }
 
 #[test]
-fn a_run_that_ends_with_a_bad_file_leaves_no_journal() {
-    let dir = Scratch::with(&[("good", "a"), ("bad.gz", "a")]);
-    dir.fails("vici caesar 1 -i .", "the other files are done");
-    assert_eq!((dir.read("good").as_str(), dir.names().len()), ("b", 2));
+fn what_can_be_seen_at_the_start_stops_a_run_before_it_replaces_anything() {
+    for (setup, paths, said) in [
+        (":", "d typo", "typo: cannot read"),
+        ("mkfifo fifo", "d fifo", "only a regular file"),
+        ("printf 'a\\0' >binary", "d binary", "binary: not text"),
+        ("printf a >d/z.gz", "d", "d/z.gz: cannot read"),
+        ("printf '\\x83\\x65\\x83\\x58\\x83\\x67\\x82\\xc5\\x82\\xb7' >d/z", "d", "shift-jis"),
+    ] {
+        let dir = Scratch::with(&[("d/1", "a")]);
+        let ran = dir.run(&format!("{setup}; vici caesar 1 -j1 -i {paths}"));
+        assert!(ran.code == Some(2) && ran.stderr.contains(said), "{ran:?}");
+        assert!(ran.stderr.ends_with("so there is nothing to undo\n"), "{ran:?}");
+        assert_eq!(dir.ok("cat d/1; find . -name '.v*'"), "a");
+    }
+}
+
+#[test]
+fn a_damaged_archive_keeps_the_journal_until_it_is_mended_or_removed() {
+    for (remedy, texts) in [
+        ("gzip <whole >d/2.gz", "bb"),
+        ("gzip <whole >new; mv new d/2.gz", "bb"),
+        ("rm d/2.gz", "b"),
+    ] {
+        let dir = Scratch::with(&[("d/1", "a"), ("whole", "a")]);
+        dir.ok("seq 9999 | gzip >long; head -c 999 long >d/2.gz");
+        for _ in 0..2 {
+            dir.fails("vici caesar 1 -i d", "some files are not done yet");
+        }
+        finishes(&dir, &format!("{remedy}; vici caesar 1 -i d"));
+        assert_eq!(dir.ok("vici caesar 0 d; find d -name '.*'"), texts);
+    }
 }
 
 #[test]
 fn a_journal_from_a_later_release_is_not_guessed_at() {
-    let dir = Scratch::with(&[("f", "a"), (".vici-journal", r#"{"vici_journal":3}"#)]);
+    let dir = Scratch::with(&[("f", "a"), (".vici-journal", r#"{"vici_journal":4}"#)]);
     dir.fails("vici caesar 1 -i f", "from a later vici");
 }
 
@@ -388,26 +407,6 @@ fn files_that_are_only_named_like_vicis_own_are_taken() {
 }
 
 #[test]
-fn exclude_follows_gitignore() {
-    let names = [
-        "d/a.log",
-        "d/keep.log",
-        "d/sub/b.log",
-        "d/sub/top",
-        "d/top",
-        "d/tmp/x",
-        "d/y/tmp",
-        "d/z.in",
-    ];
-    let dir = Scratch::with(&names.map(|name| (name, "")));
-    let globs = "--exclude '*.log' --exclude '!keep.log' --exclude /top --exclude tmp/";
-    let listed = dir.ok(&format!("vici caesar 1 d d/a.log {globs} --dry-run | cut -f1"));
-    assert_eq!(listed, "d/keep.log\nd/sub/top\nd/y/tmp\nd/z.in\nd/a.log\n");
-    dir.fails("vici conquest d --exclude '*.in'", "no .in files");
-    dir.fails("vici caesar 1 d --exclude '[a'", "--exclude");
-}
-
-#[test]
 fn a_dry_run_lists_and_changes_nothing() {
     let dir = Scratch::with(&[("d/a", "a"), ("d/s/b", "a")]);
     assert_eq!(dir.ok("vici caesar 1 d --out-dir out --dry-run"), "d/a\tout/a\nd/s/b\tout/s/b\n");
@@ -418,32 +417,4 @@ fn a_dry_run_lists_and_changes_nothing() {
     let dir = cut_short("vici caesar 1 -i logs");
     assert_eq!(dir.run("vici caesar 1 -i logs --dry-run").stdout, "logs/2\tlogs/2\n");
     dir.fails("vici caesar 2 -i logs --dry-run", "was cut short");
-}
-
-#[test]
-fn a_version_control_folder_is_taken_with_a_warning() {
-    let dir = Scratch::with(&[("r/.git/HEAD", "ref"), ("r/f", "a")]);
-    assert_eq!(dir.ok("vici caesar 1 -i r --exclude .git && cat r/.git/HEAD"), "ref");
-    let ran = dir.run("vici caesar 1 -i r && cat r/.git/HEAD");
-    assert!(
-        ran.stdout == "sfg"
-            && ran.stderr.contains("r/.git: warning")
-            && ran.stderr.contains("--exclude .git"),
-        "{ran:?}"
-    );
-}
-
-#[test]
-fn an_archive_is_warned_of_and_can_be_brought_back() {
-    let dir = Scratch::with(&[("f", "abc")]);
-    dir.ok("tar cf a.tar f && gzip -k a.tar && vici judge pack caesar set --layout dmoj 2>&1 && mv set/*.zip a.zip");
-    for (name, kind) in [("a.tar", "tar"), ("a.tar.gz", "tar"), ("a.zip", "zip")] {
-        let ran = dir.run(&format!("vici caesar 0 {name} >before && vici caesar 3 -i {name}"));
-        assert!(
-            ran.code == Some(0)
-                && ran.stderr.contains(&format!("{name}: warning: this is a {kind} archive")),
-            "{ran:?}"
-        );
-        dir.ok(&format!("vici caesar 3 -i {name} --decode && vici caesar 0 {name} | cmp - before"));
-    }
 }

@@ -15,7 +15,10 @@ fn empty_files_fifos_and_devices() {
         ""
     );
     assert_eq!(dir.ok("mkfifo fifo; printf ab >fifo & vici caesar 1 fifo <(printf yz)"), "bcza");
-    assert_eq!(dir.ok("vici caesar 1 /dev/zero | head -c 3000000 | wc -c").trim(), "3000000");
+    assert_eq!(
+        dir.ok("vici caesar 1 --binary /dev/zero | head -c 3000000 | wc -c").trim(),
+        "3000000"
+    );
 }
 
 #[test]

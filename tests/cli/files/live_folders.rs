@@ -1,5 +1,7 @@
-//! Folders that other programs write to, or that lead elsewhere, and what a dry run says of them.
+//! Folders that other programs write to, and what a dry run says of them.
 
+#[cfg(target_os = "linux")]
+use super::in_place::{cut_short, starts};
 use crate::support::Scratch;
 
 #[test]
@@ -15,7 +17,7 @@ fn a_file_that_is_open_for_writing_is_left_alone() {
         assert_eq!(dir.ok("cat d/log; ls -A d"), "axlog\n");
     }
     let dir = Scratch::with(&[("d/log", "a"), ("d/read", "a")]);
-    dir.fails("exec 3>>d/log 4<d/read; vici caesar 1 -i d", "name only them");
+    dir.fails("exec 3>>d/log 4<d/read; vici caesar 1 -i d", "some files are not done yet");
     assert_eq!(dir.ok("cat d/*"), "ab");
 }
 
@@ -34,32 +36,44 @@ fn a_writer_that_comes_during_the_run_is_seen_too() {
 }
 
 #[test]
-fn a_link_out_of_the_folder_is_followed_with_a_warning_that_names_its_target() {
-    let dir = Scratch::with(&[("d/own", "a"), ("other/f", "a")]);
-    dir.ok("ln -s ../other/f d/out && ln -s own d/within");
-    let ran = dir.run("vici caesar 1 -i d");
-    let target = dir.path("other/f").canonicalize().unwrap();
-    assert_eq!((ran.code, ran.stderr.lines().count()), (Some(0), 1), "{ran:?}");
-    assert!(ran.stderr.starts_with("vici: d/out: warning: this link leads out"), "{ran:?}");
-    assert!(ran.stderr.trim_end().ends_with(target.to_str().unwrap()), "{ran:?}");
-    // A file that is named, itself or by its folder, is no surprise.
-    assert_eq!(dir.ok("vici caesar 1 -i d other && vici caesar 1 -i d/out && cat d/*"), "dcc");
+#[cfg(target_os = "linux")]
+fn after_a_busy_file_the_same_command_does_the_rest_and_the_opposite_one_undoes() {
+    for (change, busy) in [(":", "a"), ("printf a >>d/2", "aa"), ("sed -i s/a/aa/ d/2", "aa")] {
+        for (flag, expected) in
+            [("", format!("b{}", busy.replace('a', "b"))), ("-d", format!("a{busy}"))]
+        {
+            let dir = Scratch::with(&[("d/1", "a"), ("d/2", "a")]);
+            for _ in 0..2 {
+                dir.fails("vici caesar 1 -i d 3>>d/2", "some files are not done yet");
+            }
+            let ran =
+                dir.run(&format!("{change}; vici caesar {flag} 1 -i d && cat d/* && ls -A d"));
+            assert_eq!(ran.stdout, expected + "1\n2\n", "{change}: {ran:?}");
+        }
+    }
 }
 
 #[test]
-fn a_dry_run_gives_every_warning_that_the_run_does() {
-    let dir = Scratch::with(&[("d/.git/HEAD", "a"), ("d/twin", "a"), ("elsewhere", "a")]);
-    dir.write("d/a.zip", b"PK\x03\x04");
-    dir.write("d/korean", b"\x8cc\xb9\xe6\xb0\xa2\xc7\xcf \xc7\xd1\xb1\xdb\n".repeat(50));
-    dir.ok("tar cf - elsewhere | gzip >d/a.tgz && ln d/twin twin && ln -s ../elsewhere d/link");
+#[cfg(target_os = "linux")]
+fn an_undo_that_meets_a_busy_file_can_be_repeated() {
+    let dir = cut_short("vici caesar 1 -i logs");
+    dir.fails("vici caesar -d 1 -i logs 3>>logs/deep/3", "This finishes the undo");
+    assert_eq!(dir.run("vici caesar -d 1 -i logs").code, Some(0));
+    assert_eq!(starts(&dir), "aaa");
+}
+
+#[test]
+fn a_dry_run_says_all_that_the_run_does() {
+    let dir = Scratch::with(&[("d/binary", "a\0"), ("d/twin", "a"), ("elsewhere", "a")]);
+    dir.ok("ln d/twin twin && ln -s ../elsewhere d/link");
     let rehearsed = dir.run("vici caesar 1 -i d --dry-run");
-    for warning in
-        ["version-control", "zip archive", "tar archive", "CP949", "hard link", "leads out"]
-    {
-        assert!(rehearsed.stderr.contains(warning), "{warning}: {rehearsed:?}");
+    for said in ["not text", "hard link", "leads out"] {
+        assert!(rehearsed.stderr.contains(said), "{said}: {rehearsed:?}");
     }
-    assert_eq!((rehearsed.code, dir.read("elsewhere").as_str()), (Some(0), "a"));
-    assert_eq!(rehearsed.stderr, dir.run("vici caesar 1 -i d").stderr);
+    assert_eq!((rehearsed.code, rehearsed.stdout.as_str()), (Some(0), "d/twin\td/twin\n"));
+    let sorted = |flag| dir.ok(&format!("vici caesar 1 -i d {flag} 2>&1 >/dev/null | sort"));
+    assert_eq!(sorted("--dry-run"), sorted(""));
+    assert_eq!(dir.ok("cat d/twin twin"), "ba");
 }
 
 #[test]

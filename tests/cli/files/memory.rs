@@ -34,7 +34,7 @@ fn a_gigabyte_with_no_newline_is_refused() {
 fn a_file_too_large_to_map_is_read() {
     let dir = Scratch::new();
     dir.ok("printf '1 a' >line && truncate -s 400M line");
-    assert_eq!(dir.ok(&format!("{CAP} vici caesar 1 line | wc -c")).trim(), "419430400");
+    assert_eq!(dir.ok(&format!("{CAP} vici caesar 1 --binary line | wc -c")).trim(), "419430400");
     assert_eq!(dir.ok(&format!("{CAP} vici caesar --cases line | wc -c")).trim(), "419430399");
 }
 

@@ -1,5 +1,6 @@
 //! Inputs, outputs and in-place runs, for every subcommand that has them.
 
+mod archives;
 mod attributes;
 mod changes;
 mod compression;
@@ -10,6 +11,9 @@ mod live_folders;
 mod memory;
 mod outputs;
 mod parallel_decoding;
+mod released;
+mod selection;
 mod shards;
+mod text;
 mod threads;
 mod undo;

@@ -126,7 +126,7 @@ fn bgzf_stays_bgzf() {
 
     dir.write("noise", noise(1_500_000));
     dir.ok("bgzip <noise >noise.gz && bgzip </dev/null >0.gz");
-    dir.ok("for n in 1 4; do vici caesar 0 noise.gz --level 1 -j$n --out-dir j$n; done");
+    dir.ok("for n in 1 4; do vici caesar 0 --binary noise.gz --level 1 -j$n --out-dir j$n; done");
     dir.ok("cmp j1/noise.gz j4/noise.gz && bgzip -dc -@2 j4/noise.gz | cmp - noise");
     dir.ok("vici caesar 1 0.gz --out-dir out && cmp 0.gz out/0.gz");
 }
@@ -191,9 +191,9 @@ mod threads {
         dir.write("part", noise(60_000));
         dir.ok("truncate -s 200M part");
         for end in ENDS {
-            dir.ok(&format!("vici caesar 0 part -o part.{end}"));
+            dir.ok(&format!("vici caesar 0 --binary part -o part.{end}"));
             dir.ok(&format!("for n in {{1..6}}; do cat part.{end}; done >all"));
-            let peak = peak(&dir, "vici caesar 1 all -j2");
+            let peak = peak(&dir, "vici caesar 1 --binary all -j2");
             assert!(peak < 160, "{end}: {peak} MiB");
         }
     }

@@ -81,7 +81,8 @@ fn each_256_mib_of_a_limit_allow_one_more_thread() {
         let dir = Scratch::new();
         // Nothing reads these outputs, so each file holds a thread.
         dir.ok("mkdir d out && truncate -s 600K d/{1..8} && mkfifo out/{1..8}");
-        let run = format!("ulimit -v {kibibytes}; exec vici caesar 1 d --out-dir out -j64");
+        let run =
+            format!("ulimit -v {kibibytes}; exec vici caesar 1 --binary d --out-dir out -j64");
         let vici = dir.start(&format!("bash -c '{run}'"));
         let count = || fs::read_dir(format!("/proc/{}/task", vici.0.id())).unwrap().count();
         eventually(|| (count() >= threads).then_some(()));
@@ -104,7 +105,7 @@ fn a_file_is_mapped_only_where_that_pays_and_there_is_room() {
         ("409600", (100 << 20) + 1, "", false),
     ] {
         dir.ok(&format!("truncate -s {size} zeros"));
-        let run = format!("ulimit -v {limit}; exec vici caesar 1 zeros {rest}");
+        let run = format!("ulimit -v {limit}; exec vici caesar 1 --binary zeros {rest}");
         // The full pipe holds vici inside the file.
         let mut vici = dir.start(&format!("bash -c '{run}'"));
         vici.receive(1);
@@ -119,7 +120,7 @@ fn the_files_of_a_list_reuse_their_memory() {
     if has("a test of memory", "time") {
         let dir = Scratch::new();
         dir.ok("mkdir d && truncate -s 600K d/{1..200}");
-        let faults = dir.ok("env time -f %R vici caesar 1 d -j1 2>&1 >/dev/null");
+        let faults = dir.ok("env time -f %R vici caesar 1 --binary d -j1 2>&1 >/dev/null");
         // New buffers would take over 100 page faults a file.
         assert!(faults.trim().parse::<u64>().unwrap() < 200 * 25, "{faults}");
     }
@@ -151,9 +152,9 @@ fn xz_keeps_to_a_quarter_of_the_memory_and_writes_the_same_bytes() {
     if has("a test of memory", "time") {
         let dir = Scratch::new();
         // This is four of xz's blocks. The limit leaves vici four threads, and xz one.
-        dir.ok("truncate -s 96M zeros && vici caesar 0 zeros -j4 -o expected.xz");
+        dir.ok("truncate -s 96M zeros && vici caesar 0 --binary zeros -j4 -o expected.xz");
         dir.ok("mkdir d && for n in 1 2 3; do cp expected.xz d/$n.xz; done");
-        for args in ["zeros -o out.xz", "d --out-dir out"] {
+        for args in ["--binary zeros -o out.xz", "--binary d --out-dir out"] {
             let peak =
                 peak(&dir, &format!("bash -c 'ulimit -v 1000000; vici caesar 0 {args} -j4'"));
             assert!(peak <= 200, "{args}: {peak} MiB");

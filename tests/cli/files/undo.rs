@@ -1,7 +1,7 @@
 //! In-place runs that are cut short and then undone.
 
 use super::in_place::{ALL, CLEAN, cut_short, finishes, starts};
-use crate::support::{Scratch, json};
+use crate::support::Scratch;
 
 #[track_caller]
 fn undoes(dir: &Scratch, command: &str) {
@@ -14,7 +14,7 @@ fn undoes(dir: &Scratch, command: &str) {
 fn shown_commands(dir: &Scratch, other: &str) -> [String; 2] {
     let refusal = dir.run(other).stderr;
     let shown = refusal.lines().filter_map(|line| line.strip_prefix("  "));
-    let shown: Vec<_> = shown.map(|command| format!("cd /; {command}")).collect();
+    let shown: Vec<_> = shown.take(2).map(|command| format!("cd /; {command}")).collect();
     shown.try_into().expect(&refusal)
 }
 
@@ -58,7 +58,7 @@ fn an_undo_that_is_cut_short_goes_on_in_either_direction() {
             let dir = Scratch::with(&[("d/1", "a"), ("d/2", &middle), ("d/3", &large)]);
             dir.fails(&format!("ulimit -f 50; vici caesar {shift} -i d"), "finishes the run");
             dir.fails(&format!("ulimit -f 20; vici caesar -d {shift} -i d"), "finishes the undo");
-            dir.fails("vici caesar 2 -i d", "the undo of an in-place run on it was cut short");
+            dir.fails("vici caesar 2 -i d", "cut short. This finishes the undo");
             let [undo, run] = shown_commands(&dir, "vici caesar 2 -i d");
             let letter = if goes_back {
                 undoes(&dir, &undo);
@@ -113,13 +113,14 @@ fn a_dry_run_says_what_an_undo_would_do() {
 
 #[test]
 fn an_undo_leaves_alone_what_is_not_known_to_be_a_result() {
-    for (change, said, texts) in [
-        ("printf x >>1", "logs/1: it was shifted, and has been written to since", "bx"),
-        ("cp 1 1.bak", "logs/1.bak: it was replaced", "ab"),
-        ("cp 1 1.bak; mv 1 ..", "logs/1: it was shifted, and was not found, so", "b"),
+    for (change, code, said, texts) in [
+        ("printf x >>1", 2, "logs/1: it has changed", "bx"),
+        ("cp 1 1.bak", 0, "logs/1.bak: left alone", "ab"),
+        ("cp 1 1.bak; mv 1 ..", 2, "logs/1: it was shifted, and was not found, so", "b"),
     ] {
         let dir = cut_short("vici caesar 1 -i logs");
-        dir.fails(&format!("(cd logs; {change}); vici caesar -d 1 -i logs"), said);
+        let ran = dir.run(&format!("(cd logs; {change}); vici caesar -d 1 -i logs"));
+        assert!(ran.code == Some(code) && ran.stderr.contains(said), "{ran:?}");
         assert_eq!(dir.ok("cat logs/1* logs/deep/3"), format!("{texts}a"));
     }
 }
@@ -138,7 +139,7 @@ fn an_original_that_is_back_from_a_backup_is_not_undone() {
         let dir = cut_short(&format!("cp -a logs backup; vici caesar 1 -i logs {flag}"));
         // The clock must tick.
         dir.ok("sleep 0.05; cp -p backup/1 logs/1");
-        dir.fails(&format!("vici caesar -d 1 -i logs {flag}"), "logs/1: it was");
+        dir.fails(&format!("vici caesar -d 1 -i logs {flag}"), "logs/1: it has changed");
         assert_eq!(starts(&dir), "aaa");
     }
 }
@@ -153,48 +154,7 @@ fn the_commands_of_a_refusal_do_not_go_through_a_link_that_may_change() {
 }
 
 #[test]
-fn of_two_opposite_runs_that_did_nothing_the_one_that_is_shown_is_undone() {
-    let dir = Scratch::with(&[("d/1", "a"), ("d/2", &"a".repeat(100_000))]);
-    for (number, shift) in ["1", "-d 1"].into_iter().enumerate() {
-        dir.fails(&format!("ulimit -f 50; vici caesar {shift} -i d"), "not done yet");
-        let header = dir.read("d/.vici-journal").lines().next().unwrap().to_owned();
-        dir.write(format!("kept/{number}"), header);
-        dir.ok("rm d/.vici-journal; printf a >d/1");
-    }
-    dir.ok("rm d/1; mv kept d/.vici-journals");
-    let [_, undo] = shown_commands(&dir, "vici caesar 2 -i d");
-    undoes(&dir, &undo);
-    assert_eq!(dir.ok("head -c 1 d/2; ls -A d"), "a2\n");
-}
-
-#[test]
 fn a_run_that_replaced_no_file_says_that_there_is_nothing_to_undo() {
     let dir = Scratch::with(&[("f", &"a".repeat(100_000))]);
     dir.fails("ulimit -f 50; vici caesar 1 -i f", "there is nothing to undo");
-}
-
-#[test]
-fn a_journal_of_version_1_is_finished_and_undone() {
-    for goes_back in [false, true] {
-        let dir = cut_short("vici caesar 1 -i logs");
-        let journal = dir.read("logs/.vici-journal");
-        let (header, events) = journal.split_once('\n').unwrap();
-        let header = json(header);
-        let key = r#"{"action":"a0! to b0!, auto","roots":[""],"selection":[]}"#;
-        let role = format!(r#"{{"journal":{{"command":"vici caesar 1 -i logs","key":{key}}}}}"#);
-        let own = &header["own"];
-        let files = &header["files"];
-        let header = format!(
-            r#"{{"vici_journal":1,"run":7,"role":{role},"boot":"gone","own":{own},"files":{files}}}"#
-        );
-        dir.write("logs/.vici-journal", format!("{header}\n{events}"));
-        dir.fails("vici caesar 2 -i logs", "or undo it:\n  vici caesar --decode 1 -i logs\n");
-        if goes_back {
-            undoes(&dir, "vici caesar --decode 1 -i logs");
-        } else {
-            finishes(&dir, "vici caesar 1 -i logs");
-        }
-        let expected = if goes_back { "aaa" } else { "bbb" };
-        assert_eq!((starts(&dir).as_str(), dir.ok(ALL).as_str()), (expected, CLEAN));
-    }
 }

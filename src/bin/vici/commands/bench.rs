@@ -156,7 +156,7 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
             }
         }
     }
-    Sink::open(Some(path), &[])
+    Sink::open(Some(path))
 }
 
 fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Report> {

@@ -2,19 +2,18 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use vici::caesar::{Cases, Encoding, Shift, Text};
-use vici::{Compression, Error, Input, Shard};
+use vici::caesar::{Cases, Encoding, Text};
+use vici::{Error, Shard};
 
 use super::flags::{ExcludeFlag, OutputFlags, SpeedFlags};
-use super::sniff;
-use crate::files::inputs::{Entry, EntryKind};
+use crate::files::claim::Claim;
 use crate::files::plan::Plan;
-use crate::files::processor::{FileContext, Logger, Processor};
-use crate::files::request::{Decoding, OutputSize, Request, Target, Transform, Walk};
-use crate::files::{dry_run, run};
+use crate::files::processor::{FileContext, Processor};
+use crate::files::request::{Cipher, OutputSize, Request, Target, Walk};
+use crate::files::{rehearsal, run};
 use crate::status::{Failure, Result};
 
 /// Shift the letters of files, a string, or one case a line
@@ -29,7 +28,7 @@ pub struct Args {
     #[arg(value_parser = parse_places, required_unless_present = "cases")]
     shift: Option<i64>,
 
-    /// Files and folders; compressed files are read through [default: standard input]
+    /// Files and folders; compressed input is read through [default: standard input]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -61,11 +60,15 @@ pub struct Args {
     #[arg(long)]
     keep_times: bool,
 
-    /// Take and write bytes as they are: decompress no input, and compress no output
+    /// Also shift input that is not text, such as an image or an archive
+    #[arg(long)]
+    binary: bool,
+
+    /// Take and write bytes as they are: as --binary, but decompress no input and compress no output
     #[arg(long, conflicts_with = "level")]
     raw: bool,
 
-    /// List each input and its output, with a tab between, give the warnings, and change nothing
+    /// List each input and its output, with a tab between, check its start, and change nothing
     #[arg(long, conflicts_with = "text")]
     dry_run: bool,
 
@@ -79,8 +82,8 @@ pub struct Args {
 
     /// The input's encoding: auto, bytes, or a label such as utf-16, cp949, shift-jis, gbk or big5
     /// [default: auto, which suits UTF-8, Latin-1 and UTF-16 with a BOM]
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<Encoding>,
+    #[arg(long, value_name = "NAME", default_value_t, hide_default_value = true)]
+    encoding: Encoding,
 
     /// Do only share K of N: of one file's bytes, or of a list of files
     #[arg(long, value_name = "K/N")]
@@ -124,13 +127,12 @@ pub fn run(args: &Args) -> Result {
         ));
     }
     let mut plan = Plan::new(args.request()?)?;
-    let shifter =
-        Shifter { args, has_warned_of_stdin: false.into(), bytes: 0.into(), cases: 0.into() };
+    let claim = Claim::new(&mut plan)?;
+    let shifter = Shifter::new(args, &plan);
     if args.dry_run {
-        plan.preview()?;
-        return dry_run::run(&plan, &shifter);
+        return rehearsal::dry_run(&plan, &shifter);
     }
-    let journal = plan.begin()?;
+    let journal = claim.begin(&mut plan, &shifter)?;
     let status = run::run(&plan, &shifter, journal.as_ref())?.finish()?;
     args.speed.print_stats(started, shifter.bytes.into_inner(), shifter.cases.into_inner());
     if let Some(journal) = journal {
@@ -150,6 +152,16 @@ impl Args {
             excludes: self.exclude.patterns()?,
             shard: self.shard,
             keep_times: self.keep_times,
+            raw: self.raw,
+            only_text: self.encoding == Encoding::Auto && !self.binary && !self.raw,
+            cipher: Cipher {
+                places: self.shift.unwrap_or(0),
+                decode: self.decode,
+                printable: self.alphabet == Alphabet::Printable,
+                digits: self.digits.unwrap_or(0),
+                encoding: self.encoding.to_string(),
+                binary: self.binary,
+            },
             ..self.speed.request(&self.output)
         };
         if let Some(file) = &self.cases {
@@ -157,104 +169,49 @@ impl Args {
         } else {
             request.paths.clone_from(&self.paths);
             request.walk = Walk::AllFiles;
-            request.decoding = Decoding::Named;
             request.output_size = OutputSize::SameAsInput;
-        }
-        if self.raw {
-            request.decoding = Decoding::Raw;
         }
         if let Some(folder) = &self.out_dir {
             request.target = Target::Folder(folder.clone());
         } else if self.in_place {
             request.target = Target::InPlace;
         }
-        request.transform = self.transform(&request.excludes.globs);
         Ok(request)
-    }
-
-    /// What a number of places means under these flags.
-    fn cipher(&self) -> impl Fn(i64) -> Shift + use<> {
-        let Self { alphabet, digits, decode, .. } = *self;
-        move |places| {
-            let shift = match alphabet {
-                Alphabet::Letters => Shift::with_digits(places, digits.unwrap_or(0)),
-                Alphabet::Printable => Shift::printable(places),
-            };
-            if decode { shift.inverse() } else { shift }
-        }
-    }
-
-    /// The effect is the same however the shift was spelled.
-    fn transform(&self, globs: &[String]) -> Transform {
-        let raw = if self.raw { ", raw" } else { "" };
-        let describe = |shift: Shift| {
-            let shifted = b"a0!".map(|byte| shift.byte(byte));
-            format!("a0! to {}, {}{raw}", shifted.escape_ascii(), self.encoding.unwrap_or_default())
-        };
-        let shift = self.cipher()(self.shift.unwrap_or(0));
-        let switch = |is_set: bool, name: &str| is_set.then(|| name.to_owned());
-        let flags = [
-            Some("caesar".into()),
-            self.shift.map(|places| places.to_string()),
-            switch(self.decode, "--decode"),
-            switch(self.alphabet == Alphabet::Printable, "--alphabet=printable"),
-            self.digits.map(|places| format!("--digits={places}")),
-            self.encoding.map(|encoding| format!("--encoding={encoding}")),
-            switch(self.raw, "--raw"),
-            self.output.level.map(|level| format!("--level={level}")),
-            switch(self.keep_times, "--keep-times"),
-            self.shard.map(|shard| format!("--shard={shard}")),
-        ];
-        let excludes = globs.iter().map(|glob| format!("--exclude={glob}"));
-        Transform {
-            effect: describe(shift),
-            inverse: describe(shift.inverse()),
-            flags: flags.into_iter().flatten().chain(excludes).collect(),
-        }
     }
 }
 
 struct Shifter<'a> {
     args: &'a Args,
-    has_warned_of_stdin: AtomicBool,
+    cipher: Cipher,
+    encoding: Encoding,
     bytes: AtomicU64,
     cases: AtomicU64,
 }
 
-impl Processor for Shifter<'_> {
-    fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
-        let args = self.args;
-        if entry.kind == EntryKind::Stdin && args.cases.is_none() && !args.raw {
-            if let Some(format) = Compression::of_content(&input.peek(1)?)
-                && !self.has_warned_of_stdin.swap(true, Relaxed)
-            {
-                log(entry.warning(&format!(
-                    "this looks like {format} data, and its bytes are shifted as they are; \
-                     name the file instead, or pipe it through `{format} -dc`, or give --raw"
-                )));
-            }
-        } else if entry.replaced.is_some()
-            && let Some(kind) = sniff::archive_kind(&input.peek(512)?)
-        {
-            let with = if args.decode { "without" } else { "with" };
-            log(entry.warning(&format!(
-                "this is a {kind} archive, and its structure will not survive the shift; \
-                 to undo that, run the same command on it {with} --decode"
-            )));
-        }
-        if args.encoding.is_none() { sniff::warn_of_encoding(entry, input, log) } else { Ok(()) }
+impl<'a> Shifter<'a> {
+    fn new(args: &'a Args, plan: &Plan) -> Self {
+        let cipher = plan.request.cipher.clone();
+        // What a run has shifted must be shifted back, whatever it now looks like.
+        let takes_anything = cipher.binary || args.raw || plan.is_undo;
+        let encoding = match args.encoding {
+            Encoding::Auto if takes_anything => Encoding::Binary,
+            named => named,
+        };
+        Self { args, cipher, encoding, bytes: 0.into(), cases: 0.into() }
     }
+}
 
+impl Processor for Shifter<'_> {
     fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
         let FileContext { input, mut output, options, .. } = file;
-        let cipher = self.args.cipher();
-        let encoding = self.args.encoding.unwrap_or_default();
-        let summary = match self.args.shift.map(&cipher) {
-            Some(shift) => Text::new(shift).encoding(encoding).run(input, &mut output, options),
-            None => {
-                Cases::new().shift_with(cipher).encoding(encoding).run(input, &mut output, options)
-            }
-        }?;
+        let summary = if self.args.cases.is_some() {
+            let cipher = self.cipher.clone();
+            let job = Cases::new().shift_with(move |places| cipher.shift_by(places));
+            job.encoding(self.encoding).run(input, &mut output, options)?
+        } else {
+            let job = Text::new(self.cipher.shift());
+            job.encoding(self.encoding).run(input, &mut output, options)?
+        };
         self.bytes.fetch_add(summary.bytes, Relaxed);
         self.cases.fetch_add(summary.cases, Relaxed);
         if self.args.text.is_some() { writeln!(output).map_err(Error::Write) } else { Ok(()) }

@@ -2,27 +2,26 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use vici::caesar::crack::{Crack, Language};
+use vici::Error;
+use vici::caesar::crack::{Crack, Language, Ranking};
 use vici::caesar::{Encoding, Text};
-use vici::{Error, Input};
 
 use super::flags::{OutputFlags, SpeedFlags};
-use super::sniff::warn_of_encoding;
-use crate::files::inputs::Entry;
+use crate::files::claim::Claim;
 use crate::files::plan::Plan;
-use crate::files::processor::{FileContext, Logger, Processor};
+use crate::files::processor::{FileContext, Processor};
 use crate::files::request::OutputSize;
-use crate::files::run;
+use crate::files::run::{self, RunOutcome};
 use crate::report::crack::{all_keys, best_key};
-use crate::status::{Result, Status};
+use crate::status::{Failure, Result, Status, log};
 
 /// Find the unknown shift of a text, and decode it
 ///
 /// The key, the language and the confidence go to stderr. The key is the shift that was used to
-/// encode, from 0 to 25.
+/// encode, from 0 to 25. If it is not sure, the exit status is 1, and no file is written.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -50,8 +49,8 @@ pub struct Args {
     language: Option<Language>,
 
     /// The text's encoding, as for `vici caesar`
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<Encoding>,
+    #[arg(long, value_name = "NAME", default_value_t)]
+    encoding: Encoding,
 
     #[command(flatten)]
     output: OutputFlags,
@@ -74,8 +73,24 @@ pub fn run(args: &Args) -> Result {
     if !args.key && !args.all {
         request.output_size = OutputSize::SameAsInput;
     }
-    let cracker = Cracker { args, decoded_bytes: 0.into() };
-    let status = run::run(&Plan::new(request)?, &cracker, None)?.finish()?;
+    let mut plan = Plan::new(request)?;
+    // It replaces no file that an unfinished run has listed.
+    Claim::new(&mut plan)?;
+    let cracker = Cracker { args, decoded_bytes: 0.into(), is_in_doubt: false.into() };
+    let outcome = run::run(&plan, &cracker, None);
+    if cracker.is_in_doubt.into_inner() {
+        return match outcome {
+            Ok(RunOutcome { status: Status::Error, .. }) => Ok(Status::Error),
+            Ok(RunOutcome { sink: Some(sink), .. }) if sink.is_staged() => {
+                log(format_args!("{}: not written; `vici caesar --decode KEY` decodes", sink.name));
+                Ok(Status::Fault)
+            }
+            Ok(outcome) => outcome.finish().and(Ok(Status::Fault)),
+            Err(Failure::ClosedPipe) => Ok(Status::Fault),
+            Err(failure) => Err(failure),
+        };
+    }
+    let status = outcome?.finish()?;
     if status == Status::Done {
         args.speed.print_stats(started, cracker.decoded_bytes.into_inner(), 0);
     }
@@ -85,17 +100,24 @@ pub fn run(args: &Args) -> Result {
 struct Cracker<'a> {
     args: &'a Args,
     decoded_bytes: AtomicU64,
+    is_in_doubt: AtomicBool,
+}
+
+impl Cracker<'_> {
+    /// Notes whether `ranking` leaves doubt, and returns that.
+    fn doubts(&self, ranking: &Ranking) -> bool {
+        let is_in_doubt = !ranking.is_sure() || ranking.rests_on_crib();
+        self.is_in_doubt.store(is_in_doubt, Relaxed);
+        is_in_doubt
+    }
 }
 
 impl Processor for Cracker<'_> {
-    fn warn(&self, entry: &Entry, input: &mut Input<'_>, log: Logger<'_>) -> vici::Result<()> {
-        if self.args.encoding.is_none() { warn_of_encoding(entry, input, log) } else { Ok(()) }
-    }
-
     fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
         let FileContext { mut input, mut output, options, log, .. } = file;
-        let encoding = self.args.encoding.unwrap_or_default();
-        let mut crack = Crack::new().encoding(encoding).all_matches(self.args.all);
+        let encoding = self.args.encoding;
+        let mut crack = Crack::new().options(options.clone());
+        crack = crack.encoding(encoding).all_matches(self.args.all);
         if let Some(language) = self.args.language {
             crack = crack.language(language);
         }
@@ -106,12 +128,13 @@ impl Processor for Cracker<'_> {
             all_keys(&crack.rank(input)?)
         } else if self.args.key {
             let ranking = crack.rank(input)?;
-            if !ranking.is_sure() || ranking.rests_on_crib() {
+            if self.doubts(&ranking) {
                 log(best_key(&ranking));
             }
             format!("{}\n", ranking.best().key)
         } else {
             let ranking = crack.rank_and_keep(&mut input)?;
+            self.doubts(&ranking);
             log(best_key(&ranking));
             let job = Text::new(ranking.best().decoder()).encoding(encoding);
             self.decoded_bytes.store(job.run(input, &mut output, options)?.bytes, Relaxed);

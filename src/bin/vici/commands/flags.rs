@@ -24,7 +24,7 @@ impl ThreadsFlag {
 
 #[derive(clap::Args)]
 pub struct ExcludeFlag {
-    /// Leave out what matches GLOB in a folder, as a line of a gitignore file would; may be repeated
+    /// Leave out this path, or what matches GLOB as a line of a gitignore file; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 }

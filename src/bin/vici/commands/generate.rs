@@ -95,7 +95,7 @@ pub fn run(args: &Args) -> Result {
         (DataKind::Conquest, Some(Shape::Untidy)) => Workload::Untidy,
         (DataKind::Conquest, Some(Shape::Wide)) => Workload::Wide,
     };
-    let mut sink = Sink::open(args.output.path.as_ref(), &[])?.level(args.output.level)?;
+    let mut sink = Sink::open(args.output.path.as_ref())?.level(args.output.level)?;
     let total = || Some(args.size);
     let progress =
         if sink.is_terminal() { Progress::default() } else { Progress::for_bytes(total) };

@@ -8,7 +8,6 @@ mod flags;
 mod generate;
 mod judge;
 mod manual;
-mod sniff;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -27,7 +26,7 @@ Examples:
   vici caesar 4 --text 'a B z'
   vici gen conquest --size 100M | vici conquest --summary
 
-Exit status: 0 when done, 1 when a check found a fault,
+Exit status: 0 when done, 1 when a check found a fault or crack is not sure,
 2 for bad usage, bad input or an I/O error.";
 
 #[derive(Subcommand)]

@@ -1,12 +1,12 @@
 //! The outputs that results go to: one for all, or one for each input.
 
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use same_file::Handle;
-use vici::{Error, Output, escape};
+use vici::{Error, Input, Output, escape};
 
 use super::fingerprint::Fingerprint;
 use super::inputs::{Entry, regular_file};
@@ -17,6 +17,12 @@ use crate::status::{Failure, Result, log};
 /// Writers are looked for just before the rename. From this size on they are also looked for at the
 /// start, which may save the work.
 const WORTH_AN_EARLY_CHECK: u64 = 1 << 20;
+
+/// The extensions of the archives and compressed formats that vici does not write.
+const UNWRITTEN_FORMATS: [&str; 16] = [
+    "7z", "br", "lz", "lz4", "lzma", "lzo", "rar", "snappy", "sz", "tbz", "tbz2", "tgz", "txz",
+    "tzst", "z", "zip",
+];
 
 /// An output with its name for messages.
 pub struct Sink {
@@ -37,8 +43,21 @@ enum SinkMode {
 }
 
 impl Sink {
-    /// `-o`, or stdout. It will replace whichever of `inputs` it names.
-    pub fn open(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
+    /// `-o`, or stdout, in the format that its name promises.
+    pub fn open(path: Option<&PathBuf>) -> Result<Self> {
+        let extension = path.and_then(|path| path.extension()).unwrap_or_default();
+        if let Some(path) = path
+            && let Some(format) =
+                UNWRITTEN_FORMATS.iter().find(|it| extension.eq_ignore_ascii_case(it))
+        {
+            let reason = format!("vici writes no .{format} files; name it .gz, .zst, .xz or .bz2");
+            return Err(Failure::with_path(path, reason));
+        }
+        Self::open_as(path, &[])
+    }
+
+    /// The same, for a caller that sets the format. It will replace whichever of `inputs` it names.
+    pub fn open_as(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
         if let Some(path) = path.filter(|path| !is_stdout(path)) {
             return Self::open_file(path, inputs, &mut log);
         }
@@ -80,22 +99,29 @@ impl Sink {
         Ok(Self { output, name, mode: SinkMode::Replacing(path.to_owned()), mtime: None })
     }
 
-    /// The file for `entry` in a mirror of its tree. A new one is as private as `entry` was `read`.
-    pub fn mirror(entry: &Entry, folder: &Path, read: &Metadata, log: Logger<'_>) -> Result<Self> {
-        let target = entry.mirror_path(folder);
-        let parent = target.parent().unwrap_or(folder);
-        fs::create_dir_all(parent).map_err(|error| Failure::writing(parent, error))?;
-        let sink = Self::open_file(&target, std::slice::from_ref(entry), log)?;
+    /// The file at `target` for `entry`. A new one is as private as `entry` was `read`.
+    pub fn mirror(entry: &Entry, target: &Path, read: &Metadata, log: Logger<'_>) -> Result<Self> {
+        let sink = Self::open_file(target, std::slice::from_ref(entry), log)?;
         sink.output.keep_as_private_as(read).map_err(|error| Failure::named(&sink.name, error))?;
-        #[cfg(target_os = "linux")]
-        if sink.is_staged() {
-            hide_if_acl(&entry.path, &sink.output)
-                .map_err(|error| Failure::writing(&target, error))?;
+        // One that replaces an old file gets that file's rights later.
+        #[cfg(unix)]
+        if sink.is_staged() && super::mirror::has_acl(&entry.path) {
+            let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+            let hidden = sink.output.file().set_permissions(owner_only);
+            hidden.map_err(|error| Failure::writing(target, error))?;
         }
         Ok(sink)
     }
 
-    fn is_staged(&self) -> bool {
+    /// Writes the format that `input` has.
+    pub fn format_of(self, input: &Input<'_>) -> Result<Self> {
+        let output =
+            self.output.format_of(input).map_err(|error| Failure::named(&self.name, error))?;
+        Ok(Self { output, ..self })
+    }
+
+    /// Whether nothing appears until it is finished.
+    pub fn is_staged(&self) -> bool {
         !matches!(self.mode, SinkMode::Direct(_))
     }
 
@@ -125,7 +151,7 @@ impl Sink {
 
     /// Writes all of a short result.
     pub fn print(path: Option<&PathBuf>, bytes: &[u8]) -> Result<()> {
-        let mut sink = Self::open(path, &[])?;
+        let mut sink = Self::open(path)?;
         sink.write(bytes)?;
         sink.finish()
     }
@@ -196,20 +222,6 @@ fn handle(output: &Output) -> io::Result<Option<Handle>> {
         // Windows has no metadata for a console or the null device.
         Err(error) if cfg!(unix) => Err(error),
         _ => Ok(None),
-    }
-}
-
-/// The mode of an input that has an ACL does not show who may read it, so only its owner may read
-/// `output`. One that replaces an old file gets that file's rights later.
-#[cfg(target_os = "linux")]
-fn hide_if_acl(input: &Path, output: &Output) -> io::Result<()> {
-    use rustix::fs::{Mode, fchmod, getxattr};
-    use rustix::io::Errno;
-
-    // An ACL that is too long for the buffer is one too.
-    match getxattr(input, "system.posix_acl_access", &mut [0_u8; 1]) {
-        Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
-        _ => Ok(fchmod(output.file(), Mode::RUSR | Mode::WUSR)?),
     }
 }
 

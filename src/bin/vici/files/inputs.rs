@@ -4,15 +4,17 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use same_file::Handle;
+use vici::caesar::is_binary;
 use vici::{Compression, Error, Input, Output, escape};
 use walkdir::{DirEntry, WalkDir};
 
 use super::journal;
-use super::request::{Decoding, Request, Walk};
+use super::request::{Request, Target, Walk};
 use crate::natural;
-use crate::status::{Failure, Result, if_accessible};
+use crate::status::{Failure, Result, if_accessible, log};
 
 const VERSION_CONTROL: [&str; 8] =
     [".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS"];
@@ -22,8 +24,10 @@ pub struct Inputs {
     pub entries: Vec<Entry>,
     /// The folders that were named.
     pub folders: Vec<PathBuf>,
-    /// The version-control folders that some entries lie in.
-    pub repositories: Vec<PathBuf>,
+    /// The symlinks in them that were not followed, as their targets would be replaced.
+    pub links: Vec<PathBuf>,
+    /// The named paths that `--exclude` leaves out.
+    pub excluded: Vec<PathBuf>,
     /// The unfinished outputs that were skipped.
     pub temporaries: Vec<PathBuf>,
 }
@@ -40,21 +44,34 @@ impl Inputs {
         }
         for path in &request.paths {
             let entry = Entry::new(Some(path));
-            match entry.kind {
-                EntryKind::Folder if request.walk != Walk::Never => inputs.walk(path, request),
-                _ => inputs.entries.push(entry),
+            let is_folder = entry.kind == EntryKind::Folder;
+            let is_excluded = match request.paths.len() {
+                _ if entry.kind == EntryKind::Stdin => false,
+                // The globs are meant for what is in a lone folder.
+                1 if is_folder => request.excludes.names(path),
+                _ => !request.excludes.includes_named(path, is_folder),
+            };
+            if is_excluded {
+                inputs.excluded.push(path.clone());
+            } else if is_folder && request.walk != Walk::Never {
+                inputs.walk(path, request);
+            } else {
+                inputs.entries.push(entry);
             }
         }
         inputs
     }
 
-    /// Symlinks to files are followed. Those to folders are skipped, as are FIFOs and devices.
+    /// Symlinks to folders are skipped, as are FIFOs and devices.
     fn walk(&mut self, folder: &Path, request: &Request) {
+        let is_walked = |found: &DirEntry| {
+            // A submodule's `.git` is a file.
+            let is_repository = found.depth() > 0 && is_version_control(found.file_name());
+            request.walk == Walk::Unfiltered
+                || (!is_repository && request.excludes.includes(folder, found))
+        };
         let mut entries = Vec::new();
-        // Each comes with the index that its first file would have.
-        let mut repositories = Vec::new();
-        let walk = WalkDir::new(folder).into_iter();
-        for found in walk.filter_entry(|found| request.excludes.includes(folder, found)) {
+        for found in WalkDir::new(folder).into_iter().filter_entry(is_walked) {
             let found = match found {
                 Ok(found) => found,
                 Err(error) => {
@@ -64,26 +81,16 @@ impl Inputs {
                     continue;
                 }
             };
-            // A submodule's `.git` is a file.
-            if is_version_control(found.file_name()) {
-                repositories.push((entries.len(), found.path().to_owned()));
-            }
-            if is_input(&found, request.walk) {
-                let depth = found.depth();
-                entries.push(Entry::with_kind(found.into_path(), EntryKind::File, depth));
+            let depth = found.depth();
+            if depth > 0 && found.path_is_symlink() && matches!(request.target, Target::InPlace) {
+                self.links.push(found.into_path());
+            } else if is_input(&found, request.walk) {
+                let entry = Entry::with_kind(found.into_path(), EntryKind::File, depth);
+                entries.push(Entry { is_found: true, ..entry });
             } else if Output::is_temporary(found.path()) {
                 self.temporaries.push(found.into_path());
             }
         }
-        repositories.retain(|(first, path)| {
-            entries.get(*first).is_some_and(|first| first.path.starts_with(path))
-        });
-        if repositories.is_empty() {
-            let real = folder.canonicalize().unwrap_or_default();
-            let outer = real.ancestors().find(|up| up.file_name().is_some_and(is_version_control));
-            self.repositories.extend(outer.map(Path::to_owned));
-        }
-        self.repositories.extend(repositories.into_iter().map(|(_, path)| path));
         if entries.is_empty() && request.walk == Walk::CaseFiles {
             let failure = Failure::with_path(folder, "this folder has no .in files");
             entries.push(Entry::unusable(folder, failure));
@@ -95,6 +102,25 @@ impl Inputs {
         self.entries.extend(entries);
         self.folders.push(folder.to_owned());
     }
+}
+
+/// Says in one line which of the `entries` have been [left out](Entry::leave_out).
+pub fn report_left_out(entries: &[Entry]) {
+    let left_out: Vec<_> = entries.iter().filter(|entry| entry.is_left_out()).collect();
+    let (files, them) = match left_out.len() {
+        0 => return,
+        1 => ("1 file that is".into(), "it"),
+        count => (format!("{count} files that are"), "them"),
+    };
+    let names = some_names(left_out.iter().map(|entry| entry.path.as_path()));
+    log(format_args!("left out {files} not text (--binary takes {them}): {names}"));
+}
+
+/// The first few `paths`.
+pub fn some_names<'a>(mut paths: impl Iterator<Item = &'a Path>) -> String {
+    let mut names: Vec<_> = paths.by_ref().take(3).map(escape::path).collect();
+    names.extend(paths.next().map(|_| "...".into()));
+    names.join(", ")
 }
 
 fn is_version_control(name: &OsStr) -> bool {
@@ -134,6 +160,9 @@ pub struct Entry {
     pub replaced: Option<PathBuf>,
     /// How many of the path's last components lie below the argument that it came from.
     depth: usize,
+    /// It was found in a folder, and not named.
+    pub is_found: bool,
+    is_left_out: AtomicBool,
 }
 
 #[derive(PartialEq, Eq)]
@@ -168,7 +197,7 @@ impl Entry {
     }
 
     fn with_kind(path: PathBuf, kind: EntryKind, depth: usize) -> Self {
-        Self { path, kind, replaced: None, depth }
+        Self { path, kind, replaced: None, depth, is_found: false, is_left_out: false.into() }
     }
 
     pub fn name(&self) -> String {
@@ -181,7 +210,24 @@ impl Entry {
 
     /// The input, decompressed if it needs that.
     pub fn open(&self) -> Result<Input<'static>> {
-        self.decode(self.open_raw(&mut |_| Ok(()))?, Decoding::All)
+        self.open_for(&Request::default())
+    }
+
+    /// The same, as far as `request` allows it.
+    pub fn open_for(&self, request: &Request) -> Result<Input<'static>> {
+        self.decode(self.open_raw(&mut |_| Ok(()))?, request)
+    }
+
+    /// Leaves it out if it is a folder's binary file and `request` takes only text. Returns whether it has.
+    pub fn leave_out(&self, request: &Request, input: &mut Input<'_>) -> Result<bool> {
+        if self.is_found && request.only_text {
+            self.is_left_out.store(is_binary(input).map_err(|error| self.failed(error))?, Relaxed);
+        }
+        Ok(self.is_left_out())
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        self.is_left_out.load(Relaxed)
     }
 
     /// The bytes as they are. `inspect` sees a named file before any of it is read.
@@ -201,14 +247,12 @@ impl Entry {
         input.map_err(|error| self.failed(error))
     }
 
-    /// Decompresses this entry's `raw` input, if `decoding` covers it.
-    pub fn decode(&self, raw: Input<'static>, decoding: Decoding) -> Result<Input<'static>> {
-        match (decoding, &self.kind) {
-            (Decoding::Raw, _) | (_, EntryKind::Text(_)) | (Decoding::Named, EntryKind::Stdin) => {
-                Ok(raw)
-            }
-            _ => raw.decompress_named(&self.path).map_err(|error| self.failed(error)),
+    /// Decompresses this entry's `raw` input, if `request` allows it.
+    pub fn decode(&self, raw: Input<'static>, request: &Request) -> Result<Input<'static>> {
+        if request.raw || matches!(self.kind, EntryKind::Text(_)) {
+            return Ok(raw);
         }
+        raw.decompress_named(&self.path).map_err(|error| self.failed(error))
     }
 
     /// Fails as opening it would, as far as its metadata shows.
@@ -233,10 +277,6 @@ impl Entry {
         Failure::named(&self.name(), error)
     }
 
-    pub fn warning(&self, text: &str) -> String {
-        format!("{}: warning: {text}", self.name())
-    }
-
     /// Whether this is the regular file that `other` has open.
     pub fn is_same_file(&self, other: &Handle) -> Result<bool> {
         Ok(match self.kind {
@@ -251,6 +291,11 @@ impl Entry {
     /// The size on disk, if it is a file.
     pub fn size(&self) -> Option<u64> {
         if self.kind == EntryKind::File { Some(self.path.metadata().ok()?.len()) } else { None }
+    }
+
+    /// The folders that the walk went through to find it, from its own up to the one that was named.
+    pub fn walked_folders(&self) -> impl Iterator<Item = &Path> {
+        self.path.ancestors().skip(1).take(if self.is_found { self.depth } else { 0 })
     }
 
     /// Where this input goes in a mirror of its tree in `folder`.

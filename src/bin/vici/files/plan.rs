@@ -3,16 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use vici::{Output, escape};
+use vici::escape;
 
 use super::destination::is_stdout;
-use super::inputs::{Entry, EntryKind, Inputs, is_internal, regular_file};
-use super::journal::{self, FileState, Invocation, Journal, Recovery};
-use super::request::{Request, Target, Walk};
+use super::inputs::{Entry, EntryKind, Inputs, is_internal, regular_file, some_names};
+use super::request::{OutputSize, Request, Target};
 use super::resolve::Resolver;
 use crate::status::{Failure, Result, log};
 
 pub const NOT_A_FILE: &str = "only a regular file can be changed in place";
+
+const AMONG_THE_INPUTS: &str =
+    "the output is among the inputs; leave it out with --exclude, or write elsewhere";
 
 #[derive(Default)]
 pub struct Plan {
@@ -20,16 +22,19 @@ pub struct Plan {
     pub entries: Vec<Entry>,
     /// Several paths or a folder were given, however many files that makes.
     pub is_list: bool,
-    /// The request's paths and its `--out-dir`, resolved if the run needs a journal.
-    roots: Vec<PathBuf>,
-    out_dir: Option<PathBuf>,
-    temporaries: Vec<PathBuf>,
+    /// The run shifts back what an earlier one has done.
+    pub is_undo: bool,
+    /// The request's paths and its `--out-dir`, resolved if each input gets an output of its own.
+    pub(super) roots: Vec<PathBuf>,
+    pub(super) out_dir: Option<PathBuf>,
+    pub(super) temporaries: Vec<PathBuf>,
 }
 
 impl Plan {
     /// Checks, before anything is written, that no result would land on another or on an input.
     pub fn new(mut request: Request) -> Result<Self> {
-        let Inputs { mut entries, folders, repositories, temporaries } = Inputs::find(&request);
+        let Inputs { mut entries, folders, mut links, excluded, temporaries } =
+            Inputs::find(&request);
         let is_shared = matches!(request.target, Target::Shared(_));
         // A list from `find` includes the leftovers of the run that it is to finish.
         let is_leftover = |path: &mut PathBuf| !is_shared && is_internal(path) && path.exists();
@@ -37,74 +42,38 @@ impl Plan {
             log(format_args!("{}: skipped, as it belongs to a run of vici", escape::path(&path)));
             entries.retain(|entry| entry.path != path);
         }
-        let is_list = request.paths.len() > 1 || !folders.is_empty();
+        if entries.is_empty() && folders.is_empty() && !excluded.is_empty() {
+            let names = some_names(excluded.iter().map(PathBuf::as_path));
+            log(format_args!("--exclude leaves out every path: {names}"));
+        }
+        let is_list = request.paths.len() > 1 || !folders.is_empty() || !excluded.is_empty();
         let mut plan = Self { request, entries, is_list, temporaries, ..Self::default() };
         let resolver = &mut Resolver::default();
         plan.check_keep_times()?;
         plan.check_shard(&folders, resolver)?;
         match &plan.request.target {
             Target::Shared(None) => {}
-            Target::Shared(Some(output)) => mark_replaced(&mut plan.entries, output, resolver)?,
+            Target::Shared(Some(output)) => {
+                mark_replaced(&mut plan.entries, output, plan.request.output_size, resolver)?;
+            }
             _ if plan.entries.iter().any(|entry| entry.kind == EntryKind::Stdin) => {
                 let message = "--in-place and --out-dir need named files, not standard input";
                 return Err(Failure::new(message));
             }
-            Target::Folder(folder) => check_mirror(&mut plan.entries, folder, resolver)?,
+            Target::Folder(folder) => {
+                links = check_mirror(&mut plan.entries, folder, resolver)?;
+                plan.out_dir = Some(resolver.resolve(folder)?);
+            }
             Target::InPlace => plan.entries = mark_in_place(plan.entries, resolver)?,
         }
         plan.apply_shard()?;
-        if is_shared {
-            // One output is replaced in one step, so it needs no journal. It must respect others'.
-            journal::preview(&plan.invocation())?;
-        } else if plan.needs_journal() {
-            for path in &plan.request.paths {
-                plan.roots.push(resolver.resolve(path)?);
-            }
-            if let Target::Folder(folder) = &plan.request.target {
-                plan.out_dir = Some(resolver.resolve(folder)?);
-            }
-        }
-        // A level that one file's format lacks must not be found out when the others are done.
-        if !is_shared && let Some(level @ (0 | 10..)) = plan.request.level {
-            check_level(&plan.entries, level)?;
-        }
-        for folder in repositories.iter().filter(|_| plan.request.walk == Walk::AllFiles) {
-            let name = escape::path(folder.file_name().unwrap_or_default().as_ref());
-            log(format_args!(
-                "{}: warning: this version-control folder is taken too; --exclude {name} leaves it out",
-                escape::path(folder)
-            ));
+        if !is_shared {
+            let roots = plan.request.paths.iter().map(|path| resolver.resolve(path));
+            plan.roots = roots.collect::<Result<_>>()?;
+            plan.check_levels()?;
+            plan.name_links(links, resolver)?;
         }
         Ok(plan)
-    }
-
-    /// Starts the journal of the files that the run replaces, or resumes that of the same run.
-    pub fn begin(&mut self) -> Result<Option<Journal>> {
-        if !self.needs_journal() {
-            return Ok(None);
-        }
-        let claim = journal::claim(&self.invocation())?;
-        self.resume(claim.recovery);
-        for entry in &mut self.entries {
-            let folder = entry.replaced.as_deref().and_then(Path::parent);
-            if let Some(error) = folder.and_then(|folder| claim.unwritable.get(folder)) {
-                entry.refuse(&format!(
-                    "cannot write: no journal can be kept in its folder: {error}"
-                ));
-            }
-        }
-        self.warn_of_symlinks();
-        self.temporaries.iter().for_each(Output::remove_if_abandoned);
-        Ok(claim.journal)
-    }
-
-    /// Does to the plan what [`begin`](Self::begin) would, and writes nothing.
-    pub fn preview(&mut self) -> Result<()> {
-        if self.needs_journal() {
-            self.resume(journal::preview(&self.invocation())?);
-            self.warn_of_symlinks();
-        }
-        Ok(())
     }
 
     /// The canonical paths of the inputs that their results replace.
@@ -119,68 +88,35 @@ impl Plan {
         range.end - range.start
     }
 
-    fn needs_journal(&self) -> bool {
-        !matches!(self.request.target, Target::Shared(_)) && self.replaced().next().is_some()
-    }
-
-    fn invocation(&self) -> Invocation<'_> {
-        Invocation {
-            request: &self.request,
-            roots: &self.roots,
-            out_dir: self.out_dir.as_deref(),
-            files: self.replaced().collect(),
-        }
-    }
-
-    /// Keeps only what is still to do after an earlier try of this run, if there was one.
-    fn resume(&mut self, recovery: Option<Recovery>) {
-        let Some(Recovery { states, lost, is_undo, .. }) = recovery else { return };
-        let is_done = |state: &&_| matches!(state, FileState::Shifted | FileState::ChangedSince);
-        let done = states.iter().filter(is_done).count();
-        let verb = if is_undo { "undoing" } else { "finishing" };
-        let total = states.len();
-        log(format_args!("{verb} a run that was cut short: it had done {done} of {total} files"));
-        let mut states = states.into_iter();
-        self.entries.retain_mut(|entry| match entry.replaced.as_ref().and_then(|_| states.next()) {
-            // An output that replaces no input has nothing to undo.
-            None => !is_undo || matches!(entry.kind, EntryKind::Unusable(_)),
-            Some(FileState::Original) => !is_undo,
-            Some(FileState::Shifted) => is_undo,
-            Some(FileState::ChangedSince) if is_undo => {
-                entry.refuse("it was shifted, and has been written to since, so it was left alone; check which part of it is shifted");
-                true
-            }
-            Some(FileState::ChangedSince) => {
-                log(entry.warning("it was shifted, and what was written to it since is not"));
-                false
-            }
-            Some(FileState::Unknown) => {
-                entry.refuse("it was replaced after the run began, or is new, and may be shifted already, so it was left alone; check whether its text is shifted");
-                true
-            }
-        });
-        for name in lost {
-            if is_undo {
-                let reason = "it was shifted, and was not found, so it is not restored";
-                let failure = Failure::Message(format!("{name}: {reason}"));
-                self.entries.push(Entry::unusable(Path::new(""), failure));
-            } else {
-                log(format_args!("{name}: warning: it was shifted, and was not found"));
-            }
-        }
-    }
-
-    /// Warns of each file that lies outside all the paths that were given.
-    fn warn_of_symlinks(&self) {
+    /// Names each of the `links` that leads outside all the paths that were given.
+    fn name_links(&self, mut links: Vec<PathBuf>, resolver: &mut Resolver) -> Result<()> {
         let roots: HashSet<_> = self.roots.iter().map(PathBuf::as_path).collect();
-        for entry in self.entries.iter().filter(|entry| entry.kind == EntryKind::File) {
-            if let Some(real) = &entry.replaced
-                && !real.ancestors().any(|above| roots.contains(above))
-            {
-                let text = "this link leads out of the folder, so the file that is rewritten is";
-                log(entry.warning(&format!("{text} {}", escape::path(real))));
+        links.sort();
+        for link in links {
+            let real = resolver.resolve(&link)?;
+            if !real.ancestors().any(|above| roots.contains(above)) {
+                let [link, real] = [link, real].map(|path| escape::path(&path));
+                log(format_args!(
+                    "{link}: left out, as this link leads out of the folder, to {real}"
+                ));
             }
         }
+        Ok(())
+    }
+
+    /// A level that one file's format lacks must not be found out when the others are done.
+    fn check_levels(&self) -> Result<()> {
+        let Some(level @ (0 | 10..)) = self.request.level else { return Ok(()) };
+        for entry in self.entries.iter().filter(|entry| entry.kind == EntryKind::File) {
+            let Ok(mut input) = entry.open_for(&self.request) else { continue };
+            if let Some(format) = input.compression()
+                && !format.levels().contains(&level)
+                && !entry.leave_out(&self.request, &mut input)?
+            {
+                return Err(entry.failure(&format!("--level: {format} has no level {level}")));
+            }
+        }
+        Ok(())
     }
 
     /// A shared output has an input's mtime to keep only if it is a file, made from one file.
@@ -237,33 +173,37 @@ impl Plan {
     }
 }
 
-fn check_level(entries: &[Entry], level: u32) -> Result<()> {
-    for entry in entries.iter().filter(|entry| entry.kind == EntryKind::File) {
-        let format = entry.open().ok().and_then(|input| input.compression());
-        if let Some(format) = format.filter(|format| !format.levels().contains(&level)) {
-            return Err(entry.failure(&format!("--level: {format} has no level {level}")));
-        }
-    }
-    Ok(())
-}
-
-/// Marks the input that `-o` names, if there is one.
-fn mark_replaced(entries: &mut [Entry], output: &Path, resolver: &mut Resolver) -> Result<()> {
+/// Marks the input that `-o` names. Only a lone file's whole text may replace it.
+fn mark_replaced(
+    entries: &mut [Entry],
+    output: &Path,
+    size: OutputSize,
+    resolver: &mut Resolver,
+) -> Result<()> {
     if is_stdout(output) {
         return Ok(());
     }
     let Some(old) = regular_file(output)? else { return Ok(()) };
+    let files = entries.iter().filter(|entry| entry.kind == EntryKind::File).count();
     for entry in entries {
-        if entry.is_same_file(&old)? {
-            entry.replaced = Some(resolver.resolve(output)?);
-            break;
+        if !entry.is_same_file(&old)? {
+            continue;
         }
+        if entry.is_found || files > usize::from(entry.kind == EntryKind::File) {
+            return Err(Failure::with_path(output, AMONG_THE_INPUTS));
+        }
+        if size != OutputSize::SameAsInput {
+            let reason = "this is the input, whose text would be lost; give -o another file";
+            return Err(Failure::with_path(output, reason));
+        }
+        entry.replaced = Some(resolver.resolve(output)?);
+        break;
     }
     Ok(())
 }
 
 /// A file that is named twice, or through a symlink too, is still shifted once.
-fn mark_in_place(entries: Vec<Entry>, resolver: &mut Resolver) -> Result<Vec<Entry>> {
+pub(super) fn mark_in_place(entries: Vec<Entry>, resolver: &mut Resolver) -> Result<Vec<Entry>> {
     let mut seen = HashSet::new();
     let mut unique = Vec::with_capacity(entries.len());
     for mut entry in entries {
@@ -281,28 +221,51 @@ fn mark_in_place(entries: Vec<Entry>, resolver: &mut Resolver) -> Result<Vec<Ent
     Ok(unique)
 }
 
-fn check_mirror(entries: &mut [Entry], folder: &Path, resolver: &mut Resolver) -> Result<()> {
+/// Marks the inputs that are their own outputs. It takes out, and returns, a folder's links among them.
+fn check_mirror(
+    entries: &mut Vec<Entry>,
+    folder: &Path,
+    resolver: &mut Resolver,
+) -> Result<Vec<PathBuf>> {
     let usable: Vec<_> =
         entries.iter_mut().filter(|entry| !matches!(entry.kind, EntryKind::Unusable(_))).collect();
     let real_paths = usable.iter().map(|entry| resolver.resolve(&entry.path));
     let real_paths = real_paths.collect::<Result<Vec<_>>>()?;
     let inputs: HashSet<_> = real_paths.iter().collect();
+    let real_folder = resolver.resolve(folder)?;
     let mut outputs = HashMap::<_, &Entry>::new();
+    let mut links = HashSet::new();
     for (entry, input) in usable.into_iter().zip(&real_paths) {
         let target = entry.mirror_path(folder);
         let output = resolver.resolve(&target)?;
         let name = || escape::path(&target);
-        if output != *input && inputs.contains(&output) {
-            let reason = format!("its result would replace another input, {}", name());
-            return Err(entry.failure(&reason));
+        if let Some(walked) = entry.walked_folders().last()
+            && output != *input
+            && input.starts_with(&real_folder)
+            && !resolver.resolve(walked)?.starts_with(&real_folder)
+        {
+            return Err(Failure::with_path(folder, AMONG_THE_INPUTS));
+        }
+        if output == *input && entry.is_found && is_link(&entry.path)? {
+            links.insert(entry.path.clone());
+            continue;
         }
         if output == *input && entry.kind == EntryKind::File {
             entry.replaced = Some(output.clone());
+        } else if output != *input && inputs.contains(&output) {
+            let reason = format!("its result would replace another input, {}", name());
+            return Err(entry.failure(&reason));
         }
         if let Some(other) = outputs.insert(output, entry) {
             let both = format!("{} and {}", other.name(), entry.name());
             return Err(Failure::Message(format!("{both} would both be written to {}", name())));
         }
     }
-    Ok(())
+    entries.retain(|entry| !links.contains(&entry.path));
+    Ok(Vec::from_iter(links))
+}
+
+fn is_link(path: &Path) -> Result<bool> {
+    let found = path.symlink_metadata().map_err(|error| Failure::reading(path, error))?;
+    Ok(found.is_symlink())
 }

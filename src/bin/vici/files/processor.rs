@@ -10,11 +10,6 @@ use super::inputs::Entry;
 pub type Logger<'a> = &'a mut (dyn FnMut(String) + Send);
 
 pub trait Processor: Sync {
-    /// Warns of what is doubtful about an input. A dry run calls only this.
-    fn warn(&self, _entry: &Entry, _input: &mut Input<'_>, _log: Logger<'_>) -> vici::Result<()> {
-        Ok(())
-    }
-
     fn process(&self, file: FileContext<'_>) -> vici::Result<()>;
 }
 

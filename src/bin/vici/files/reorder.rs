@@ -259,7 +259,7 @@ mod tests {
 
     fn on_two_threads(output: Option<&PathBuf>) -> Sequencer<'static> {
         static OPTIONS: LazyLock<Options> = LazyLock::new(|| Options::new().threads(2));
-        let sink = output.map(|path| Sink::open(Some(path), &[]).unwrap());
+        let sink = output.map(|path| Sink::open(Some(path)).unwrap());
         Sequencer::new(sink, Progress::default(), &OPTIONS)
     }
 

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+use vici::caesar::Shift;
 use vici::{Options, Shard};
 
 use crate::exclude::Excludes;
@@ -17,13 +19,16 @@ pub struct Request {
     pub shard: Option<Shard>,
     pub target: Target,
     pub output_size: OutputSize,
-    pub decoding: Decoding,
+    /// No input is decompressed, and no output compressed.
+    pub raw: bool,
+    /// A folder's binary files are left out.
+    pub only_text: bool,
     /// Of the outputs that are compressed.
     pub level: Option<u32>,
     /// Each output file gets its input's mtime.
     pub keep_times: bool,
     pub options: Options,
-    pub transform: Transform,
+    pub cipher: Cipher,
 }
 
 /// Which files of a folder are inputs.
@@ -33,6 +38,8 @@ pub enum Walk {
     #[default]
     Never,
     AllFiles,
+    /// Those in version-control folders too.
+    Unfiltered,
     /// `X.in`, compressed or not.
     CaseFiles,
 }
@@ -54,30 +61,37 @@ impl Default for Target {
 /// How much is written for an input.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum OutputSize {
+    /// The whole text, so it may replace its input.
     SameAsInput,
     #[default]
     Unknown,
     Zero,
 }
 
-/// Which compressed inputs are decompressed.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Decoding {
-    #[default]
-    All,
-    /// All but stdin.
-    Named,
-    /// None, and no output is compressed either.
-    Raw,
+/// The shift that is done to each file, as the flags give it. A journal stores it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Cipher {
+    pub places: i64,
+    pub decode: bool,
+    pub printable: bool,
+    pub digits: i64,
+    /// The usual name of the encoding.
+    pub encoding: String,
+    /// Any input is taken for text.
+    pub binary: bool,
 }
 
-/// What is done to each file, as a journal records it.
-#[derive(Default)]
-pub struct Transform {
-    /// It is stored, so it must mean the same in every release.
-    pub effect: String,
-    /// The effect that undoes it.
-    pub inverse: String,
-    /// The arguments that ask for it, without any path.
-    pub flags: Vec<String>,
+impl Cipher {
+    pub fn shift(&self) -> Shift {
+        self.shift_by(self.places)
+    }
+
+    /// What another number of places means under the same flags.
+    pub fn shift_by(&self, places: i64) -> Shift {
+        let shift = match self.printable {
+            true => Shift::printable(places),
+            false => Shift::with_digits(places, self.digits),
+        };
+        if self.decode { shift.inverse() } else { shift }
+    }
 }

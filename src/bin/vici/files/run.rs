@@ -14,12 +14,13 @@ use vici::{Compression, Error, Input, Options};
 
 use super::destination::Sink;
 use super::encoders::Encoders;
-use super::inputs::{Entry, EntryKind};
+use super::inputs::{Entry, EntryKind, report_left_out};
 use super::journal::Journal;
+use super::mirror::Mirror;
 use super::plan::{NOT_A_FILE, Plan};
 use super::processor::{FileContext, Logger, Processor};
 use super::reorder::{GroupBuffer, GroupWriter, Sequencer};
-use super::request::{Decoding, OutputSize, Request, Target};
+use super::request::{OutputSize, Request, Target};
 use crate::lock;
 use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
@@ -81,12 +82,14 @@ pub fn run(
         direct_file: sink.as_mut().and_then(Sink::take_direct_file),
         shared: Sequencer::new(sink, progress, &plan.request.options),
         encoders: Encoders::new(&plan.entries),
+        mirror: Mirror::default(),
         group_len: 1.into(),
         files_done: 0.into(),
         has_failed: false.into(),
     };
     let flow = runner.run_all();
     runner.shared.progress.finish();
+    report_left_out(&plan.entries);
     let status = if runner.has_failed.into_inner() { Status::Error } else { Status::Done };
     let mut sink = runner.shared.into_sink();
     if let ControlFlow::Break(error) = flow
@@ -103,12 +106,17 @@ pub fn run(
 
 fn open_shared(plan: &Plan) -> Result<Option<Sink>> {
     let Target::Shared(path) = &plan.request.target else { return Ok(None) };
-    let mut sink = Sink::open(path.as_ref(), &plan.entries)?;
-    if plan.request.decoding == Decoding::Raw {
+    let sink = if plan.request.raw {
+        let mut sink = Sink::open_as(path.as_ref(), &plan.entries)?;
         sink.output = sink.output.compression(None);
+        sink
     } else if let Some(replaced) = plan.replaced().next() {
-        sink.output = sink.output.bgzf(Input::open(replaced).is_ok_and(|input| input.is_bgzf()));
-    }
+        let sink = Sink::open_as(path.as_ref(), &plan.entries)?;
+        let input = Input::open(replaced).map_err(|error| Failure::named(&sink.name, error))?;
+        sink.format_of(&input)?
+    } else {
+        Sink::open(path.as_ref())?
+    };
     sink.level(plan.request.level).map(Some)
 }
 
@@ -121,6 +129,7 @@ struct ListRunner<'a> {
     direct_file: Option<Handle>,
     shared: Sequencer<'a>,
     encoders: Encoders<'a>,
+    mirror: Mirror,
     /// How many files the next group gets.
     group_len: AtomicUsize,
     files_done: AtomicUsize,
@@ -191,6 +200,7 @@ impl ListRunner<'_> {
             None => entry.replaced.is_some(),
         };
         let may_begin = match opened.input.size() {
+            _ if entry.is_left_out() => true,
             Some(size) => !needs_room || lock(buffer).admit(size),
             // It may have only one part for one thread to decode, so that one had better start now.
             None => opened.input.compression().is_some(),
@@ -219,9 +229,6 @@ impl ListRunner<'_> {
         }
         let Err(failure) = result else { return };
         self.has_failed.store(true, Relaxed);
-        if let Some(journal) = self.journal {
-            journal.note_failure(&failure);
-        }
         if let Failure::Message(message) | Failure::Transient(message) = failure {
             log(message);
         }
@@ -247,13 +254,12 @@ impl ListRunner<'_> {
         if is_output {
             return Err(entry.failure(ALSO_THE_OUTPUT));
         }
-        let input = entry.decode(self.shared.progress.track(input), self.plan.request.decoding)?;
+        let mut input = entry.decode(self.shared.progress.track(input), &self.plan.request)?;
+        // A run with a journal has settled which files are its own.
+        if self.journal.is_none() {
+            entry.leave_out(&self.plan.request, &mut input)?;
+        }
         Ok(OpenInput { input, metadata })
-    }
-
-    fn process(&self, mut file: FileContext<'_>) -> vici::Result<()> {
-        self.processor.warn(file.entry, &mut file.input, file.log)?;
-        self.processor.process(file)
     }
 
     /// Results for the shared output go through the group's `buffer` if they may be early.
@@ -264,6 +270,9 @@ impl ListRunner<'_> {
         buffer: Option<&Mutex<GroupBuffer<'_>>>,
         log: Logger<'_>,
     ) -> io::Result<Result<()>> {
+        if entry.is_left_out() {
+            return Ok(Ok(()));
+        }
         let Some(sink) = &self.shared.sink else { return Ok(self.run_to_file(entry, opened, log)) };
         let OpenInput { input, metadata } = opened;
         let mut options = self.options_for(&input);
@@ -275,7 +284,7 @@ impl ListRunner<'_> {
                 options = options.threads(threads);
             }
             let output = &mut GroupWriter(buffer);
-            self.process(FileContext { entry, input, output, options: &options, log })
+            self.processor.process(FileContext { entry, input, output, options: &options, log })
         } else {
             let mut sink = lock(sink);
             if let Some(metadata) = metadata {
@@ -283,7 +292,7 @@ impl ListRunner<'_> {
             }
             let output = &mut sink.output;
             output.reserve(self.output_size(&input));
-            self.process(FileContext { entry, input, output, options: &options, log })
+            self.processor.process(FileContext { entry, input, output, options: &options, log })
         };
         match result {
             Err(Error::Write(error)) => Err(error),
@@ -298,7 +307,9 @@ impl ListRunner<'_> {
         let read = metadata.ok_or_else(|| entry.failure(NOT_A_FILE))?;
         let mut sink = match (&entry.replaced, target) {
             (Some(path), _) => Sink::replace(entry, path, &read, log)?,
-            (None, Target::Folder(folder)) => Sink::mirror(entry, folder, &read, log)?,
+            (None, Target::Folder(folder)) => {
+                Sink::mirror(entry, &self.mirror.prepare(entry, folder)?, &read, log)?
+            }
             (None, _) => return Err(entry.failure(NOT_A_FILE)),
         };
         if let Some(file) = sink.take_direct_file()
@@ -307,8 +318,7 @@ impl ListRunner<'_> {
             return Err(entry.failure(ALSO_THE_OUTPUT));
         }
         let format = input.compression();
-        sink.output = sink.output.compression(format).bgzf(input.is_bgzf());
-        sink = sink.level(format.and(*level))?;
+        sink = sink.format_of(&input)?.level(format.and(*level))?;
         let name = sink.name.clone();
         let failed = |error| match &error {
             // The run has other outputs, so a closed pipe is an error like any other.
@@ -333,7 +343,8 @@ impl ListRunner<'_> {
         }
         let output = &mut sink.output;
         output.reserve(self.output_size(&input));
-        self.process(FileContext { entry, input, output, options: &options, log })
+        self.processor
+            .process(FileContext { entry, input, output, options: &options, log })
             .map_err(failed)?;
         let sink = sink.complete().map_err(failed)?;
         let (Some(journal), Some(path)) = (self.journal, &entry.replaced) else {

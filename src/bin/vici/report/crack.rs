@@ -8,6 +8,8 @@ const PREVIEW_CHARACTERS: usize = 50;
 pub fn best_key(ranking: &Ranking) -> String {
     let doubt = if ranking.rests_on_crib() {
         ": not sure, as only the crib supports this key; if part of the text is plain, try without --crib"
+    } else if ranking.is_mixed() {
+        ": not sure, as parts of the text have different keys; --all lists their shares"
     } else if ranking.is_sure() {
         ""
     } else {

@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use super::codec::{self, Codec, CodecMode, DecodeError, PartState};
 use crate::pipeline::Compression;
+use crate::pipeline::input::container::{BGZF_HEAD, is_bgzf};
 use crate::pipeline::input::stream::BoxedReader;
 
 /// Decodes every part. Damage, a cut-off end and trailing junk are errors.
@@ -19,6 +20,10 @@ pub(crate) struct Decoder<'a> {
     pub(super) part_start: u64,
     /// The bytes that have been decoded of that part.
     pub(super) part_len: u64,
+    /// Its first compressed bytes.
+    part_head: Vec<u8>,
+    /// The last part was a BGZF member with text, and such a file ends with an empty one.
+    needs_end_marker: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -42,6 +47,8 @@ impl<'a> Decoder<'a> {
             offset,
             part_start: offset,
             part_len: 0,
+            part_head: Vec::new(),
+            needs_end_marker: false,
         })
     }
 
@@ -75,12 +82,16 @@ impl<'a> Decoder<'a> {
             PartState::Failed(error) => return Err(self.describe(error)),
         };
         let step = self.codec.decode(input, output);
+        let room = BGZF_HEAD - self.part_head.len();
+        self.part_head.extend(input.iter().take(step.read.min(room)));
         self.consume(step.read);
         self.part_len += step.written as u64;
         let is_stuck = self.state == PartState::Reading && step.read + step.written == 0;
         self.state = match step.state {
             PartState::Reading if is_stuck => PartState::Failed(DecodeError::CutOff),
             PartState::Between => {
+                self.needs_end_marker = is_bgzf(&self.part_head) && self.part_len > 0;
+                self.part_head.clear();
                 self.part_start = self.offset;
                 self.part_len = 0;
                 PartState::Between
@@ -100,6 +111,9 @@ impl<'a> Decoder<'a> {
             Some(first) if self.may_start_part() && self.format.may_start(first) => {
                 self.part_start = self.offset;
                 self.state = PartState::Reading;
+            }
+            None if self.needs_end_marker => {
+                self.state = PartState::Failed(DecodeError::NoEndMarker);
             }
             None if self.may_start_part() || self.format == Compression::Gzip => {
                 self.state = PartState::Ended
@@ -126,6 +140,14 @@ impl<'a> Decoder<'a> {
         let (kind, message) = match error {
             DecodeError::Damaged(cause) => (InvalidData, format!("{part} is damaged ({cause})")),
             DecodeError::CutOff => (UnexpectedEof, format!("{part} is cut off")),
+            DecodeError::NoEndMarker => (
+                UnexpectedEof,
+                format!("the BGZF data is cut off: it has no end marker at byte {part_start}"),
+            ),
+            DecodeError::UnknownCheck => (
+                InvalidData,
+                format!("{part} has a check of an unknown kind, so damage would not show"),
+            ),
             DecodeError::Junk => (
                 InvalidData,
                 format!("junk after the {format} data, which ends at byte {part_start}"),

@@ -9,7 +9,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::shell::PortableCommand;
+use super::command::Command;
+use super::migrate::OldCommand;
 use crate::files::fingerprint::{FileId, Fingerprint};
 
 pub const JOURNAL_FILE: &str = ".vici-journal";
@@ -17,23 +18,20 @@ pub const JOURNAL_FOLDER: &str = ".vici-journals";
 
 /// What a journal of any version starts with. The version follows.
 const MAGIC: &str = r#"{"vici_journal":"#;
-/// Version 1 lacks the fields that have a default, and is read in the same way.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Files by their [`stored_name`].
 pub type FileList = Vec<(String, Option<Fingerprint>)>;
 
+/// Version 1 lacks the fields that have a default.
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     pub vici_journal: u32,
     /// The same in a run's journal and in its markers.
     pub run: u64,
-    pub role: JournalRole,
-    /// The system's boot ID. A reboot can lose events.
-    pub boot: Option<String>,
-    /// Of the journal itself. It shows whether the folder has been copied since.
-    #[serde(rename = "own")]
-    pub file_id: Option<FileId>,
+    pub role: Role,
+    /// The journal's own ID. It shows whether the folder has been copied since.
+    pub own: Option<FileId>,
     /// The events turn results back into originals.
     #[serde(default)]
     pub is_undo: bool,
@@ -46,31 +44,20 @@ pub struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum JournalRole {
-    Journal {
-        /// The shell line of the last try.
-        command: String,
-        portable: Option<Box<PortableCommand>>,
-        key: RunKey,
-    },
-    /// It only claims its files, for the journal at this path from its base.
+pub enum Role {
+    /// The journal, with the command of the last try.
+    #[serde(rename = "request")]
+    Run(Command),
+    /// The same in versions 1 and 2.
+    #[serde(rename = "journal", skip_serializing)]
+    OldRun(OldCommand),
+    /// The journal is at this path from the marker's base.
     Marker { journal: OsString },
-}
-
-/// What makes a command the same one.
-#[derive(PartialEq, Eq, Serialize, Deserialize)]
-pub struct RunKey {
-    pub action: String,
-    pub roots: Vec<String>,
-    /// The `--exclude` globs, and then the shard.
-    pub selection: Vec<String>,
-    #[serde(default)]
-    pub keep_times: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum JournalEvent {
+pub enum Event {
     /// A later try found this original, and took it on. Only version 1 has it.
     Added(String, Option<Fingerprint>),
     /// It is written before the `new` file is renamed over the `old`.
@@ -80,25 +67,15 @@ pub enum JournalEvent {
         new: Fingerprint,
     },
     Replaced(String),
+    /// The try has ended, after this many events.
+    Ended(u64),
 }
 
 impl Header {
-    pub fn new(run: u64, role: JournalRole) -> Self {
-        Self {
-            vici_journal: VERSION,
-            run,
-            role,
-            boot: boot_id(),
-            file_id: None,
-            is_undo: false,
-            files: Vec::new(),
-            results: Vec::new(),
-        }
+    pub fn new(run: u64, role: Role) -> Self {
+        let [files, results] = Default::default();
+        Self { vici_journal: VERSION, run, role, own: None, is_undo: false, files, results }
     }
-}
-
-pub fn boot_id() -> Option<String> {
-    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok().map(|id| id.trim().into())
 }
 
 /// Whether `bytes` are a journal or what is left of one: any start of it, its later lines, or the

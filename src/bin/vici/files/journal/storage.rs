@@ -1,19 +1,16 @@
-//! Finds, creates, locks and removes journals. The lock tells a live run from one that was cut short.
+//! Reads, creates, locks and removes journals. The lock tells a live run from one that was cut short.
 
-use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::hash::{BuildHasher, RandomState};
-use std::io::ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotFound};
+use std::io::ErrorKind::{AlreadyExists, NotFound};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use same_file::Handle;
 use vici::{Error, Output, escape};
 
 use super::format::{Header, JOURNAL_FILE, JOURNAL_FOLDER, base_of, looks_like_journal};
 use super::record::Record;
 use crate::files::fingerprint::Fingerprint;
-use crate::status::{Failure, Result, if_accessible, is_transient};
+use crate::status::{Failure, Result, if_accessible};
 
 pub fn is_journal(path: &Path) -> bool {
     if !path.ends_with(JOURNAL_FILE) && journal_folder(path).is_none() {
@@ -29,47 +26,24 @@ fn journal_folder(path: &Path) -> Option<&Path> {
     path.parent().filter(|folder| folder.ends_with(JOURNAL_FOLDER))
 }
 
-#[derive(Default)]
-pub struct JournalSearch {
-    visited: HashSet<PathBuf>,
-    pub records: Vec<Record>,
-    /// What runs may have left that were killed before they had begun.
-    pub leftovers: Vec<PathBuf>,
-}
-
-impl JournalSearch {
-    pub fn visit_parent(&mut self, path: &Path) -> Result<()> {
-        path.parent().map_or(Ok(()), |folder| self.visit(folder))
-    }
-
-    /// Reads the journals in `folder` and above.
-    pub fn visit(&mut self, folder: &Path) -> Result<()> {
-        if folder == Path::new("") || self.visited.contains(folder) {
-            return Ok(());
-        }
-        self.visited.insert(folder.to_owned());
-        self.records.extend(read(&folder.join(JOURNAL_FILE))?);
-        let more = folder.join(JOURNAL_FOLDER);
-        let files = fs::read_dir(&more).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        if let Some(files) = if_accessible(files).map_err(|error| Failure::reading(&more, error))? {
-            for path in files.iter().map(fs::DirEntry::path) {
-                match Output::is_temporary(&path) {
-                    true => self.leftovers.push(path),
-                    false => self.records.extend(read(&path)?),
-                }
-            }
-            self.leftovers.push(more);
-        }
-        self.visit_parent(folder)
-    }
+/// The journals and markers whose base is `folder`.
+pub fn read_all(folder: &Path) -> Result<Vec<Record>> {
+    let more = folder.join(JOURNAL_FOLDER);
+    let list = |files: fs::ReadDir| files.map(|file| Ok(file?.path())).collect();
+    let paths = if_accessible(fs::read_dir(&more).and_then(list));
+    let mut paths: Vec<_> =
+        paths.map_err(|error| Failure::reading(&more, error))?.unwrap_or_default();
+    paths.retain(|path| !Output::is_temporary(path));
+    paths.push(folder.join(JOURNAL_FILE));
+    paths.iter().filter_map(|path| read(path).transpose()).collect()
 }
 
 /// `None` if there is no such file, or it is the user's own.
-fn read(path: &Path) -> Result<Option<Record>> {
+pub fn read(path: &Path) -> Result<Option<Record>> {
     let metadata = if_accessible(path.metadata()).map_err(|error| Failure::reading(path, error))?;
-    if !metadata.is_some_and(|file| file.is_file() && is_journal(path)) {
+    let Some(metadata) = metadata.filter(|file| file.is_file() && is_journal(path)) else {
         return Ok(None);
-    }
+    };
     let bytes = match fs::read(path) {
         Ok(bytes) if looks_like_journal(&bytes) => bytes,
         // On Windows, a live journal's lock keeps readers out.
@@ -78,7 +52,7 @@ fn read(path: &Path) -> Result<Option<Record>> {
         }
         _ => return Ok(None),
     };
-    Record::parse(path, &bytes).map(Some).ok_or_else(|| {
+    Record::parse(path, Fingerprint::new(&metadata), &bytes).map(Some).ok_or_else(|| {
         Failure::with_path(path, format_args!(
             "this journal of an in-place run is damaged, or is from a later vici. That run may have shifted some of the files in {}: check which, delete the journal, and name only the others",
             escape::path(base_of(path))
@@ -86,15 +60,23 @@ fn read(path: &Path) -> Result<Option<Record>> {
     })
 }
 
-/// A new journal in `base`, locked. It appears whole or not at all.
-pub fn create(base: &Path, header: &mut Header, sync: bool) -> io::Result<(PathBuf, File)> {
+/// A new journal in `base`, locked. It appears whole or not at all. If the usual name is taken, it
+/// gets another, unless `if_taken` fails.
+pub fn create(
+    base: &Path,
+    header: &mut Header,
+    sync: bool,
+    if_taken: &dyn Fn() -> io::Result<()>,
+) -> io::Result<(PathBuf, File)> {
     let folder = base.join(JOURNAL_FOLDER);
     let mut path = base.join(JOURNAL_FILE);
     let file = loop {
         match write(Output::create_new(&path), header, sync) {
             Err(error) if error.kind() == AlreadyExists && !path.starts_with(&folder) => {
-                path = folder.join(format!("{:016x}", RandomState::new().hash_one(header.run)));
+                if_taken()?;
+                path = folder.join(format!("{:016x}", header.run));
             }
+            // The last run that leaves the folder removes it.
             Err(error) if error.kind() == NotFound && path.starts_with(&folder) => {
                 match fs::create_dir(&folder) {
                     Ok(()) => copy_permissions(base, &folder, 0o3777),
@@ -129,7 +111,7 @@ fn write(output: vici::Result<Output>, header: &mut Header, sync: bool) -> io::R
     let mut file = output.file().try_clone()?;
     // Where there are no locks, every run looks as if it was cut short.
     let _ = file.try_lock();
-    header.file_id = Fingerprint::new(&file.metadata()?).id;
+    header.own = Fingerprint::new(&file.metadata()?).id;
     file.write_all(&serde_json::to_vec(header)?)?;
     if sync {
         file.sync_all()?;
@@ -160,25 +142,17 @@ fn sync_parent(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Locks a journal, and reads it again. It fails if its run is live, or has ended meanwhile.
-pub fn take_over(journal: &Record) -> Result<(Handle, Record)> {
+/// Locks a journal. It fails if another run has it, or has changed it since it was read.
+pub fn take_over(journal: &Record) -> Result<File> {
     let path = &journal.path;
-    let file = match File::options().append(true).open(path).and_then(Handle::from_file) {
-        Err(error) if error.kind() == NotFound => return Err(already_running()),
-        file => file.map_err(|error| Failure::writing(path, error))?,
+    let file = match File::options().append(true).open(path) {
+        Err(error) if error.kind() == NotFound => None,
+        file => Some(file.map_err(|error| Failure::writing(path, error))?),
     };
-    let is_taken = matches!(file.as_file().try_lock(), Err(TryLockError::WouldBlock));
-    // Another try may have replaced it before we had the lock.
-    let named = if_accessible(Handle::from_path(path));
-    if is_taken || named.map_err(|error| Failure::reading(path, error))?.as_ref() != Some(&file) {
-        return Err(already_running());
+    match file.filter(|file| !matches!(file.try_lock(), Err(TryLockError::WouldBlock))) {
+        Some(file) if Fingerprint::read(path)? == Some(journal.fingerprint) => Ok(file),
+        _ => Err(Failure::with_path(path, "another in-place run is at work with this journal")),
     }
-    let record = read(path)?.filter(|record| record.header.run == journal.header.run);
-    Ok((file, record.ok_or_else(already_running)?))
-}
-
-pub fn already_running() -> Failure {
-    Failure::new("the same in-place run is already at work")
 }
 
 pub fn is_live(path: &Path) -> bool {
@@ -186,26 +160,13 @@ pub fn is_live(path: &Path) -> bool {
     File::open(path).is_ok_and(is_locked)
 }
 
-/// Removes a folder of journals if it is empty, or a temporary file if its run is gone.
-pub fn remove_leftover(path: &Path) {
-    if path.ends_with(JOURNAL_FOLDER) {
-        let _ = fs::remove_dir(path);
-    } else {
-        Output::remove_if_abandoned(path);
-    }
-}
-
 /// Removes a journal, and its folder of journals if that is then empty.
 pub fn remove(path: &Path) -> Result<()> {
-    if let Err(error) = fs::remove_file(path)
-        && error.kind() != NotFound
-    {
-        return Err(Failure::writing(path, error));
-    }
-    match journal_folder(path).map(fs::remove_dir) {
-        Some(Err(error)) if error.kind() != DirectoryNotEmpty && is_transient(&error) => {
-            Err(Failure::writing(path, error))
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != NotFound => Err(Failure::writing(path, error)),
+        _ => {
+            let _ = journal_folder(path).map(fs::remove_dir);
+            Ok(())
         }
-        _ => Ok(()),
     }
 }

@@ -42,7 +42,7 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: ReportFormat) -> Result<Self> {
-        Ok(Self { sink: Sink::open(None, &[])?, format, result: Ok(()) })
+        Ok(Self { sink: Sink::open(None)?, format, result: Ok(()) })
     }
 
     /// The check's own `status`, unless its report could not be written.

@@ -46,6 +46,9 @@ pub(super) enum PartState {
 pub(super) enum DecodeError {
     Damaged(String),
     CutOff,
+    NoEndMarker,
+    #[cfg_attr(not(feature = "xz"), expect(dead_code))]
+    UnknownCheck,
     Junk,
     #[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(dead_code))]
     LargeWindow,

@@ -1,6 +1,6 @@
 //! xz, by liblzma.
 
-use liblzma::stream::{Action, Error, MtStreamBuilder, Status, Stream};
+use liblzma::stream::{Action, Error, MtStreamBuilder, Status, Stream, TELL_UNSUPPORTED_CHECK};
 
 use super::{Codec, CodecMode, CodecStep, DecodeError, PartState};
 use crate::pipeline::memory;
@@ -12,7 +12,7 @@ const PER_THREAD: u64 = 64 << 20;
 
 pub(super) fn new(mode: CodecMode) -> Result<Stream, Error> {
     let limit = (1 << mode.window_log()) + OVERHEAD;
-    let CodecMode::Threads(threads) = mode else { return Stream::new_stream_decoder(limit, 0) };
+    let CodecMode::Threads(threads) = mode else { return single_threaded(limit) };
     let for_threads = memory::max_for_xz().min(threads as u64 * PER_THREAD);
     let mut builder = MtStreamBuilder::new();
     builder.threads(threads as u32).memlimit_threading(for_threads).memlimit_stop(u64::MAX);
@@ -20,6 +20,11 @@ pub(super) fn new(mode: CodecMode) -> Result<Stream, Error> {
     // Given to the builder, this would limit the threads' memory too.
     stream.set_memlimit(limit)?;
     Ok(stream)
+}
+
+/// Every stream is begun by one of these, so the threads get none whose check is unknown.
+fn single_threaded(memory_limit: u64) -> Result<Stream, Error> {
+    Stream::new_stream_decoder(memory_limit, TELL_UNSUPPORTED_CHECK)
 }
 
 impl Codec for Stream {
@@ -31,7 +36,7 @@ impl Codec for Stream {
         let written = (self.total_out() - written_before) as usize;
         let state = status.and_then(|status| {
             if status == Status::StreamEnd {
-                *self = Self::new_stream_decoder(self.memlimit(), 0)?;
+                *self = single_threaded(self.memlimit())?;
                 return Ok(PartState::Between);
             }
             // A call with no input waits for the threads, which then get no more blocks.
@@ -48,6 +53,7 @@ impl Codec for Stream {
 fn decode_error(error: Error) -> DecodeError {
     match error {
         Error::MemLimit => DecodeError::LargeWindow,
+        Error::UnsupportedCheck => DecodeError::UnknownCheck,
         Error::Mem => DecodeError::NoMemory,
         _ => DecodeError::Damaged(error.to_string()),
     }
