@@ -78,15 +78,17 @@ impl Text {
         let job = TextJob { shift: self.shift, layout, must_be_text, detects, options };
         // SAFETY: the kernel takes any bytes, and only copies are validated or leave the job.
         let input = unsafe { JobInput::new(&job, input, options)?.mapped() };
-        let mut detector = Detector::new(input.origin(), detects && options.shard.is_some())?;
+        let is_shard = detects && options.shard.is_some();
+        let mut detector = Detector::new(options.simd, self.shift, input.origin(), is_shard)?;
         let link = &mut |chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
-            shifted.suspect = detector.link(chunk, shifted.is_utf8);
+            shifted.suspect = detector.link(chunk, shifted.is_utf8).transpose();
         };
         let work = &|chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
-            let check = |suspect: Suspect| {
-                suspect.check(options.simd, self.shift, chunk.offset, chunk.bytes)
-            };
-            shifted.error = shifted.suspect.map(check).and_then(Result::err);
+            if let Some(suspect) = shifted.suspect.take() {
+                let check =
+                    |it: Suspect| it.check(options.simd, self.shift, chunk.offset, chunk.bytes);
+                shifted.error = suspect.and_then(check).err();
+            }
         };
         let bytes = input.run(&job, detects.then_some(SecondPass { link, work }), &mut output)?;
         Ok(Summary { bytes, cases: 0 })
@@ -108,7 +110,7 @@ struct TextJob<'a> {
 struct ShiftedChunk {
     buffer: Vec<u8>,
     is_utf8: bool,
-    suspect: Option<Suspect>,
+    suspect: Option<Result<Suspect>>,
     error: Option<Error>,
 }
 

@@ -1,79 +1,124 @@
 //! The files and folders that `--exclude` leaves out.
 
-use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use vici::escape;
 use walkdir::DirEntry;
 
-/// The lines of a gitignore file that applies to each folder that is walked, and to the paths as they
-/// were typed. A line that is the path of a file or folder also stands for that, however it is reached.
+/// The lines of a gitignore file that applies to each folder that is walked. A line that starts with
+/// the path of a file or folder, as `p/keep` and `p/*.log` may, also applies from there.
 #[derive(Clone, Default)]
 pub struct Excludes {
     pub globs: Vec<String>,
-    matcher: Option<Box<Gitignore>>,
-    /// The canonical paths of the lines that exist.
-    paths: HashSet<PathBuf>,
+    lines: Vec<Line>,
+}
+
+#[derive(Clone)]
+struct Line {
+    /// It is not negated with `!`.
+    excludes: bool,
+    glob: Gitignore,
+    /// The canonical path that it starts with, and the glob after that if there is one.
+    rooted: Option<(PathBuf, Option<Gitignore>)>,
 }
 
 impl Excludes {
     /// The error names the pattern, and is safe to show.
     pub fn new(globs: &[String]) -> Result<Self, String> {
-        if globs.is_empty() {
-            return Ok(Self::default());
-        }
         let invalid = |error| format!("--exclude: {}", escape::text(format!("{error}").as_bytes()));
-        let mut builder = GitignoreBuilder::new(".");
-        builder.allow_unclosed_class(false);
-        for glob in globs {
-            // In a gitignore file, `./keep` is spelled `/keep`.
-            let (negation, rest) = glob.split_at(usize::from(glob.starts_with('!')));
-            let rest = rest.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(rest);
-            builder.add_line(None, &format!("{negation}{rest}")).map_err(invalid)?;
-        }
-        let matcher = Some(builder.build().map_err(invalid)?.into());
-        let paths = globs.iter().filter_map(|glob| Path::new(glob).canonicalize().ok()).collect();
-        Ok(Self { globs: globs.into(), matcher, paths })
+        let lines = globs.iter().map(|glob| Line::new(glob).map_err(invalid));
+        Ok(Self { globs: globs.into(), lines: lines.collect::<Result<_, _>>()? })
     }
 
     /// As [`Self::includes`], for a path inside a zip.
     pub fn includes_path(&self, relative: &Path, is_folder: bool) -> bool {
-        let Some(matcher) = &self.matcher else { return true };
-        !matcher.matched_path_or_any_parents(relative, is_folder).is_ignore()
+        let mut paths = with_folders(relative, is_folder);
+        let verdict = paths.find_map(|(path, is_folder)| self.excludes(Some(path), &[], is_folder));
+        verdict != Some(true)
     }
 
     /// Whether a walk of `root` includes `entry`, and so may include what is below it.
     pub fn includes(&self, root: &Path, entry: &DirEntry) -> bool {
         let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
-        let is_folder = entry.file_type().is_dir();
-        entry.depth() == 0 || !self.excludes(entry.path(), Some(relative), is_folder)
+        let real = self.real_paths(entry.path());
+        entry.depth() == 0
+            || self.excludes(Some(relative), &real, entry.file_type().is_dir()) != Some(true)
     }
 
-    /// Whether a `path` from the command line is included, with each folder that it names above it.
-    pub fn includes_named(&self, path: &Path, is_folder: bool) -> bool {
-        let name = path.file_name().map(Path::new);
-        let mut above = path.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
-        !self.excludes(path, name, is_folder) && !above.any(|up| self.excludes(up, None, true))
+    /// Whether a `path` from the command line is included, and each folder above it. The globs apply
+    /// to each of its names if it is relative, and else to the last, but only `by_name`.
+    pub fn includes_named(&self, path: &Path, is_folder: bool, by_name: bool) -> bool {
+        let named =
+            with_folders(path, is_folder).take(if path.is_relative() { usize::MAX } else { 1 });
+        let mut verdicts = Vec::new();
+        for (path, is_folder) in named {
+            let name = path.file_name().map(Path::new).filter(|_| by_name);
+            verdicts.push(self.excludes(name, &self.real_paths(path), is_folder));
+        }
+        for real in self.real_paths(path) {
+            let above = real.ancestors().skip(1);
+            verdicts.extend(above.map(|folder| self.excludes(None, &[folder.into()], true)));
+        }
+        !verdicts.contains(&Some(true))
     }
 
-    /// Whether a line is the path of `path` itself.
-    pub fn names(&self, path: &Path) -> bool {
-        // Most paths are ruled out by their last name, with no system call.
-        let may_be = |named: &PathBuf| named.file_name() == path.file_name() || path.is_symlink();
-        self.paths.iter().any(may_be)
-            && path.canonicalize().is_ok_and(|it| self.paths.contains(&it))
+    /// What the last line that matches says of one file, which has a `relative` path and `real` ones.
+    fn excludes(&self, relative: Option<&Path>, real: &[PathBuf], is_folder: bool) -> Option<bool> {
+        let is_match = |glob: &Gitignore, path: &Path| glob.matched(path, is_folder).is_ignore();
+        let matches = |line: &&Line| {
+            let is_rooted_match = |real: &PathBuf| match &line.rooted {
+                Some((root, Some(glob))) => {
+                    real != root && real.strip_prefix(root).is_ok_and(|rest| is_match(glob, rest))
+                }
+                Some((root, None)) => real == root,
+                None => false,
+            };
+            relative.is_some_and(|path| is_match(&line.glob, path))
+                || real.iter().any(is_rooted_match)
+        };
+        self.lines.iter().rev().find(matches).map(|line| line.excludes)
     }
 
-    /// `relative` is the end of `path`, from the folder that it was found in.
-    fn excludes(&self, path: &Path, relative: Option<&Path>, is_folder: bool) -> bool {
-        let Some(matcher) = &self.matcher else { return false };
-        let typed: PathBuf = path.components().filter(|&part| part != Component::CurDir).collect();
-        let typed = typed.is_relative().then_some(typed.as_path());
-        let [typed, relative] =
-            [typed, relative].map(|it| it.map(|it| matcher.matched(it, is_folder)));
-        let matches = || typed.iter().chain(&relative);
-        let is_ignored = matches().any(|it| it.is_ignore()) || self.names(path);
-        is_ignored && !matches().any(|it| it.is_whitelist())
+    /// Where `path` lies and where it leads, if any line could tell.
+    fn real_paths(&self, path: &Path) -> Vec<PathBuf> {
+        if self.lines.iter().all(|line| line.rooted.is_none()) {
+            return Vec::new();
+        }
+        let lies = path.parent().zip(path.file_name()).and_then(|(folder, name)| {
+            Some(Path::new(".").join(folder).canonicalize().ok()?.join(name))
+        });
+        lies.into_iter().chain(path.canonicalize()).collect()
     }
+}
+
+impl Line {
+    fn new(line: &str) -> Result<Self, ignore::Error> {
+        let text = line.strip_prefix('!').unwrap_or(line);
+        let mut starts = Path::new(text).ancestors().filter(|start| start.parent().is_some());
+        let rooted = match starts.find_map(|start| Some((start, start.canonicalize().ok()?))) {
+            // In a gitignore file, `/tmp` is a name at the top of the folder.
+            Some((start, _))
+                if start.parent() == Some(Path::new("/")) && start == Path::new(text) =>
+            {
+                None
+            }
+            Some((start, root)) if start == Path::new(text) => Some((root, None)),
+            Some((start, root)) => Some((root, Some(glob(&text[start.as_os_str().len()..])?))),
+            None => None,
+        };
+        // In a gitignore file, `./keep` is spelled `/keep`.
+        let anchored = text.strip_prefix('.').filter(|rest| rest.starts_with('/'));
+        Ok(Self { excludes: text == line, glob: glob(anchored.unwrap_or(text))?, rooted })
+    }
+}
+
+fn glob(line: &str) -> Result<Gitignore, ignore::Error> {
+    GitignoreBuilder::new(".").allow_unclosed_class(false).add_line(None, line)?.build()
+}
+
+/// `path`, and each folder that it names above that.
+fn with_folders(path: &Path, is_folder: bool) -> impl Iterator<Item = (&Path, bool)> {
+    let paths = path.ancestors().filter(|path| path.parent().is_some());
+    paths.enumerate().map(move |(height, path)| (path, is_folder || height > 0))
 }

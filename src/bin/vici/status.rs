@@ -47,7 +47,8 @@ impl Failure {
                  `caesar --binary` shifts it anyway"
             )),
             Error::DoubleByte { encoding, .. } => Self::Message(format!(
-                "{name}: {error}. Pass --encoding {encoding}, or else --encoding bytes"
+                "{name}: {error}. Pass --encoding {encoding}, or --encoding bytes if it is not that, \
+                 in a run on this input alone"
             )),
             _ => Self::Message(format!("{name}: {error}")),
         }

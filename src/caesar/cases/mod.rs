@@ -89,12 +89,14 @@ impl Cases {
         let job = CasesJob { parser, layout, detects, level: options.simd };
         // SAFETY: lines are parsed as bytes, an error quotes a copy, and only copies leave the job.
         let input = unsafe { JobInput::new(&job, input, options)?.mapped() };
-        let mut detector = Detector::new(input.origin(), detects && options.shard.is_some())?;
+        let is_shard = detects && options.shard.is_some();
+        let mut detector =
+            Detector::new(options.simd, Shift::printable(1), input.origin(), is_shard)?;
         // The shift of the line that the chunks so far leave unfinished.
         let mut unfinished = None;
         let link = &mut |chunk: Chunk<'_>, answers: &mut ChunkAnswers| {
             if detects {
-                answers.suspect = detector.link(chunk, answers.is_utf8);
+                answers.suspect = detector.link(chunk, answers.is_utf8).transpose();
             }
             answers.head_shift = unfinished;
             if answers.head_len < chunk.bytes.len() {
@@ -107,8 +109,9 @@ impl Cases {
                 let out = scratch(&mut answers.buffer, answers.head_len);
                 kernel::shift(options.simd, shift, layout, &chunk.bytes[..answers.head_len], out);
             }
-            if let Some(suspect) = answers.suspect {
-                answers.error = job.check(suspect, chunk, answers).err();
+            if let Some(suspect) = answers.suspect.take() {
+                answers.error =
+                    suspect.and_then(|suspect| job.check(suspect, chunk, answers)).err();
             }
         };
         let mut state = CasesState { origin: input.origin(), output, lines: 0, cases: 0 };
@@ -171,7 +174,7 @@ struct ChunkAnswers {
     /// Why the next line has no answer.
     fault: Option<String>,
     is_utf8: bool,
-    suspect: Option<Suspect>,
+    suspect: Option<Result<Suspect>>,
     /// Why none of the answers may be written.
     error: Option<Error>,
 }

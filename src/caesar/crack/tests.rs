@@ -72,6 +72,22 @@ fn one_sentence_under_another_key_leaves_doubt_wherever_it_lies() {
 }
 
 #[test]
+fn a_part_in_an_unknown_language_or_with_no_spaces_leaves_doubt_too() {
+    let finnish = "Ylitimme joen aamunkoitteessa ja odotimme muita metsän reunassa. Kukaan ei puhunut \
+        mitään, koska vihollisen vartijat kulkivat rannalla. Illalla sytytimme pienen nuotion kallion \
+        suojaan, keitimme kahvia ja kuivasimme kastuneet vaatteemme.";
+    let mut unspaced = Workload::Text.to_vec(500, 1).unwrap();
+    unspaced.retain(u8::is_ascii_alphabetic);
+    for header in [PROSE[0].1.repeat(2).into(), Workload::Text.to_vec(400_000, 2).unwrap()] {
+        for body in [finnish.as_bytes(), &unspaced] {
+            let with_key =
+                |key| rank(&[&header[..], b"\n", &encoded(body.repeat(3), key)].concat());
+            assert!(with_key(3).is_mixed() && with_key(0).is_sure(), "{}", header.len());
+        }
+    }
+}
+
+#[test]
 fn a_sentence_among_numbers_is_found() {
     let numbers = b"1234567 ".repeat(100_001);
     let text = [&numbers[..], &encoded(PROSE[0].1, 20), &numbers, &numbers].concat();

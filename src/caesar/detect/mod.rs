@@ -2,7 +2,7 @@
 //!
 //! In Shift-JIS, GBK, Big5 and CP949, the *trail* byte of a character can look like a letter. So the
 //! first bytes that are not UTF-8 go to `chardetng`, each time up to the end of their line. If it names
-//! one of those encodings, the job fails before it writes a trail byte that the shift has moved.
+//! one of those encodings, the job fails at the first trail byte that the shift moves.
 //!
 //! A job checks for UTF-8 in its work, calls a [`Detector`] in its link, and searches the [`Suspect`]
 //! that it gets in its second work. Text that is all UTF-8 needs only the first step.
@@ -49,10 +49,14 @@ pub(super) fn whole_utf8_len(text: &[u8]) -> usize {
 }
 
 /// Takes a job's chunks in order.
-#[derive(Default)]
 pub(super) struct Detector {
+    level: SimdLevel,
+    /// It moves every byte that the job may.
+    shift: Shift,
     /// It is made at the first bytes that are not UTF-8, and this is their offset.
     started: Option<(Box<EncodingDetector>, u64)>,
+    /// What it has been given, by offset, and how much that is.
+    sample: Vec<(u64, Vec<u8>)>,
     sampled_len: usize,
     /// The input before this offset has been sampled.
     sampled_to: u64,
@@ -75,9 +79,23 @@ pub(super) struct Suspect {
 impl Detector {
     /// A shard may start inside a character and end inside a line, so it begins with the text around
     /// its start.
-    pub(super) fn new(origin: Origin<'_>, is_shard: bool) -> Result<Self> {
+    pub(super) fn new(
+        level: SimdLevel,
+        shift: Shift,
+        origin: Origin<'_>,
+        is_shard: bool,
+    ) -> Result<Self> {
         const AROUND: u64 = MAX_UNCUT_LINE as u64;
-        let mut detector = Self::default();
+        let mut detector = Self {
+            level,
+            shift,
+            started: None,
+            sample: Vec::new(),
+            sampled_len: 0,
+            sampled_to: 0,
+            guess: None,
+            is_after_lead: false,
+        };
         let Some(store) = origin.store.filter(|_| is_shard) else { return Ok(detector) };
         let mut offset = origin.start.saturating_sub(AROUND);
         let mut text = store.read(offset..origin.start + AROUND, &mut Vec::new())?.to_vec();
@@ -96,13 +114,21 @@ impl Detector {
         Ok(detector)
     }
 
-    pub(super) fn link(&mut self, chunk: Chunk<'_>, is_utf8: bool) -> Option<Suspect> {
+    /// Fails if the guess has changed, and earlier chunks were garbled by the new one.
+    pub(super) fn link(&mut self, chunk: Chunk<'_>, is_utf8: bool) -> Result<Option<Suspect>> {
+        let guess_before = self.guess;
         if !is_utf8 && self.sampled_len < SAMPLE_LEN {
             let seen = self.sampled_to.saturating_sub(chunk.offset);
             let copy = chunk.bytes.get(seen as usize..).unwrap_or_default().to_vec();
             self.sample(chunk.offset + seen, &copy);
         }
-        self.follow(chunk.offset, chunk.bytes)
+        let suspect = self.follow(chunk.offset, chunk.bytes);
+        if let Some(suspect) = suspect.filter(|_| self.guess != guess_before) {
+            for (offset, text) in self.sample.iter().filter(|(offset, _)| *offset < chunk.offset) {
+                suspect.check(self.level, self.shift, *offset, text)?;
+            }
+        }
+        Ok(suspect)
     }
 
     /// Keeps in step with the characters of `text`, which lies at `offset`.
@@ -135,6 +161,7 @@ impl Detector {
                 (Box::new(EncodingDetector::new(Iso2022JpDetection::Deny)), offset + start as u64)
             });
             detector.feed(&text[from..done], false);
+            self.sample.push((offset + from as u64, text[from..done].into()));
             self.sampled_len += done - from;
         }
         self.sampled_to = offset + text.len() as u64;

@@ -129,3 +129,14 @@ fn a_nul_counts_in_the_first_8_kib_however_they_come() {
         }
     }
 }
+
+#[test]
+fn a_line_that_passed_before_the_guess_was_settled_still_fails_the_job() {
+    let first = encode(SHIFT_JIS, "山田\n");
+    assert!(run(Input::from_bytes(&first), &Options::new()).1.is_ok());
+    let text = [first, encode(SHIFT_JIS, &"これはにほんごのぶんしょうです\n".repeat(20))].concat();
+    for input in [Input::from_bytes(&text), Input::from_reader(ShortReads(&text, 5))] {
+        let (_, result) = run(input, &Options::new());
+        assert!(matches!(result, Err(Error::DoubleByte { offset: 1, .. })), "{result:?}");
+    }
+}

@@ -246,8 +246,9 @@ impl<'a> Input<'a> {
         let input = self.decompress()?;
         match (input.compression, Compression::of_name(name)) {
             (None, Some(format)) => {
-                let cause =
-                    format!("its name promises {format} data, and it does not start like that");
+                let cause = format!(
+                    "its name promises {format} data, and it does not start like that; rename it if it is plain"
+                );
                 Err(Error::Read(io::Error::new(io::ErrorKind::InvalidData, cause)))
             }
             _ => Ok(input),

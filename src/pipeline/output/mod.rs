@@ -144,14 +144,11 @@ impl Output {
     ///
     /// # Errors
     ///
-    /// [`Error::Read`]. For an output that [replaces](Self::replace) a file, also [`Error::Write`] if
-    /// `input` has a skippable zstd frame, which would be lost.
+    /// [`Error::Read`], or [`Error::Write`] if `input` has a skippable zstd frame, which would be lost.
     pub fn format_of(self, input: &Input<'_>) -> Result<Self> {
-        if self.staged.as_ref().is_some_and(|staged| staged.mode == CreateMode::Replace)
-            && let Some(offset) = input.skippable_frame()?
-        {
+        if let Some(offset) = input.skippable_frame()? {
             let cause = format!(
-                "the skippable zstd frame at byte {offset} would be lost; write to another file instead"
+                "the input's skippable zstd frame at byte {offset} would be lost; to drop it, convert the file alone to a new one"
             );
             return Err(Error::Write(io::Error::new(ErrorKind::InvalidData, cause)));
         }

@@ -35,7 +35,7 @@ impl CreateMode {
 pub(super) struct StagedFile {
     target: PathBuf,
     pub(super) old: Option<Metadata>,
-    pub(super) mode: CreateMode,
+    mode: CreateMode,
     /// The old file's identity, in [`CreateMode::Replace`].
     old_handle: Option<Handle>,
     temporary: Option<Temporary>,

@@ -50,13 +50,13 @@ fn gzip_keeps_its_stored_name_and_time() {
 }
 
 #[test]
-fn a_zstd_file_is_not_replaced_if_it_would_lose_a_skippable_frame() {
+fn a_zstd_file_is_refused_if_it_would_lose_a_skippable_frame() {
     let dir = Scratch::new();
     dir.write("note", b"\x50\x2a\x4d\x18\x04\0\0\0NOTE");
     dir.ok("vici gen text --size 1M -o text && vici caesar 0 text -o a.zst");
     for parts in ["note a.zst", "a.zst note", "a.zst a.zst note a.zst"] {
         dir.ok(&format!("cat {parts} >f; cp f was"));
-        for how in ["-i f", "f -o f"] {
+        for how in ["-i f", "f -o f", "f --out-dir out"] {
             dir.fails(&format!("vici caesar 1 {how}"), "would be lost");
         }
         dir.ok("cmp f was && vici caesar 1 f -o other.zst");

@@ -53,12 +53,20 @@ fn lists_of_files_and_a_mirror_onto_itself_are_finished_too() {
 }
 
 #[test]
-fn a_mirror_is_finished_once_the_results_among_its_inputs_are_deleted() {
-    let command = "vici caesar 1 logs x --out-dir logs";
-    let dir = cut_short(&format!("printf a >x; {command}"));
-    dir.fails(command, "would replace another input, logs/x");
-    finishes(&dir, &format!("rm logs/x; {command}"));
-    assert_eq!(starts(&dir) + &dir.read("logs/x"), "bbbb");
+fn a_mirror_may_not_replace_some_inputs_and_copy_others() {
+    let dir = Scratch::with(&[("d/1", "a"), ("x", "a")]);
+    dir.fails("vici caesar 1 d x --out-dir d", "would replace some inputs and copy others");
+    assert_eq!(dir.ok("cat d/*"), "a");
+}
+
+#[test]
+fn a_hard_link_to_a_file_of_the_run_is_no_file_of_the_run() {
+    let command = "vici caesar 1 -i logs --exclude kept";
+    let dir = cut_short(&format!(
+        "ln logs/2 logs/kept; ln logs/2 out; ln -s ../out logs/link; {command}"
+    ));
+    finishes(&dir, &format!("ln logs/2 logs/backup; {command}"));
+    assert_eq!(starts(&dir) + &dir.ok("head -qc 1 logs/kept logs/backup out"), "bbbaaa");
 }
 
 #[test]
@@ -221,7 +229,7 @@ fn an_original_that_was_edited_is_still_shifted() {
 fn an_original_is_in_doubt_if_a_result_that_has_gone_may_be_in_it() {
     let dir = cut_short("echo b >logs/1.txt; vici caesar 1 -i logs");
     dir.fails(
-        "cp logs/1.txt logs/2; rm logs/1.txt; vici caesar 1 -i logs",
+        "cp logs/1.txt new; rm logs/1.txt; mv new logs/2; vici caesar 1 -i logs",
         "logs/2: it has changed",
     );
     assert_eq!(dir.read("logs/2"), "c\n");
@@ -248,8 +256,9 @@ fn a_folder_that_was_compressed_with_its_journal_is_refused_until_it_is_decompre
 fn a_marker_whose_journal_has_moved_still_refuses() {
     let dir = Scratch::with(&[("a/1", "a"), ("b/1", "a"), ("b/2", &"a".repeat(100_000))]);
     dir.fails("ulimit -f 50; vici caesar 1 -i a b", "not done yet");
-    dir.fails("mv a moved; vici caesar 1 -i b", "its journal is no longer in");
-    finishes(&dir, "mv moved a; vici caesar 1 -i a b");
+    dir.fails("mv a moved; vici caesar 1 -i b", "its journal has gone or moved");
+    dir.fails("mkdir a; vici caesar 1 -i a b", "its journal has gone or moved");
+    finishes(&dir, "rmdir a; mv moved a; vici caesar 1 -i a b");
     assert_eq!(dir.ok("head -qc 1 a/* b/*"), "bbb");
 }
 

@@ -39,6 +39,11 @@ fn exclude_follows_gitignore() {
     let globs = "--exclude '*.log' --exclude '!keep.log' --exclude /top --exclude tmp/";
     assert_eq!(listed(&dir, &format!("d {globs}")), "d/keep.log d/sub/top d/y/tmp d/z.in");
     assert_eq!(listed(&dir, "d --exclude '*' --exclude '!/top'"), "d/top");
+    assert_eq!(listed(&dir, "d --exclude '*/*' --exclude '*.log'"), "d/top d/z.in");
+    assert_eq!(
+        listed(&dir, "$PWD/d --exclude '/*' --exclude '!/y' --exclude /tmp").matches("/d/").count(),
+        1
+    );
     dir.fails("vici conquest d --exclude '*.in'", "no .in files");
     dir.fails("vici caesar 1 d --exclude '[a'", "--exclude");
 }
@@ -54,6 +59,9 @@ fn exclude_protects_a_path_however_it_is_typed() {
         "$PWD/p --exclude p/keep",
         "p --exclude $PWD/p/keep",
         "p --exclude link/keep",
+        "$PWD/p --exclude 'p/k*'",
+        "p --exclude \"$PWD/p/*/a\"",
+        "p --exclude '*' --exclude '!*/' --exclude '!?' --exclude p/keep/a",
         "p/* --exclude keep",
         "p/* --exclude p/keep",
         "p/b p/keep/a --exclude keep",
@@ -69,8 +77,10 @@ fn exclude_protects_a_path_however_it_is_typed() {
     }
     let dir = Scratch::with(&[("p/[1]", "a"), ("p/b", "a")]);
     assert_eq!(listed(&dir, "p --exclude 'p/[1]'"), "p/b");
-    let ran = dir.run("vici caesar 1 -i p --exclude p && cat p/b");
-    assert!(ran.stdout == "a" && ran.stderr.contains("leaves out every path: p"), "{ran:?}");
+    for command in ["vici caesar 1 -i p --exclude p", "(cd p; vici caesar 1 -i b --exclude $PWD)"] {
+        let ran = dir.run(&format!("{command} && cat p/b"));
+        assert!(ran.stdout == "a" && ran.stderr.contains("leaves out every path"), "{ran:?}");
+    }
 }
 
 #[test]
@@ -108,7 +118,8 @@ fn a_mirrored_folder_is_no_more_open_than_its_original() {
     let mode = |name: &str| dir.path(name).metadata().unwrap().mode() & 0o777;
     let made = ["one", "one/open", "one/own", "one/own/deep", "one/read-only", "one/shared"];
     assert_eq!(made.map(mode), [0o750, 0o755, 0o700, 0o755, 0o755, 0o700]);
-    assert_eq!(mode("both/open"), 0o700);
+    dir.ok("umask 022; vici caesar 1 -j1 e/open/g d --out-dir mixed");
+    assert_eq!(["both/open", "mixed"].map(mode), [0o700, 0o750]);
     dir.ok("chmod 755 one/own d/read-only; vici caesar 1 d --out-dir one");
     assert_eq!(mode("one/own"), 0o755, "a folder that was there stays as it is");
 }

@@ -1,14 +1,13 @@
 //! Starts a run that replaces its inputs, or narrows its plan to what an earlier try has left to do.
 
 use std::collections::{HashMap, HashSet};
-use std::mem;
 use std::path::{Path, PathBuf};
 
 use vici::Output;
 
 use super::fingerprint::Fingerprint;
 use super::inputs::{Entry, EntryKind, Inputs, report_left_out};
-use super::journal::{FileState, Found, Journal, NOTHING_REPLACED, Recovery, Run};
+use super::journal::{FileState, Journal, NOTHING_REPLACED, Recovery, Run};
 use super::plan::{Plan, mark_in_place};
 use super::processor::Processor;
 use super::rehearsal;
@@ -16,13 +15,15 @@ use super::request::{Request, Target, Walk};
 use super::resolve::Resolver;
 use crate::status::{Failure, Result, Status, log};
 
+const IN_DOUBT: &str =
+    "it has changed since the run began, so it was left alone; check whether its text is shifted";
+
 /// What the journals say of a plan. Nothing has been written yet.
 #[derive(Default)]
 pub struct Claim {
     /// The files as they were before any journal was read. So a run that replaces one and ends
     /// meanwhile does not go unseen.
     listed: HashMap<PathBuf, Option<Fingerprint>>,
-    found: Found,
     recovery: Option<Recovery>,
 }
 
@@ -34,50 +35,46 @@ impl Claim {
         if claim.listed.is_empty() && !matches!(plan.request.target, Target::InPlace) {
             return Ok(claim);
         }
-        claim.found = claim.run(plan).find(None)?;
-        let Some(earlier) = claim.found.earlier.take() else { return Ok(claim) };
-        let was_binary = earlier.binary;
+        let Some(earlier) = claim.run(plan).find(None)? else { return Ok(claim) };
         // The journal says which files are the run's, whatever a walk would leave out today.
-        let all = all_files(&plan.request)?;
+        let planned: HashSet<_> = plan.replaced().collect();
+        let mut all = all_files(&plan.request)?;
+        let is_candidate = |path: &Path| planned.contains(path) || earlier.lists(path);
+        all.retain(|entry| entry.replaced.as_deref().is_some_and(is_candidate));
         claim.list(&all)?;
         let paths = all.iter().filter_map(|entry| entry.replaced.as_deref());
         let files: Vec<_> = paths.map(|path| (path, claim.listed[path])).collect();
-        let recovery = Recovery::new(earlier, &files, plan.request.keep_times);
+        plan.request.cipher.binary |= earlier.command.cipher.binary;
+        plan.is_undo = earlier.is_undo;
+        let recovery = Recovery::new(earlier, &files);
         narrow(plan, all, &recovery);
-        plan.request.cipher.binary |= was_binary;
-        plan.is_undo = recovery.is_undo;
         claim.recovery = Some(recovery);
         Ok(claim)
     }
 
     /// Starts the journal, if `plan` needs one. A new run is rehearsed first.
     pub fn begin(mut self, plan: &mut Plan, processor: &dyn Processor) -> Result<Option<Journal>> {
-        // One output is replaced in one step.
-        if matches!(plan.request.target, Target::Shared(_)) {
+        // Any other run replaces one input at most, in one step.
+        if !matches!(plan.request.target, Target::InPlace) {
             return Ok(None);
         }
-        self.found.remove_stale_markers();
-        let journal = if let Some(recovery) = self.recovery.take() {
-            let markers = mem::take(&mut self.found.markers);
-            let journal = Journal::resume(&self.run(plan), recovery, markers)?;
+        let mut journal = None;
+        if let Some(recovery) = self.recovery.take() {
+            journal = Some(Journal::resume(&self.run(plan), recovery)?);
             self.listed.keys().for_each(Output::clean_up_after_replace);
-            journal
-        } else {
-            if self.listed.is_empty() {
-                return Ok(None);
-            }
-            if rehearsal::check(plan, processor) != Status::Done {
-                return Err(Failure::new(NOTHING_REPLACED));
-            }
+        } else if rehearsal::check(plan, processor) == Status::Done {
             report_left_out(&plan.entries);
             plan.entries.retain(|entry| !entry.is_left_out());
-            match self.run(plan) {
-                run if run.files.is_empty() => return Ok(None),
-                run => Journal::create(&run)?,
+            // The others are now the run's, so each is done or fails.
+            plan.request.only_text = false;
+            if !plan.entries.is_empty() {
+                journal = Some(Journal::create(&self.run(plan))?);
             }
-        };
+        } else {
+            return Err(Failure::new(NOTHING_REPLACED));
+        }
         plan.temporaries.iter().for_each(Output::remove_if_abandoned);
-        Ok(Some(journal))
+        Ok(journal)
     }
 
     fn list(&mut self, entries: &[Entry]) -> Result<()> {
@@ -91,59 +88,48 @@ impl Claim {
         Run {
             request: &plan.request,
             roots: &plan.roots,
-            out_dir: plan.out_dir.as_deref(),
             files: plan.replaced().map(|path| (path, self.listed[path])).collect(),
         }
     }
 }
 
-/// Every regular file that the request's paths lead to.
+/// Every file that the request's paths lead to.
 fn all_files(request: &Request) -> Result<Vec<Entry>> {
     let request =
         Request { paths: request.paths.clone(), walk: Walk::Unfiltered, ..Request::default() };
-    let mut entries = mark_in_place(Inputs::find(&request).entries, &mut Resolver::default())?;
+    let entries = mark_in_place(Inputs::find(&request).entries, &mut Resolver::default())?;
     for entry in &entries {
         if let EntryKind::Unusable(failure @ Failure::Transient(_)) = &entry.kind {
             return Err(failure.clone());
         }
     }
-    entries.retain(|entry| entry.replaced.is_some());
     Ok(entries)
 }
 
 /// Leaves in `plan` what is still to do of `all` the files, and names those that are left alone.
 fn narrow(plan: &mut Plan, all: Vec<Entry>, recovery: &Recovery) {
-    let Recovery { is_undo, ref states, ref missing, .. } = *recovery;
+    let Recovery { states, missing, .. } = recovery;
+    let is_undo = plan.is_undo;
     let count = |state| states.iter().filter(|&&other| other == state).count();
     let verb = if is_undo { "undoing" } else { "finishing" };
     let done = count(FileState::Shifted);
     let total = states.len() - count(FileState::Unlisted);
     log(format_args!("{verb} a run that was cut short: it had done {done} of {total} files"));
 
-    let planned: HashSet<_> = plan.replaced().map(Path::to_owned).collect();
-    plan.entries.retain(|entry| match entry.kind {
-        // The journal names a file that has gone.
-        EntryKind::Unusable(_) => !matches!(entry.path.try_exists(), Ok(false)),
-        // An output that replaces no input has nothing to undo.
-        _ => entry.replaced.is_none() && !is_undo,
-    });
+    // What cannot be listed is still an error. What has gone is named below.
+    let is_there = |entry: &Entry| !matches!(entry.path.try_exists(), Ok(false));
+    plan.entries.retain(|entry| entry.replaced.is_none() && is_there(entry));
     let mut unlisted = Vec::new();
     for (mut entry, state) in all.into_iter().zip(states) {
         match (state, is_undo) {
-            (FileState::Original, true) | (FileState::Shifted, false) => continue,
-            (FileState::Original, false) | (FileState::Shifted, true) => {}
-            (FileState::InDoubt, _) => entry.refuse(
-                "it has changed since the run began, so it was left alone; check whether its text is shifted",
-            ),
-            (FileState::Unlisted, _) => {
-                let is_planned = entry.replaced.as_ref().is_some_and(|it| planned.contains(it));
-                unlisted.extend(is_planned.then_some(entry));
-                continue;
+            (FileState::Original, true) | (FileState::Shifted, false) => {}
+            (FileState::Original, false) | (FileState::Shifted, true) => plan.entries.push(entry),
+            (FileState::InDoubt, _) => {
+                entry.refuse(IN_DOUBT);
+                plan.entries.push(entry);
             }
+            (FileState::Unlisted, _) => unlisted.push(entry),
         }
-        // It is the run's, so it is done or it fails, and is never left out.
-        entry.is_found = false;
-        plan.entries.push(entry);
     }
     for entry in &unlisted {
         let input = entry.open_for(&plan.request);
@@ -152,6 +138,7 @@ fn narrow(plan: &mut Plan, all: Vec<Entry>, recovery: &Recovery) {
         }
     }
     report_left_out(&unlisted);
+    plan.request.only_text = false;
     for (name, may_be_shifted) in missing {
         if is_undo && *may_be_shifted {
             let reason = "it was shifted, and was not found, so it is not restored";

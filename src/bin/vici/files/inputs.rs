@@ -45,13 +45,10 @@ impl Inputs {
         for path in &request.paths {
             let entry = Entry::new(Some(path));
             let is_folder = entry.kind == EntryKind::Folder;
-            let is_excluded = match request.paths.len() {
-                _ if entry.kind == EntryKind::Stdin => false,
-                // The globs are meant for what is in a lone folder.
-                1 if is_folder => request.excludes.names(path),
-                _ => !request.excludes.includes_named(path, is_folder),
-            };
-            if is_excluded {
+            // The globs are meant for what is in a lone folder.
+            let by_name = !is_folder || request.paths.len() > 1;
+            let is_named = entry.kind != EntryKind::Stdin;
+            if is_named && !request.excludes.includes_named(path, is_folder, by_name) {
                 inputs.excluded.push(path.clone());
             } else if is_folder && request.walk != Walk::Never {
                 inputs.walk(path, request);

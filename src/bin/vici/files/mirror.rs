@@ -27,9 +27,10 @@ impl Mirror {
         let target = entry.mirror_path(out_dir);
         let mut pairs: Vec<_> = entry.walked_folders().zip(target.ancestors().skip(1)).collect();
         let Folders { mirrored, made } = &mut *lock(&self.0);
-        if pairs.is_empty() {
+        if pairs.is_empty() && !out_dir.is_dir() {
             let created = DirBuilder::new().recursive(true).create(out_dir);
             created.map_err(|error| Failure::writing(out_dir, error))?;
+            made.insert(out_dir.to_owned());
         }
         pairs.retain(|(original, _)| !mirrored.contains(*original));
         for (original, mirror) in pairs.into_iter().rev() {

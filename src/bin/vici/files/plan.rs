@@ -24,9 +24,8 @@ pub struct Plan {
     pub is_list: bool,
     /// The run shifts back what an earlier one has done.
     pub is_undo: bool,
-    /// The request's paths and its `--out-dir`, resolved if each input gets an output of its own.
+    /// The request's paths, resolved if each input gets an output of its own.
     pub(super) roots: Vec<PathBuf>,
-    pub(super) out_dir: Option<PathBuf>,
     pub(super) temporaries: Vec<PathBuf>,
 }
 
@@ -62,7 +61,9 @@ impl Plan {
             }
             Target::Folder(folder) => {
                 links = check_mirror(&mut plan.entries, folder, resolver)?;
-                plan.out_dir = Some(resolver.resolve(folder)?);
+                if plan.replaced().next().is_some() {
+                    return Self::new(Request { target: Target::InPlace, ..plan.request });
+                }
             }
             Target::InPlace => plan.entries = mark_in_place(plan.entries, resolver)?,
         }
@@ -221,7 +222,8 @@ pub(super) fn mark_in_place(entries: Vec<Entry>, resolver: &mut Resolver) -> Res
     Ok(unique)
 }
 
-/// Marks the inputs that are their own outputs. It takes out, and returns, a folder's links among them.
+/// Marks the inputs if they are their own outputs, which all or none must be. A folder's link that is
+/// its own output is taken out, and returned.
 fn check_mirror(
     entries: &mut Vec<Entry>,
     folder: &Path,
@@ -235,6 +237,7 @@ fn check_mirror(
     let real_folder = resolver.resolve(folder)?;
     let mut outputs = HashMap::<_, &Entry>::new();
     let mut links = HashSet::new();
+    let mut is_in_place = None;
     for (entry, input) in usable.into_iter().zip(&real_paths) {
         let target = entry.mirror_path(folder);
         let output = resolver.resolve(&target)?;
@@ -249,6 +252,10 @@ fn check_mirror(
         if output == *input && entry.is_found && is_link(&entry.path)? {
             links.insert(entry.path.clone());
             continue;
+        }
+        if *is_in_place.get_or_insert(output == *input) != (output == *input) {
+            let reason = "this would replace some inputs and copy others; give --in-place to those, in a run of their own";
+            return Err(Failure::with_path(folder, reason));
         }
         if output == *input && entry.kind == EntryKind::File {
             entry.replaced = Some(output.clone());

@@ -255,10 +255,7 @@ impl ListRunner<'_> {
             return Err(entry.failure(ALSO_THE_OUTPUT));
         }
         let mut input = entry.decode(self.shared.progress.track(input), &self.plan.request)?;
-        // A run with a journal has settled which files are its own.
-        if self.journal.is_none() {
-            entry.leave_out(&self.plan.request, &mut input)?;
-        }
+        entry.leave_out(&self.plan.request, &mut input)?;
         Ok(OpenInput { input, metadata })
     }
 

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use vici::escape;
 
-use super::format::base_of;
-use crate::files::request::Cipher;
+use super::format::{base_of, relative};
+use crate::files::request::{Cipher, Request};
 use crate::shell;
 
 /// Its paths start from the journal's base.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Command {
     #[serde(flatten)]
     pub cipher: Cipher,
@@ -21,10 +21,21 @@ pub struct Command {
     pub shard: Option<String>,
     pub excludes: Vec<String>,
     pub paths: Vec<OsString>,
-    pub out_dir: Option<OsString>,
 }
 
 impl Command {
+    /// What a journal in `base` stores of a `request` with these canonical `roots`.
+    pub fn new(request: &Request, roots: &[PathBuf], base: &Path) -> Self {
+        Self {
+            cipher: request.cipher.clone(),
+            raw: request.raw,
+            keep_times: request.keep_times,
+            shard: request.shard.map(|shard| shard.to_string()),
+            excludes: request.excludes.globs.clone(),
+            paths: roots.iter().map(|root| relative(base, root).into()).collect(),
+        }
+    }
+
     /// Whether this goes the other way than the `stored` command. `None` if that is another run's.
     pub fn reverses(&self, stored: &Self) -> Option<bool> {
         // Versions 1 and 2 stored their paths escaped.
@@ -48,14 +59,16 @@ impl Command {
         (&self.cipher.encoding, self.raw, self.keep_times, &self.shard, &self.excludes)
     }
 
-    /// The three ways out of a try that has not ended, whose journal is at `journal`.
-    pub fn advice(&self, journal: &Path, is_undo: bool) -> String {
+    /// The three ways out of a try that has not ended.
+    pub fn advice(&self, journal: &Path, markers: &[PathBuf], is_undo: bool) -> String {
         let [same, opposite] = [false, true].map(|flip| self.line(base_of(journal), flip));
         let (what, reverse) = match is_undo {
             false => ("run", "undoes it"),
             true => ("undo", "finishes the run instead"),
         };
-        let accept = shell::line(&["rm".into(), journal.into()]);
+        let mut accept = vec!["rm".into(), journal.into()];
+        accept.extend(markers.iter().map(OsString::from));
+        let accept = shell::line(&accept);
         format!(
             "This finishes the {what}:\n  {same}\nthis {reverse}:\n  {opposite}\n\
              and this accepts the files as they stand:\n  {accept}"
@@ -77,10 +90,7 @@ impl Command {
         let excludes = self.excludes.iter().map(|glob| format!("--exclude={glob}"));
         let mut words = vec![shell::own_program(), "caesar".into(), places.to_string().into()];
         words.extend(flags.into_iter().flatten().chain(excludes).map(OsString::from));
-        match &self.out_dir {
-            Some(folder) => words.extend(["--out-dir".into(), base.join(folder).into()]),
-            None => words.push("--in-place".into()),
-        }
+        words.push("--in-place".into());
         words.extend(self.paths.iter().map(|path| base.join(path).into()));
         shell::line(&words)
     }

@@ -42,7 +42,7 @@ pub struct Header {
     pub results: FileList,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// The journal, with the command of the last try.

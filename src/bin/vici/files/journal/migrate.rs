@@ -5,14 +5,14 @@ use serde::Deserialize;
 use super::command::Command;
 use crate::files::request::Cipher;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct OldCommand {
     /// A shell line.
     command: String,
     key: Key,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Key {
     /// As in `a0! to b0!, auto, raw`.
     action: String,
@@ -44,7 +44,6 @@ impl OldCommand {
             shard: shard.map(|shard| shard.replace("shard ", "")),
             excludes,
             paths: roots.iter().map(Into::into).collect(),
-            out_dir: None,
         })
     }
 

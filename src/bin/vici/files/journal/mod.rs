@@ -24,9 +24,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use command::Command;
 use format::{Event, Header, Role, base_of, relative, stored_name};
 pub use recovery::{FileState, Recovery};
-pub use search::{Found, Run};
+use search::EarlierTry;
+pub use search::Run;
 pub use storage::is_journal;
 
 use super::fingerprint::Fingerprint;
@@ -40,8 +42,8 @@ pub struct Journal {
     /// With the number of its events, until one is lost.
     file: Mutex<(File, Option<u64>)>,
     markers: Vec<PathBuf>,
-    /// What a person can do if the run does not end.
-    advice: String,
+    command: Command,
+    is_undo: bool,
     /// Some file is done, or there was an earlier try.
     has_progress: AtomicBool,
 }
@@ -53,7 +55,7 @@ impl Journal {
         let first = run.files.first().map_or(Path::new(""), |&(path, _)| path);
         let named = run.roots.iter().map(PathBuf::as_path).collect();
         let mut journal = in_base_of(first, &named, |base| {
-            let command = run.command(base);
+            let command = Command::new(run.request, run.roots, base);
             let mut header = Header::new(id, Role::Run(command.clone()));
             header
                 .files
@@ -63,7 +65,7 @@ impl Journal {
             // Of two runs that want the same name, the loser gives way before the winner can see it.
             let if_taken = || run.find(Some(id)).map(drop).map_err(io::Error::other);
             let (path, file) = storage::create(base, &mut header, sync, &if_taken)?;
-            Ok(Self::new(id, command.advice(&path, false), path, file))
+            Ok(Self::new(&header, command, path, file))
         })?;
         // Two runs that begin at once each see the other here, or at least the later does.
         let claimed = journal.add_markers(run).and_then(|()| run.check_unclaimed(id));
@@ -75,24 +77,29 @@ impl Journal {
     }
 
     /// Takes over the journal of an earlier try.
-    pub fn resume(run: &Run<'_>, recovery: Recovery, markers: Vec<PathBuf>) -> Result<Self> {
-        let Recovery { earlier, is_undo, originals, results, .. } = recovery;
-        let _lock = storage::take_over(&earlier)?;
-        let command = run.command(earlier.base());
-        let advice = command.advice(&earlier.path, is_undo);
-        let header = Header::new(earlier.header.run, Role::Run(command));
+    pub fn resume(run: &Run<'_>, recovery: Recovery) -> Result<Self> {
+        let Recovery { earlier, originals, results, .. } = recovery;
+        let EarlierTry { record, markers, is_undo, .. } = earlier;
+        let _lock = storage::take_over(&record)?;
+        let command = Command::new(run.request, run.roots, record.base());
+        let header = Header::new(record.header.run, Role::Run(command.clone()));
         let mut header = Header { is_undo, files: originals, results, ..header };
-        let file = storage::replace(&earlier.path, &mut header);
-        let file = file.map_err(|error| Failure::writing(&earlier.path, error))?;
-        let journal = Self::new(header.run, advice, earlier.path, file);
+        let file = storage::replace(&record.path, &mut header);
+        let file = file.map_err(|error| Failure::writing(&record.path, error))?;
+        let journal = Self::new(&header, command, record.path, file);
         let mut journal = Self { markers, has_progress: true.into(), ..journal };
         journal.add_markers(run)?;
         Ok(journal)
     }
 
-    fn new(run: u64, advice: String, path: PathBuf, file: File) -> Self {
+    fn new(
+        &Header { run, is_undo, .. }: &Header,
+        command: Command,
+        path: PathBuf,
+        file: File,
+    ) -> Self {
         let file = Mutex::new((file, Some(0)));
-        Self { run, path, file, markers: Vec::new(), advice, has_progress: false.into() }
+        Self { run, path, file, markers: Vec::new(), command, is_undo, has_progress: false.into() }
     }
 
     /// Puts a marker above each file that has neither one nor the journal above it.
@@ -150,7 +157,8 @@ impl Journal {
             let events = lock(&self.file).1;
             // Without this event, the next try is only more careful.
             let _ = events.map(|events| self.append(&Event::Ended(events)));
-            log(format_args!("some files are not done yet. {}", self.advice));
+            let advice = self.command.advice(&self.path, &self.markers, self.is_undo);
+            log(format_args!("some files are not done yet. {advice}"));
             return Ok(());
         }
         if status != Status::Done {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::format::{Event, Header, Role, VERSION, base_of};
+use super::format::{Event, Header, Role, VERSION, base_of, stored_name};
 use crate::files::fingerprint::{FileId, Fingerprint};
 
 /// A file before its shift or after it.
@@ -75,6 +75,10 @@ impl Record {
 
     pub fn base(&self) -> &Path {
         base_of(&self.path)
+    }
+
+    pub fn lists(&self, path: &Path) -> bool {
+        self.names.contains_key(&stored_name(self.base(), path))
     }
 
     /// The version that has the same inode as `now`, whatever its name.

@@ -1,11 +1,12 @@
 //! Works out, from a journal and the files that are there now, which of them are shifted.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use vici::escape;
 
 use super::format::{FileList, stored_name};
-use super::record::{Record, Version};
+use super::record::Version;
 use super::search::{EarlierTry, ListedFile};
 use crate::files::fingerprint::{Fingerprint, ctime};
 
@@ -21,8 +22,7 @@ pub enum FileState {
 
 /// How a run goes on from an earlier try.
 pub struct Recovery {
-    pub(super) earlier: Record,
-    pub is_undo: bool,
+    pub earlier: EarlierTry,
     /// In the order of the files.
     pub states: Vec<FileState>,
     /// The escaped paths of the files that were not found, and whether each may be shifted.
@@ -33,59 +33,32 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    /// `files` are all that the run's paths lead to.
-    pub fn new(earlier: EarlierTry, files: &[ListedFile<'_>], keep_times: bool) -> Self {
-        let EarlierTry { record, is_undo, .. } = earlier;
+    pub fn new(earlier: EarlierTry, files: &[ListedFile<'_>]) -> Self {
+        let record = &earlier.record;
         let names: Vec<_> = files.iter().map(|file| stored_name(record.base(), file.0)).collect();
-        let mut versions: Vec<_> = files.iter().map(|file| record.identify(file.1)).collect();
-        let own = record.fingerprint.id;
-        let is_copy =
-            (own.is_none() || own != record.header.own) && versions.iter().all(Option::is_none);
-        for ((version, name), file) in versions.iter_mut().zip(&names).zip(files) {
-            *version =
-                version.or_else(|| copied_version(&record, name, file.1?, is_copy, keep_times));
-        }
+        let versions = match_versions(&earlier, &names, files);
         let found: HashSet<_> = versions.iter().flatten().map(|it| it.fingerprint).collect();
         let mut gone = record.names.clone();
         gone.retain(|_, listed| !listed.iter().any(|it| found.contains(&it.fingerprint)));
-        let may_be_result =
-            |listed: &[Version]| !matches!(listed, [Version { is_result: false, .. }]);
-        // A changed original may have been made from a result that has gone, as by logrotate.
-        let is_edited = |file: &ListedFile<'_>, version: Version| {
-            let then = version.fingerprint;
-            file.1.is_some_and(|now| now.id.is_some() && now.id == then.id && now != then)
-        };
-        let mut pairs = files.iter().zip(&versions);
-        let has_lost_result = gone.values().any(|listed| may_be_result(listed))
-            || pairs.any(|(file, it)| it.is_some_and(|it| it.is_result && is_edited(file, it)));
-        let changed = if has_lost_result { FileState::InDoubt } else { FileState::Original };
+        // Else a new file under an old name may be a result whose event is lost, or be made from one.
+        let is_all_known = record.is_complete && !gone.values().any(|listed| may_be_result(listed));
 
         let [mut originals, mut results] = [FileList::new(), FileList::new()];
         let mut states = Vec::new();
-        for ((file, name), version) in files.iter().zip(names).zip(versions) {
-            // If the run keeps times, only its ctime shows that a backup has overwritten a result.
-            let is_touched = |version: Version| {
-                let is_settled = record.names.get(&name).is_none_or(|listed| listed.len() < 2);
-                let is_same = file.1 == Some(version.fingerprint);
-                keep_times && is_same && is_settled && ctime(file.0) > record.fingerprint.modified
-            };
+        for ((&(path, now), name), version) in files.iter().zip(names).zip(versions) {
             let state = match version {
-                Some(it) if it.is_result && (is_edited(file, it) || is_touched(it)) => {
+                Some(Version { is_result: false, .. }) => FileState::Original,
+                Some(result) if has_changed(&earlier, &name, path, now, result) => {
                     FileState::InDoubt
                 }
-                Some(it) if it.is_result => FileState::Shifted,
-                Some(it) if is_edited(file, it) => changed,
-                Some(_) => FileState::Original,
-                None => match gone.remove(&name) {
-                    // Unless the journal is complete, the event that replaced it may be lost.
-                    Some(_) if record.is_complete => changed,
-                    Some(_) => FileState::InDoubt,
-                    None => FileState::Unlisted,
-                },
+                Some(_) => FileState::Shifted,
+                None if gone.remove(&name).is_none() => FileState::Unlisted,
+                None if is_all_known => FileState::Original,
+                None => FileState::InDoubt,
             };
             match state {
-                FileState::Original => originals.push((name, file.1)),
-                FileState::Shifted => results.push((name, file.1)),
+                FileState::Original => originals.push((name, now)),
+                FileState::Shifted => results.push((name, now)),
                 FileState::InDoubt => results.push((name, None)),
                 FileState::Unlisted => {}
             }
@@ -104,28 +77,74 @@ impl Recovery {
             }
         }
         missing.sort();
-        Self { earlier: record, is_undo, states, missing, originals, results }
+        Self { earlier, states, missing, originals, results }
     }
 }
 
-/// The version under `name` that a file with another inode is a copy of.
+fn may_be_result(listed: &[Version]) -> bool {
+    !matches!(listed, [Version { is_result: false, .. }])
+}
+
+/// The version in the journal that each file is, or is a copy of.
+fn match_versions(
+    earlier: &EarlierTry,
+    names: &[String],
+    files: &[ListedFile<'_>],
+) -> Vec<Option<Version>> {
+    let record = &earlier.record;
+    let mut versions: Vec<_> = files.iter().map(|&(_, now)| record.identify(now)).collect();
+    let own = record.fingerprint.id;
+    let is_copy =
+        (own.is_none() || own != record.header.own) && versions.iter().all(Option::is_none);
+    let mut taken = HashSet::new();
+    for ((version, name), &(_, now)) in versions.iter_mut().zip(names).zip(files) {
+        if let Some(listed) = record.names.get(name) {
+            *version = version.or_else(|| copied_version(earlier, listed, now?, is_copy));
+            taken.extend(version.map(|version| version.fingerprint));
+        }
+    }
+    // A new name is the run's if the file has moved there, and not if it is one more hard link.
+    for (version, name) in versions.iter_mut().zip(names) {
+        if !record.names.contains_key(name) {
+            *version = version.filter(|version| taken.insert(version.fingerprint));
+        }
+    }
+    versions
+}
+
+/// The version `listed` under its name that a file with another inode is a copy of.
 fn copied_version(
-    record: &Record,
-    name: &str,
+    EarlierTry { record, command, .. }: &EarlierTry,
+    listed: &[Version],
     now: Fingerprint,
     is_copied_folder: bool,
-    keep_times: bool,
 ) -> Option<Version> {
-    let listed = record.names.get(name)?;
     // No lost event can have replaced a version that the try has made.
     let is_final = |it: &Version| record.is_complete || it.is_result != record.header.is_undo;
-    let mut alike = listed.clone();
+    let mut alike = listed.to_vec();
     alike.retain(|version| version.fingerprint.same_len_and_mtime(now));
-    match (&alike[..], &listed[..]) {
-        ([only], _) if !keep_times && (is_copied_folder || is_final(only)) => Some(*only),
+    match (&alike[..], listed) {
+        ([only], _) if !command.keep_times && (is_copied_folder || is_final(only)) => Some(*only),
         (_, [only]) if is_copied_folder && is_final(only) => {
             (only.fingerprint.len == now.len).then_some(*only)
         }
         _ => None,
     }
+}
+
+/// Whether a `result` has been written to. If the run keeps times, only its ctime may show that.
+fn has_changed(
+    EarlierTry { record, command, .. }: &EarlierTry,
+    name: &str,
+    path: &Path,
+    now: Option<Fingerprint>,
+    result: Version,
+) -> bool {
+    let Some(now) = now.filter(|now| now.id.is_some() && now.id == result.fingerprint.id) else {
+        return false;
+    };
+    // The rename of a file that was being replaced is later than the journal's last line.
+    let is_settled = record.names.get(name).is_none_or(|listed| listed.len() < 2);
+    let is_touched = command.keep_times && is_settled && ctime(path) > record.fingerprint.modified;
+    now != result.fingerprint || is_touched
 }

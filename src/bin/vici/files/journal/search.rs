@@ -1,12 +1,12 @@
 //! Relates a run that is about to start to the journals on disk: which is its own, and which refuse it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use vici::{Compression, escape};
 
 use super::command::Command;
-use super::format::{JOURNAL_FILE, Role, base_of, relative, stored_name};
+use super::format::{JOURNAL_FILE, Role};
 use super::record::Record;
 use super::storage;
 use crate::files::fingerprint::Fingerprint;
@@ -17,81 +17,70 @@ use crate::status::{Failure, Result};
 /// A canonical path, and what was there.
 pub type ListedFile<'a> = (&'a Path, Option<Fingerprint>);
 
-/// A marker, and the path of its journal.
-type Marker = (Record, PathBuf);
-
-/// A request, with its canonical paths and `--out-dir`, and the files that it replaces.
+/// A request, with its canonical paths and the files that it replaces.
 pub struct Run<'a> {
     pub request: &'a Request,
     pub roots: &'a [PathBuf],
-    pub out_dir: Option<&'a Path>,
     pub files: Vec<ListedFile<'a>>,
-}
-
-#[derive(Default)]
-pub struct Found {
-    pub earlier: Option<EarlierTry>,
-    /// Those of that try.
-    pub markers: Vec<PathBuf>,
-    /// The markers whose journal a person has deleted.
-    stale: Vec<Record>,
 }
 
 /// A try of the same run, in either direction, that has not ended.
 pub struct EarlierTry {
     pub(super) record: Record,
-    pub(super) is_undo: bool,
-    /// It took any file for text.
-    pub binary: bool,
+    pub(super) markers: Vec<PathBuf>,
+    pub command: Command,
+    /// This run undoes the first.
+    pub is_undo: bool,
+}
+
+impl EarlierTry {
+    pub fn lists(&self, path: &Path) -> bool {
+        self.record.lists(path)
+    }
 }
 
 impl Run<'_> {
     /// Fails if another run claims any of the files. `own` is this run's ID, once it has a journal.
-    pub fn find(&self, own: Option<u64>) -> Result<Found> {
-        let (journals, markers) = self.read_all()?;
-        let mut found = Found::default();
-        let ids: HashSet<_> = journals.iter().map(|journal| journal.header.run).collect();
-        for record in journals.into_iter().filter(|record| Some(record.header.run) != own) {
-            let Role::Run(stored) = &record.header.role else { continue };
+    pub fn find(&self, own: Option<u64>) -> Result<Option<EarlierTry>> {
+        let (journals, mut markers) = self.read_all()?;
+        let mut earlier = None;
+        for record in journals.into_values() {
+            let its_markers = markers.extract_if(.., |it| it.header.run == record.header.run);
+            let markers: Vec<_> = its_markers.map(|marker| marker.path).collect();
+            let Role::Run(command) = record.header.role.clone() else { continue };
+            if Some(record.header.run) == own {
+                continue;
+            }
             let is_live = storage::is_live(&record.path);
-            let reverses = self.command(record.base()).reverses(stored);
-            if let (Some(reverses), false, None, None) = (reverses, is_live, own, &found.earlier) {
+            let reverses = Command::new(self.request, self.roots, record.base()).reverses(&command);
+            if let (Some(reverses), false, None, None) = (reverses, is_live, own, &earlier) {
                 let is_undo = record.header.is_undo != reverses;
-                found.earlier = Some(EarlierTry { is_undo, binary: stored.cipher.binary, record });
+                earlier = Some(EarlierTry { record, markers, command, is_undo });
                 continue;
             }
             // A file that has moved is known by its inode, but a live run frees and takes inodes.
-            let claimed = self.files.iter().find(|&&(path, now)| {
-                record.names.contains_key(&stored_name(record.base(), path))
-                    || (!is_live && record.identify(now).is_some())
-            });
-            let Some(&(path, _)) = claimed else { continue };
-            let advice = stored.advice(&record.path, record.header.is_undo);
-            return Err(Failure::with_path(
-                path,
-                match is_live {
-                    true => "another in-place run is at work on it".into(),
-                    false => format!("an in-place run on it was cut short. {advice}"),
-                },
-            ));
+            let is_claimed = |&&(path, now): &&ListedFile<'_>| {
+                record.lists(path) || (!is_live && record.identify(now).is_some())
+            };
+            let Some(&(path, _)) = self.files.iter().find(is_claimed) else { continue };
+            if is_live {
+                return Err(Failure::with_path(path, "another in-place run is at work on it"));
+            }
+            let advice = command.advice(&record.path, &markers, record.header.is_undo);
+            let reason = format!("an in-place run on it was cut short. {advice}");
+            return Err(Failure::with_path(path, reason));
         }
-        let earlier = found.earlier.as_ref().map(|earlier| earlier.record.header.run);
-        for (marker, journal) in markers {
-            if Some(marker.header.run) == earlier {
-                found.markers.push(marker.path);
-            } else if !ids.contains(&marker.header.run) && base_of(&journal).is_dir() {
-                found.stale.push(marker);
-            } else if !ids.contains(&marker.header.run) {
-                return Err(Failure::with_path(
-                    &marker.path,
-                    format_args!(
-                        "an in-place run was cut short here, and its journal is no longer in {}. Move the folders back, or delete this marker to accept the files as they stand",
-                        escape::path(base_of(&journal))
-                    ),
-                ));
+        for marker in markers {
+            // Its run may have just ended.
+            if Fingerprint::read(&marker.path)? == Some(marker.fingerprint) {
+                let reason = format!(
+                    "an in-place run was cut short here, and its journal has gone or moved. Move it back, or accept the files as they stand by deleting {}",
+                    escape::path(&marker.path)
+                );
+                return Err(Failure::with_path(marker.base(), reason));
             }
         }
-        Ok(found)
+        Ok(earlier)
     }
 
     /// Fails if another run has begun on the files since they were listed, even if it has ended too.
@@ -108,65 +97,36 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The journals that may list any of the files, and the markers above those.
-    fn read_all(&self) -> Result<(Vec<Record>, Vec<Marker>)> {
-        let mut folders: Vec<_> = self.roots.to_vec();
-        for &(path, _) in &self.files {
-            // As after `gzip -r`.
-            if path.file_stem() == Some(JOURNAL_FILE.as_ref())
-                && Compression::of_name(path).is_some()
-            {
-                let reason = "this journal of an in-place run has been compressed. Decompress it and the files beside it, and then finish or undo that run";
-                return Err(Failure::with_path(path, reason));
-            }
-            folders.extend(path.parent().map(Path::to_owned));
+    /// The journals that may list any of the files, by their paths, and the markers above the files.
+    fn read_all(&self) -> Result<(BTreeMap<PathBuf, Record>, Vec<Record>)> {
+        // As after `gzip -r`.
+        let is_compressed_journal = |path: &&Path| {
+            path.file_stem() == Some(JOURNAL_FILE.as_ref()) && Compression::of_name(path).is_some()
+        };
+        let files = self.files.iter().map(|&(path, _)| path);
+        if let Some(path) = files.clone().find(is_compressed_journal) {
+            let reason = "this journal of an in-place run has been compressed. Decompress it and the files beside it, and then finish or undo that run";
+            return Err(Failure::with_path(path, reason));
         }
         let mut visited = HashSet::new();
-        let (mut journals, mut markers) = (Vec::new(), Vec::new());
-        while let Some(folder) = folders.pop() {
-            if !visited.insert(folder.clone()) {
-                continue;
-            }
-            folders.extend(folder.parent().filter(|up| *up != Path::new("")).map(Path::to_owned));
-            for record in storage::read_all(&folder)? {
-                let Role::Marker { journal } = &record.header.role else {
-                    journals.push(record);
-                    continue;
-                };
-                let journal = Resolver::default().resolve(&record.base().join(journal))?;
-                // A run that has only just begun may have written it since that folder was read.
-                if !journals.iter().any(|known| known.header.run == record.header.run) {
-                    journals.extend(storage::read(&journal)?);
+        let (mut journals, mut markers) = (BTreeMap::new(), Vec::new());
+        for start in files.filter_map(Path::parent).chain(self.roots.iter().map(PathBuf::as_path)) {
+            for folder in
+                start.ancestors().take_while(|&up| up != Path::new("") && visited.insert(up))
+            {
+                for record in storage::read_all(folder)? {
+                    let Role::Marker { journal } = &record.header.role else {
+                        journals.insert(record.path.clone(), record);
+                        continue;
+                    };
+                    let path = Resolver::default().resolve(&record.base().join(journal))?;
+                    if journals.get(&path).is_none_or(|it| it.header.run != record.header.run) {
+                        journals.extend(storage::read(&path)?.map(|journal| (path, journal)));
+                    }
+                    markers.push(record);
                 }
-                markers.push((record, journal));
             }
         }
-        journals.sort_by(|a, b| a.path.cmp(&b.path));
-        journals.dedup_by(|a, b| a.path == b.path && a.header.run == b.header.run);
         Ok((journals, markers))
-    }
-
-    /// What a journal in `base` stores of the request.
-    pub(super) fn command(&self, base: &Path) -> Command {
-        let Request { cipher, raw, keep_times, shard, excludes, .. } = self.request;
-        Command {
-            cipher: cipher.clone(),
-            raw: *raw,
-            keep_times: *keep_times,
-            shard: shard.map(|shard| shard.to_string()),
-            excludes: excludes.globs.clone(),
-            paths: self.roots.iter().map(|root| relative(base, root).into()).collect(),
-            out_dir: self.out_dir.map(|folder| relative(base, folder).into()),
-        }
-    }
-}
-
-impl Found {
-    pub fn remove_stale_markers(&self) {
-        for marker in &self.stale {
-            if let Ok(_lock) = storage::take_over(marker) {
-                let _ = storage::remove(&marker.path);
-            }
-        }
     }
 }
