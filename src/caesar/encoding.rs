@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use super::utf8::is_continuation;
 use crate::pipeline::{Store, utf16::ByteOrder};
 use crate::{Error, Input, Result};
 
@@ -150,24 +151,6 @@ pub fn is_binary(input: &mut Input<'_>) -> Result<bool> {
     Ok(layout.check_text(0, &input.peek(1)?).is_err())
 }
 
-pub(super) fn is_utf8_continuation(byte: u8) -> bool {
-    byte & 0xc0 == 0x80
-}
-
-/// Whether each lead byte has its number of continuation bytes, and there are no others. Unlike
-/// UTF-8 itself, this allows overlong forms and surrogates.
-pub(super) fn looks_like_utf8(text: &[u8]) -> bool {
-    let mut called_for = 0;
-    for &byte in text {
-        called_for = match (called_for, is_utf8_continuation(byte)) {
-            (0, false) => byte.leading_ones().clamp(1, 4) - 1,
-            (1.., true) => called_for - 1,
-            _ => return false,
-        };
-    }
-    called_for == 0
-}
-
 fn peek_bom(input: &mut Input<'_>) -> Result<Option<ByteOrder>> {
     // A live stream must not wait for a second byte that cannot make a BOM.
     let mut head = input.peek(1)?;
@@ -248,7 +231,7 @@ impl Layout {
             Self::Bytes if offset == 0 => 0,
             Self::Bytes => {
                 let next = store.read(offset..offset + 3, &mut buffer)?;
-                next.iter().take_while(|&&byte| is_utf8_continuation(byte)).count() as u64
+                next.iter().take_while(|&&byte| is_continuation(byte)).count() as u64
             }
             Self::Utf16(_) => offset % 2,
             Self::DoubleByte(leads) => {

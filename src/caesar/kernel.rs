@@ -2,8 +2,9 @@
 
 use fearless_simd::{Level, dispatch, i8x64, mask8x64, prelude::*, u8x64, u16x32, u32x16};
 
-use super::encoding::{Layout, Leads, looks_like_utf8};
+use super::encoding::{Layout, Leads};
 use super::shift::{Ring, Shift};
+use super::utf8::{looks_like_utf8, whole_utf8};
 use crate::pipeline::utf16::ByteOrder;
 use crate::simd::{SimdLevel, load_block};
 use crate::{Error, Result};
@@ -56,18 +57,24 @@ pub(super) fn shift(level: SimdLevel, shift: Shift, layout: Layout, from: &[u8],
         return;
     }
     let Some(level) = level.vectors else { return shift.reference(layout, from, to) };
-    shift_vectors(level, shift, Mode::Layout(layout), from, to);
+    shift_vectors(level, shift, Mode::Layout(layout), Carry::default(), from, to);
 }
 
-/// Shifts single bytes, and returns whether they [look like UTF-8](looks_like_utf8).
+/// Shifts single bytes, and returns whether they [look like UTF-8](looks_like_utf8), apart from a
+/// character that is [cut](whole_utf8) at either end.
 ///
-/// The shift waits for memory, so in the same pass that costs next to nothing.
+/// The shift waits for memory, so in the same pass that costs little.
 pub(super) fn shift_utf8(level: SimdLevel, shift: Shift, from: &[u8], to: &mut [u8]) -> bool {
+    let whole = whole_utf8(from);
     let Some(vectors) = level.vectors.filter(|vectors| !vectors.is_fallback()) else {
         self::shift(level, shift, Layout::Bytes, from, to);
-        return to.is_ascii() || looks_like_utf8(to);
+        return to.is_ascii() || looks_like_utf8(&to[whole]);
     };
-    let Carry { bits, faults } = shift_vectors(vectors, shift, Mode::Utf8, from, to);
+    let (from, cut) = from.split_at(whole.end);
+    let (to, to_cut) = to.split_at_mut(whole.end);
+    to_cut.copy_from_slice(cut);
+    let carry = Carry { bits: (1 << whole.start) - 1, faults: 0 };
+    let Carry { bits, faults } = shift_vectors(vectors, shift, Mode::Utf8, carry, from, to);
     bits | faults == 0
 }
 
@@ -86,10 +93,16 @@ struct Carry {
     faults: u64,
 }
 
-fn shift_vectors(level: Level, shift: Shift, mode: Mode, from: &[u8], to: &mut [u8]) -> Carry {
+fn shift_vectors(
+    level: Level,
+    shift: Shift,
+    mode: Mode,
+    mut carry: Carry,
+    from: &[u8],
+    to: &mut [u8],
+) -> Carry {
     let (from_blocks, from_tail) = from.as_chunks();
     let (to_blocks, to_tail) = to.as_chunks_mut();
-    let mut carry = Carry::default();
     // One `dispatch!` serves both calls, since each compiles the kernel for every level.
     let mut run = |from: &[[u8; BLOCK]], to: &mut [[u8; BLOCK]]| {
         carry = dispatch!(level, simd => shift_blocks(simd, shift, mode, carry, from, to));

@@ -14,6 +14,7 @@ mod shift;
 #[cfg(test)]
 mod tests;
 mod text;
+mod utf8;
 
 pub use adapters::{ShiftReader, ShiftWriter};
 pub use cases::Cases;

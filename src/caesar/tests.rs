@@ -63,7 +63,7 @@ proptest! {
 
     #[test]
     fn the_kernel_sees_the_form_of_utf8_as_the_reference_does(
-        shift in shift(), text in "[a é語😀]{0,150}",
+        shift in shift(), text in "[a é語😀]{0,150}", skip in 0..3_usize,
         edits in prop::collection::vec(any::<(prop::sample::Index, Option<u8>)>(), 0..3),
     ) {
         let mut text = text.into_bytes();
@@ -74,7 +74,8 @@ proptest! {
                 None => text.truncate(index),
             }
         }
-        let expected = encoding::looks_like_utf8(&text);
+        text.drain(..skip.min(text.len()));
+        let expected = utf8::looks_like_utf8(&text[utf8::whole_utf8(&text)]);
         prop_assert!(expected || str::from_utf8(&text).is_err());
         for level in SimdLevel::available() {
             let mut shifted = vec![0; text.len()];

@@ -12,9 +12,10 @@ use std::ops::{ControlFlow, Range};
 
 use fearless_simd::dispatch;
 
-use super::detect::{self, Detector, Suspect};
+use super::detect::{Detector, Suspect};
 use super::encoding::{Encoding, Layout};
 use super::text::{Summary, Writer};
+use super::utf8::{is_utf8, whole_utf8};
 use super::{Shift, kernel};
 use crate::pipeline::{Chunk, Cut, Job, JobInput, Origin, SecondPass, Store, lines, scratch, send};
 use crate::simd::{SimdLevel, SlowPath};
@@ -193,9 +194,7 @@ impl<'a> Job for CasesJob<'a> {
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
         match lines::cut_any_length(bytes)? {
-            Cut::Inside(len) if self.detects => {
-                Some(Cut::Inside(detect::whole_utf8_len(&bytes[..len])))
-            }
+            Cut::Inside(len) if self.detects => Some(Cut::Inside(whole_utf8(&bytes[..len]).end)),
             Cut::Inside(len) => Some(Cut::Inside(self.layout.whole_len(&bytes[..len]))),
             between => Some(between),
         }
@@ -246,7 +245,7 @@ impl<'a> Job for CasesJob<'a> {
             }
             cursor.lines += 1;
         }
-        answers.is_utf8 = self.detects && detect::is_utf8(&out[..cursor.written]);
+        answers.is_utf8 = self.detects && is_utf8(&out[..cursor.written]);
     }
 
     fn commit(

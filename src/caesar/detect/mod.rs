@@ -13,7 +13,8 @@ mod tests;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use memchr::{memchr2, memrchr2};
 
-use super::encoding::{Encoding, Layout, Leads, is_utf8_continuation};
+use super::encoding::{Encoding, Layout, Leads};
+use super::utf8::{is_utf8, whole_utf8};
 use super::{Shift, kernel};
 use crate::pipeline::lines::MAX_UNCUT_LINE;
 use crate::pipeline::{Chunk, Origin};
@@ -24,28 +25,19 @@ const SAMPLE_LEN: usize = 1024;
 /// It scores a character by the ASCII bytes before it too.
 const CONTEXT_LEN: usize = 2;
 
-/// `bytes` must not be a mapped file's, which could change while they are validated.
-pub(super) fn is_utf8(bytes: &[u8]) -> bool {
-    encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len()
-}
-
 /// How much of `text` can be judged now. A last line that is not UTF-8 waits for its end.
+///
+/// A long text may be cut inside a character of UTF-8, because whole pages are faster to write.
 pub(super) fn judgeable_len(text: &[u8]) -> usize {
     let near_end = text.len().saturating_sub(MAX_UNCUT_LINE);
     let line_start = match memrchr2(b'\n', b'\r', &text[near_end..]) {
         Some(end) => near_end + end + 1,
         None if near_end == 0 => 0,
-        None => return whole_utf8_len(text),
+        None => return text.len(),
     };
-    let copy = text[line_start..].to_vec();
-    if is_utf8(&copy) { text.len() } else { line_start }
-}
-
-/// The length of `text` without a last character that may be the start of a longer one in UTF-8.
-pub(super) fn whole_utf8_len(text: &[u8]) -> usize {
-    let mut last_three = (text.len().saturating_sub(3)..text.len()).rev();
-    let start = last_three.find(|&index| !is_utf8_continuation(text[index]));
-    start.filter(|&start| !text[start].is_ascii()).unwrap_or(text.len())
+    let line = text[line_start..].to_vec();
+    let judged_len = if near_end == 0 { line.len() } else { whole_utf8(&line).end };
+    if is_utf8(&line[..judged_len]) { text.len() } else { line_start }
 }
 
 /// Takes a job's chunks in order.
@@ -60,6 +52,8 @@ pub(super) struct Detector {
     sampled_len: usize,
     /// The input before this offset has been sampled.
     sampled_to: u64,
+    /// The last chunk's last bytes, if they may start a character of UTF-8.
+    cut_character: Vec<u8>,
     guess: Option<(Encoding, Leads)>,
     /// The next chunk starts with a trail byte.
     is_after_lead: bool,
@@ -93,6 +87,7 @@ impl Detector {
             sample: Vec::new(),
             sampled_len: 0,
             sampled_to: 0,
+            cut_character: Vec::new(),
             guess: None,
             is_after_lead: false,
         };
@@ -100,7 +95,7 @@ impl Detector {
         let mut offset = origin.start.saturating_sub(AROUND);
         let mut text = store.read(offset..origin.start + AROUND, &mut Vec::new())?.to_vec();
         if offset + (text.len() as u64) < store.len() {
-            text.truncate(whole_utf8_len(&text));
+            text.truncate(whole_utf8(&text).end);
         }
         if offset > 0 {
             let partial_len = text.iter().take_while(|byte| !byte.is_ascii()).count();
@@ -114,13 +109,25 @@ impl Detector {
         Ok(detector)
     }
 
-    /// Fails if the guess has changed, and earlier chunks were garbled by the new one.
-    pub(super) fn link(&mut self, chunk: Chunk<'_>, is_utf8: bool) -> Result<Option<Suspect>> {
+    /// `is_whole_utf8` is about the chunk's [whole characters](whole_utf8). It fails if the guess has
+    /// changed, and by the new one an earlier chunk was garbled.
+    pub(super) fn link(
+        &mut self,
+        chunk: Chunk<'_>,
+        is_whole_utf8: bool,
+    ) -> Result<Option<Suspect>> {
         let guess_before = self.guess;
-        if !is_utf8 && self.sampled_len < SAMPLE_LEN {
-            let seen = self.sampled_to.saturating_sub(chunk.offset);
-            let copy = chunk.bytes.get(seen as usize..).unwrap_or_default().to_vec();
-            self.sample(chunk.offset + seen, &copy);
+        let whole = whole_utf8(chunk.bytes);
+        let before = std::mem::replace(&mut self.cut_character, chunk.bytes[whole.end..].into());
+        let joint = [&before, &chunk.bytes[..whole.start]].concat();
+        if self.sampled_len < SAMPLE_LEN && !(is_whole_utf8 && is_utf8(&joint)) {
+            let offset = chunk.offset - before.len() as u64;
+            let copy = [&before, &chunk.bytes[..whole.end]].concat();
+            let seen = self.sampled_to.saturating_sub(offset);
+            self.sample(offset + seen, copy.get(seen as usize..).unwrap_or_default());
+            if guess_before.is_none() {
+                self.follow(offset, &before);
+            }
         }
         let suspect = self.follow(chunk.offset, chunk.bytes);
         if let Some(suspect) = suspect.filter(|_| self.guess != guess_before) {

@@ -140,3 +140,20 @@ fn a_line_that_passed_before_the_guess_was_settled_still_fails_the_job() {
         assert!(matches!(result, Err(Error::DoubleByte { offset: 1, .. })), "{result:?}");
     }
 }
+
+#[test]
+fn a_long_chunk_may_end_anywhere_in_a_line() {
+    let padding = "a\n".repeat(2500).into_bytes();
+    // Its first byte could start a character of UTF-8, and its second is a letter.
+    let first = encode(SHIFT_JIS, &format!("饌{JAPANESE}"));
+    let texts = double_byte().into_iter().map(|(text, _)| text).chain([first]);
+    for text in texts.chain(other_texts()) {
+        let text = [&padding[..], &text].concat();
+        let verdict =
+            |options| run(Input::from_bytes(&text), &options).1.map_err(|it| it.to_string());
+        let expected = verdict(Options::new());
+        for size in padding.len()..padding.len() + 40 {
+            assert_eq!(verdict(Options::new().chunk_size(size)), expected, "{size}");
+        }
+    }
+}
