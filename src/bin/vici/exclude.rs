@@ -113,7 +113,8 @@ impl Line {
     }
 }
 
-fn glob(line: &str) -> Result<Gitignore, ignore::Error> {
+/// One line of a gitignore file.
+pub fn glob(line: &str) -> Result<Gitignore, ignore::Error> {
     GitignoreBuilder::new(".").allow_unclosed_class(false).add_line(None, line)?.build()
 }
 

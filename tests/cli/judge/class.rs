@@ -20,9 +20,9 @@ fn class(files: &[(&str, &[u8])]) -> Scratch {
 
 /// Each student's files must make one program that is right.
 #[track_caller]
-fn assert_all_right(students: usize, files: &[(&str, &str)]) {
+fn assert_all_right(flags: &str, students: usize, files: &[(&str, &str)]) {
     let dir = class(&Vec::from_iter(files.iter().map(|&(name, text)| (name, text.as_bytes()))));
-    let ran = dir.run(&format!("{GRADE} c --json"));
+    let ran = dir.run(&format!("{GRADE} c --json {flags}"));
     assert_eq!(fields(&ran, &["verdict", "detail"]), vec!["AC "; students]);
 }
 
@@ -54,7 +54,7 @@ fn each_folder_is_one_row_whatever_it_holds() {
         ("3 zipped sh AC", ""),
         ("4 both sh AC", ""),
         ("5 essay null SKIP", "nothing to build: no file is in a known language"),
-        ("6 two null SKIP", "2 programs and no way to choose, such as a.sh and b.c"),
+        ("6 two null SKIP", "2 programs, such as a.sh and b.c; choose with --entry"),
         ("7 damaged null SKIP", "a damaged zip"),
         ("8 hidden null SKIP", "nothing to build"),
         ("9 library null SKIP", "no source has a main function"),
@@ -79,19 +79,14 @@ fn each_folder_is_one_row_whatever_it_holds() {
 #[test]
 fn the_program_is_told_from_its_modules_and_its_tests() {
     assert_all_right(
-        5,
+        "",
+        3,
         &[
-            ("template/main.c", "int main() {}"),
-            ("template/work.c", "#include <stdio.h>\nint main() { getchar(); puts(\"7\"); }"),
             ("stale/a.c", C_MAIN),
             ("stale/seven.h", C_HEADER),
             ("stale/seven.c", C_MODULE),
             ("stale/old/seven.c", "int seven(void) { return 6; }"),
             ("stale/scratch.c", "unfinished"),
-            ("named/Main.c", C_MAIN),
-            ("named/old.c", "int main() {}"),
-            ("named/seven.h", C_HEADER),
-            ("named/seven.c", C_MODULE),
             ("included/a.c", &C_MAIN.replace("seven.h", "seven.c")),
             ("included/seven.c", "int seven(void) { return 7; }"),
             ("included/build/CMakeFiles/probe.c", "int main() {}"),
@@ -101,10 +96,9 @@ fn the_program_is_told_from_its_modules_and_its_tests() {
     );
     if has("Python", "python3") {
         assert_all_right(
-            5,
+            "",
+            4,
             &[
-                ("guarded/work.py", "if __name__ == '__main__':\n  input(); print(7)"),
-                ("guarded/try_it.py", "import work\nprint('works')"),
                 ("package/app/main.py", "from app.lib import get\nprint(get())"),
                 ("package/app/lib.py", "def get(): return len(input()) - 1"),
                 ("package/venv/bin/tool.py", "print(input())"),
@@ -112,12 +106,34 @@ fn the_program_is_told_from_its_modules_and_its_tests() {
                 ("imports/pack/__init__.py", ""),
                 ("imports/pack/submission.py", "def show():\n  print(7)"),
                 ("idle/answer.py", "print(7)"),
-                ("idle/unused.py", "def helper(): pass"),
+                ("idle/unused.py", "# Nothing yet."),
                 ("idle/test_answer.py", "import answer\nassert answer"),
                 ("shadows/random.py", "import random\nprint(random.choice([7]))"),
             ],
         );
     }
+}
+
+#[test]
+fn of_two_programs_neither_is_guessed() {
+    let right = "int puts(const char *);\nint main() { puts(\"7\"); }";
+    let dir = class(&[
+        ("ann/main.c", b"int getchar(void);\nint main() { getchar(); }"),
+        ("ann/lab/work.c", right.as_bytes()),
+        ("bob/work.c", right.as_bytes()),
+        ("cy/main.c", b"int main() {}"),
+    ]);
+    let mut rows = [vec!["SKIP", "AC", "WA"], vec!["AC", "AC", "SKIP"]];
+    if has("Python", "python3") {
+        dir.write("c/di/work.py", "if __name__ == '__main__':\n  print(7)");
+        dir.write("c/di/try_it.py", "import work\nprint('works')");
+        rows[0].push("SKIP");
+        rows[1].push("AC");
+    }
+    for (flags, verdicts) in ["", "--entry 'work.*'"].iter().zip(rows) {
+        assert_eq!(fields(&dir.run(&format!("{GRADE} c --json {flags}")), &["verdict"]), verdicts);
+    }
+    dir.fails(&format!("{GRADE} c --entry '[a'"), "--entry: ");
 }
 
 #[test]
@@ -166,7 +182,8 @@ fn a_program_may_have_several_sources_in_any_language() {
     ];
     for (tool, files) in languages {
         if has("a language", tool) {
-            assert_all_right(1, files);
+            // Two of the Java classes have a `main`.
+            assert_all_right(if tool == "javac" { "--entry 'Start*'" } else { "" }, 1, files);
         }
     }
 }
@@ -182,7 +199,6 @@ fn a_function_may_have_modules_too() {
         ("c/x/seven.c", C_MODULE),
     ]);
     if has("JavaScript", "node") {
-        dir.write("c/y/main.js", "console.log('an example')");
         dir.write("c/y/answer.js", "export function solution() { return 'B' }");
         dir.write("c/y/package.json", r#"{"type": "module"}"#);
     }
@@ -211,7 +227,8 @@ fn an_export_keeps_to_the_limits_and_to_its_folder() {
         huge[entry + 24..][..4].copy_from_slice(&0xf000_0000_u32.to_le_bytes());
     }
     dir.write("c.zip", huge);
-    dir.fails(&format!("{GRADE} c.zip"), "the limit is 4 GiB");
+    assert!(dir.faults(&format!("{GRADE} c.zip")).contains("4 submissions: 4 SKIP"));
+    dir.fails(&GRADE.replace("--by-folder", "c.zip"), "the limit is 4 GiB");
 
     let names = Vec::from_iter((0..2001).map(|number| format!("a/{number}.h")));
     dir.write("c.zip", zip(&Vec::from_iter(names.iter().map(|name| (name.as_str(), &b""[..])))));
@@ -275,9 +292,10 @@ fn feedback_tells_each_student_of_their_own_work_alone() {
     dir.write("s/2.in", "later");
     dir.write("s/2.out", "7");
     dir.write("s/init.yml", "points: 5");
-    dir.faults(&format!("{GRADE} c --feedback c/notes -j4"));
+    let grade = format!("{GRADE} c --feedback c/notes --show-secret -j4");
+    dir.faults(&grade);
     // The notes of the first run are no student's work, and are replaced.
-    assert!(dir.faults(&format!("{GRADE} c --feedback c/notes -j4")).contains("\n4 submissions"));
+    assert!(dir.faults(&grade).contains("\n4 submissions"));
     assert_eq!(dir.ok("ls c/notes"), "essay.txt\nright.txt\ntypo.txt\nwrong.txt\n");
     assert_eq!(
         dir.read("c/notes/right.txt"),
@@ -317,7 +335,7 @@ fn feedback_has_a_file_for_every_name_and_the_minimal_case() {
     let dir = Scratch::with(&[
         ("l.toml", SHELL),
         ("c/a/x.sh", "echo TIE"),
-        ("c/A_x.sh", "vici conquest"),
+        ("c/A_x.sh", "$VICI conquest"),
     ]);
     dir.faults(
         "vici judge grade conquest c --languages l.toml --time-limit 60 --feedback f --shrink",

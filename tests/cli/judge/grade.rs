@@ -4,7 +4,7 @@ use super::support::SHELL;
 use crate::support::{DEFEAT, Scratch, TIE, json};
 
 const GRADE: &str = "vici judge grade conquest --set s --languages l.toml --time-limit 60";
-const RIGHT: &str = "vici conquest";
+const RIGHT: &str = "$VICI conquest";
 
 fn class(submissions: &[(&str, &str)]) -> Scratch {
     let dir = Scratch::with(submissions);
@@ -93,8 +93,8 @@ fn a_folder_names_the_verdict_that_it_expects() {
 }
 
 #[test]
-fn each_run_has_an_empty_folder_and_nothing_is_left_behind() {
-    let tidy = "[ -z \"$(ls -A)\" ] && touch litter && vici conquest";
+fn each_run_has_a_folder_of_its_own_and_nothing_is_left_behind() {
+    let tidy = "[ $(ls -A | wc -l) = 1 ] && touch litter && $VICI conquest";
     let dir = class(&[("c/a.sh", tidy), ("c/b.sh", tidy)]);
     dir.ok(&format!("mkdir tmp && TMPDIR=tmp {GRADE} c && rmdir tmp"));
     assert_eq!(dir.names(), ["c", "l.toml", "s"]);
@@ -103,10 +103,18 @@ fn each_run_has_an_empty_folder_and_nothing_is_left_behind() {
 #[test]
 fn a_slow_run_holds_up_no_other() {
     // The first run ends only when the other thread has done every run after it.
-    let dir = class(&[("c/a.sh", "until [ -e \"$MARK\" ]; do sleep 0.01; done; vici conquest")]);
+    let dir = class(&[("c/a.sh", "until [ -e \"$MARK\" ]; do sleep 0.01; done; $VICI conquest")]);
     (0..30).for_each(|number| dir.write(format!("c/b{number}.sh"), RIGHT));
-    dir.write("c/z.sh", "touch \"$MARK\"; vici conquest");
-    dir.ok(&format!("MARK=$PWD/mark {GRADE} c -j2"));
+    dir.write("c/z.sh", "touch \"$MARK\"; $VICI conquest");
+    dir.ok(&format!("VICI=vici MARK=$PWD/mark {GRADE} c -j2 --no-sandbox"));
+
+    // Under `test`, it is the first case that waits for the last.
+    for number in 1..=30 {
+        dir.write(format!("t/{number}.in"), number.to_string());
+        dir.write(format!("t/{number}.out"), "");
+    }
+    dir.write("a", "n=$(cat); touch $n; until [ $n != 1 -o -e 30 ]; do sleep 0.01; done");
+    dir.ok("vici judge test any --set t --time-limit 60 -j2 -- sh a");
 }
 
 #[test]
@@ -152,7 +160,7 @@ fn a_long_set_has_a_short_strip() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_terminal_gets_a_progress_bar() {
-    let dir = class(&[("a.sh", "sleep 0.3; vici conquest")]);
+    let dir = class(&[("a.sh", "sleep 0.3; $VICI conquest")]);
     assert!(
         dir.ok(&format!("script -qec '{GRADE} a.sh -j1' /dev/null")).contains("/3 builds and runs")
     );

@@ -262,6 +262,8 @@ fn java() {
                 return new String(text);
             }
         }";
+    let temporary = "class A { String solution(String s, int n) throws Exception {
+        return java.io.File.createTempFile(\"any\", null).exists() ? \"made\" : s; } }";
     let throws =
         "package p; class A {}\nclass B { public static void main(String[] a) {\n a[1] = null; } }";
     if has("Java", "javac") {
@@ -273,6 +275,7 @@ fn java() {
                 "WA",
                 &["found \"7\""],
             ),
+            ("temporary.java", temporary, "WA", &["found \"made\""]),
             ("throws.java", throws, "RTE", &["ArrayIndexOutOfBoundsException", "(throws.java:3)"]),
             ("typo.java", "public class Main {\n int x\n}", "CE", &["typo.java:2: error: "]),
         ]);
@@ -285,6 +288,30 @@ fn a_source_may_be_saved_in_any_usual_way() {
     dir.write("c/utf16.c", utf16(&C_FUNCTION.replace('\n', "\r\n")));
     dir.write("c/legacy.c", [b"// \xbd\xc3\xc0\xfa\n", C_FUNCTION.as_bytes()].concat());
     dir.ok("vici judge grade caesar c --set s --time-limit 60");
+}
+
+#[test]
+fn java_and_csharp_may_be_in_windows_1252() {
+    let dir = Scratch::with(&[("s/1.in", ""), ("s/1.out", "función€")]);
+    let java = b"class A\xf1o { public static void main(String[] a) { System.out.print(\"funci\xf3n\x80\"); } }";
+    let csharp = b"class A { static void Main() { System.Console.Write(\"funci\xf3n\x80\"); } }";
+    for (tool, name, text) in [("javac", "a.java", &java[..]), ("mcs", "a.cs", csharp)] {
+        if has("a language", tool) {
+            dir.write(name, text);
+            dir.ok(&format!("vici judge test any --set s --time-limit 60 {name}"));
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn each_build_starts_with_a_copy_of_the_probes_cache() {
+    let dir = one_case();
+    let compile = "compile = ['sh', '-c', 'mkdir -p ~/.cache; cat $0 >>~/.cache/all', '{source}']";
+    let run = "run = ['sh', '{folder}/.cache/all']\nprobe = \"word=TIE\\n\"";
+    dir.write("l.toml", format!("[sh]\nextensions = ['sh']\n{compile}\n{run}"));
+    dir.ok("mkdir c; echo 'echo $word' | tee c/a.sh >c/b.sh");
+    dir.ok("vici judge grade conquest c --set s --time-limit 60 --languages l.toml");
 }
 
 #[test]
@@ -366,13 +393,13 @@ while read -r places text; do solution "${places}" "${text}"; done
 
 #[test]
 fn a_compiler_runs_once_and_under_a_time_limit() {
-    let dir = Scratch::with(&[("a.sh", "vici conquest")]);
+    let dir = Scratch::with(&[("a.sh", "$VICI conquest")]);
     let test = "vici judge test conquest a.sh --languages l.toml --time-limit 60 --json";
     dir.write(
         "l.toml",
         format!("{SHELL}compile = ['sh', '-c', 'echo once >>\"$0\"/log', '{{origin}}']"),
     );
-    dir.ok(test);
+    dir.ok(&format!("VICI=vici {test} --no-sandbox"));
     assert_eq!(dir.read("log"), "once\n");
     dir.write("l.toml", format!("{SHELL}compile = ['sleep', '600']\ncompile_seconds = 1"));
     let report = json(&dir.faults(test));
@@ -390,6 +417,17 @@ fn what_is_wrong_with_the_machine_or_a_path_is_not_the_submissions_fault() {
     let table =
         dir.faults("chmod +x bin/cc; PATH=$PWD/bin:$PATH vici judge grade caesar c --set s --csv");
     assert!(table.contains("c/a.c,c,SKIP") && table.contains("cc is not installed"), "{table}");
+    // This one fails as it would for a mistake in the source.
+    dir.write("bin/cc", "#!/bin/sh\necho 'error: no licence' >&2; exit 1");
+    dir.write("l.toml", "[c]\nrun = ['false']");
+    for (command, reason) in [
+        ("PATH=$PWD/bin:$PATH vici judge grade", "fails in the sandbox: error: no licence"),
+        ("PATH=$PWD/bin:$PATH vici judge grade --no-sandbox", "fails here: error: no licence"),
+        ("vici judge grade --languages l.toml", "fails in the sandbox: exit status: 1"),
+    ] {
+        let table = dir.faults(&format!("{command} caesar c --set s --csv"));
+        assert!(table.contains("c/a.c,c,SKIP") && table.contains(reason), "{table}");
+    }
     assert_eq!(dir.run("vici judge grade caesar mistyped/ --set s").code, Some(2));
 }
 
@@ -405,6 +443,8 @@ fn a_checker_may_import_its_neighbours_and_one_that_does_not_parse_has_failed() 
         dir.write("k/neighbour.py", "");
         dir.write("k/check.py", "import neighbour");
         dir.ok("vici judge test any --set s --time-limit 60 --checker k/check.py -- cat");
+        dir.write("a.py", "");
+        dir.ok("vici judge test any --set s --time-limit 60 --checker k/check.py a.py");
     }
 }
 

@@ -189,8 +189,9 @@ fn fail_fast_stops_a_submission_once_its_outcome_is_settled() {
     ];
     let dir = package("", &names);
     for threads in [1, 8] {
-        let ran = dir
-            .run(&format!("LOG=$PWD/log{threads} {GRADE} --fail-fast --time-limit 60 -j{threads}"));
+        let ran = dir.run(&format!(
+            "LOG=$PWD/log{threads} {GRADE} --no-sandbox --fail-fast --time-limit 60 -j{threads}"
+        ));
         let rows = json(&ran.stdout)["submissions"].as_array().unwrap().clone();
         let judged = Vec::from_iter(rows.iter().map(|row| row["cases"].as_array().unwrap().len()));
         assert_eq!(judged, [2, 1, 2, 1, 3]);
@@ -199,10 +200,12 @@ fn fail_fast_stops_a_submission_once_its_outcome_is_settled() {
 }
 
 #[test]
-fn a_case_that_is_gone_after_the_accepted_submissions_were_timed_is_an_error() {
+fn a_case_that_is_gone_when_it_is_read_again_is_an_error() {
     let dir = package("", &["wrong_answer/WAA"]);
+    // It is too large to be kept in memory.
+    dir.ok("truncate -s 17M s/data/secret/3.in");
     let last_case = dir.path("s/data/secret/3.in");
     let remover = format!("read number; [ $number != 3 ] || rm '{}'; echo ok", last_case.display());
     dir.write("s/submissions/accepted/a.sh", remover);
-    dir.fails(GRADE, "3.in");
+    dir.fails(&format!("{GRADE} --no-sandbox"), "3.in");
 }

@@ -190,7 +190,7 @@ fn groups_of_2025_09_are_scored_and_samples_are_not() {
 fn fail_fast_skips_the_rest_of_a_batch_and_no_more() {
     let dir = set(&[("init.yml", "{}")], &["1-1", "1-2", "2-1", "2-2"], "out");
     dir.write("c/a.sh", scripted("WAAA"));
-    dir.run(&format!("LOG=$PWD/log {GRADE} --fail-fast -j1"));
+    dir.run(&format!("LOG=$PWD/log {GRADE} --no-sandbox --fail-fast -j1"));
     assert_eq!(dir.read("log"), "1\n3\n4\n");
 }
 

@@ -6,8 +6,14 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::support::{Ran, Scratch, TIE, eventually, json};
 
-/// A table that makes a language of the shell, which needs no compiler.
-pub const SHELL: &str = "[sh]\nextensions = ['sh']\nrun = ['sh', '{source}']\n";
+/// A table that makes a language of the shell, which needs no compiler. It may run `$VICI`.
+pub const SHELL: &str = concat!(
+    "[sh]\nextensions = ['sh']\nrun = ['sh', '{source}']\nread = ['",
+    env!("CARGO_BIN_EXE_vici"),
+    "']\nenv.VICI = '",
+    env!("CARGO_BIN_EXE_vici"),
+    "'\n",
+);
 
 /// A shell program for cases whose input is their number from 1, and whose answer is `ok`. It gets
 /// the verdict that starts with the case's letter of `marks`, and notes the case in `$LOG`.

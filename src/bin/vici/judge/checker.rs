@@ -2,21 +2,22 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::{MAIN_SEPARATOR_STR, Path};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use vici::escape;
 
-use super::language::Builder;
+use super::language::{Builder, EntryRule};
 use super::program::{Program, Style};
-use super::run::{CommandLine, Limits, Runner, Termination, WorkDir};
+use super::run::{DEFAULT_MEMORY, Limits, Runner, Termination, WorkDir};
 use super::set::config::{Check, CheckerSource, Protocol};
 use super::set::{Location, Sources, Tree, is_validator, read_text};
 use super::{Error, Result, diagnosis, pattern};
 use crate::exclude::Excludes;
 
-const LIMITS: Limits = Limits { time: Duration::from_secs(20), memory: None, output: 8 << 20 };
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+const OUTPUT_LIMIT: usize = 8 << 20;
 /// testlib's exit codes for a wrong answer, a wrong format, extra output and an early end.
 const TESTLIB_REJECTIONS: [i32; 4] = [1, 2, 4, 8];
 const TESTLIB_POINTS: i32 = 7;
@@ -73,27 +74,22 @@ impl Checker {
         let built = match &source.sources {
             sources if source.protocol == Protocol::DmojModule => {
                 let style = Some(Style::Function);
-                Builder { problem: Some(MODULE_DRIVER), style, ..builder }.build(sources)
+                let rule = EntryRule { problem: Some(MODULE_DRIVER), style, glob: None };
+                Builder { rule, ..builder }.build(sources)
             }
             Sources::File(_) if builder.languages.for_path(path).is_none() => {
                 let name = if path.is_file() { Path::new(".").join(path) } else { path.to_owned() };
-                Ok(Program::command(name.into(), Vec::new())?)
+                builder.prebuilt(name)
             }
             Sources::Folder(tree) if tree.has_scripts() => builder.build_with_scripts(tree),
             sources => builder.build(sources),
         };
-        let mut program = built.map_err(|error| match error {
+        let program = built.map_err(|error| match error {
             Error::Compile { .. } => {
                 Error::for_path_escaped(path, format!("the checker does not compile: {error}"))
             }
             _ => Error::for_path_escaped(path, error),
         })?;
-        if let (Sources::File(Location::Disk(_)), Some(_)) = (&source.sources, &program.language) {
-            // It runs from a copy, and its modules lie beside the original.
-            let original =
-                std::path::absolute(path).map_err(|error| Error::for_path(path, error))?;
-            program.command.prepend_module_path(original.parent().into_iter());
-        }
         Ok(Self { source: Arc::clone(source), program })
     }
 
@@ -105,18 +101,23 @@ impl Checker {
         [input, output, answer]: [&[u8]; 3],
     ) -> Result<Option<String>> {
         let protocol = self.source.protocol;
-        let folder = runner.temp_dir()?;
+        let folder = runner.temp_folder()?;
         let write = |name: &str, text: &[u8]| {
             let path = folder.path().join(name);
             fs::write(&path, text).map(|()| path.into_os_string())
         };
         let feedback = folder.path().join(format!("feedback{MAIN_SEPARATOR_STR}"));
-        let mut command =
-            CommandLine { work_dir: WorkDir::Inherited, ..self.program.command.clone() };
+        fs::create_dir(&feedback)?;
+        let mut command = self.program.command.clone();
+        command.readable.push(folder.path().to_owned());
+        command.work_dir = if runner.is_confining() {
+            WorkDir::Fixed { folder: feedback.clone(), start: PathBuf::new() }
+        } else {
+            WorkDir::Inherited
+        };
         let mut stdin: &[u8] = b"";
         command.args.push(write("input", input)?);
         if protocol == Protocol::Kattis {
-            fs::create_dir(&feedback)?;
             command.args.extend([write("answer", answer)?, feedback.clone().into()]);
             command.args.extend(check.validator_args.iter().map(Into::into));
             stdin = output;
@@ -131,15 +132,18 @@ impl Checker {
 
         let name = escape::path(self.source.sources.path());
         let failed = |how| Error::Failed(format!("the checker {name} failed: {how}"));
-        let time = self.source.time_limit.unwrap_or(LIMITS.time);
-        let run = runner.run(&command, stdin, Limits { time, ..LIMITS });
+        let time = self.source.time_limit.unwrap_or(TIME_LIMIT);
+        let memory = runner.is_confining().then_some(DEFAULT_MEMORY);
+        let run = runner.run(&command, stdin, Limits { time, memory, output: OUTPUT_LIMIT });
         let run = run.map_err(|error| failed(Error::cannot_run(&command, &error).to_string()))?;
         let status = match run.termination {
             Termination::Exited(status) => status,
             Termination::TimeLimit => {
                 return Err(failed(format!("stopped after {} s", time.as_secs_f64())));
             }
-            _ => return Err(failed("too much output".into())),
+            Termination::MemoryLimit => return Err(failed("stopped at 2 GiB of memory".into())),
+            Termination::OutputLimit => return Err(failed("too much output".into())),
+            Termination::Bound(bound) => return Err(failed(bound.to_string())),
         };
 
         let printed = [run.output.stdout, run.output.stderr].join(&b'\n');
@@ -174,8 +178,10 @@ impl Checker {
     }
 }
 
-/// The start of the file as one line, unless it is missing or blank.
+/// The start of the file as one line, unless it is missing or blank. A link could lead to a file that
+/// the checker may not read.
 fn read_feedback(path: &Path) -> Option<String> {
+    fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(MAX_FEEDBACK_BYTES).read_to_end(&mut bytes).ok()?;
     diagnosis::one_line(&String::from_utf8_lossy(&bytes))

@@ -1,5 +1,6 @@
 //! The judge's errors. Every message here is escaped, and safe to show.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
@@ -16,6 +17,9 @@ pub enum Error {
     /// A submission has no program that vici can build, or the machine lacks a tool for it.
     #[error("{0}")]
     Unsupported(String),
+    /// A confined program could read the set or a submission, so nothing may be judged.
+    #[error("{0}")]
+    Exposed(String),
     /// `output` is the start of all that the compiler printed, and is not escaped.
     #[error("{first_error}")]
     Compile { language: Option<String>, first_error: String, output: String },
@@ -36,11 +40,19 @@ impl Error {
     /// Puts `path` before the message.
     pub fn context(self, path: &Path) -> Self {
         match self {
-            Self::Unsupported(_) => {
-                Self::Unsupported(Self::for_path_escaped(path, self).to_string())
-            }
+            Self::Unsupported(_) => Self::for_path_escaped(path, self).into_unsupported(),
             _ => Self::for_path_escaped(path, self),
         }
+    }
+
+    /// For a fault in a submission's own files.
+    pub(super) fn into_unsupported(self) -> Self {
+        Self::Unsupported(self.to_string())
+    }
+
+    pub(super) fn not_installed(program: &OsStr) -> Self {
+        let name = escape::text(program.as_encoded_bytes());
+        Self::Unsupported(format!("{name} is not installed, or not on the PATH"))
     }
 
     pub(super) fn cannot_run(command: &CommandLine, error: &io::Error) -> Self {
@@ -49,7 +61,7 @@ impl Error {
         let hint = if error.kind() != io::ErrorKind::NotFound {
             String::new()
         } else if !matches!(command.work_dir, WorkDir::Inherited) {
-            return Self::Unsupported(format!("{name} is not installed, or not on the PATH"));
+            return Self::not_installed(&command.program);
         } else if path.components().count() == 1 && path.is_file() {
             format!("; for the file in this folder, write ./{name}")
         } else if name.contains(' ') && !path.exists() {

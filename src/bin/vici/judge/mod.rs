@@ -1,9 +1,11 @@
 //! Test sets and the programs that are judged by them. Nothing here prints.
 
+mod cases;
 mod checker;
 pub mod compare;
 mod diagnosis;
 mod error;
+mod expectation;
 pub mod grade;
 pub mod language;
 pub mod pack;
@@ -13,12 +15,14 @@ pub mod program;
 pub mod referee;
 pub mod rules;
 pub mod run;
+mod schedule;
 mod scoring;
 pub mod set;
 pub mod shrink;
 mod strict;
 pub mod test;
 mod tolerance;
+mod trial;
 pub mod verdict;
 pub mod verify;
 
@@ -31,7 +35,7 @@ use regex_lite::Regex;
 use vici::Output;
 
 /// Something that a check found wrong with a file. Both texts are safe to show.
-#[derive(Debug, serde::Serialize, thiserror::Error)]
+#[derive(Clone, Debug, serde::Serialize, thiserror::Error)]
 #[error("{name}: {detail}")]
 pub struct Fault {
     pub name: String,

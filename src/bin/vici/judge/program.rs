@@ -6,9 +6,7 @@ use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::ExitStatus;
 
-use tempfile::TempDir;
-
-use super::run::CommandLine;
+use super::run::{CommandLine, TempFolder};
 use super::verdict::{CaseResult, Verdict};
 use super::{Error, Result, diagnosis};
 
@@ -40,12 +38,16 @@ pub struct Program {
     pub data_file: Option<String>,
     /// It defines `solution`, and was only guessed to be a program.
     pub may_be_function: bool,
+    /// A file of the submission that lists packages to install, safe to show.
+    pub dependency_file: Option<String>,
+    /// It imports Python's `multiprocessing`, whose locks are files in `/dev/shm`.
+    pub uses_multiprocessing: bool,
     pub build_dir: Option<BuildDir>,
 }
 
 /// The temporary folder that a submission is copied to and built in.
 pub struct BuildDir {
-    pub folder: TempDir,
+    pub folder: TempFolder,
     /// The copy of the submission's folder.
     pub root: PathBuf,
     /// The copy of the source that starts the program.
@@ -87,9 +89,32 @@ impl Program {
         }
     }
 
+    /// Why it never got to run as its author ran it, if `results` show that. It does not quote them.
+    pub fn reason_to_skip(&self, results: &[CaseResult]) -> Option<String> {
+        let all_crash = |signs: &[&str]| {
+            let has_sign = |result: &CaseResult| {
+                result.verdict == Verdict::RuntimeError
+                    && signs.iter().any(|sign| result.detail.contains(sign))
+            };
+            !results.is_empty() && results.iter().all(has_sign)
+        };
+        if self.entry.is_some() && all_crash(&["attempted relative import"]) {
+            return Some("it is a package with relative imports, and vici starts a script".into());
+        }
+        if self.uses_multiprocessing && all_crash(&["PermissionError"]) {
+            return Some("multiprocessing needs shared memory, which the sandbox denies".into());
+        }
+        let file = self.dependency_file.as_ref()?;
+        all_crash(&["No module named", "Cannot find module", "Cannot find package"])
+            .then(|| format!("it lacks a module, and vici installs nothing from {file}"))
+    }
+
     /// What the user might do about its failures among `results`.
-    pub fn hint(&self, results: &[CaseResult]) -> Option<String> {
-        let data_file = results.iter().filter(|result| result.has_failed()).find_map(|result| {
+    pub fn hint<'a>(
+        &self,
+        mut results: impl Iterator<Item = &'a CaseResult> + Clone,
+    ) -> Option<String> {
+        let data_file = results.clone().filter(|result| result.has_failed()).find_map(|result| {
             let crash = if result.verdict == Verdict::RuntimeError { &*result.detail } else { "" };
             diagnosis::named_data_file(crash)
                 .or_else(|| diagnosis::usual_data_file(crash.as_bytes()))
@@ -98,8 +123,8 @@ impl Program {
         if let Some(file) = data_file {
             Some(format!("the program seems to open {file}, but a case comes on standard input"))
         } else if self.may_be_function
-            && !results.is_empty()
-            && results.iter().all(CaseResult::has_failed)
+            && results.clone().next().is_some()
+            && results.all(CaseResult::has_failed)
         {
             Some("it defines `solution` but reads input, so it was run as a program; try --style function".into())
         } else {
@@ -109,6 +134,9 @@ impl Program {
 }
 
 impl BuildDir {
+    /// The folder in it where a confined compiler keeps its cache.
+    pub const CACHE: &str = ".cache";
+
     /// Replaces the paths of the copies in `message` with the user's own names.
     pub fn restore_names(&self, message: &[u8]) -> String {
         let root = format!("{}{MAIN_SEPARATOR}", self.root.display());

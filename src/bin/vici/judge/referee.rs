@@ -1,21 +1,24 @@
 //! Runs a program on a case, and gives the verdict by the rules.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use vici::Options;
 
 use super::checker::Checker;
-use super::language::{Builder, Languages};
+use super::language::{Builder, EntryGlob, EntryRule, Languages, Neighbours, Toolchains};
 use super::program::{Program, Style};
 use super::rules::{Flags, Rules};
-use super::run::{CapturedOutput, Limits, RunResult, Runner, Termination};
-use super::set::{Answer, Case, Set};
+use super::run::{CapturedOutput, DEFAULT_MEMORY, Limits, RunResult, Runner, Sandbox, Termination};
+use super::set::{Answer, Case, Location, Set};
 use super::verdict::{CaseResult, Verdict};
 use super::{Error, Fault, Problem, Result, diagnosis};
 
 /// Unless the set has a limit, a program may write this much, or twice the answer if that is more.
 const OUTPUT_LIMIT: usize = 8 << 20;
+/// What a confined runtime may hold besides a heap that it limits itself.
+const RUNTIME_MEMORY: u64 = 1 << 30;
 
 pub struct Referee {
     /// `None` if only the set knows the answers.
@@ -23,7 +26,10 @@ pub struct Referee {
     pub rules: Rules,
     pub options: Options,
     pub languages: Languages,
+    pub pool: ThreadPool,
+    toolchains: Toolchains,
     style: Option<Style>,
+    entry: Option<EntryGlob>,
     /// By the path of their sources.
     checkers: HashMap<PathBuf, Checker>,
     pub runner: Runner,
@@ -38,6 +44,7 @@ pub struct LoadedCase {
     pub expected: Vec<u8>,
     /// vici would give the same answer, or knows none.
     pub is_trusted: bool,
+    pub is_secret: bool,
 }
 
 /// What loading a case showed about it.
@@ -51,7 +58,8 @@ pub struct CaseNotes {
 }
 
 impl Referee {
-    pub fn new(flags: Flags<'_>, set: &Set) -> Result<Self> {
+    /// With no `sandbox`, programs are not confined.
+    pub fn new(flags: Flags<'_>, set: &Set, sandbox: Option<Sandbox>) -> Result<Self> {
         let rules = Rules::resolve(&flags, set)?;
         let Flags { problem, style, options, .. } = flags;
         let languages = Languages::load(flags.languages)?;
@@ -60,15 +68,36 @@ impl Referee {
             let cause = "--style function: this problem has no function to call";
             return Err(Error::Failed(cause.into()));
         }
-        let runner = Runner::new(rules.memory_limit).map_err(|error| {
+        let runner = Runner::new(rules.memory_limit, sandbox).map_err(|error| {
             Error::for_path(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
         })?;
-        let checkers = HashMap::new();
-        let mut referee = Self { problem, rules, options, languages, style, checkers, runner };
+        let pool = ThreadPoolBuilder::new().num_threads(options.thread_count()).build();
+        let pool =
+            pool.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+        let scratch = runner.scratch().to_owned();
+        let mut referee = Self {
+            problem,
+            rules,
+            options,
+            pool,
+            toolchains: Toolchains::new(&languages),
+            languages,
+            style,
+            entry: flags.entry.map(EntryGlob::new).transpose()?,
+            checkers: HashMap::new(),
+            runner,
+        };
+        // A case may be a link that leads out of the set.
+        let case_files = set.cases.iter().flat_map(Case::files).map(Location::path);
+        referee.keep_private(case_files.chain([&*set.path, &scratch]))?;
         for source in referee.rules.checks.iter().flat_map(|check| &check.checkers) {
             if !referee.checkers.contains_key(source.sources.path()) {
-                let builder =
-                    Builder { problem: None, style: None, memory_limit: None, ..referee.builder() };
+                let builder = Builder {
+                    rule: EntryRule::default(),
+                    neighbours: Neighbours::HeadersAndModules,
+                    memory_limit: None,
+                    ..referee.builder()
+                };
                 let checker = Checker::new(source, builder)?;
                 referee.checkers.insert(source.sources.path().to_owned(), checker);
             }
@@ -76,13 +105,23 @@ impl Referee {
         Ok(referee)
     }
 
+    /// Fails if confined programs can read any of `paths`, and has a language fail whose programs could.
+    pub fn keep_private<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        if self.runner.is_confining() { self.toolchains.keep_private(paths) } else { Ok(()) }
+    }
+
     /// For submissions.
     pub fn builder(&self) -> Builder<'_> {
         Builder {
             languages: &self.languages,
+            toolchains: &self.toolchains,
             runner: &self.runner,
-            problem: self.problem.map(Problem::name),
-            style: self.style,
+            rule: EntryRule {
+                problem: self.problem.map(Problem::name),
+                style: self.style,
+                glob: self.entry.as_ref(),
+            },
+            neighbours: Neighbours::Nothing,
             memory_limit: self.rules.memory_limit,
         }
     }
@@ -119,7 +158,8 @@ impl Referee {
             (_, None) => return unusable("an input with no answer".into()),
         };
         let is_trusted = notes.warning.is_none();
-        Ok((Some(LoadedCase { name, index, input, expected, is_trusted }), notes))
+        let is_secret = case.is_secret;
+        Ok((Some(LoadedCase { name, index, input, expected, is_trusted, is_secret }), notes))
     }
 
     /// Also returns what the program wrote.
@@ -146,15 +186,22 @@ impl Referee {
             charged_time: run.charged_time,
             partial_credit,
             is_trusted: case.is_trusted,
+            is_secret: case.is_secret,
         };
         Ok((result, run.output))
     }
 
     pub fn limits(&self, program: &Program, case: &LoadedCase) -> Limits {
         let output = self.rules.checks[case.index].output_limit;
+        let memory = match self.rules.memory_limit {
+            Some(limit) if !program.heap_limit_only => Some(limit),
+            _ if !self.runner.is_confining() => None,
+            Some(heap) => Some(heap.saturating_add(RUNTIME_MEMORY)),
+            None => Some(DEFAULT_MEMORY),
+        };
         Limits {
             time: self.rules.time_limit,
-            memory: self.rules.memory_limit.filter(|_| !program.heap_limit_only),
+            memory,
             output: output.unwrap_or(OUTPUT_LIMIT.max(2 * case.expected.len())),
         }
     }
@@ -177,6 +224,7 @@ impl Referee {
             Termination::MemoryLimit => {
                 (Verdict::MemoryLimit, format!("over {:.1} MB", memory.unwrap_or(0) as f64 / 1e6))
             }
+            Termination::Bound(bound) => (Verdict::RuntimeError, bound.to_string()),
             Termination::Exited(status) if !status.success() => {
                 let crash = program.describe_crash(status, &run.output.stderr);
                 let is_mle =

@@ -27,6 +27,8 @@ pub struct Flags<'a> {
     pub grades_package: bool,
     pub languages: Option<&'a Path>,
     pub style: Option<Style>,
+    /// The glob that chooses a submission's program.
+    pub entry: Option<&'a str>,
     pub options: Options,
 }
 

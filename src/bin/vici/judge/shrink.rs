@@ -22,7 +22,7 @@ pub const SHRINK_TIME: Duration = Duration::from_secs(30);
 const MAX_PARALLEL_BYTES: usize = 16 << 20;
 
 /// A small input that the program fails.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Counterexample {
     /// The case that it was shrunk from.
     pub from: String,
@@ -37,6 +37,9 @@ pub struct Counterexample {
     pub verdict: Verdict,
     pub detail: String,
     pub stderr: String,
+    /// It comes from a secret case.
+    #[serde(skip)]
+    pub is_secret: bool,
 }
 
 /// Why shrinking went no further.
@@ -147,7 +150,8 @@ impl Shrinker<'_> {
         let Self { referee, program, case, .. } = self;
         let Ok(expected) = self.problem.answer(&input) else { return Ok(None) };
         let name = case.name.clone();
-        let loaded = LoadedCase { name, index: case.index, input, expected, is_trusted: true };
+        let CaseResult { index, is_secret, .. } = **case;
+        let loaded = LoadedCase { name, index, input, expected, is_trusted: true, is_secret };
         let mut limits = referee.limits(program, &loaded);
         limits.time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
         let run = referee.runner.run_once(&program.command, &loaded.input, limits);
@@ -165,6 +169,7 @@ impl Shrinker<'_> {
             verdict,
             detail,
             stderr: program.restore_names(&run.output.stderr),
+            is_secret,
         }))
     }
 }

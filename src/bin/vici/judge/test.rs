@@ -1,17 +1,19 @@
 //! Judges one program on a set.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow::{Break, Continue};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
-use vici::pipeline::map_ordered;
 
+use super::cases::Cases;
 use super::program::Program;
-use super::referee::Referee;
+use super::referee::{LoadedCase, Referee};
+use super::schedule::Schedule;
 use super::set::Set;
+use super::trial::Trial;
 use super::verdict::{CaseResult, Verdict, first_failure};
 use super::{Fault, Result};
+use crate::lock;
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -44,45 +46,70 @@ impl Report {
     }
 }
 
+/// Passes results on in the set's order, whichever order they come in.
+struct InOrder<'a> {
+    cases: &'a Cases<'a>,
+    ends_at: fn(Verdict) -> bool,
+    observe: &'a mut (dyn FnMut(TestEvent) + Send),
+    /// By case.
+    waiting: BTreeMap<usize, CaseResult>,
+    next: usize,
+    report: Report,
+}
+
+impl InOrder<'_> {
+    fn pass_on(&mut self) {
+        while let Some(notes) = self.cases.notes.get(self.next) {
+            let result = self.waiting.remove(&self.next);
+            let has_ended = self.report.cases.last().is_some_and(|it| (self.ends_at)(it.verdict));
+            if has_ended || (notes.is_usable && result.is_none()) {
+                return;
+            }
+            let Self { observe, report, .. } = self;
+            notes.warning.iter().for_each(|warning| observe(TestEvent::Warning(warning)));
+            report.cases.extend(result.inspect(|result| observe(TestEvent::Result(result))));
+            let fault = notes.fault.clone();
+            report.set_faults.extend(fault.inspect(|fault| observe(TestEvent::SetFault(fault))));
+            self.next += 1;
+        }
+    }
+}
+
 /// Runs `program` on the cases in parallel, and passes each result to `observe` in order.
 pub fn test(
     referee: &Referee,
-    program: &Program,
+    program: &Arc<Program>,
     set: &Set,
     fail_fast: bool,
     observe: &mut (dyn FnMut(TestEvent) + Send),
 ) -> Result<Report> {
-    let is_last =
-        |result: Option<&CaseResult>| fail_fast && result.is_some_and(CaseResult::has_failed);
-    // A failure may have to wait for earlier results, and no case should start meanwhile.
-    let is_over = AtomicBool::new(false);
-    let cases = set.cases.iter().enumerate().take_while(|_| !is_over.load(Relaxed));
-    let work = |(index, case)| {
-        let (case, notes) = referee.load(index, case)?;
-        let Some(case) = case else { return Ok((None, notes)) };
-        let (result, _) = referee.judge(program, &case)?;
-        is_over.fetch_or(is_last(Some(&result)), Relaxed);
-        Ok((Some(result), notes))
+    let cases = &Cases::load(referee, set)?;
+    let ends_at: fn(Verdict) -> bool =
+        if fail_fast { |verdict| verdict != Verdict::Accepted } else { |_| false };
+    let (waiting, report) = Default::default();
+    let in_order = Mutex::new(InOrder { cases, ends_at, observe, waiting, next: 0, report });
+    let error = Mutex::new(None);
+    let begin = |_| Some(Trial::new(Arc::clone(program), cases, ends_at));
+    let judged = |_, _: &LoadedCase, result: &CaseResult, _: &[u8]| {
+        let mut in_order = lock(&in_order);
+        in_order.waiting.insert(result.index, result.clone());
+        in_order.pass_on();
     };
+    let end = |_, trial: Trial| *lock(&error) = trial.into_results().err();
+    let waiting = Mutex::new(vec![0].into_iter());
+    Schedule { referee, cases, waiting, begin: &begin, judged: &judged, end: &end }.run();
+    lock(&error).take().map_or(Ok(()), Err)?;
 
-    let mut report = Report::default();
-    let flow = map_ordered(&referee.options, cases, work, |outcome: Result<_>| {
-        let (result, notes) = match outcome {
-            Ok(outcome) => outcome,
-            Err(error) => return Break(Err(error)),
-        };
-        notes.warning.inspect(|warning| observe(TestEvent::Warning(warning)));
-        report.cases.extend(result.inspect(|result| observe(TestEvent::Result(result))));
-        report.set_faults.extend(notes.fault.inspect(|fault| observe(TestEvent::SetFault(fault))));
-        if is_last(report.cases.last()) { Break(Ok(())) } else { Continue(()) }
-    });
-    flow.break_value().transpose()?;
+    let mut in_order = lock(&in_order);
+    in_order.pass_on();
+    let mut report = std::mem::take(&mut in_order.report);
+    let observe = &mut in_order.observe;
     let faults = set.faults.iter().map(Fault::from);
     report.set_faults.extend(faults.inspect(|fault| observe(TestEvent::SetFault(fault))));
     report.ok = first_failure(&report.cases).is_none() && report.set_faults.is_empty();
     report.counts =
         Verdict::count(&Verdict::FOR_CASES, report.cases.iter().map(|case| case.verdict));
     report.verdict = set.scoring.root.score_cases(&report.cases).verdict();
-    report.hint = program.hint(&report.cases);
+    report.hint = program.hint(report.cases.iter());
     Ok(report)
 }

@@ -72,7 +72,7 @@ impl Serialize for Verdict {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct CaseResult {
     pub name: String,
     pub verdict: Verdict,
@@ -92,6 +92,9 @@ pub struct CaseResult {
     /// vici would give the stored answer too, or knows none.
     #[serde(skip)]
     pub is_trusted: bool,
+    /// The set keeps the case secret.
+    #[serde(skip)]
+    pub is_secret: bool,
 }
 
 impl CaseResult {

@@ -1,15 +1,23 @@
 //! `vici judge grade`
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use super::rules::Setup;
 use super::{Json, rules, status};
 use crate::commands::flags::ExcludeFlag;
-use crate::exclude::Excludes;
-use crate::judge::grade::submissions::Finder;
-use crate::judge::grade::{GradeEvent, GradeOptions, grade};
+use crate::judge::grade::baseline::Baseline;
+use crate::judge::grade::submissions::{Finder, Submission};
+use crate::judge::grade::{GradeEvent, GradeOptions, Report, grade};
+use crate::judge::referee::Referee;
+use crate::judge::run::on_interrupt;
+use crate::judge::set::{Case, Set};
+use crate::lock;
+use crate::report::judge::feedback::{self, Feedback};
 use crate::report::judge::progress::JudgeProgress;
 use crate::report::judge::rules::describe_time_limit;
-use crate::report::judge::{Printer, ReportFormat, feedback, grade as print};
+use crate::report::judge::{Printer, ReportFormat, grade as print};
 use crate::status::{Failure, Result, Status};
 
 /// Build and run every submission of a folder, and print a table of their verdicts
@@ -19,7 +27,7 @@ use crate::status::{Failure, Result, Status};
 /// wrong_answer, time_limit_exceeded, run_time_error, compile_error, partially_accepted, rejected or
 /// brute_force. The exit status is 0 if all are as expected.
 ///
-/// The submissions run with all your rights: this is no sandbox.
+/// Each is built and run in a sandbox, where it reads only its own files and its toolchain.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -31,9 +39,13 @@ pub struct Args {
     #[arg(value_name = "PATH", required_unless_present = "set")]
     paths: Vec<PathBuf>,
 
-    /// Take each folder at the top of PATH for one student's submission
+    /// Take PATH for a learning platform's export, with a folder, an archive or files for each student
     #[arg(long, requires = "paths")]
     by_folder: bool,
+
+    /// Of a submission's sources, only one that matches this may be its program
+    #[arg(long, value_name = "GLOB")]
+    entry: Option<String>,
 
     /// Run a submission on no case that cannot change its verdict, its points, or whether it is as
     /// expected
@@ -43,6 +55,18 @@ pub struct Args {
     /// Write a text file for each submission into this folder, to hand back
     #[arg(long, value_name = "DIR")]
     feedback: Option<PathBuf>,
+
+    /// Let the feedback show cases that the set keeps secret
+    #[arg(long, requires = "feedback")]
+    show_secret: bool,
+
+    /// List whose verdict or points differ from those in this report of --json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Write the marks to this file, whole or not at all. A name in .csv or .json sets the format
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
 
     /// Add each failing submission's minimal case
     #[arg(long)]
@@ -66,55 +90,107 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   vici judge grade caesar class/ --shrink
-  vici judge grade any export.zip --by-folder --set tests.zip --feedback notes/
+  vici judge grade any export.zip --by-folder --set tests.zip --feedback notes/ -o marks.csv
   vici judge grade any --set package/";
 
 pub fn run(args: &Args) -> Result {
     if args.shrink {
         args.rules.require_solver("--shrink")?;
     }
-    let (mut referee, set) = args.rules.open(&Excludes::default(), args.paths.is_empty())?;
-    let finder = Finder {
-        set: &set,
-        languages: &referee.languages,
-        excludes: &args.exclude.patterns()?,
-        by_folder: args.by_folder,
-    };
-    let found = finder.find(&args.paths)?;
-    print::warn_of_ignored(&set, &found);
-    let mut submissions = found.submissions;
-    if let Some(folder) = &args.feedback {
-        submissions.retain(|submission| !feedback::is_feedback(&submission.sources, folder));
-    }
-    if submissions.is_empty() {
-        return Err(Failure::new("no submission was found"));
-    }
-    let files = match &args.feedback {
-        Some(folder) => feedback::prepare(folder, &submissions)?,
-        None => Vec::new(),
-    };
-    let format = if args.csv { ReportFormat::Csv { bom: args.bom } } else { args.json.format() };
-    let mut out = Printer::new(format)?;
+    let sandbox = args.rules.sandbox().map_err(|cause| {
+        Failure::new(format!("{cause}. To run them with your rights, pass --no-sandbox"))
+    })?;
+    let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+    let grades_package = args.paths.is_empty();
+    let setup = Setup { sandbox, grades_package, entry: args.entry.as_deref(), ..Setup::default() };
+    let (mut referee, set) = args.rules.open(setup)?;
+    let submissions = find(args, &mut referee, &set)?;
+    let prepare = |folder| Feedback::prepare(folder, &submissions, args.show_secret);
+    let feedback = args.feedback.as_deref().map(prepare).transpose()?;
+    let format = args.format();
+    let mut out = Printer::to(args.output.as_ref(), format)?;
 
-    let options = GradeOptions { fail_fast: args.fail_fast, shrink: args.shrink };
+    let report = Arc::new(Mutex::new(Report::new(submissions.len())));
     let progress = JudgeProgress::new();
-    let report = grade(&mut referee, &set, &submissions, options, &|event| match event {
+    on_interrupt(Some(Box::new({
+        let (report, bar) = (Arc::clone(&report), progress.bar.clone());
+        move || {
+            bar.finish();
+            print::write_unfinished(format, &mut lock(&report));
+        }
+    })));
+    let options = GradeOptions { fail_fast: args.fail_fast, shrink: args.shrink };
+    let observe = |event: GradeEvent| match event {
         GradeEvent::StepDone(total) => progress.step_done(total),
         GradeEvent::CaseFailed(index, case, result, stdout) => {
-            files.get(index).inspect(|file| file.record_failure(case, result, stdout));
+            feedback.iter().for_each(|it| it.record_failure(index, case, result, stdout));
         }
         GradeEvent::TimeLimitDerived { limit, slowest, timing } => {
             progress.bar.log(describe_time_limit(limit, slowest, timing));
         }
         GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
-    })?;
-    drop(progress);
+    };
+    let graded = grade(&mut referee, &set, &submissions, options, &report, &observe);
+    on_interrupt(None);
+    progress.bar.finish();
+    graded?;
+
+    let mut report = lock(&report);
+    report.summarize();
+    report.changes = baseline.map(|baseline| baseline.changes(&report.submissions));
     print::write(&mut out, &report);
     let mut worst = if report.errors.is_empty() { status(report.ok) } else { Status::Error };
-    for (file, row) in files.iter().zip(&report.submissions) {
-        if let Err(failure) = file.write(row) {
-            worst = worst.max(failure.report());
-        }
+    if let Some(feedback) = feedback {
+        worst = worst.max(feedback.write(&report.submissions));
     }
     out.finish(worst)
+}
+
+/// The submissions, none of which a program can read or the marks would replace.
+fn find(args: &Args, referee: &mut Referee, set: &Set) -> Result<Vec<Submission>> {
+    let is_marks = |path: &Path| {
+        args.output
+            .as_ref()
+            .is_some_and(|marks| same_file::is_same_file(path, marks).unwrap_or(false))
+    };
+    let is_source = |path: &Path| referee.languages.for_path(path).is_some();
+    if let Some(marks) = args.output.as_ref().filter(|marks| marks.is_file())
+        && (is_source(marks)
+            || set.cases.iter().flat_map(Case::files).any(|it| is_marks(it.path())))
+    {
+        return Err(Failure::with_path(marks, "-o would replace a source or a case"));
+    }
+    let is_output = |path: &Path| {
+        is_marks(path) || args.feedback.as_ref().is_some_and(|it| feedback::is_feedback(path, it))
+    };
+    let finder = Finder {
+        set,
+        builder: referee.builder(),
+        excludes: &args.exclude.patterns()?,
+        by_folder: args.by_folder,
+        is_output: &is_output,
+    };
+    let found = finder.find(&args.paths)?;
+    print::warn_of_ignored(set, &found);
+    if found.submissions.is_empty() {
+        return Err(Failure::new("no submission was found"));
+    }
+    let paths = found.submissions.iter().map(|submission| &submission.path);
+    referee.keep_private(paths.chain(&args.paths).map(PathBuf::as_path))?;
+    Ok(found.submissions)
+}
+
+impl Args {
+    fn format(&self) -> ReportFormat {
+        let extension = self.output.as_ref().and_then(|path| path.extension());
+        let is_named =
+            |wanted: &str| extension.is_some_and(|it: &OsStr| it.eq_ignore_ascii_case(wanted));
+        if self.csv || (!self.json.json && is_named("csv")) {
+            ReportFormat::Csv { bom: self.bom }
+        } else if is_named("json") {
+            ReportFormat::Json
+        } else {
+            self.json.format()
+        }
+    }
 }

@@ -11,6 +11,7 @@ use crate::exclude::Excludes;
 use crate::judge::program::Style;
 use crate::judge::referee::Referee;
 use crate::judge::rules::Flags;
+use crate::judge::run::Sandbox;
 use crate::judge::set::Set;
 use crate::judge::{Problem, problems};
 use crate::report::judge::rules::announce;
@@ -34,7 +35,7 @@ pub struct Args {
     time_limit: Option<Duration>,
 
     /// Kill the program, and what it started, when they hold more memory, such as 256M [default:
-    /// the set's, or none]
+    /// the set's, or 2GiB in the sandbox]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory_limit: Option<u64>,
 
@@ -47,7 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "PROGRAM")]
     checker: Option<PathBuf>,
 
-    /// Build and run the set's own checker or output validator, with all your rights
+    /// Build and run the set's own checker or output validator
     #[arg(long, requires = "set", conflicts_with_all = ["checker", "tolerance"])]
     set_checker: bool,
 
@@ -59,8 +60,23 @@ pub struct Args {
     #[arg(long, value_enum)]
     style: Option<StyleName>,
 
+    /// Let compilers, programs and checkers run with all your rights, and with no default bounds
+    #[arg(long)]
+    no_sandbox: bool,
+
     #[command(flatten)]
     threads: ThreadsFlag,
+}
+
+/// What `test` and `grade` each decide for themselves.
+#[derive(Default)]
+pub struct Setup<'a> {
+    /// They apply to the set.
+    pub excludes: Excludes,
+    pub sandbox: Option<Sandbox>,
+    /// These two are as in [`Flags`].
+    pub grades_package: bool,
+    pub entry: Option<&'a str>,
 }
 
 const ANY: &str = "any";
@@ -83,15 +99,21 @@ impl Args {
         if self.problem.0.is_some() { Ok(()) } else { Err(Failure::new(cause)) }
     }
 
-    /// `excludes` apply to the set. `grades_package` is as in [`Flags`].
-    pub fn open(&self, excludes: &Excludes, grades_package: bool) -> Result<(Referee, Set)> {
+    /// `None` under `--no-sandbox`. The error says why there can be none.
+    pub fn sandbox(&self) -> std::result::Result<Option<Sandbox>, String> {
+        let sandbox = (!self.no_sandbox).then(Sandbox::new).transpose();
+        sandbox.map_err(|cause| format!("this system cannot confine programs: {cause}"))
+    }
+
+    pub fn open(&self, setup: Setup) -> Result<(Referee, Set)> {
+        let Setup { excludes, sandbox, grades_package, entry } = setup;
         let ProblemOrAny(problem) = self.problem;
         if problem.is_some() && self.tolerance.is_some() {
             let cause = format!("--tolerance is for \"{ANY}\": these answers hold no numbers");
             return Err(Failure::new(cause));
         }
         let set = match &self.set {
-            Some(path) => open_set(path, excludes)?,
+            Some(path) => open_set(path, &excludes)?,
             None => problem.map(Set::built_in).unwrap_or_default(),
         };
         let flags = Flags {
@@ -107,10 +129,11 @@ impl Args {
                 StyleName::Function => Style::Function,
                 StyleName::Program => Style::Program,
             }),
+            entry,
             options: self.threads.options(),
         };
-        let referee = Referee::new(flags, &set)?;
-        announce(&set, &referee.rules);
+        let referee = Referee::new(flags, &set, sandbox)?;
+        announce(&set, &referee);
         Ok((referee, set))
     }
 }

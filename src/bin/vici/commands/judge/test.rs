@@ -2,10 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::rules::Setup;
 use super::{Json, rules, status};
 use crate::commands::flags::ExcludeFlag;
 use crate::files::destination::Sink;
+use crate::judge::language::{Builder, Neighbours};
 use crate::judge::program::Program;
 use crate::judge::referee::Referee;
 use crate::judge::set::{Location, Sources};
@@ -24,7 +27,7 @@ use crate::status::{Failure, Result, log};
 /// much memory), RTE (crashed, or a nonzero exit) or OLE (too much output). A source that does not
 /// compile gets CE.
 ///
-/// The program runs with all your rights: this is no sandbox.
+/// A SOURCE is built and run in a sandbox. A CMD is your own command, and runs with your rights.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, override_usage = USAGE)]
 pub struct Args {
@@ -66,12 +69,20 @@ pub fn run(args: &Args) -> Result {
     if args.save.is_some() {
         args.rules.require_solver("--save")?;
     }
-    let (referee, set) = args.rules.open(&args.exclude.patterns()?, false)?;
+    let mut setup = Setup { excludes: args.exclude.patterns()?, ..Setup::default() };
+    if args.source.is_some() {
+        setup.sandbox = args.rules.sandbox().unwrap_or_else(|cause| {
+            log(format_args!("{cause}. They run with your rights"));
+            None
+        });
+    }
+    let (referee, set) = args.rules.open(setup)?;
     let built = match (&args.source, &args.command[..]) {
         (Some(source), _) => build(&referee, source),
         (None, [program, rest @ ..]) => Program::command(program.clone(), rest.to_vec()),
         (None, []) => return Err(Failure::new("no program was given")),
     };
+    let built = built.map(Arc::new);
     let mut out = Printer::new(args.json.format())?;
     let report = match &built {
         Ok(program) => {
@@ -104,7 +115,8 @@ fn build(referee: &Referee, source: &Path) -> judge::Result<Program> {
         None => ", or put `--` before a command",
         Some(_) => "",
     };
-    let built = referee.builder().build(&Sources::File(Location::Disk(source.to_owned())));
+    let builder = Builder { neighbours: Neighbours::Headers, ..referee.builder() };
+    let built = builder.build(&Sources::File(Location::Disk(source.to_owned())));
     built.map_err(|error| match error {
         Error::Compile { .. } => error,
         _ => Error::Failed(format!("{}{hint}", error.context(source))),

@@ -1,26 +1,27 @@
-//! Judges many submissions on one set, with all their builds and runs on one pool.
+//! Judges many submissions on one set.
 
-mod expectation;
+pub mod baseline;
+mod export;
 mod report;
-mod state;
 pub mod submissions;
 
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub use report::{Report, Row};
-use state::SubmissionState;
 use submissions::Submission;
-use vici::pipeline::map_ordered;
 
-use super::referee::{CaseNotes, LoadedCase, Referee};
+use super::cases::Cases;
+use super::program::Program;
+use super::referee::{LoadedCase, Referee};
 use super::rules::TimeSource;
+use super::schedule::Schedule;
 use super::set::config::Timing;
 use super::set::{Set, SetFaultKind};
+use super::trial::Trial;
 use super::verdict::{CaseResult, Verdict};
-use super::{Error, Fault, Result, shrink};
+use super::{Error, Result, shrink};
 use crate::lock;
 
 /// The limit on the accepted submissions while the real one is being derived from them.
@@ -42,183 +43,179 @@ pub enum GradeEvent<'a> {
     Shrinking(&'a str, shrink::ShrinkEvent<'a>),
 }
 
-/// Reports the submissions in the order given. It fails only if the set is at fault.
+/// Adds each submission's row to `report` as soon as it is known, so that an interrupted run has
+/// those. It fails if the set is at fault, or cannot be kept from the programs.
 pub fn grade(
     referee: &mut Referee,
     set: &Set,
     submissions: &[Submission],
     options: GradeOptions,
+    report: &Mutex<Report>,
     observe: &(dyn Fn(GradeEvent) + Sync),
-) -> Result<Report> {
-    let state = |submission| SubmissionState::new(submission, set, options.fail_fast);
-    let mut grader = Grader {
-        set,
-        states: submissions.iter().map(state).collect(),
-        notes: set.cases.iter().map(|_| Mutex::new(Ok(CaseNotes::default()))).collect(),
-        has_read_error: AtomicBool::new(false),
-        observe,
-    };
-    if let TimeSource::Derived(timing) = referee.rules.time_source {
-        grader.derive_time_limit(referee, timing);
-    }
-    grader.run(referee, Pass::Judging);
-    while grader.states.iter().any(|state| grader.lacks_results(state)) {
-        grader.run(referee, Pass::Completing);
-    }
-
-    let mut report = Report::new(referee.rules.time_limit);
-    let mut total = 0;
-    for notes in grader.notes {
-        let notes = notes.into_inner().unwrap_or_else(PoisonError::into_inner)?;
-        total += usize::from(notes.is_usable);
-        report.warnings.extend(notes.warning);
-        report.set_faults.extend(notes.fault);
-    }
-    report.set_faults.extend(set.faults.iter().map(Fault::from));
+) -> Result<()> {
+    let cases = Cases::load(referee, set)?;
+    let total = cases.usable().count();
+    lock(report).add_set_notes(&cases);
     if total == 0
-        && let Some(fault) = report.set_faults.last()
+        && let Some(fault) = lock(report).set_faults.last()
     {
         return Err(Error::Failed(format!("nothing to grade by: {fault}")));
     }
     // With a case missing, any points would be wrong.
     let is_complete = total == set.cases.len()
         && set.faults.iter().all(|fault| fault.kind == SetFaultKind::LoneAnswer);
-    let max_points = set.scoring.max_points.filter(|_| is_complete);
+    let grader = Grader {
+        cases: &cases,
+        submissions,
+        options,
+        total,
+        max_points: set.scoring.max_points.filter(|_| is_complete),
+        report,
+        observe,
+        untimed: Mutex::default(),
+        to_shrink: Mutex::default(),
+        fatal: OnceLock::new(),
+    };
 
-    for state in grader.states {
-        let submission = state.submission;
-        let mut row = Row::new(submission, total, max_points);
-        let name = row.submission.clone();
-        let mut add_error = |detail| report.errors.push(Fault { name: name.clone(), detail });
-        match state.finish() {
-            Ok((program, results)) => {
-                row.set_results(&program, results, set);
-                let observe =
-                    |event: shrink::ShrinkEvent| observe(GradeEvent::Shrinking(&name, event));
-                if options.shrink {
-                    match shrink::shrink(referee, &program, set, &row.cases, observe) {
-                        Ok(example) => row.counterexample = example,
-                        Err(error) => add_error(error.to_string()),
-                    }
-                }
-            }
-            Err(Error::Compile { language, first_error, output }) => {
-                row.verdict = Verdict::CompileError;
-                row.language = language;
-                row.detail = first_error;
-                row.compiler_output = output;
-                row.points = max_points.map(|_| 0.0);
-            }
-            Err(error) => {
-                let language = referee.languages.for_path(submission.sources.path());
-                row.language = language.map(|(language, _)| language.name.clone());
-                row.detail = error.to_string();
-                if let Error::Failed(cause) = error {
-                    add_error(cause);
-                }
-            }
-        }
-        row.as_expected = submission.expectation.is_met(row.verdict, row.points, &row.cases);
-        row.forbidden_case = row.cases.iter().position(|case| submission.expectation.forbids(case));
-        report.submissions.push(row);
+    let mut indices: Vec<usize> = (0..submissions.len()).collect();
+    if let TimeSource::Derived(timing) = referee.rules.time_source {
+        let is_accepted = |index: &mut usize| submissions[*index].expectation.label == "AC";
+        let accepted = indices.extract_if(.., is_accepted).collect();
+        grader.derive_time_limit(referee, timing, accepted);
+        indices.extend(lock(&grader.untimed).keys());
     }
-    report.summarize();
-    Ok(report)
+    lock(report).time_limit_seconds = referee.rules.time_limit.as_secs_f64();
+    grader.run(referee, indices, |_| false, &|index, trial| grader.end(index, trial));
+    if let Some(error) = grader.fatal.get() {
+        return Err(error.clone());
+    }
+    grader.shrink(referee);
+    Ok(())
 }
 
 struct Grader<'a> {
-    set: &'a Set,
-    states: Vec<SubmissionState<'a>>,
-    /// By case, from the last time that it was read.
-    notes: Vec<Mutex<Result<CaseNotes>>>,
-    has_read_error: AtomicBool,
+    cases: &'a Cases<'a>,
+    submissions: &'a [Submission],
+    options: GradeOptions,
+    /// The number of usable cases.
+    total: usize,
+    max_points: Option<f64>,
+    report: &'a Mutex<Report>,
     observe: &'a (dyn Fn(GradeEvent) + Sync),
+    /// The programs that were built to be timed, and must be judged again. By submission.
+    untimed: Mutex<BTreeMap<usize, Arc<Program>>>,
+    to_shrink: Mutex<BTreeMap<usize, Arc<Program>>>,
+    fatal: OnceLock<Error>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pass {
-    /// Of the submissions that should be accepted, each up to its first timeout.
-    Timing,
-    /// Of the submissions that have not been timed.
-    Judging,
-    /// Of the submissions that still lack results.
-    Completing,
-}
-
-/// Each has the index of a submission.
-enum GradeStep {
-    Build(usize),
-    /// On the case at the second index, which is read once and freed after its last run.
-    Run(usize, usize, Arc<OnceLock<Option<LoadedCase>>>),
-}
-
-impl Grader<'_> {
-    fn derive_time_limit(&mut self, referee: &mut Referee, timing: Timing) {
+impl<'a> Grader<'a> {
+    /// Times the `accepted` submissions, each up to its first timeout. Those that have none are done.
+    fn derive_time_limit(&self, referee: &mut Referee, timing: Timing, accepted: Vec<usize>) {
         let default = std::mem::replace(&mut referee.rules.time_limit, PROVISIONAL_TIME_LIMIT);
-        self.run(referee, Pass::Timing);
-        let untimed = self.states.iter_mut().filter(|state| state.slowest_run().is_none());
-        untimed.for_each(SubmissionState::clear_results);
-        let slowest = self.states.iter().filter_map(SubmissionState::slowest_run).max();
+        let slowest = Mutex::new(None);
+        self.run(referee, accepted, |verdict| verdict == Verdict::TimeLimit, &|index, trial| {
+            let Some(time) = trial.slowest_run() else {
+                lock(&self.untimed).insert(index, trial.program);
+                return;
+            };
+            self.end(index, trial);
+            let mut slowest = lock(&slowest);
+            *slowest = Some(time).max(*slowest);
+        });
+        let slowest = *lock(&slowest);
         let limit = slowest.map_or(default, |slowest| timing.time_limit(slowest));
         referee.rules.time_limit = limit;
         (self.observe)(GradeEvent::TimeLimitDerived { limit, slowest, timing });
     }
 
-    /// Builds the submissions of `pass`, and runs them on every case, unless one cannot be read.
-    fn run(&self, referee: &Referee, pass: Pass) {
-        let mut indices: Vec<usize> = (0..self.states.len()).collect();
-        indices.retain(|&index| match pass {
-            Pass::Timing => self.states[index].submission.expectation.label == "AC",
-            Pass::Judging => self.states[index].slowest_run().is_none(),
-            Pass::Completing => self.lacks_results(&self.states[index]),
-        });
-        let runs = (0..self.set.cases.len()).flat_map(|case| {
-            let loaded = Arc::new(OnceLock::new());
-            indices.iter().map(move |&index| GradeStep::Run(index, case, Arc::clone(&loaded)))
-        });
-        let steps = indices.iter().copied().map(GradeStep::Build).chain(runs);
-        // With a task for each step, results would be committed in order, and every thread would soon
-        // wait behind one slow run. So each thread gets one task, and takes steps from a queue.
-        let queue = Mutex::new(steps.take_while(|_| !self.has_read_error.load(Relaxed)));
-        let total_steps = self.states.len() * (1 + self.set.cases.len());
-        let work = |_| {
-            for step in std::iter::from_fn(|| lock(&queue).next()) {
-                match step {
-                    GradeStep::Build(index) => _ = self.states[index].build(referee),
-                    GradeStep::Run(index, case, loaded) => {
-                        if let Some(case) = loaded.get_or_init(|| self.load(referee, case)) {
-                            self.run_case(referee, index, case, pass);
-                        }
-                    }
-                }
-                (self.observe)(GradeEvent::StepDone(total_steps));
+    fn run(
+        &self,
+        referee: &Referee,
+        indices: Vec<usize>,
+        ends_at: fn(Verdict) -> bool,
+        end: &(dyn Fn(usize, Trial<'a>) + Sync),
+    ) {
+        let step = || GradeEvent::StepDone(self.submissions.len() * (1 + self.total));
+        let begin = |index: usize| {
+            let program = self.build(referee, index);
+            (self.observe)(step());
+            let mut trial = Trial::new(program?, self.cases, ends_at);
+            if self.options.fail_fast {
+                trial.skip_needless_cases(&self.submissions[index].expectation);
             }
+            Some(trial)
         };
-        let threads = 0..referee.options.thread_count();
-        let _ = map_ordered(&referee.options, threads, work, ControlFlow::<()>::Continue);
+        let judged = |index: usize, case: &LoadedCase, result: &CaseResult, stdout: &[u8]| {
+            if result.has_failed() {
+                (self.observe)(GradeEvent::CaseFailed(index, case, result, stdout));
+            }
+            (self.observe)(step());
+        };
+        let waiting = Mutex::new(indices.into_iter());
+        Schedule { referee, cases: self.cases, waiting, begin: &begin, judged: &judged, end }.run();
     }
 
-    fn run_case(&self, referee: &Referee, index: usize, case: &LoadedCase, pass: Pass) {
-        let Some((failure, stdout)) = self.states[index].run(referee, case) else { return };
-        if pass == Pass::Timing && failure.verdict == Verdict::TimeLimit {
-            self.states[index].stop_after(case.index);
+    /// If there is no program, the submission's row is reported.
+    fn build(&self, referee: &Referee, index: usize) -> Option<Arc<Program>> {
+        if self.fatal.get().is_some() {
+            return None;
+        } else if let Some(program) = lock(&self.untimed).remove(&index) {
+            return Some(program);
         }
-        (self.observe)(GradeEvent::CaseFailed(index, case, failure, &stdout));
+        let submission = &self.submissions[index];
+        let sources = submission.sources.as_ref().map_err(Error::clone);
+        match sources.and_then(|sources| referee.builder().build(sources)) {
+            Ok(program) => return Some(Arc::new(program)),
+            Err(error @ Error::Exposed(_)) => _ = self.fatal.set(error),
+            Err(error) => {
+                let mut row = self.new_row(index);
+                let language = referee.languages.for_path(&submission.path);
+                row.language = language.map(|(language, _)| language.name.clone());
+                row.set_error(error);
+                self.add_row(row);
+            }
+        }
+        None
     }
 
-    fn load(&self, referee: &Referee, index: usize) -> Option<LoadedCase> {
-        let (case, notes) = match referee.load(index, &self.set.cases[index]) {
-            Ok((case, notes)) => (case, Ok(notes)),
-            Err(error) => (None, Err(error)),
-        };
-        self.has_read_error.fetch_or(notes.is_err(), Relaxed);
-        *lock(&self.notes[index]) = notes;
-        case
+    fn end(&self, index: usize, trial: Trial) {
+        let program = Arc::clone(&trial.program);
+        let mut row = self.new_row(index);
+        row.language.clone_from(&program.language);
+        match trial.into_results() {
+            Ok(results) => row.set_results(&program, results, self.cases.set),
+            Err(error) => row.set_error(error),
+        }
+        if self.options.shrink && row.passed < row.cases.len() {
+            lock(&self.to_shrink).insert(index, program);
+        }
+        self.add_row(row);
     }
 
-    fn lacks_results(&self, state: &SubmissionState) -> bool {
-        let is_usable =
-            |index: usize| lock(&self.notes[index]).as_ref().is_ok_and(|notes| notes.is_usable);
-        !self.has_read_error.load(Relaxed) && state.missing_cases().into_iter().any(is_usable)
+    fn new_row(&self, index: usize) -> Row {
+        Row::new(index, &self.submissions[index], self.total, self.max_points)
+    }
+
+    fn add_row(&self, mut row: Row) {
+        let expectation = &self.submissions[row.index].expectation;
+        row.as_expected = expectation.is_met(row.verdict, row.points, &row.cases);
+        row.forbidden_case = row.cases.iter().position(|case| expectation.forbids(case));
+        lock(self.report).insert(row);
+    }
+
+    /// One submission at a time, as each takes every thread.
+    fn shrink(&self, referee: &Referee) {
+        for (&index, program) in lock(&self.to_shrink).iter() {
+            let row = lock(self.report).submissions[index].clone();
+            let observe = |event: shrink::ShrinkEvent| {
+                (self.observe)(GradeEvent::Shrinking(&row.submission, event));
+            };
+            let shrunk = shrink::shrink(referee, program, self.cases.set, &row.cases, observe);
+            let row = &mut lock(self.report).submissions[index];
+            match shrunk {
+                Ok(example) => row.counterexample = example,
+                Err(error) => row.error = Some(error.to_string()),
+            }
+        }
     }
 }

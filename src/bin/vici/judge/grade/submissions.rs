@@ -1,4 +1,4 @@
-//! Finds the submissions, and what is expected of each.
+//! Finds the submissions that the user's paths stand for, and what is expected of each.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
@@ -6,16 +6,20 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::expectation::{Expectation, Overrides, folder_label};
+use super::export::{Export, Folder};
 use crate::exclude::Excludes;
-use crate::judge::language::Languages;
+use crate::judge::expectation::{Expectation, Overrides, folder_label};
+use crate::judge::language::Builder;
 use crate::judge::set::config::Requirement;
-use crate::judge::set::{Location, Set, Sources, Tree, archive, is_document};
+use crate::judge::set::{Location, Set, Sources, Tree, archive, is_document, is_junk};
 use crate::judge::{Error, Result};
 use crate::natural;
 
 pub struct Submission {
-    pub sources: Sources,
+    /// As messages show it.
+    pub path: PathBuf,
+    /// An error if its files could not be listed.
+    pub sources: Result<Sources>,
     /// Its path from the folder or the zip that the user named, or all of it if there are several.
     pub name: PathBuf,
     pub expectation: Expectation,
@@ -30,15 +34,28 @@ pub struct Discovered {
     pub unmet: BTreeSet<Requirement>,
 }
 
-/// A submission, with its path from the folder or the zip that it was found in.
-type NamedSources = (PathBuf, Sources);
+/// A submission that has no expectation yet.
+struct Found {
+    /// Its path from the folder or the zip that it was found in.
+    name: PathBuf,
+    path: PathBuf,
+    sources: Result<Sources>,
+}
 
 pub struct Finder<'a> {
     pub set: &'a Set,
-    pub languages: &'a Languages,
+    pub builder: Builder<'a>,
     pub excludes: &'a Excludes,
-    /// Each folder at the top of a path is one submission.
+    /// Each path is the export of a class.
     pub by_folder: bool,
+    /// Whether a file or a folder is what vici writes.
+    pub is_output: &'a dyn Fn(&Path) -> bool,
+}
+
+impl Found {
+    fn new(name: PathBuf, sources: Sources) -> Self {
+        Self { name, path: sources.path().to_owned(), sources: Ok(sources) }
+    }
 }
 
 impl Finder<'_> {
@@ -54,11 +71,11 @@ impl Finder<'_> {
         let overrides = Overrides::read(self.set);
         let package = self.set.config.submissions.as_ref().map(|tree| canonical_path(&tree.path));
         let mut seen = HashSet::new();
-        for (mut name, sources) in named {
+        for Found { mut name, path, sources } in named {
             if paths.len() > 1 || name.as_os_str().is_empty() {
-                name = sources.path().to_owned();
+                name.clone_from(&path);
             }
-            let canonical = canonical_path(sources.path());
+            let canonical = canonical_path(&path);
             let inside = package.as_ref().and_then(|package| canonical.strip_prefix(package).ok());
             let mut folders = canonical.iter().rev().skip(1).filter_map(OsStr::to_str);
             let folder = if paths.is_empty() {
@@ -73,15 +90,15 @@ impl Finder<'_> {
                 found.unmet.clone_from(&overrides.unmet);
             }
             if expectation.conditions.is_empty() {
-                found.ignored.push(sources.path().to_owned());
+                found.ignored.push(path);
             } else if seen.insert(canonical) {
-                found.submissions.push(Submission { sources, name, expectation });
+                found.submissions.push(Submission { path, sources, name, expectation });
             }
         }
         Ok(found)
     }
 
-    fn in_package(&self) -> Result<Vec<NamedSources>> {
+    fn in_package(&self) -> Result<Vec<Found>> {
         let cause = "no PATH was given, and this is no Kattis package with submissions";
         let package = self.set.config.submissions.as_ref().filter(|tree| !tree.files.is_empty());
         let mut tree = self
@@ -94,19 +111,25 @@ impl Finder<'_> {
         Ok(split(tree, |_| 2))
     }
 
-    fn in_path(&self, path: &Path, ignored: &mut Vec<PathBuf>) -> Result<Vec<NamedSources>> {
+    fn in_path(&self, path: &Path, ignored: &mut Vec<PathBuf>) -> Result<Vec<Found>> {
         let file = Location::Disk(path.to_owned());
-        let mut tree = if path.is_dir() {
-            self.walk(path)
-        } else if archive::is_zip(path) && path.exists() {
-            self.prune(self.enter_top_folder(archive::open(&file)?))
-        } else {
-            return Ok(vec![(path.file_name().unwrap_or_default().into(), Sources::File(file))]);
+        let is_zip = archive::is_zip(path) && path.is_file();
+        let mut tree = match (path.is_dir(), is_zip, self.by_folder) {
+            (true, _, true) => {
+                return self.in_export(Folder::on_disk(path, self.excludes), ignored);
+            }
+            (_, true, true) => {
+                return self.in_export(Folder::of_zip(&file, self.excludes)?, ignored);
+            }
+            (true, _, false) => self.walk(path),
+            (_, true, false) => self.prune(enter_own_folder(archive::open(&file)?)),
+            (false, false, _) => {
+                let name = path.file_name().unwrap_or_default();
+                return Ok(vec![Found::new(name.into(), Sources::File(file))]);
+            }
         };
         tree.excludes = self.excludes.clone();
-        Ok(if self.by_folder {
-            self.split_by_student(tree, ignored)
-        } else if self.set.config.submissions.is_some() {
+        Ok(if self.set.config.submissions.is_some() {
             let root = canonical_path(path);
             split(tree, |inside| depth_in_verdict_folder(&root, inside))
         } else {
@@ -114,24 +137,13 @@ impl Finder<'_> {
         })
     }
 
-    /// A zip or a source at the top is a student's too, and so is any file if there is no folder.
-    fn split_by_student(&self, tree: Tree, ignored: &mut Vec<PathBuf>) -> Vec<NamedSources> {
-        let top = tree.empty_subtree("".as_ref());
-        let mut students = split(tree, |_| 1);
-        let has_folders = students.iter().any(|(_, sources)| matches!(sources, Sources::Folder(_)));
-        students.retain_mut(|(name, sources)| {
-            let Sources::File(file) = sources else { return true };
-            if archive::is_zip(name) {
-                let files = BTreeMap::from([(name.clone(), file.clone())]);
-                *sources = Sources::Folder(Tree { files, ..top.empty_subtree(name) });
-            } else if has_folders && self.languages.for_path(name).is_none() && file.size().is_ok()
-            {
-                ignored.push(file.path().to_owned());
-                return false;
-            }
-            true
-        });
-        students
+    fn in_export(&self, top: Folder, ignored: &mut Vec<PathBuf>) -> Result<Vec<Found>> {
+        let Self { builder, excludes, is_output, .. } = *self;
+        let mut class = Export { builder, excludes, is_output }.read(top)?;
+        ignored.append(&mut class.ignored);
+        natural::sort(&mut class.students, |(name, _)| name.as_os_str().as_encoded_bytes());
+        let found = |(name, sources)| Found { path: class.path.join(&name), name, sources };
+        Ok(class.students.into_iter().map(found).collect())
     }
 
     fn walk(&self, folder: &Path) -> Tree {
@@ -139,16 +151,12 @@ impl Finder<'_> {
         let inside = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
         for entry in walk.filter_entry(|entry| {
-            self.excludes.includes(folder, entry) && !is_junk(entry.file_name())
+            let is_output = entry.file_type().is_file() && (self.is_output)(entry.path());
+            self.excludes.includes(folder, entry) && !is_junk(entry.file_name()) && !is_output
         }) {
             let file = match entry {
                 Ok(entry) if entry.file_type().is_file() => entry.into_path(),
-                Ok(entry) => {
-                    if entry.file_type().is_dir() && self.by_folder {
-                        tree.folders.insert(inside(entry.path()));
-                    }
-                    continue;
-                }
+                Ok(_) => continue,
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) => match error.path() {
                     Some(path) if !path.file_name().is_some_and(is_junk) => path.to_owned(),
@@ -160,37 +168,26 @@ impl Finder<'_> {
         tree
     }
 
-    /// Descends into a folder that was zipped whole. Every file is in such a folder, and it has either
-    /// the zip's name, or several folders with code and no source of its own.
-    fn enter_top_folder(&self, zip: Tree) -> Tree {
-        let top = zip.files.keys().next().and_then(|path| path.iter().next()).unwrap_or_default();
-        let holds_all = zip.files.keys().all(|path| path.starts_with(top) && path != top);
-        let is_source = |path: &Path| self.languages.for_path(path).is_some();
-        let code = zip.files.keys().filter(|path| is_source(path) || archive::is_zip(path));
-        let children: HashSet<&OsStr> = code.filter_map(|path| path.iter().nth(1)).collect();
-        let is_class = children.len() > 1 && !children.iter().any(|name| is_source(name.as_ref()));
-        let is_wrapper = holds_all && (is_class || zip.path.file_stem() == Some(top));
-        if is_wrapper { zip.subtree(top.as_ref()) } else { zip }
-    }
-
     /// Removes from `tree` what [`Self::walk`] would have skipped.
     fn prune(&self, mut tree: Tree) -> Tree {
-        let takes = |path: &Path, is_folder| {
-            self.excludes.includes_path(path, is_folder) && !path.iter().any(is_junk)
-        };
-        tree.files.retain(|path, _| takes(path, false));
-        tree.folders.retain(|path| self.by_folder && takes(path, true));
+        tree.files.retain(|path, _| {
+            self.excludes.includes_path(path, false) && !path.iter().any(is_junk)
+        });
         tree
     }
 }
 
-/// Makes one submission of the files whose paths agree in their first `depth` names, and one of
-/// each of the tree's known folders at the top. Returns them by their paths, in natural order.
-fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<NamedSources> {
+/// Descends into a folder that was zipped whole, and so has the zip's name.
+fn enter_own_folder(zip: Tree) -> Tree {
+    let own = Path::new(zip.path.file_stem().unwrap_or_default());
+    let holds_all = zip.files.keys().all(|path| path.starts_with(own) && path != own);
+    if holds_all { zip.subtree(own) } else { zip }
+}
+
+/// Makes one submission of the files whose paths agree in their first `depth` names. Returns them in
+/// natural order.
+fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<Found> {
     let mut submissions = BTreeMap::new();
-    for top in tree.folders.iter().filter_map(|folder| folder.iter().next()) {
-        submissions.insert(top.into(), Sources::Folder(tree.empty_subtree(top.as_ref())));
-    }
     for (path, file) in std::mem::take(&mut tree.files) {
         let name: PathBuf = path.iter().take(depth(&path)).collect();
         let inside: PathBuf = path.iter().skip(name.iter().count()).collect();
@@ -205,7 +202,7 @@ fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<NamedSources> {
     }
     let mut submissions = Vec::from_iter(submissions);
     natural::sort(&mut submissions, |(name, _)| name.as_os_str().as_encoded_bytes());
-    submissions
+    submissions.into_iter().map(|(name, sources)| Found::new(name, sources)).collect()
 }
 
 /// How many components of the path `inside` the folder `root` lead to a child of a verdict folder.
@@ -234,9 +231,4 @@ fn canonical_path(path: &Path) -> PathBuf {
         Some(folder.canonicalize().ok()?.iter().chain(rest).collect())
     });
     canonical.unwrap_or(path)
-}
-
-/// What editors, archivers and interpreters leave among the sources.
-fn is_junk(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX" || name == "__pycache__"
 }

@@ -1,80 +1,202 @@
 //! Copies a submission to a temporary folder, and builds its program there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 use std::{env, fs, io};
 
-use super::project::{Project, list_files};
+use walkdir::WalkDir;
+
+use super::compile::{self, compile_any};
+use super::entry::EntryRule;
+use super::files::Files;
+use super::project::{Neighbours, Project, read_sources};
 use super::source::Source;
 use super::template::Variables;
+use super::toolchain::{Toolchain, Toolchains};
 use super::{Language, Languages, Naming};
-use crate::judge::program::Style;
-use crate::judge::program::{BuildDir, Program};
-use crate::judge::run::{CommandLine, Limits, Runner, Termination, WorkDir};
+use crate::judge::program::{BuildDir, Program, Style};
+use crate::judge::run::give_owner_all_rights;
+use crate::judge::run::{CommandLine, Runner, Template, Termination, WorkDir};
 use crate::judge::set::{Location, Sources, Tree, resolve};
 use crate::judge::{Error, Result, diagnosis};
+use crate::status::is_transient;
 
-const COMPILE_SECONDS: u16 = 30;
-const COMPILE_MEMORY: u64 = 4 << 30;
-const COMPILE_OUTPUT: usize = 8 << 20;
-/// This many characters of a failed compiler's output are kept.
-const KEPT_OUTPUT: usize = 8 << 10;
+/// The files of a folder may have any names, so they are kept here, apart from what is built.
+const SOURCES: &str = "sources";
 
 #[derive(Clone, Copy)]
 pub struct Builder<'a> {
     pub languages: &'a Languages,
+    pub toolchains: &'a Toolchains,
     pub runner: &'a Runner,
-    /// The name of the problem, if a function may answer it.
-    pub problem: Option<&'a str>,
-    /// `None` to guess it.
-    pub style: Option<Style>,
+    pub rule: EntryRule<'a>,
+    pub neighbours: Neighbours,
     pub memory_limit: Option<u64>,
 }
 
 impl Builder<'_> {
     pub fn build(&self, sources: &Sources) -> Result<Program> {
-        let project = Project::read(sources, self.languages, self.problem, self.style)?;
+        let project = Project::read(sources, self.languages, self.rule, self.neighbours)?;
+        let language = project.entry.language;
+        let probe = |toolchain: &Toolchain| self.probe(language, toolchain);
+        let toolchain = self.toolchains.get(language, self.runner, probe)?;
+        self.build_project(&project, sources, toolchain).map_err(|error| {
+            let cause = match (&error, project.build_file()) {
+                (Error::Compile { .. }, _) if project.entry.is_python_2() => {
+                    "it is Python 2; see --languages".into()
+                }
+                (Error::Compile { .. }, Some(file)) => {
+                    format!(
+                        "vici runs no build tool, and without {file} it does not compile: {error}"
+                    )
+                }
+                _ => return error,
+            };
+            Error::Unsupported(cause)
+        })
+    }
+
+    /// How many of the sources in `tree` may start a program.
+    pub fn count_programs(&self, tree: &Tree) -> Result<usize> {
+        let files = Files::list(tree, self.languages)?;
+        Ok(self.rule.programs(&read_sources(&files, self.languages, self.rule)?).len())
+    }
+
+    /// For a folder that brings its own `run` script, or a `build` script that makes one.
+    pub fn build_with_scripts(&self, tree: &Tree) -> Result<Program> {
+        let toolchain = self.toolchains.all(self.languages, self.runner)?;
+        let folder = self.runner.temp_folder()?;
+        let root = folder.path().join(SOURCES);
+        for (path, file) in &tree.files {
+            if !matches!(file, Location::Dangling(_)) {
+                copy_file(file, &root, path)?;
+            }
+        }
+        let dir = BuildDir { folder, entry: root.join("run"), root, original_name: "run".into() };
+        let script = |name: &str| {
+            let program = dir.root.join(name).into_os_string();
+            let folder = dir.folder.path().to_owned();
+            let work_dir = WorkDir::Fixed { folder: folder.clone(), start: SOURCES.into() };
+            let mut command =
+                CommandLine { program, work_dir, readable: vec![folder], ..CommandLine::default() };
+            toolchain.apply(&mut command);
+            command
+        };
+        if dir.root.join("build").exists() {
+            compile_any(self.runner, vec![script("build")], None, &dir)?;
+        }
+        fs::metadata(&dir.entry).map_err(|error| Error::for_path("run".as_ref(), error))?;
+        Ok(Program { command: script("run"), build_dir: Some(dir), ..Program::default() })
+    }
+
+    /// For a program that needs no build, which may be a script.
+    pub fn prebuilt(&self, name: PathBuf) -> Result<Program> {
+        let mut program = Program::command(name.into(), Vec::new())?;
+        let mut toolchain = self.toolchains.all(self.languages, self.runner)?;
+        if let Some(access) = &mut toolchain.access {
+            access.add_command(&program.command.program)?;
+        }
+        toolchain.apply(&mut program.command);
+        Ok(program)
+    }
+
+    /// Builds and runs the language's trivial program, so that no submission is blamed for a broken
+    /// toolchain. Returns what the build has cached.
+    fn probe(&self, language: &Language, toolchain: &Toolchain) -> Result<Option<Template>> {
+        let Some((text, extension)) = language.probe.as_ref().zip(language.extensions.first())
+        else {
+            return Ok(None);
+        };
+        let path = PathBuf::from(format!("probe.{extension}"));
+        let entry = Source::new(&path, text.clone().into(), language, extension);
+        let file = Location::Memory(entry.bytes.clone());
+        let project = Project { entry, modules: Vec::new(), files: vec![(path, file.clone())] };
+        let builder = Builder { rule: EntryRule::default(), memory_limit: None, ..*self };
+        let try_it = || {
+            let program = builder.build_project(&project, &Sources::File(file), toolchain)?;
+            let run = self.runner.run(&program.command, b"", compile::limits(Some(language)));
+            let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
+            Err(Error::Unsupported(match run.termination {
+                Termination::Exited(status) if status.success() => return Ok(program),
+                Termination::Exited(status) => program.describe_crash(status, &run.output.stderr),
+                _ => "it was stopped at a limit".into(),
+            }))
+        };
+        let program = try_it().map_err(|error| {
+            let place = if toolchain.access.is_some() { "in the sandbox" } else { "here" };
+            let name = &language.name;
+            Error::Unsupported(format!("even a trivial {name} program fails {place}: {error}"))
+        })?;
+        Ok(program.build_dir.map(into_cache))
+    }
+
+    fn build_project(
+        &self,
+        project: &Project,
+        sources: &Sources,
+        toolchain: &Toolchain,
+    ) -> Result<Program> {
+        let problem = self.rule.problem;
         let entry = &project.entry;
         let language = entry.language;
-        let style = self.style.unwrap_or_else(|| entry.guess_style(self.problem));
-        let driver = entry.driver(self.problem).filter(|_| style == Style::Function);
+        let style = self.rule.style.unwrap_or_else(|| entry.guess_style(problem));
+        let driver = entry.driver(problem).filter(|_| style == Style::Function);
         if style == Style::Function && driver.is_none() {
             let cause = format!("vici cannot call a function in {}", language.name);
             return Err(Error::Unsupported(cause));
         }
 
-        let (dir, modules) = self.copy(&project, sources, style)?;
-        let mut variables = self.variables(&project, sources, &dir)?;
+        let handed_in = self.template(project)?;
+        let (dir, modules) = self.copy(project, &handed_in, sources, style)?;
+        let folder = dir.folder.path();
+        let mut readable = vec![folder.to_owned(), handed_in.folder.path().to_owned()];
+        let mut variables = self.variables(project, sources, &dir)?;
         let stem = dir.entry.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         variables.set("class", [entry.entry_class(style).unwrap_or(stem.clone())]);
         let mut start = dir.entry.clone();
         if let Some(driver) = driver {
             let text = variables.expand(driver).pop().unwrap_or_default().into_encoded_bytes();
             start = start.with_file_name("vici_driver").with_extension(&language.extensions[0]);
-            fs::write(&start, &text)?;
+            replace(&start, &text)?;
             let driver = Source::new(&start, text, language, &language.extensions[0]);
             variables.set("class", [driver.entry_class(Style::Program).unwrap_or(stem)]);
         }
+        if let Some(cache) = &toolchain.cache {
+            cache.copy_to(folder, |_| true)?;
+            readable.push(cache.folder.path().to_owned());
+        }
+        let command_line = |variables: &Variables, words: &[String], work_dir: WorkDir| {
+            let mut command = variables.command_line(words, work_dir)?;
+            command.readable.clone_from(&readable);
+            toolchain.apply(&mut command);
+            Some(command)
+        };
 
         let mut compilers = Vec::new();
         for choice in project.module_choices() {
             let modules = choice.iter().map(|&index| &modules[index]);
             variables.set("source", [&start].into_iter().chain(modules));
-            let work_dir = WorkDir::Fixed(start.parent().unwrap_or(&dir.root).into());
-            compilers.extend(variables.command_line(&language.compile, work_dir));
+            let inside = start.parent().and_then(|parent| parent.strip_prefix(folder).ok());
+            let start = inside.unwrap_or(Path::new("")).to_owned();
+            let work_dir = WorkDir::Fixed { folder: folder.to_owned(), start };
+            compilers.extend(command_line(&variables, &language.compile, work_dir));
         }
-        self.compile_any(compilers, entry, &dir)?;
+        compile_any(self.runner, compilers, Some(language), &dir)?;
+
         variables.set("source", [start]);
-        let command = variables.command_line(&language.run, WorkDir::Temporary);
+        let start = project.start_folder(self.languages);
+        let work_dir = WorkDir::Fresh { files: Arc::new(handed_in), start };
+        let command = command_line(&variables, &language.run, work_dir);
         let mut command =
             command.ok_or_else(|| Error::Unsupported("`run` names no program".into()))?;
         if !modules.is_empty() {
             // A script in a package imports its modules from any folder above its own.
             let above = dir.entry.ancestors().skip(2);
-            command.prepend_module_path(above.take_while(|folder| folder.starts_with(&dir.root)));
+            let above = Vec::from_iter(above.take_while(|folder| folder.starts_with(&dir.root)));
+            command.prepend_module_path(&above, self.runner.is_confining());
         }
-        let is_guessed_program = self.style.is_none() && style == Style::Program;
+        let is_guessed_program = self.rule.style.is_none() && style == Style::Program;
         Ok(Program {
             command,
             style,
@@ -82,50 +204,38 @@ impl Builder<'_> {
             entry: matches!(sources, Sources::Folder(_)).then(|| vici::escape::path(&entry.path)),
             heap_limit_only: language.heap_limit_only,
             data_file: diagnosis::named_data_file(&entry.uncommented),
-            may_be_function: is_guessed_program && entry.has_function(self.problem),
+            may_be_function: is_guessed_program && entry.has_function(problem),
+            dependency_file: project.dependency_file(),
+            uses_multiprocessing: project.imports("multiprocessing")
+                || project.imports("concurrent.futures"),
             build_dir: Some(dir),
         })
     }
 
-    /// For a folder that brings its own `run` script, or a `build` script that makes one.
-    pub fn build_with_scripts(&self, tree: &Tree) -> Result<Program> {
-        let folder = self.runner.temp_dir()?;
-        let root = folder.path().join("sources");
-        for (path, file) in list_files(tree, self.languages)? {
-            copy_file(&file, &root, &path)?;
+    /// The files as they were handed in, in a folder that no program may write in.
+    fn template(&self, project: &Project) -> Result<Template> {
+        let folder = self.runner.temp_folder()?;
+        for (path, file) in &project.files {
+            copy_file(file, folder.path(), path)?;
         }
-        let dir = BuildDir { folder, entry: root.join("run"), root, original_name: "run".into() };
-        let script = |name: &str| -> io::Result<CommandLine> {
-            let program = dir.root.join(name).into_os_string();
-            // The files of a zip have no modes.
-            #[cfg(unix)]
-            fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-            let work_dir = WorkDir::Fixed(dir.root.clone());
-            Ok(CommandLine { program, work_dir, ..CommandLine::default() })
-        };
-        if dir.root.join("build").exists() {
-            self.compile(script("build")?, None, &dir)?;
-        }
-        let command = script("run").map_err(|error| Error::for_path("run".as_ref(), error))?;
-        Ok(Program { command, build_dir: Some(dir), ..Program::default() })
+        Ok(Template { folder, files: project.files.iter().map(|(path, _)| path.clone()).collect() })
     }
 
     /// Writes `project` into a new folder. Also returns the paths of its modules there.
     fn copy(
         &self,
         project: &Project,
+        handed_in: &Template,
         sources: &Sources,
         style: Style,
     ) -> Result<(BuildDir, Vec<PathBuf>)> {
-        let folder = self.runner.temp_dir()?;
-        // The files of a folder may have any names, so they are kept apart from what is built.
+        let folder = self.runner.temp_folder()?;
         let root = match sources {
             Sources::File(_) => folder.path().to_owned(),
-            Sources::Folder(_) => folder.path().join("sources"),
+            Sources::Folder(_) => folder.path().join(SOURCES),
         };
-        for (path, file) in &project.others {
-            copy_file(file, &root, path)?;
-        }
+        let rewritten: HashSet<&Path> = project.sources().map(|source| &*source.path).collect();
+        handed_in.copy_to(&root, |path| !rewritten.contains(path))?;
         let copy_source = |source: &Source, stem: &str| {
             let path = source.path.with_file_name(format!("{stem}.{}", source.extension));
             copy_file(&Location::Memory(source.bytes.clone()), &root, &path)
@@ -154,7 +264,9 @@ impl Builder<'_> {
             Sources::File(Location::Disk(path)) => std::path::absolute(path)?,
             _ => dir.entry.clone(),
         };
-        let parents = project.others.iter().flat_map(|(path, _)| path.ancestors().skip(1));
+        let mut others: HashSet<&PathBuf> = project.files.iter().map(|(path, _)| path).collect();
+        project.sources().for_each(|source| _ = others.remove(&source.path));
+        let parents = others.iter().flat_map(|path| path.ancestors().skip(1));
         let lines = project.entry.bytes.split_inclusive(|&byte| byte == b'\n').count();
 
         let mut variables = Variables::default();
@@ -168,76 +280,42 @@ impl Builder<'_> {
         variables.set("lines", [lines.max(1).to_string()]);
         Ok(variables)
     }
+}
 
-    /// Runs the compiler in each of these ways until one succeeds. Otherwise the error is that of the first.
-    fn compile_any(
-        &self,
-        compilers: Vec<CommandLine>,
-        entry: &Source,
-        dir: &BuildDir,
-    ) -> Result<()> {
-        let mut first_error = None;
-        for compiler in compilers {
-            match self.compile(compiler, Some(entry.language), dir) {
-                Err(error @ Error::Compile { .. }) => first_error.get_or_insert(error),
-                result => return result,
-            };
-        }
-        if first_error.is_some() && entry.is_python_2() {
-            return Err(Error::Unsupported("it is Python 2; see --languages".into()));
-        }
-        first_error.map_or(Ok(()), Err)
-    }
-
-    fn compile(
-        &self,
-        mut compiler: CommandLine,
-        language: Option<&Language>,
-        dir: &BuildDir,
-    ) -> Result<()> {
-        // Go ignores a module whose folder is `TMPDIR`.
-        compiler.env.push(("TMPDIR", dir.folder.path().into()));
-        let seconds = language.and_then(|language| language.compile_seconds);
-        let seconds = seconds.map_or(COMPILE_SECONDS, u16::from);
-        let time = Duration::from_secs(seconds.into());
-        let limits = Limits { time, memory: Some(COMPILE_MEMORY), output: COMPILE_OUTPUT };
-        let run = self.runner.run(&compiler, b"", limits);
-        let run = run.map_err(|error| Error::cannot_run(&compiler, &error))?;
-        let output = dir.restore_names(&[run.output.stderr, run.output.stdout].join(&b'\n'));
-        let first_error = match run.termination {
-            Termination::Exited(status) if status.success() => return Ok(()),
-            Termination::TimeLimit => format!("the compiler was stopped after {seconds} s"),
-            Termination::MemoryLimit => "the compiler was stopped at 4 GiB of memory".into(),
-            Termination::OutputLimit => "the compiler was stopped after 8 MiB of output".into(),
-            Termination::Exited(status) => {
-                let error = diagnosis::first_error(&output, &dir.original_name)
-                    .unwrap_or_else(|| format!("the compiler failed with {status}"));
-                // A version manager's shim exits with these when the compiler behind it is missing.
-                let is_missing = matches!(status.code(), Some(126 | 127));
-                if is_missing || diagnosis::is_toolchain_error(&error) {
-                    return Err(Error::Unsupported(error));
-                }
-                error
-            }
-        };
-        let language = language.map(|language| language.name.clone());
-        let output = output.trim().chars().take(KEPT_OUTPUT).collect();
-        Err(Error::Compile { language, first_error, output })
-    }
+/// The cache of a build whose `HOME` was its folder.
+fn into_cache(dir: BuildDir) -> Template {
+    let folder = dir.folder;
+    let entries = WalkDir::new(folder.path().join(BuildDir::CACHE)).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let files = files.filter_map(|file| Some(file.path().strip_prefix(folder.path()).ok()?.into()));
+    Template { files: files.collect(), folder }
 }
 
 /// Copies `file` to the path `inside` the folder `root`, and returns the whole path.
 fn copy_file(file: &Location, root: &Path, inside: &Path) -> Result<PathBuf> {
-    let copy = || {
-        let outside = || Error::Unsupported("the name leads out of the folder".into());
-        let path = root.join(resolve(inside).ok_or_else(outside)?);
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
-        match file {
-            // This keeps its mode, since it may be a script.
-            Location::Disk(original) => _ = fs::copy(original, &path)?,
-            _ => fs::write(&path, file.read()?)?,
+    let outside = || Error::Unsupported("the name leads out of the folder".into());
+    // A name may be too long, or be that of both a file and a folder.
+    let failed = |error: io::Error| {
+        if is_transient(&error) {
+            Error::from(error)
+        } else {
+            Error::from(error).into_unsupported()
         }
+    };
+    let copy = || {
+        let path = root.join(resolve(inside).ok_or_else(outside)?);
+        let bytes = file.read()?;
+        fs::create_dir_all(path.parent().unwrap_or(root)).map_err(failed)?;
+        replace(&path, &bytes).map_err(failed)?;
+        // It may be a script, and the files of a zip have no modes.
+        give_owner_all_rights(&path)?;
         Ok(path)
     };
     copy().map_err(|error: Error| error.context(inside))
+}
+
+/// Writes a new file at `path`, and not through a link that is there.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let _ = fs::remove_file(path);
+    fs::write(path, bytes)
 }

@@ -1,17 +1,25 @@
 //! The table that says how to build and run each language.
 
+mod access;
 mod build;
+mod compile;
+mod entry;
+pub mod files;
 mod project;
 mod source;
 mod template;
+mod toolchain;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use build::Builder;
+pub use entry::{EntryGlob, EntryRule};
+pub use project::Neighbours;
 use regex_lite::Regex;
 use serde::Deserialize;
 use toml::{Table, Value};
+pub use toolchain::Toolchains;
 
 use super::set::{Location, read_text};
 use super::{Error, Result};
@@ -22,7 +30,7 @@ const VERSION: i64 = 1;
 /// The user's languages, then the built-in ones.
 pub struct Languages(Vec<Language>);
 
-/// One entry of the table. `docs/grading.md` describes the keys.
+/// One entry of the table. `docs/languages.md` describes the keys.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Language {
@@ -35,8 +43,17 @@ pub struct Language {
     #[serde(default)]
     compile_with: CompileWith,
     run: Vec<String>,
+    probe: Option<String>,
+    #[serde(default)]
+    locate: Vec<String>,
+    #[serde(default)]
+    read: Vec<String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
     #[serde(default)]
     heap_limit_only: bool,
+    #[serde(default)]
+    windows_1252: bool,
     #[serde(default)]
     naming: Naming,
     comments_and_strings: Option<Pattern>,
@@ -117,6 +134,10 @@ impl Languages {
         exact.or_else(|| known.find(|(_, known)| extension.eq_ignore_ascii_case(known)))
     }
 
+    fn iter(&self) -> impl Iterator<Item = &Language> {
+        self.0.iter()
+    }
+
     /// Whether any language can call a function that answers `problem`.
     pub fn have_driver(&self, problem: &str) -> bool {
         self.0.iter().any(|language| language.drivers.contains_key(problem))
@@ -135,16 +156,24 @@ impl Language {
             *extension = extension.trim_start_matches('.').into();
         }
         // Commands run in other folders, so a relative path starts at the table's folder.
-        let programs = [language.compile.first_mut(), language.run.first_mut()];
-        for program in programs.into_iter().flatten() {
-            if program.contains(std::path::is_separator) && !program.starts_with('{') {
-                let path = std::path::absolute(file.with_file_name(&program));
-                *program = path.map_err(|error| error.to_string())?.to_string_lossy().into();
+        let commands = [&mut language.compile, &mut language.run, &mut language.locate];
+        let programs = commands.into_iter().filter_map(|command| command.first_mut());
+        let programs = programs.filter(|program| program.contains(std::path::is_separator));
+        for text in programs.chain(&mut language.read) {
+            if !text.starts_with(['{', '~']) {
+                let path = std::path::absolute(file.with_file_name("").join(".").join(&text));
+                *text = path.map_err(|error| error.to_string())?.to_string_lossy().into();
             }
         }
         // A user's `run` that leaves out `{memory}` gives the runtime no limit.
         language.heap_limit_only &= language.run.iter().any(|word| word.contains("{memory}"));
         Ok(language)
+    }
+
+    /// What its commands start, other than what they build.
+    fn programs(&self) -> impl Iterator<Item = &str> {
+        let first_words = [&self.compile, &self.run].into_iter().filter_map(|words| words.first());
+        first_words.map(String::as_str).filter(|word| !word.contains('{'))
     }
 }
 

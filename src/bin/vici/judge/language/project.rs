@@ -1,69 +1,126 @@
 //! Sorts the files of a submission into the entry point, its modules, and the rest.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use vici::escape;
 
+use super::entry::EntryRule;
+use super::files::{Files, MAX_FILES, MAX_SOURCE_BYTES, over_limit};
 use super::source::Source;
 use super::{CompileWith, Languages, Naming};
-use crate::judge::program::Style;
-use crate::judge::set::{Location, Sources, Tree, archive, read_text};
+use crate::judge::set::{Location, Sources, is_header, read_text, resolve};
 use crate::judge::{Error, Result};
 
-const MAX_SOURCE_BYTES: u64 = 1 << 20;
-const MAX_TOTAL_BYTES: u64 = 64 << 20;
-const MAX_FILES: usize = 2000;
-/// Folders that tools fill with sources which are not the author's.
-const GENERATED: [&str; 6] =
-    ["CMakeFiles", "__pycache__", "node_modules", "obj", "site-packages", "venv"];
+/// The files of the build tools, none of which vici runs.
+#[rustfmt::skip]
+const BUILD_FILES: [&str; 9] = [
+    "Cargo.toml", "CMakeLists.txt", "Makefile", "makefile", "build.gradle", "build.gradle.kts", "go.sum", "pom.xml",
+    ".csproj",
+];
+/// The files that ask for packages to be installed.
+const DEPENDENCY_FILES: [&str; 4] =
+    ["Pipfile", "package.json", "pyproject.toml", "requirements.txt"];
 
 pub struct Project<'l> {
     /// The source that starts the program.
     pub entry: Source<'l>,
     /// The other sources in its language.
     pub modules: Vec<Source<'l>>,
-    /// Headers, and whatever else a build may need.
-    pub others: Vec<(PathBuf, Location)>,
+    /// All that was handed in, sources too.
+    pub files: Vec<(PathBuf, Location)>,
+}
+
+/// Which files beside a lone source belong to it, if it names them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Neighbours {
+    /// They are its classmates'.
+    Nothing,
+    Headers,
+    HeadersAndModules,
 }
 
 impl<'l> Project<'l> {
-    /// `problem` is the one that a function may answer, and `style` is the user's choice.
     pub fn read(
         sources: &Sources,
         languages: &'l Languages,
-        problem: Option<&str>,
-        style: Option<Style>,
+        rule: EntryRule,
+        neighbours: Neighbours,
     ) -> Result<Self> {
-        let mut others = match sources {
-            Sources::Folder(tree) => list_files(tree, languages)?,
-            Sources::File(file) => {
-                // A missing file is reported as such, whatever its extension.
-                file.size()?;
-                let name = Path::new(file.path().file_name().unwrap_or_default());
-                let entry =
-                    read_source(name, file, languages)?.ok_or_else(|| unknown_language(name))?;
-                return Ok(Self { entry, modules: Vec::new(), others: Vec::new() });
-            }
+        let files = match sources {
+            Sources::Folder(tree) => Files::list(tree, languages)?,
+            Sources::File(file) => return Self::from_file(file, languages, neighbours),
         };
-        let mut modules = Vec::new();
-        for (path, file) in &others {
-            let source = read_source(path, file, languages);
-            modules.extend(source.map_err(|error| error.context(path))?);
-        }
-        // Of two copies of a source, as in a folder and in its zip, the outer one counts.
-        modules.sort_by_key(|source| source.path.iter().count());
-        let mut seen = HashSet::new();
-        modules.retain(|source| {
-            seen.insert((source.path.file_name().map(PathBuf::from), source.bytes.clone()))
-        });
-
-        let entry = modules.remove(find_entry(&modules, problem, style)?);
+        let mut modules = read_sources(&files, languages, rule)?;
+        let entry = modules.remove(rule.choose(&modules)?);
         modules.retain(|module| module.has_language_of(&entry));
-        let used: HashSet<_> = modules.iter().chain([&entry]).map(|source| &source.path).collect();
-        others.retain(|(path, _)| !used.contains(path));
-        Ok(Self { entry, modules, others })
+        let project = Self { entry, modules, files: files.kept };
+        let named = project.named_paths();
+        let is_named = |file: &&PathBuf| named.iter().any(|named| file.ends_with(named));
+        match files.left_out.iter().find(is_named) {
+            Some(needed) => Err(over_limit().context(needed)),
+            None => Ok(project),
+        }
+    }
+
+    fn from_file(file: &Location, languages: &'l Languages, wanted: Neighbours) -> Result<Self> {
+        // A missing file is reported as such, whatever its extension.
+        file.size()?;
+        let name = Path::new(file.path().file_name().unwrap_or_default());
+        let entry = read_source(name, file, languages)?.ok_or_else(|| unknown_language(name))?;
+        let mut files = vec![(name.to_owned(), file.clone())];
+        if let Location::Disk(path) = file
+            && wanted != Neighbours::Nothing
+        {
+            files.extend(find_neighbours(&entry, &path.with_file_name(""), wanted));
+        }
+        Ok(Self { entry, modules: Vec::new(), files })
+    }
+
+    /// The entry and the modules.
+    pub fn sources(&self) -> impl Iterator<Item = &Source<'l>> {
+        self.modules.iter().chain([&self.entry])
+    }
+
+    pub fn imports(&self, name: &str) -> bool {
+        self.sources().any(|source| source.imported.contains(name))
+    }
+
+    /// Where the program starts: in its own folder, or in the nearest above that which holds a data
+    /// file or a folder that a source names.
+    pub fn start_folder(&self, languages: &Languages) -> PathBuf {
+        let named = self.named_paths();
+        let first_names: HashSet<_> = named.iter().filter_map(|path| path.iter().next()).collect();
+        let data = self.files.iter().map(|(path, _)| path);
+        let data = data.filter(|path| !is_header(path) && languages.for_path(path).is_none());
+        let holds_named_data = |folder: &&Path| {
+            let mut inside = data.clone().filter_map(|path| path.strip_prefix(folder).ok());
+            inside.any(|path| path.iter().next().is_some_and(|name| first_names.contains(name)))
+        };
+        let own = self.entry.path.parent().unwrap_or(Path::new(""));
+        own.ancestors().find(holds_named_data).unwrap_or(own).to_owned()
+    }
+
+    /// A file that is there for a build tool, safe to show.
+    pub fn build_file(&self) -> Option<String> {
+        self.file_named(&BUILD_FILES)
+    }
+
+    /// A file that lists packages, safe to show.
+    pub fn dependency_file(&self) -> Option<String> {
+        self.file_named(&DEPENDENCY_FILES)
+    }
+
+    fn file_named(&self, endings: &[&str]) -> Option<String> {
+        let mut names = self.files.iter().map(|(path, _)| escape::path(path));
+        names.find(|name| endings.iter().any(|ending| name.ends_with(ending)))
+    }
+
+    /// What the sources have in quotes, as relative paths.
+    fn named_paths(&self) -> HashSet<PathBuf> {
+        let paths =
+            self.sources().flat_map(Source::quoted).filter_map(|text| resolve(text.as_ref()));
+        paths.filter(|path| !path.as_os_str().is_empty()).collect()
     }
 
     /// The stem of each module's copy. A stale copy of a class does not take that class's name.
@@ -81,9 +138,8 @@ impl<'l> Project<'l> {
     /// tests, those that the entry refers to by name, all, and none. Several are tried because
     /// folders hold old copies and unfinished files too.
     pub fn module_choices(&self) -> Vec<Vec<usize>> {
-        let sources = self.modules.iter().chain([&self.entry]);
         let included: HashSet<&str> =
-            sources.flat_map(|source| &source.imported).map(String::as_str).collect();
+            self.sources().flat_map(|source| &source.imported).map(String::as_str).collect();
         let mut eligible: Vec<usize> = (0..self.modules.len()).collect();
         eligible.retain(|&index| {
             let module = &self.modules[index];
@@ -121,90 +177,50 @@ impl<'l> Project<'l> {
     }
 }
 
-/// The index of the source that starts the program, by the steps in `docs/grading.md`.
-fn find_entry(sources: &[Source], problem: Option<&str>, style: Option<Style>) -> Result<usize> {
-    let importers: Vec<_> = sources.iter().filter(|source| !source.is_test()).collect();
-    let is_imported = |source: &Source| importers.iter().any(|other| other.imports(source));
-    // A script that another imports is a module, unless it is written to be started too.
-    let is_module = |source: &Source| match source.language.main {
-        Some(_) => !source.has_main(),
-        None => !source.has_main_guard() && is_imported(source),
-    };
-    let (modules, mut mains): (Vec<_>, Vec<_>) = sources.iter().partition(|s| is_module(s));
-    mains.retain(|source| source.is_named_main());
-    let readers: Vec<_> = modules.iter().filter(|module| module.reads_input()).collect();
-    let may_read = |source: &Source| {
-        let uses_modules =
-            source.language.main.is_some() || modules.iter().any(|m| source.imports(m));
-        source.reads_input()
-            || (uses_modules && readers.iter().any(|reader| reader.has_language_of(source)))
-            || (source.is_named_main()
-                && sources.iter().any(|s| source.imports(s) && s.reads_input()))
-    };
-
-    let mut left: Vec<(usize, &Source)> = sources.iter().enumerate().collect();
-    left.retain(|(_, source)| {
-        sources.len() == 1 || source.has_main() || source.has_function(problem)
+/// The sources among `files`. Of two copies of one, as in a folder and in its zip, the outer counts.
+pub fn read_sources<'l>(
+    files: &Files,
+    languages: &'l Languages,
+    rule: EntryRule,
+) -> Result<Vec<Source<'l>>> {
+    let mut sources = Vec::new();
+    for (path, file) in &files.kept {
+        let source = read_source(path, file, languages);
+        sources.extend(source.map_err(|error| error.context(path))?);
+    }
+    sources.sort_by_key(|source| (!rule.matches(&source.path), source.path.iter().count()));
+    let mut seen = HashSet::new();
+    sources.retain(|source| {
+        seen.insert((source.path.file_name().map(PathBuf::from), source.bytes.clone()))
     });
-    // Each step is skipped if it would leave nothing.
-    let mut prefer = |is_preferred: &dyn Fn(&Source) -> bool| {
-        if left.iter().any(|(_, source)| is_preferred(source)) {
-            left.retain(|(_, source)| is_preferred(source));
-        }
-    };
-    prefer(&|source| style == Some(Style::Function) && source.has_function(problem));
-    prefer(&|source| !source.is_test());
-    prefer(&|source| !is_module(source) && may_read(source));
-    prefer(&|source| style.is_none() && source.has_function(problem));
-    prefer(&|source| !is_module(source));
-    prefer(&|source| source.is_named_main() || !mains.iter().any(|m| m.has_language_of(source)));
-    prefer(&|source| !is_imported(source));
-    prefer(&|source| source.may_be_program() || sources.iter().any(|other| source.imports(other)));
-    Err(Error::Unsupported(match left[..] {
-        [(index, _)] => return Ok(index),
-        [] if sources.is_empty() => "nothing to build: no file is in a known language".into(),
-        [] => "nothing to build: no source has a main function".into(),
-        [(_, first), (_, second), ..] => {
-            let [first, second] = [first, second].map(|source| escape::path(&source.path));
-            format!("{} programs and no way to choose, such as {first} and {second}", left.len())
-        }
-    }))
+    Ok(sources)
 }
 
-/// The files of `tree` and of its zips that a build may need.
-pub fn list_files(tree: &Tree, languages: &Languages) -> Result<Vec<(PathBuf, Location)>> {
-    let is_generated =
-        |path: &Path| path.iter().any(|part| GENERATED.iter().any(|&name| part == name));
-    let mut files = Vec::new();
-    let mut bytes = 0;
-    let mut add = |path: PathBuf, file: &Location| {
-        let size = match file.size() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            size => size.map_err(|error| Error::for_path(&path, error))?,
-        };
-        if size <= MAX_SOURCE_BYTES || languages.for_path(&path).is_some() {
-            bytes += size;
-            files.push((path, file.clone()));
+/// The files in or below `folder` that `entry` names, and those that they name in turn.
+fn find_neighbours(entry: &Source, folder: &Path, wanted: Neighbours) -> Vec<(PathBuf, Location)> {
+    let named_by = |source: &Source| {
+        let headers = source.quoted().map(PathBuf::from).filter(|path| is_header(path));
+        let mut names: Vec<PathBuf> = headers.collect();
+        if wanted == Neighbours::HeadersAndModules {
+            let module = |name: &String| PathBuf::from(format!("{name}.{}", entry.extension));
+            names.extend(source.imported.iter().map(module));
         }
-        if bytes > MAX_TOTAL_BYTES || files.len() > MAX_FILES {
-            let limit = format!("a submission may have up to {MAX_FILES} files and 64 MiB");
-            return Err(Error::Unsupported(limit));
-        }
-        Ok(())
+        Vec::from_iter(names.iter().filter_map(|name| resolve(&source.path.with_file_name(name))))
     };
-    for (path, file) in tree.files.iter().filter(|(path, _)| !is_generated(path)) {
-        if !archive::is_zip(path) {
-            add(path.clone(), file)?;
-            continue;
-        }
-        let zip = archive::open(file).map_err(|error| Error::Unsupported(error.to_string()))?;
-        for (inside, file) in &zip.files {
-            if !is_generated(inside) && tree.excludes.includes_path(inside, false) {
-                add(path.join(inside), file)?;
-            }
+    let mut seen = HashSet::from([entry.path.clone()]);
+    let mut unread = named_by(entry);
+    let mut found = Vec::new();
+    while let Some(path) = unread.pop().filter(|_| found.len() < MAX_FILES) {
+        let file = Location::Disk(folder.join(&path));
+        if seen.insert(path.clone())
+            && file.path().is_file()
+            && let Ok(text) = read_text(&file)
+        {
+            unread.extend(named_by(&Source::new(&path, text, entry.language, entry.extension)));
+            found.push((path, file));
         }
     }
-    Ok(files)
+    found
 }
 
 /// `None` if its language is not known.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use encoding_rs::WINDOWS_1252;
 use regex_lite::Regex;
 
 use super::{Language, Naming, Pattern};
@@ -60,6 +61,10 @@ impl<'l> Source<'l> {
                 bytes[found.range()].copy_from_slice(found.as_str().as_bytes());
             }
         }
+        if language.windows_1252 && str::from_utf8(&bytes).is_err() {
+            let (text, _) = WINDOWS_1252.decode_without_bom_handling(&bytes);
+            return Self::new(path, text.into_owned().into(), language, extension);
+        }
         let mut imported = HashSet::new();
         for line in IMPORT.find_iter(&uncommented) {
             for name in line.as_str().split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) {
@@ -103,8 +108,9 @@ impl<'l> Source<'l> {
         ["__main__", "require.main"].iter().any(|guard| self.uncommented.contains(guard))
     }
 
-    pub fn is_named_main(&self) -> bool {
-        self.stem.trim_matches('_').eq_ignore_ascii_case("main")
+    /// Each text that it has between quotes, and some that it has between those.
+    pub fn quoted(&self) -> impl Iterator<Item = &str> {
+        self.uncommented.split(['"', '\'', '`']).skip(1)
     }
 
     pub fn has_language_of(&self, other: &Self) -> bool {
@@ -117,19 +123,9 @@ impl<'l> Source<'l> {
             && self.path != other.path
     }
 
-    pub fn reads_input(&self) -> bool {
-        self.language.program.last().is_some_and(|pattern| self.matches(pattern))
-    }
-
     fn is_program(&self) -> bool {
         let patterns = &self.language.program;
         !patterns.is_empty() && patterns.iter().all(|pattern| self.matches(pattern))
-    }
-
-    /// Whether any of its language's `program` patterns matches, or there are none.
-    pub fn may_be_program(&self) -> bool {
-        let patterns = &self.language.program;
-        patterns.is_empty() || patterns.iter().any(|pattern| self.matches(pattern))
     }
 
     /// A whole program is no unit test, whatever it is called.

@@ -24,8 +24,8 @@ impl Variables {
         Some(CommandLine {
             program: words.next()?,
             args: words.collect(),
-            env: Vec::new(),
             work_dir,
+            ..CommandLine::default()
         })
     }
 

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
-use std::{fs, thread};
+use std::thread;
 
 use libc::c_int;
 use rustix::process::{self, Pid, Signal};
 
+use super::folder;
 use crate::lock;
 
 /// The leaders of the groups that are running.
@@ -19,6 +20,7 @@ static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 /// Read-locked while a program may be running without being in `GROUPS` yet.
 static SPAWNING: RwLock<()> = RwLock::new(());
 static SIGNAL_PIPE: OnceLock<PipeWriter> = OnceLock::new();
+static INTERRUPT_ACTION: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 /// The programs are dead, and their folder is removed.
 static IS_CLEANED_UP: AtomicBool = AtomicBool::new(false);
 
@@ -27,6 +29,13 @@ static IS_CLEANED_UP: AtomicBool = AtomicBool::new(false);
 /// Returns false if the signal thread has yet to do that. It will then raise the signal again.
 pub fn kill_programs(signal: c_int) -> bool {
     IS_CLEANED_UP.load(SeqCst) || !notify(signal)
+}
+
+/// Sets what is done once Ctrl-C or SIGTERM has killed the programs, before it ends vici. If such a
+/// signal has come, this does not return.
+pub fn on_interrupt(action: Option<Box<dyn FnOnce() + Send>>) {
+    let _not_terminating = lock(&GROUPS);
+    *lock(&INTERRUPT_ACTION) = action;
 }
 
 pub fn start_signal_thread(scratch: PathBuf) -> io::Result<()> {
@@ -80,8 +89,13 @@ fn forward_signals(mut pipe: PipeReader, scratch: PathBuf) {
             send_all(Signal::CONT);
         } else {
             send_all(Signal::KILL);
-            // Each worker may add one more file before it blocks in `spawn`, so this is retried.
-            let _ = (0..10).find(|_| fs::remove_dir_all(&scratch).is_ok());
+            if let (libc::SIGINT | libc::SIGTERM, Some(action)) =
+                (signal, lock(&INTERRUPT_ACTION).take())
+            {
+                action();
+            }
+            // Each worker may add files until it blocks in `spawn`, so this is retried.
+            let _ = (0..100).find(|_| folder::remove(&scratch).is_ok());
             IS_CLEANED_UP.store(true, SeqCst);
             raise(signal);
         }

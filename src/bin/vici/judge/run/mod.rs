@@ -1,5 +1,8 @@
-//! Runs programs within limits, many at a time. It is no sandbox.
+//! Runs programs within limits and in a sandbox, many at a time.
 
+mod bounds;
+mod command;
+mod folder;
 #[cfg(unix)]
 mod groups;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -8,20 +11,31 @@ mod process;
 #[cfg(unix)]
 mod procfs;
 mod result;
+#[cfg_attr(
+    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    path = "sandbox/unsupported.rs"
+)]
+mod sandbox;
 mod watch;
 
-use std::env;
-use std::ffi::OsString;
 use std::io::{self, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{PoisonError, RwLock};
+use std::{env, fs};
 
+pub use bounds::DEFAULT_MEMORY;
+pub use command::{CommandLine, WorkDir};
+pub use folder::{TempFolder, Template, give_owner_all_rights};
 #[cfg(unix)]
-pub use groups::kill_programs;
+pub use groups::{kill_programs, on_interrupt};
+use process::Process;
+#[cfg(not(unix))]
+pub use process::on_interrupt;
 use result::Interference;
 pub use result::{CapturedOutput, PeakMemory, RunResult, Termination, Usage};
+pub use sandbox::Sandbox;
 use tempfile::TempDir;
 pub use watch::Limits;
 
@@ -30,38 +44,11 @@ const MAX_RETRIES: usize = 5;
 /// The stack limit if there is no memory limit, so that endless recursion cannot use up all RAM.
 const DEFAULT_STACK: u64 = 1 << 30;
 
-/// A command line, which no shell reads. Unlike a [`Command`], threads can share and clone it.
-#[derive(Clone, Default)]
-pub struct CommandLine {
-    pub program: OsString,
-    pub args: Vec<OsString>,
-    pub env: Vec<(&'static str, OsString)>,
-    pub work_dir: WorkDir,
-}
-
-#[derive(Clone, Default)]
-pub enum WorkDir {
-    #[default]
-    Inherited,
-    /// An empty folder for each run.
-    Temporary,
-    Fixed(PathBuf),
-}
-
-impl CommandLine {
-    /// Makes Python and Node look for modules in `folders` first.
-    pub fn prepend_module_path<'a>(&mut self, folders: impl Iterator<Item = &'a Path> + Clone) {
-        for name in ["PYTHONPATH", "NODE_PATH"] {
-            let mut paths: Vec<PathBuf> = folders.clone().map(Path::to_owned).collect();
-            paths.extend(env::var_os(name).iter().flat_map(env::split_paths));
-            self.env.extend(env::join_paths(paths).map(|paths| (name, paths)));
-        }
-    }
-}
-
 /// Owns the temporary folder that everything is built and run in. A process has at most one.
 pub struct Runner {
     scratch: TempDir,
+    /// `None` if programs are not confined.
+    sandbox: Option<Sandbox>,
     /// Every run holds a read lock, except a retry, which runs alone under the write lock.
     cores: RwLock<()>,
     started: AtomicUsize,
@@ -70,16 +57,25 @@ pub struct Runner {
 
 impl Runner {
     /// A program's stack may grow to `memory_limit`.
-    pub fn new(memory_limit: Option<u64>) -> io::Result<Self> {
+    pub fn new(memory_limit: Option<u64>, sandbox: Option<Sandbox>) -> io::Result<Self> {
         let stack = memory_limit.unwrap_or(DEFAULT_STACK);
         let parent = std::path::absolute(env::temp_dir())?;
         let scratch = process::prepare(tempfile::Builder::new().prefix("vici-"), &parent, stack)?;
-        Ok(Self { scratch, cores: RwLock::new(()), started: 0.into(), finished: 0.into() })
+        Ok(Self { scratch, sandbox, cores: RwLock::new(()), started: 0.into(), finished: 0.into() })
+    }
+
+    pub fn is_confining(&self) -> bool {
+        self.sandbox.is_some()
+    }
+
+    /// The folder that holds every temporary one.
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
     }
 
     /// An empty folder, which is removed even if a signal ends vici.
-    pub fn temp_dir(&self) -> io::Result<TempDir> {
-        tempfile::Builder::new().prefix("").tempdir_in(&self.scratch)
+    pub fn temp_folder(&self) -> io::Result<TempFolder> {
+        TempFolder::new(self.scratch())
     }
 
     /// Runs a program with `input` as its stdin.
@@ -93,7 +89,7 @@ impl Runner {
                 break;
             }
             let _exclusive = self.cores.write().unwrap_or_else(PoisonError::into_inner);
-            run = self.execute(line, input, limits)?;
+            run = self.execute(line, input, limits, self.sandbox.as_ref())?;
             run.interference.take_if(|cause| *cause == Interference::Starved);
         }
         Ok(run)
@@ -109,7 +105,7 @@ impl Runner {
         let _shared = self.cores.read().unwrap_or_else(PoisonError::into_inner);
         let finished_before = self.finished.load(SeqCst);
         self.started.fetch_add(1, SeqCst);
-        let run = self.execute(line, input, limits);
+        let run = self.execute(line, input, limits, self.sandbox.as_ref());
         let was_alone = self.started.load(SeqCst) == finished_before + 1;
         self.finished.fetch_add(1, SeqCst);
         let mut run = run?;
@@ -117,26 +113,55 @@ impl Runner {
         Ok(run)
     }
 
-    fn execute(&self, line: &CommandLine, input: &[u8], limits: Limits) -> io::Result<RunResult> {
+    /// Runs a command of the user's own, which is never confined.
+    pub fn run_trusted(&self, line: &CommandLine, limits: Limits) -> io::Result<RunResult> {
+        self.execute(line, b"", limits, None)
+    }
+
+    fn execute(
+        &self,
+        line: &CommandLine,
+        input: &[u8],
+        limits: Limits,
+        sandbox: Option<&Sandbox>,
+    ) -> io::Result<RunResult> {
         // On other judges stdin is a file, so programs stat and map it. A copy protects the original.
         let mut stdin = tempfile::tempfile_in(&self.scratch)?;
         stdin.write_all(input)?;
         stdin.rewind()?;
 
-        let mut command = Command::new(&line.program);
-        command.args(&line.args).stdin(stdin);
-        let mut temporary = None;
-        let folder = match &line.work_dir {
+        let fresh;
+        let work_dir = match &line.work_dir {
             WorkDir::Inherited => None,
-            WorkDir::Temporary => Some(temporary.insert(self.temp_dir()?).path()),
-            WorkDir::Fixed(folder) => Some(folder.as_path()),
+            WorkDir::Fixed { folder, start } => Some((folder.as_path(), start)),
+            WorkDir::Fresh { files, start } => {
+                fresh = self.temp_folder()?;
+                files.copy_to(fresh.path(), |_| true)?;
+                fs::create_dir_all(fresh.path().join(start))?;
+                Some((fresh.path(), start))
+            }
         };
-        if let Some(folder) = folder {
-            // Under another locale, messages may be translated, and Java may refuse a class's name.
-            command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C.UTF-8");
+        let mut command = Command::new(&line.program);
+        command.args(&line.args).stdin(stdin.try_clone()?);
+        let confinement = match (sandbox, work_dir) {
+            (Some(sandbox), Some((folder, _))) => Some((sandbox, folder)),
+            (Some(_), None) => return Err(io::Error::other("it has no folder to be confined to")),
+            (None, _) => None,
+        };
+        if let Some((_, folder)) = confinement {
+            command.env_clear().env("HOME", folder);
         }
-        command.envs(line.env.iter().cloned());
-        watch::watch(command, limits)
+        if let Some((folder, start)) = work_dir {
+            // Under another locale, messages may be translated, and Java may refuse a class's name.
+            command.current_dir(folder.join(start)).env("TMPDIR", folder).env("LC_ALL", "C.UTF-8");
+        }
+        command.envs(&line.env);
+        let confine = |command: &mut Command| match confinement {
+            Some((sandbox, folder)) => sandbox.confine(command, &line.readable, folder, &stdin),
+            None => Ok(()),
+        };
+        let bounded_folder = confinement.map(|(_, folder)| folder);
+        watch::watch(|| Process::spawn(command, confine), limits, bounded_folder)
     }
 }
 

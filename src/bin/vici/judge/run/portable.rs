@@ -8,11 +8,14 @@ use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempDir};
 
-use super::result::{CapturedOutput, Usage};
+use super::result::{CapturedOutput, Footprint, Usage};
 
 pub fn prepare(builder: &mut tempfile::Builder, parent: &Path, _stack: u64) -> io::Result<TempDir> {
     builder.tempdir_in(parent)
 }
+
+/// vici handles no signal here, so `action` is never called.
+pub fn on_interrupt(_action: Option<Box<dyn FnOnce() + Send>>) {}
 
 pub struct Process {
     child: Child,
@@ -21,7 +24,11 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(
+        mut command: Command,
+        confine: impl FnOnce(&mut Command) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        confine(&mut command)?;
         let files = [NamedTempFile::new()?, NamedTempFile::new()?];
         let child = command.stdout(files[0].reopen()?).stderr(files[1].reopen()?).spawn()?;
         Ok(Self { child, files })
@@ -34,8 +41,8 @@ impl Process {
         Ok(self.child.try_wait()?.is_some())
     }
 
-    pub fn resident_bytes(&self) -> u64 {
-        0
+    pub(super) fn footprint(&self, _is_bounded: bool) -> Footprint {
+        Footprint::default()
     }
 
     pub fn run_queue_time(&self) -> Option<Duration> {

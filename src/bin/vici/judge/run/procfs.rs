@@ -7,12 +7,26 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, iter};
 
+use super::bounds::MAX_TASKS;
 use super::process::Process;
+use super::result::Footprint;
 
 impl Process {
-    pub fn resident_bytes(&self) -> u64 {
-        let pages = self.members().filter_map(|process| second_number(process.join("statm")));
-        pages.sum::<u64>() * rustix::param::page_size() as u64
+    /// If the group `is_bounded`, it stops counting past [`MAX_TASKS`], so that it keeps up with them.
+    pub(super) fn footprint(&self, is_bounded: bool) -> Footprint {
+        let mut footprint = Footprint::default();
+        for process in self.members() {
+            let threads: Vec<PathBuf> = threads_of(process).collect();
+            // A first thread that has exited shows no memory, and the others go on.
+            let mut sizes = threads.iter().filter_map(|thread| second_number(thread.join("statm")));
+            let pages = sizes.find(|&pages| pages > 0).unwrap_or(0);
+            footprint.resident_bytes += pages * rustix::param::page_size() as u64;
+            footprint.tasks += threads.len();
+            if is_bounded && footprint.tasks > MAX_TASKS {
+                break;
+            }
+        }
+        footprint
     }
 
     /// How long its threads have waited for a core, in total.
@@ -38,7 +52,7 @@ impl Process {
     }
 
     fn threads(&self) -> impl Iterator<Item = PathBuf> {
-        self.members().flat_map(|process| entries(process.join("task"))).map(|entry| entry.path())
+        self.members().flat_map(threads_of)
     }
 
     /// The folders of the group's processes. `/proc` is listed only once the leader's is consumed.
@@ -52,6 +66,10 @@ impl Process {
         let others = pids.filter(move |&pid| pid != leader && is_in_group(pid));
         iter::once(leader).chain(others).map(|pid| format!("/proc/{pid}").into())
     }
+}
+
+fn threads_of(process: PathBuf) -> impl Iterator<Item = PathBuf> {
+    entries(process.join("task")).map(|entry| entry.path())
 }
 
 /// The fields of a task's `stat` file, from its state on. The name before that may hold any byte.

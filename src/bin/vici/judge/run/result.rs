@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::bounds::Bound;
+
 /// This much of stderr is kept from each end: a compiler's error is first, and a crash is last.
 const STDERR_KEPT: usize = 128 << 10;
 
@@ -22,6 +24,15 @@ pub enum Termination {
     TimeLimit,
     MemoryLimit,
     OutputLimit,
+    Bound(Bound),
+}
+
+/// What a running program and its children hold.
+#[derive(Default)]
+pub(super) struct Footprint {
+    pub resident_bytes: u64,
+    /// Processes and threads.
+    pub tasks: usize,
 }
 
 /// Why a timeout may not be the program's fault.

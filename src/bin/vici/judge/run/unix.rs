@@ -59,14 +59,21 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    /// `confine` makes the last change to `command`.
+    pub fn spawn(
+        mut command: Command,
+        confine: impl FnOnce(&mut Command) -> io::Result<()>,
+    ) -> io::Result<Self> {
         let (stdout, stdout_writer) = io::pipe()?;
         let (stderr, stderr_writer) = io::pipe()?;
         let (exit, mut exit_writer) = io::pipe()?;
         command.stdout(stdout_writer).stderr(stderr_writer).process_group(0);
+        #[cfg(target_os = "linux")]
+        let kill_pipe = kill_pipe(&mut command)?;
+        confine(&mut command)?;
         let mut process = Self {
             #[cfg(target_os = "linux")]
-            _kill_pipe: kill_pipe(&mut command)?,
+            _kill_pipe: kill_pipe,
             leader: groups::spawn(&mut command)?,
             pipes: [Some(stdout), Some(stderr)],
             exit,

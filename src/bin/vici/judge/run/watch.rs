@@ -1,14 +1,17 @@
 //! Enforces the limits of one running program.
 
 use std::io;
-use std::process::Command;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::bounds::{self, Bound, MAX_TASKS};
 use super::process::Process;
 use super::result::{CapturedOutput, Interference, PeakMemory, RunResult, Termination};
 
 /// How often a program's memory and state are sampled.
 const TICK: Duration = Duration::from_millis(20);
+/// How often a confined program's folder is measured.
+const FOLDER_TICK: Duration = Duration::from_millis(100);
 /// A longer gap between two polls means that vici itself was not running.
 const MAX_GAP: Duration = Duration::from_millis(200);
 /// A program is starved if it waits for a core for more than its wall-clock time divided by this.
@@ -41,9 +44,14 @@ impl Times {
     }
 }
 
-pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
+/// A confined program has a `bounded_folder`, and is held to the [`bounds`] too.
+pub fn watch(
+    spawn: impl FnOnce() -> io::Result<Process>,
+    limits: Limits,
+    bounded_folder: Option<&Path>,
+) -> io::Result<RunResult> {
     let started = Instant::now();
-    let mut process = Process::spawn(command)?;
+    let mut process = spawn()?;
     let is_over_memory = |bytes| limits.memory.is_some_and(|limit| bytes > limit);
     let mut output = CapturedOutput::default();
     let mut times = Times::default();
@@ -52,7 +60,13 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
     let mut interference = None;
     let mut has_exited = false;
     let mut is_late = false;
-    while !has_exited && !is_late && output.stdout.len() <= limits.output && !is_over_memory(memory)
+    let mut bound = None;
+    let mut next_folder_tick = FOLDER_TICK;
+    while !has_exited
+        && !is_late
+        && bound.is_none()
+        && output.stdout.len() <= limits.output
+        && !is_over_memory(memory)
     {
         let next_tick = last_tick + TICK;
         has_exited = process.wait(next_tick.saturating_sub(times.wall), &mut output)?;
@@ -67,8 +81,15 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
             times.runnable += times.wall - last_tick;
         }
         last_tick = times.wall;
-        if limits.memory.is_some() {
-            memory = memory.max(process.resident_bytes());
+        let is_bounded = bounded_folder.is_some();
+        if limits.memory.is_some() || is_bounded {
+            let footprint = process.footprint(is_bounded);
+            memory = memory.max(footprint.resident_bytes);
+            bound = (is_bounded && footprint.tasks > MAX_TASKS).then_some(Bound::Tasks);
+        }
+        if times.wall >= next_folder_tick && bound.is_none() {
+            next_folder_tick = times.wall + FOLDER_TICK;
+            bound = bounded_folder.is_some_and(bounds::is_overfull).then_some(Bound::Disk);
         }
         if times.wall > limits.time {
             times.cpu = times.cpu.max(process.cpu_time());
@@ -77,7 +98,8 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
     }
     // Threads that have exited leave no figures, and vici itself may have waited to see the exit.
     let tolerated_wait = times.wall / STARVATION_DIVISOR;
-    if has_exited || process.run_queue_time().is_none_or(|wait| wait > tolerated_wait) {
+    let has_waited = || process.run_queue_time().is_none_or(|wait| wait > tolerated_wait);
+    if has_exited || (is_late && has_waited()) {
         interference.get_or_insert(Interference::Starved);
     }
 
@@ -92,7 +114,9 @@ pub fn watch(command: Command, limits: Limits) -> io::Result<RunResult> {
             *peak = PeakMemory { bytes: memory, is_upper_bound: false };
         }
     }
-    let termination = if is_over_memory(memory) {
+    let termination = if let Some(bound) = bound {
+        Termination::Bound(bound)
+    } else if is_over_memory(memory) {
         Termination::MemoryLimit
     } else if output.stdout.len() > limits.output {
         Termination::OutputLimit

@@ -42,7 +42,7 @@ impl Location {
             // A folder is among the files only if it could not be listed. This gets the reason.
             Self::Disk(path) if path.is_dir() => fs::read_dir(path).map(|_| 0),
             Self::Disk(path) => Ok(fs::metadata(path)?.len()),
-            Self::Zip(_, archive, index) => Ok(archive.clone().by_index_raw(*index)?.size()),
+            Self::Zip(_, archive, index) => Ok(archive.by_index_data(*index)?.size()),
         }
     }
 

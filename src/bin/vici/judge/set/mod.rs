@@ -16,7 +16,8 @@ use config::{Check, Config};
 use kattis::Packages;
 pub use kattis::is_validator;
 pub use location::{Location, decode, read_text};
-pub use tree::{Sources, Tree, is_document, resolve};
+use tree::{KATTIS_CONFIG, POLYGON_CONFIG, PackageTree};
+pub use tree::{Sources, Tree, is_document, is_header, is_junk, resolve};
 use vici::escape;
 pub use yaml::{Node, POINTS};
 
@@ -24,6 +25,8 @@ use super::scoring::Scoring;
 use super::{Fault, Problem, Result};
 use crate::exclude::Excludes;
 use crate::natural;
+
+const SECRET_WORDS: [&str; 3] = ["secret", "hidden", "private"];
 
 #[derive(Default)]
 pub struct Set {
@@ -44,6 +47,8 @@ pub struct Case {
     pub answer: Answer,
     /// `None` if no `problem.yaml` or `init.yml` covers the case.
     pub check: Option<Check>,
+    /// Students are not to see it.
+    pub is_secret: bool,
     text_mode: TextMode,
 }
 
@@ -116,6 +121,7 @@ impl Set {
         files.retain(|(path, _)| packages.filter_file(path, &mut set));
         let cases = pairing::pair(&tree, &files, Path::new(""), &mut set);
         scorings.extend(packages.add_cases(cases, &mut set));
+        set.mark_secrets(&tree, enclosing.as_ref());
         if set.config.format.is_none() {
             infer::rules(&enclosing.map_or(tree, |package| package.tree), &mut set.config);
         }
@@ -130,6 +136,23 @@ impl Set {
         };
         let cases: Vec<Case> = problem.strong_set(0).into_iter().zip(1..).map(case).collect();
         Self { scoring: Scoring::pass_fail(0..cases.len()), cases, ..Self::default() }
+    }
+
+    /// A package keeps all but its samples secret, and any other set those that it names so.
+    fn mark_secrets(&mut self, tree: &Tree, enclosing: Option<&PackageTree>) {
+        let has_config = |name: &&str| tree.files_named(name).next().is_some();
+        let configs = [KATTIS_CONFIG, POLYGON_CONFIG, dmoj::CONFIG];
+        let is_package = enclosing.is_some() || configs.iter().any(has_config);
+        let real = self.path.canonicalize().unwrap_or_default();
+        let own_name = Path::new(real.file_name().unwrap_or_default());
+        let top = enclosing.map_or(own_name, |package| &package.subfolder);
+        for case in &mut self.cases {
+            let path = top.join(&case.path);
+            let is_sample = path.ancestors().any(|folder| folder.ends_with(kattis::SAMPLE));
+            let name = path.to_string_lossy().to_lowercase();
+            let is_named_so = SECRET_WORDS.iter().any(|word| name.contains(word));
+            case.is_secret = if is_package { !is_sample } else { is_named_so };
+        }
     }
 
     /// Gives each case its check and returns the scoring, or else records the error.
@@ -181,7 +204,13 @@ impl Set {
 
 impl Case {
     fn new(path: PathBuf, input: Location, answer: Answer) -> Self {
-        Self { path, input, answer, check: None, text_mode: TextMode::Text }
+        Self { path, input, answer, check: None, is_secret: false, text_mode: TextMode::Text }
+    }
+
+    /// Its input, and its answer if one is stored.
+    pub fn files(&self) -> impl Iterator<Item = &Location> {
+        let answer = if let Answer::Stored(answer) = &self.answer { Some(answer) } else { None };
+        [&self.input].into_iter().chain(answer)
     }
 
     pub fn name(&self) -> String {

@@ -1,6 +1,7 @@
 //! The files of a folder or a zip, by their relative paths.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -47,9 +48,7 @@ pub struct Tree {
     /// The path of the folder or the zip, as messages show it.
     pub path: PathBuf,
     pub is_in_zip: bool,
-    /// Folders that are known to exist, even if they are empty.
-    pub folders: BTreeSet<PathBuf>,
-    /// For the zips among the files, once they are opened.
+    /// For the archives among the files, once they are opened.
     pub excludes: Excludes,
 }
 
@@ -140,9 +139,7 @@ impl Tree {
 
     pub fn subtree(&self, folder: &Path) -> Self {
         let files = self.files_in(folder).map(|(path, file)| (path.to_owned(), file.clone()));
-        let folders = self.folders.range(folder.to_owned()..);
-        let folders = folders.map_while(|path| Some(path.strip_prefix(folder).ok()?.to_owned()));
-        Self { files: files.collect(), folders: folders.collect(), ..self.empty_subtree(folder) }
+        Self { files: files.collect(), ..self.empty_subtree(folder) }
     }
 
     pub fn empty_subtree(&self, folder: &Path) -> Self {
@@ -205,6 +202,11 @@ pub fn is_ignored(path: &Path) -> bool {
             || part == "__MACOSX"
             || INVALID_DATA_FOLDERS.iter().any(|&name| part == name)
     })
+}
+
+/// What editors, archivers and interpreters leave among sources.
+pub fn is_junk(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX" || name == "__pycache__"
 }
 
 /// `path` as a name inside a tree, with no `.` and no `..`. `None` if it leads out of the tree.

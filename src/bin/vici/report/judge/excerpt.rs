@@ -15,8 +15,9 @@ pub fn failure_noun(verdict: Verdict) -> &'static str {
 
 /// `prefix` goes before the heading.
 pub fn counterexample(prefix: &str, example: &Counterexample) -> String {
-    let Counterexample { from, stop_reason, input, expected, actual, verdict, detail, stderr } =
-        example;
+    let Counterexample {
+        from, stop_reason, input, expected, actual, verdict, detail, stderr, ..
+    } = example;
     let outcome = match stop_reason {
         StopReason::Minimal => "shrinks to a minimal case",
         StopReason::OutOfTime => "shrinks to a smaller case, before time ran out",

@@ -2,24 +2,22 @@
 
 use vici::escape;
 
+use super::csv::{self, Column};
 use super::excerpt::counterexample;
-use super::{
-    Printer, ReportFormat, counted, format_memory, format_seconds, rules, tally, warn_of_answer,
-};
+use super::{Printer, ReportFormat, column_width, counted, format_memory, format_seconds};
+use super::{or_blank, rules, tally, warn_of_answer};
+use crate::judge::grade::baseline::{Change, Mark};
 use crate::judge::grade::submissions::Discovered;
 use crate::judge::grade::{Report, Row};
 use crate::judge::set::Set;
 use crate::judge::verdict::{CaseResult, first_failure};
 use crate::report::explain::{BAD, GOOD, Look};
-use crate::status::{Failure, log};
+use crate::status::{Failure, Status, log};
 
 /// With more cases than this, a mark of the strip stands for several.
 const MAX_STRIP: usize = 60;
-/// A spreadsheet cuts off a longer cell.
-const MAX_CELL: usize = 32_000;
-
-/// A heading, and the cell of each row.
-type Column = (&'static str, fn(&Row) -> String);
+/// This many of the cases that everyone fails are named.
+const MAX_NAMED_CASES: usize = 5;
 
 const TEXT_COLUMNS: [Column; 8] = [
     ("submission", |row| row.submission.clone()),
@@ -30,25 +28,6 @@ const TEXT_COLUMNS: [Column; 8] = [
     ("time", |row| format_seconds(row.usage.seconds, " s")),
     ("CPU", |row| format_seconds(row.usage.cpu_seconds, " s")),
     ("memory", |row| format_memory(row.usage.peak_memory)),
-];
-
-const CSV_COLUMNS: [Column; 13] = [
-    ("submission", |row| row.submission.clone()),
-    ("language", |row| or_blank(row.language.as_ref())),
-    ("verdict", |row| row.verdict.to_string()),
-    ("passed", |row| row.passed.to_string()),
-    ("total", |row| row.total.to_string()),
-    ("expected", |row| row.expected.to_string()),
-    ("seconds", |row| format_seconds(row.usage.seconds, "")),
-    ("cpu_seconds", |row| format_seconds(row.usage.cpu_seconds, "")),
-    ("peak_memory_bytes", |row| or_blank(row.usage.peak_memory.map(|peak| peak.bytes))),
-    ("detail", detail),
-    ("minimal_case", |row| {
-        let input = row.counterexample.as_ref().map_or(&[][..], |example| &example.input);
-        escape::text(&input[..input.len().min(MAX_CELL / "\\u{1b}".len())])
-    }),
-    ("points", |row| or_blank(row.points)),
-    ("max_points", |row| or_blank(row.max_points)),
 ];
 
 pub fn warn_of_ignored(set: &Set, found: &Discovered) {
@@ -64,11 +43,27 @@ pub fn write(out: &mut Printer, report: &Report) {
         ReportFormat::Text => text(out, report),
         ReportFormat::Json => out.json(report),
         ReportFormat::Csv { bom } => {
-            out.write(csv(report, bom).map_err(Failure::new));
+            out.write(csv::table(report, bom).map_err(Failure::new));
             report.set_faults.iter().for_each(log);
         }
     }
+    if out.is_file || matches!(out.format, ReportFormat::Csv { .. }) {
+        remarks(report).iter().for_each(log);
+    }
     report.errors.iter().for_each(log);
+}
+
+/// Prints the rows that an interrupted run has finished. They go to stdout, as they are not the marks.
+pub fn write_unfinished(format: ReportFormat, report: &mut Report) {
+    report.summarize();
+    let printed = Printer::new(format).and_then(|mut out| {
+        write(&mut out, report);
+        out.finish(Status::Done)
+    });
+    if let Err(failure) = printed {
+        failure.report();
+    }
+    log(format_args!("interrupted, with {} not graded", counted(report.unfinished, "submission")));
 }
 
 fn text(out: &mut Printer, report: &Report) {
@@ -84,32 +79,34 @@ fn text(out: &mut Printer, report: &Report) {
         }
     }
     out.line("");
+    remarks(report).iter().for_each(|remark| out.line(remark));
     report.set_faults.iter().for_each(|fault| out.line(fault));
     let count = counted(rows.len(), "submission");
     let tally = tally(&report.counts, report.set_faults.len());
     match rows.iter().filter(|row| !row.as_expected).count() {
+        _ if report.unfinished > 0 => out.line(format_args!("{count} so far: {tally}")),
         0 => out.line(format_args!("{count}: {tally}; all as expected")),
         wrong => out.line(format_args!("{count}: {tally}; {wrong} not as expected")),
     }
 }
 
 fn table(out: &mut Printer, rows: &[Row]) {
-    let look = Look::for_stdout();
+    let look = if out.is_file { Look::PLAIN } else { Look::for_stdout() };
     let mut header = String::new();
     let mut lines = vec![String::new(); rows.len()];
     for (heading, cell) in TEXT_COLUMNS {
         if heading == "points" && rows.iter().all(|row| row.max_points.is_none()) {
             continue;
         }
-        let width =
-            rows.iter().map(|row| cell(row).chars().count()).fold(heading.len(), usize::max);
+        let cells: Vec<String> = rows.iter().map(cell).collect();
+        let width = column_width(&cells).max(heading.len());
         let pad = |text: &str| match heading {
             "submission" | "language" | "verdict" => format!("{text:width$}"),
             _ => format!("{text:>width$}"),
         };
         header += &(pad(heading) + "  ");
-        for (line, row) in lines.iter_mut().zip(rows) {
-            let mut text = pad(&cell(row));
+        for ((line, row), cell) in lines.iter_mut().zip(rows).zip(&cells) {
+            let mut text = pad(cell);
             if heading == "verdict" {
                 text = look.paint(if row.as_expected { GOOD } else { BAD }, &text);
             }
@@ -132,7 +129,7 @@ fn strip(cases: &[CaseResult]) -> String {
 fn note(row: &Row) -> Option<String> {
     let mut parts = Vec::new();
     if let Some(verdict) = row.case_verdict {
-        parts.push(format!("{verdict} on {}", detail(row)));
+        parts.push(format!("{verdict} on {}", row.detail_with_hint()));
     }
     if row.passed == 0
         && let Some(entry) = &row.entry
@@ -149,23 +146,30 @@ fn note(row: &Row) -> Option<String> {
     (!parts.is_empty()).then(|| format!("{}: {}", row.submission, parts.join("; ")))
 }
 
-fn detail(row: &Row) -> String {
-    row.hint.as_ref().map_or(row.detail.clone(), |hint| format!("{}; hint: {hint}", row.detail))
-}
-
-fn or_blank(value: Option<impl ToString>) -> String {
-    value.map_or_else(String::new, |value| value.to_string())
-}
-
-fn csv(report: &Report, bom: bool) -> csv::Result<Vec<u8>> {
-    // A spreadsheet takes such a cell for a formula, unless an apostrophe comes first.
-    let as_text = |cell: String| {
-        if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
-    };
-    let mut table = csv::Writer::from_writer(Vec::from(if bom { "\u{feff}" } else { "" }));
-    table.write_record(CSV_COLUMNS.map(|(name, _)| name))?;
-    for row in &report.submissions {
-        table.write_record(CSV_COLUMNS.map(|(_, cell)| as_text(cell(row))))?;
+/// What concerns the class as a whole.
+fn remarks(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !report.failed_by_all.is_empty() {
+        let (named, rest) =
+            report.failed_by_all.split_at(MAX_NAMED_CASES.min(report.failed_by_all.len()));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let names = named.join(", ");
+        lines.push(format!("every submission that ran fails {names}{more}; check the set"));
     }
-    table.into_inner().map_err(|error| error.into_error().into())
+    if let Some(changes) = &report.changes {
+        lines.push(format!("{} since the baseline", counted(changes.len(), "change")));
+        for Change { submission, before, after } in changes {
+            lines.push(format!("{submission}: {} -> {}", describe(before), describe(after)));
+        }
+    }
+    lines
+}
+
+fn describe(mark: &Option<Mark>) -> String {
+    match mark {
+        None => "absent".into(),
+        Some(Mark { verdict, points: None }) => verdict.clone(),
+        Some(Mark { verdict, points: Some(points) }) => format!("{verdict} ({points})"),
+    }
 }

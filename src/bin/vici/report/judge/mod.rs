@@ -1,5 +1,6 @@
 //! Prints the judge's results as text, JSON or CSV.
 
+mod csv;
 mod excerpt;
 pub mod feedback;
 pub mod grade;
@@ -10,18 +11,21 @@ pub mod verify;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use vici::escape;
 
 use super::counted;
 use super::json_line;
-use crate::files::destination::Sink;
+use crate::files::destination::{Sink, is_stdout};
 use crate::judge::Fault;
 use crate::judge::run::PeakMemory;
 use crate::judge::set::Set;
 use crate::judge::verdict::Verdict;
 use crate::status::{Failure, Result, Status, log};
+
+const MAX_COLUMN_WIDTH: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReportFormat {
@@ -33,21 +37,28 @@ pub enum ReportFormat {
     Csv { bom: bool },
 }
 
-/// stdout for a check. If the pipe is closed, the check goes on, so that its exit status is right.
+/// The output of a check. If the pipe is closed, the check goes on, so that its exit status is right.
 pub struct Printer {
     sink: Sink,
     format: ReportFormat,
+    is_file: bool,
     result: Result<()>,
 }
 
 impl Printer {
     pub fn new(format: ReportFormat) -> Result<Self> {
-        Ok(Self { sink: Sink::open(None)?, format, result: Ok(()) })
+        Self::to(None, format)
+    }
+
+    /// Writes to the file at `path`, which appears when it is finished, or to stdout.
+    pub fn to(path: Option<&PathBuf>, format: ReportFormat) -> Result<Self> {
+        let is_file = path.is_some_and(|path| !is_stdout(path));
+        Ok(Self { sink: Sink::open(path)?, format, is_file, result: Ok(()) })
     }
 
     /// The check's own `status`, unless its report could not be written.
     pub fn finish(self, status: Status) -> Result {
-        match self.result {
+        match self.result.and_then(|()| self.sink.finish()) {
             Ok(()) | Err(Failure::ClosedPipe) => Ok(status),
             Err(failure) => Err(failure),
         }
@@ -83,6 +94,16 @@ pub fn warn_of_unused_files(set: &Set) {
 
 fn warn_of_answer(fault: &Fault) {
     log(format_args!("{}: warning: {}; see `vici judge verify`", fault.name, fault.detail));
+}
+
+/// The width of a column with these cells. One that is far too long does not widen it.
+fn column_width<'a>(cells: impl IntoIterator<Item = &'a String>) -> usize {
+    let widths = cells.into_iter().map(|cell| cell.chars().count());
+    widths.filter(|&width| width <= MAX_COLUMN_WIDTH).max().unwrap_or(0)
+}
+
+fn or_blank(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
 }
 
 fn format_seconds(seconds: Option<f64>, unit: &str) -> String {

@@ -5,13 +5,16 @@ use std::time::Duration;
 
 use vici::escape;
 
-use crate::judge::rules::{Rules, TimeSource};
+use crate::judge::referee::Referee;
+use crate::judge::rules::TimeSource;
+use crate::judge::run::DEFAULT_MEMORY;
 use crate::judge::set::Set;
 use crate::judge::set::config::{Check, Requirement, SetFormat, Timing};
 use crate::status::log;
 
 /// Names the set's rules, if it has any, and warns of each that is not followed.
-pub fn announce(set: &Set, rules: &Rules) {
+pub fn announce(set: &Set, referee: &Referee) {
+    let rules = &referee.rules;
     if let Some(format) = rules.format {
         let format = match format {
             SetFormat::KattisLegacy => "Kattis (legacy)",
@@ -24,7 +27,8 @@ pub fn announce(set: &Set, rules: &Rules) {
             TimeSource::Default => format!("time limit {seconds} s, as the set gives none"),
             TimeSource::Derived(_) => "time limit from the accepted submissions".into(),
         };
-        let memory = match rules.memory_limit {
+        let default = referee.runner.is_confining().then_some(DEFAULT_MEMORY);
+        let memory = match rules.memory_limit.or(default) {
             Some(bytes) if bytes % (1 << 20) == 0 => format!("memory limit {} MiB", bytes >> 20),
             Some(bytes) => format!("memory limit {} MB", bytes as f64 / 1e6),
             None => "no memory limit".into(),

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::excerpt::{counterexample, excerpt};
-use super::{Printer, counted, format_memory, format_seconds, tally, warn_of_answer};
-use crate::judge::set::Set;
+use super::{Printer, column_width, counted, format_memory, format_seconds, tally, warn_of_answer};
+use crate::judge::set::{Case, Set};
 use crate::judge::shrink::Counterexample;
 use crate::judge::test::{Report, TestEvent};
 use crate::judge::verdict::{CaseResult, Verdict};
@@ -17,7 +17,7 @@ const MAX_EXPLAINED_BYTES: usize = 256 << 10;
 /// Prints a line for each case as it is judged.
 pub fn observer(out: &mut Printer, set: &Set) -> impl FnMut(TestEvent) + Send {
     let look = Look::for_stdout();
-    let width = set.cases.iter().map(|case| case.name().chars().count()).max().unwrap_or(0);
+    let width = column_width(&Vec::from_iter(set.cases.iter().map(Case::name)));
     move |event| match event {
         TestEvent::Result(result) => {
             let CaseResult { name, verdict, usage, detail, .. } = result;

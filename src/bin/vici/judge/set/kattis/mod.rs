@@ -6,8 +6,8 @@ mod rules;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use groups::GROUP_CONFIGS;
-use groups::{SAMPLE, SECRET};
+use groups::SECRET;
+pub use groups::{GROUP_CONFIGS, SAMPLE};
 use rules::is_extra_input;
 pub use rules::is_validator;
 

@@ -1,0 +1,115 @@
+//! The names that learning platforms give to a student's folders and files.
+
+use std::ffi::OsStr;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use crate::judge::pattern;
+
+/// `NAME_ID_assignsubmission_PLUGIN`, as a folder or with `_FILE` after it.
+static MOODLE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)^(.+?)_assignsubmission_[a-z0-9]+(?:_(.*))?$"));
+/// `TITLE_USER_attempt_TIME_FILE`, and a receipt that ends in `TIME.txt`. "attempt" is translated.
+static BLACKBOARD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)^(.+?)_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)$"));
+/// `NAME_USER_ATTACHMENT_FILE`, or `NAME_USER_text.html`. `LATE` may come before the user's number.
+/// Under anonymous marking, `anon_ID` stands for both the name and that number.
+static CANVAS: LazyLock<Regex> = LazyLock::new(|| {
+    let student = r"(?:LATE_)?(anon_[[:alnum:]]+)|(.*?)(?:_LATE)?(_\d+)";
+    pattern(&format!(r"(?s)^(?:{student})_(?:(\d+)_(.+)|(text\.html|link\.html))$"))
+});
+/// What Canvas adds to the name of a file if the student has uploaded one of that name before.
+static CANVAS_COPY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?s)^(.+?)-(?:[1-9]|[[:xdigit:]]{8}-[-[:xdigit:]]{27})((?:\.[[:alpha:]][[:alnum:]]*)+)$",
+    )
+});
+/// ILIAS's `LAST_FIRST_LOGIN_ID`.
+static ILIAS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^.*_.*_.+_\d+$"));
+/// The folders of Gradescope, and of an ILIAS team.
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:submission_|Team )\d+$"));
+
+/// The files of peer reviews, which ILIAS puts beside the folder of submissions.
+pub const ILIAS_REVIEWS: &str = "Feedback_files";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Platform {
+    Moodle,
+    Blackboard,
+    Canvas,
+}
+
+/// What a name says that has the student's before the file's own.
+pub struct Prefixed {
+    pub platform: Platform,
+    pub student: String,
+    /// `None` for a receipt, or a folder.
+    pub file: Option<String>,
+    /// Blackboard's time of the attempt, which sorts as text.
+    pub attempt: String,
+    /// Canvas's number of the upload, which grows.
+    pub upload: u64,
+}
+
+impl Prefixed {
+    pub fn parse(name: &str) -> Option<Self> {
+        let text = |part: Option<regex_lite::Match>| part.map(|part| part.as_str().to_owned());
+        let new = |platform, student, file| Self {
+            platform,
+            student,
+            file,
+            attempt: String::new(),
+            upload: 0,
+        };
+        if let Some(found) = MOODLE.captures(name) {
+            let file = text(found.get(2)).filter(|file| !file.is_empty());
+            return Some(new(Platform::Moodle, found[1].into(), file));
+        }
+        if let Some(found) = BLACKBOARD.captures(name) {
+            let student = found[1].strip_suffix("_attempt").unwrap_or(&found[1]).into();
+            let prefixed = new(Platform::Blackboard, student, text(found.get(3)));
+            return Some(Self { attempt: found[2].into(), ..prefixed });
+        }
+        let found = CANVAS.captures(name)?;
+        let student = (1..=3).filter_map(|group| text(found.get(group))).collect();
+        let upload = found.get(4).and_then(|number| number.as_str().parse().ok()).unwrap_or(0);
+        Some(Self { upload, ..new(Platform::Canvas, student, text(found.get(5).or(found.get(6)))) })
+    }
+}
+
+/// The kind of name that a platform gives to the folder of a student or a team.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FolderName {
+    Moodle,
+    Numbered,
+    /// Other folders may well look like this too.
+    Ilias,
+}
+
+impl FolderName {
+    pub fn parse(name: &OsStr) -> Option<Self> {
+        let kinds = [(&MOODLE, Self::Moodle), (&NUMBERED, Self::Numbered), (&ILIAS, Self::Ilias)];
+        let name = name.to_string_lossy();
+        kinds.into_iter().find(|(pattern, _)| pattern.is_match(&name)).map(|(_, kind)| kind)
+    }
+}
+
+/// The name of an earlier upload, if Canvas may have made `file` of it.
+pub fn before_canvas_copy(file: &str) -> Option<String> {
+    CANVAS_COPY.captures(file).map(|found| format!("{}{}", &found[1], &found[2]))
+}
+
+/// The name of a `file` in `folder`, if ILIAS has marked it as late: `Late Submission - FILE`, in the
+/// teacher's language.
+pub fn before_ilias_lateness<'a>(folder: &str, file: &'a str) -> Option<&'a str> {
+    file.split_once(" - ").filter(|_| ILIAS.is_match(folder)).map(|(_, own)| own)
+}
+
+/// The length of the assignment's title, with which the names of all Blackboard `students` start.
+pub fn title_len<'a>(mut students: impl Iterator<Item = &'a str>) -> usize {
+    let Some(first) = students.next() else { return 0 };
+    let common = |other: &str| first.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let len = students.map(common).min().unwrap_or(first.len());
+    first.as_bytes()[..len].iter().rposition(|&byte| byte == b'_').map_or(0, |end| end + 1)
+}

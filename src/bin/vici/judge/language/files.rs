@@ -1,0 +1,117 @@
+//! The files of a submission, with its archives opened, within the limits on their number and size.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Languages;
+use crate::judge::set::archive::{self, Listing};
+use crate::judge::set::{Location, Tree, is_junk};
+use crate::judge::{Error, Result};
+
+pub const MAX_FILES: usize = 2000;
+pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
+const MAX_TOTAL_BYTES: u64 = 64 << 20;
+/// Folders that tools fill with sources which are not the author's.
+const GENERATED: [&str; 5] = ["CMakeFiles", "node_modules", "obj", "site-packages", "venv"];
+
+#[derive(Default)]
+pub struct Files {
+    /// By their paths in the submission.
+    pub kept: Vec<(PathBuf, Location)>,
+    /// Large files that there was no room for, such as a video.
+    pub left_out: Vec<PathBuf>,
+}
+
+struct Collector<'a> {
+    languages: &'a Languages,
+    files: Files,
+    /// Files that get what room is left in the end, with their sizes.
+    large: Vec<(PathBuf, Location, u64)>,
+    room: u64,
+}
+
+/// Whether a file at `path` in a submission is the author's own work.
+pub fn is_own_work(path: &Path) -> bool {
+    !path.iter().any(|part| is_junk(part) || GENERATED.iter().any(|&name| part == name))
+}
+
+impl Files {
+    pub fn list(tree: &Tree, languages: &Languages) -> Result<Self> {
+        let mut collector = Collector {
+            languages,
+            files: Self::default(),
+            large: Vec::new(),
+            room: MAX_TOTAL_BYTES,
+        };
+        for (path, file) in tree.files.iter().filter(|(path, _)| is_own_work(path)) {
+            if !archive::is_archive(path) {
+                collector.add(path.clone(), file)?;
+                continue;
+            }
+            let listing = collector.open(path, file).map_err(Error::into_unsupported)?;
+            let wanted = listing
+                .entries
+                .keys()
+                .filter(|inside| is_own_work(inside) && tree.excludes.includes_path(inside, false));
+            for inside in wanted {
+                let file = listing.file(inside, Path::new("")).map_err(Error::into_unsupported)?;
+                if let Some(file) = file {
+                    collector.add(path.join(inside), file)?;
+                }
+            }
+        }
+        Ok(collector.finish())
+    }
+}
+
+impl Collector<'_> {
+    fn add(&mut self, path: PathBuf, file: &Location) -> Result<()> {
+        let size = match file.size() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            size => size.map_err(|error| Error::for_path(&path, error))?,
+        };
+        if self.files.kept.len() + self.large.len() == MAX_FILES {
+            return Err(over_limit());
+        }
+        // One that is in memory already is taken at once, so that links to it are paid for.
+        let can_wait = !matches!(file, Location::Memory(_));
+        if size > MAX_SOURCE_BYTES && can_wait && self.languages.for_path(&path).is_none() {
+            self.large.push((path, file.clone(), size));
+        } else {
+            self.take_room(size)?;
+            self.files.kept.push((path, file.clone()));
+        }
+        Ok(())
+    }
+
+    /// An archive is held in memory, so it takes room itself.
+    fn open(&mut self, path: &Path, archive: &Location) -> Result<Listing> {
+        self.take_room(archive.size().map_err(|error| Error::for_path(path, error))?)?;
+        if archive::is_zip(path) {
+            return Listing::of_zip(archive);
+        }
+        let (listing, size) = Listing::of_tar(archive, self.room)?;
+        self.take_room(size)?;
+        Ok(listing)
+    }
+
+    fn take_room(&mut self, bytes: u64) -> Result<()> {
+        self.room = self.room.checked_sub(bytes).ok_or_else(over_limit)?;
+        Ok(())
+    }
+
+    fn finish(mut self) -> Files {
+        self.large.sort_by_key(|&(_, _, size)| size);
+        for (path, file, size) in std::mem::take(&mut self.large) {
+            match self.take_room(size) {
+                Ok(()) => self.files.kept.push((path, file)),
+                Err(_) => self.files.left_out.push(path),
+            }
+        }
+        self.files
+    }
+}
+
+pub fn over_limit() -> Error {
+    Error::Unsupported(format!("a submission may have up to {MAX_FILES} files and 64 MiB"))
+}
