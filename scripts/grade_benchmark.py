@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times `vici judge grade` on 30 submissions, beside a bare script, oj and verifyproblem.
+"""Times `vici judge grade` on 30 submissions, with its sandbox and without, beside other tools.
 
 Every contender builds and runs with the commands of data/judge/languages.toml, on every core.
 All the submissions are right, so that none of them may stop early. It needs Linux, those six
-languages, and the packages of requirements.txt.
+languages, and the packages of requirements.txt. Put the real `python3` first on the PATH: only the
+sandbox passes by a version manager's shim, which would flatter it.
 """
 
 import argparse
@@ -66,8 +67,10 @@ def prepare(work: Path, vici: Path) -> dict[str, str]:
 
     each = rf"xargs -d '\n' -n 1 -P {CORES} sh -c"
     build = f"rm -rf built; mkdir built; PYTHONPYCACHEPREFIX=$PWD/built {each} <builds"
+    grade = f"{shlex.quote(str(vici))} judge grade conquest {submissions} --set cases"
     return {
-        "vici": f"{shlex.quote(str(vici))} judge grade conquest {submissions} --set cases",
+        "vici": grade,
+        "unconfined": f"{grade} --no-sandbox",
         "xargs": f"{build}; {each} <runs",
         "oj": f"{build}; sh -e oj",
         "verifyproblem": "XDG_CONFIG_HOME=$PWD/config "
@@ -103,7 +106,8 @@ def seconds(line: str, work: Path, wrapper: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("contenders", nargs="*", default=["vici", "xargs", "oj", "verifyproblem"])
+    everyone = ["vici", "unconfined", "xargs", "oj", "verifyproblem"]
+    parser.add_argument("contenders", nargs="*", default=everyone)
     parser.add_argument("--vici", type=Path, default=ROOT / "target/release/vici")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--wrapper", default="", help="a command to put before each timed run")

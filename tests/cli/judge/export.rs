@@ -80,8 +80,6 @@ fn a_class_of_one_is_one_row() {
 
 #[test]
 fn an_ambiguous_layout_is_refused() {
-    let moodle = ["A_1_assignsubmission_file", "B_2_assignsubmission_file"];
-    let moodle = moodle.map(|student| format!("monday/{student}/a.sh"));
     for (names, message) in [
         (&["w/ann.sh", "w/bob.sh"][..], "/w: this may be a class or one student's work"),
         (&["w/ann/a.sh", "w/bob/essay.pdf"], "/w: this may be a class or one student's work"),
@@ -90,13 +88,30 @@ fn an_ambiguous_layout_is_refused() {
             &["1/ann/a.sh", "1/bob/a.sh", "2/cy/a.sh", "2/di/a.sh"],
             "each folder here may be a class",
         ),
-        (&[&moodle[0], &moodle[1], "start/a.sh"], "/monday: this holds several students"),
+        (
+            &["1/U/submission_1/a.sh", "1/U/submission_2/b.sh", "2/a_1_5_a.sh", "2/b_2_6_a.sh"],
+            "/1: it holds several students",
+        ),
+        (&["lab_3_1001_a.sh", "lab_3_1002_a.sh"], "/lab_3: these files may be one student's"),
+        (&["lab_3_1001_ann.sh", "lab_3_1002_bob.sh"], "/lab_3: these files may be one student's"),
     ] {
         let dir = export(&Vec::from_iter(names.iter().map(|&name| (name, RIGHT))));
         for path in ["c", "c.zip"] {
             assert_eq!(dir.fails(&format!("{GRADE} {path}"), message), "");
         }
     }
+    // `--entry` hides no student.
+    for names in
+        [&["w/ann/a.sh", "w/bob.sh"][..], &["1/ann/a.sh", "1/bob/b.sh", "2/cy/a.sh", "2/di/b.sh"]]
+    {
+        let dir = export(&Vec::from_iter(names.iter().map(|&name| (name, RIGHT))));
+        dir.fails(&format!("{GRADE} c --entry a.sh"), "may be a class");
+    }
+    let moodle =
+        ["A_1", "B_2"].map(|student| format!("monday/{student}_assignsubmission_file/a.sh"));
+    let files = [(&*moodle[0], RIGHT), (&moodle[1], RIGHT), ("start/a.sh", RIGHT)];
+    assert_rows(&files, &["monday SKIP", "start AC"]);
+
     let dir = export(&[
         ("ann/1/a.sh", RIGHT),
         ("ann/2/a.sh", WRONG),
@@ -142,10 +157,23 @@ fn the_files_of_canvas_are_grouped_and_get_their_names_back() {
             ("poe_13_text.html", ""),
             ("roe_14_1_part-1.sh", RIGHT),
             ("roe_14_2_part-2.sh", WRONG),
+            ("zoe_15_1_lab.sh", RIGHT),
+            ("zoe_15_2_lab-2.sh", WRONG),
             ("LATE_anon_x7Yz_3_a.sh", RIGHT),
         ],
-        &["anon_x7Yz AC", "doejo_11 AC", "doejo_12 WA", "poe_13 SKIP", "roe_14 SKIP"],
+        &[
+            "anon_x7Yz AC",
+            "doejo_11 AC",
+            "doejo_12 WA",
+            "poe_13 SKIP",
+            "roe_14 SKIP",
+            "zoe_15 SKIP",
+        ],
     );
+    let dir = export(&[("doe_1_5_task-1.sh", RIGHT), ("roe_2_6_task-1-1.sh", RIGHT)]);
+    dir.ok(&format!("{GRADE} c --entry task-1.sh"));
+    let other = [("lab_1_2_ann.sh", RIGHT), ("lab_1_2_bob.sh", WRONG)];
+    assert_rows(&other, &["lab_1_2_ann.sh AC", "lab_1_2_bob.sh WA"]);
     assert_rows(&[("submissions/doejo_11_501_a.sh", RIGHT)], &["submissions/doejo_11 AC"]);
 }
 
@@ -274,14 +302,23 @@ fn a_program_starts_among_its_own_files() {
 
 #[test]
 fn what_vici_cannot_build_or_run_is_skipped() {
+    let deep = format!("a2/{}a.sh", "d/".repeat(64));
     let mut files = vec![
         ("a/Makefile", ""),
         ("a/a.c", "int main() { return FLAG; }"),
+        ("a1/main.sh", ""),
+        ("a1/Work.kt", ""),
+        (&deep, ""),
         ("b/Cargo.toml", ""),
         ("b/src/lib.rs", "pub const N: u8 = 7;"),
         ("b/src/main.rs", "fn main() { print!(\"{}\", b::N) }"),
     ];
-    let mut reasons = vec!["without Makefile it does not", "without Cargo.toml it does not"];
+    let mut reasons = vec![
+        "without Makefile it does not",
+        "the work may be Work.kt",
+        "64 deep",
+        "without Cargo.toml it does not",
+    ];
     if has("Python", "python3") {
         files.extend([
             ("c/app/__init__.py", ""),

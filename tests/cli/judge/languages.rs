@@ -419,7 +419,7 @@ fn what_is_wrong_with_the_machine_or_a_path_is_not_the_submissions_fault() {
     assert!(table.contains("c/a.c,c,SKIP") && table.contains("cc is not installed"), "{table}");
     // This one fails as it would for a mistake in the source.
     dir.write("bin/cc", "#!/bin/sh\necho 'error: no licence' >&2; exit 1");
-    dir.write("l.toml", "[c]\nrun = ['false']");
+    dir.write("l.toml", "[c]\nrun = ['false']\n");
     for (command, reason) in [
         ("PATH=$PWD/bin:$PATH vici judge grade", "fails in the sandbox: error: no licence"),
         ("PATH=$PWD/bin:$PATH vici judge grade --no-sandbox", "fails here: error: no licence"),
@@ -428,6 +428,9 @@ fn what_is_wrong_with_the_machine_or_a_path_is_not_the_submissions_fault() {
         let table = dir.faults(&format!("{command} caesar c --set s --csv"));
         assert!(table.contains("c/a.c,c,SKIP") && table.contains(reason), "{table}");
     }
+    let unprobed =
+        "echo 'probe = \"\"' >>l.toml; vici judge grade caesar c --set s --languages l.toml";
+    assert!(dir.faults(unprobed).contains("1 RTE"));
     assert_eq!(dir.run("vici judge grade caesar mistyped/ --set s").code, Some(2));
 }
 

@@ -28,7 +28,7 @@ fn feedback_shows_nothing_of_a_secret_case() {
         dir.write(format!("{folder}/1.in"), "tabooA");
         dir.write(format!("{folder}/1.ans"), "tabooB");
     };
-    for folder in ["kattis/data/secret/g", "dmoj", "polygon/tests", "plain/hidden", "open"] {
+    for folder in ["kattis/data/secret/g", "dmoj", "polygon/tests", "plain/hidden/g", "open"] {
         case(folder);
     }
     case("samples/data/sample");
@@ -40,7 +40,7 @@ fn feedback_shows_nothing_of_a_secret_case() {
         dir.faults(&format!("{GRADE} --feedback notes --set {flags}"));
         dir.ok("cat notes/*")
     };
-    for set in ["kattis", "kattis/data/secret/g", "dmoj", "polygon", "plain", "plain/hidden"] {
+    for set in ["kattis", "kattis/data/secret/g", "dmoj", "polygon", "plain", "plain/hidden/g"] {
         let text = notes(set);
         assert!(
             text.contains("1.in, with WA. That case is secret") && !text.contains("taboo"),
@@ -67,7 +67,7 @@ fn feedback_that_was_edited_is_kept() {
     let dir = class();
     let grade = format!("{GRADE} --set s --feedback notes");
     dir.faults(&grade);
-    let edited = format!("See me.\n{}", dir.read("notes/ann.sh.txt"));
+    let edited = dir.read("notes/ann.sh.txt").replace("vici's feedback on", "Dear");
     dir.write("notes/ann.sh.txt", &edited);
     dir.faults(&grade);
     assert_eq!(dir.ok("ls notes"), "ann.sh.txt\nbob.sh.txt\n");
@@ -81,7 +81,7 @@ fn feedback_that_was_edited_is_kept() {
         assert!(dir.read(name).contains("Verdict: AC"));
     }
     // Earlier releases kept no record.
-    dir.faults(&format!("rm notes/.vici*; echo 'echo 0' >c/bob.sh; {grade}"));
+    dir.faults(&format!("rm notes/.vici* notes/ann*; echo 'echo 0' >c/bob.sh; {grade}"));
     assert!(dir.read("notes/bob.sh.txt").contains("Verdict: AC"));
 }
 
@@ -89,7 +89,7 @@ fn feedback_that_was_edited_is_kept() {
 fn the_marks_are_written_whole_or_not_at_all() {
     let dir = class();
     for _ in 0..2 {
-        assert_eq!(dir.faults(&format!("{GRADE} --set s -o c/marks.csv")), "");
+        assert_eq!(dir.faults(&format!("{GRADE} --set s -o c/marks.csv --bom")), "");
         assert_eq!(dir.read("c/marks.csv").lines().count(), 3);
     }
     dir.faults(&format!("mv c/marks.csv .; {GRADE} --set s -o marks.json"));

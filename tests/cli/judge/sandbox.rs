@@ -181,7 +181,7 @@ fn it_has_a_small_environment_and_its_input_by_name() {
     let dir = scratch();
     let names = "env | cut -d= -f1 | grep -vx 'PWD\\|SHLVL\\|_' | sort | tr '\\n' ,";
     dir.write("a.sh", format!("{names}; cat /dev/stdin >/dev/stdout; [ $HOME = $PWD ]"));
-    dir.write("s/1.out", "HOME,LC_ALL,PATH,TMPDIR,VICI,1");
+    dir.write("s/1.out", "HOME,LC_ALL,PATH,TMPDIR,USER,VICI,1");
     dir.ok(&format!("{TEST} a.sh"));
     dir.faults(&format!("{TEST} a.sh --no-sandbox"));
     dir.ok(&format!("{TEST} -- sh -c 'cat s/1.out'"));
@@ -200,6 +200,10 @@ fn its_memory_files_and_processes_are_bounded() {
     dir.write("c/2.c", parent);
     dir.write("c/3.sh", "truncate -s 256M a || exit 9; rm a; exec truncate -s 257M a");
     dir.write("c/4.sh", "truncate -s 100M a b c; sleep 600");
+    dir.write(
+        "c/5.sh",
+        "truncate -s 100M a b; exec 3<a 4<b; rm a b; truncate -s 100M c; sleep 600",
+    );
     assert_eq!(
         fields(&dir.run(&format!("{GRADE} c")), &["verdict", "detail"]),
         [
@@ -207,8 +211,20 @@ fn its_memory_files_and_processes_are_bounded() {
             "RTE 1.in: stopped at 1024 processes and threads",
             "RTE 1.in: signal: 25 (SIGXFSZ)",
             "RTE 1.in: stopped at 256 MiB of files",
+            "RTE 1.in: stopped at 256 MiB of files",
         ]
     );
+}
+
+#[test]
+fn a_runtime_that_limits_its_heap_is_told_the_default() {
+    let dir = scratch();
+    dir.write(
+        "l.toml",
+        "[sh]\nextensions = ['sh']\nrun = ['echo', '{memory}']\nheap_limit_only = true",
+    );
+    dir.write("s/1.out", "2048");
+    dir.ok(&format!(": >a.sh; {GRADE} a.sh"));
 }
 
 #[test]
@@ -230,7 +246,7 @@ fn a_compiler_is_confined_too() {
     dir.write("c/ann.c", program);
     dir.write("c/bob.c", "#include \"ann.c\"");
     assert_eq!(fields(&dir.run(&format!("{GRADE} c")), &["verdict"]), ["AC", "CE"]);
-    dir.faults(&format!("{TEST} c/bob.c"));
+    assert!(dir.faults(&format!("{TEST} c/bob.c")).contains("see --no-sandbox"));
     dir.ok(&format!("{GRADE} c --no-sandbox"));
 
     // To `test`, the headers that a source names are part of it.

@@ -10,7 +10,7 @@ use vici::escape;
 
 use super::language::{Builder, EntryRule};
 use super::program::{Program, Style};
-use super::run::{DEFAULT_MEMORY, Limits, Runner, Termination, WorkDir};
+use super::run::{Limits, Runner, Termination, WorkDir};
 use super::set::config::{Check, CheckerSource, Protocol};
 use super::set::{Location, Sources, Tree, is_validator, read_text};
 use super::{Error, Result, diagnosis, pattern};
@@ -133,7 +133,7 @@ impl Checker {
         let name = escape::path(self.source.sources.path());
         let failed = |how| Error::Failed(format!("the checker {name} failed: {how}"));
         let time = self.source.time_limit.unwrap_or(TIME_LIMIT);
-        let memory = runner.is_confining().then_some(DEFAULT_MEMORY);
+        let memory = runner.default_memory();
         let run = runner.run(&command, stdin, Limits { time, memory, output: OUTPUT_LIMIT });
         let run = run.map_err(|error| failed(Error::cannot_run(&command, &error).to_string()))?;
         let status = match run.termination {

@@ -9,6 +9,7 @@ use vici::escape;
 
 use super::pattern;
 
+pub const DENIAL_HINT: &str = "the sandbox keeps a program to its own files; see --no-sandbox";
 const MAX_CHARS: usize = 200;
 /// How the lines start that Node and Rust add after an error.
 const EPILOGUES: [&str; 4] = ["Node.js v", "}", "note: ", "stack backtrace:"];
@@ -72,6 +73,12 @@ pub fn is_out_of_memory(crash: &str) -> bool {
     let signs =
         ["MemoryError", "OutOfMemory", "std::bad_alloc", "out of memory", "memory allocation of"];
     signs.iter().any(|sign| crash.contains(sign))
+}
+
+/// Whether an `error` may be the sandbox's doing.
+pub fn is_denial(error: &str) -> bool {
+    let signs = ["Permission denied", "not permitted", "AccessDenied", "EACCES"];
+    signs.iter().any(|sign| error.contains(sign))
 }
 
 /// Whether a runtime reports an exception that nothing caught, or a script that it cannot parse.

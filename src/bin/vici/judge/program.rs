@@ -42,6 +42,9 @@ pub struct Program {
     pub dependency_file: Option<String>,
     /// It imports Python's `multiprocessing`, whose locks are files in `/dev/shm`.
     pub uses_multiprocessing: bool,
+    /// A source of the submission in a language that vici does not know, safe to show.
+    pub foreign_source: Option<String>,
+    pub is_confined: bool,
     pub build_dir: Option<BuildDir>,
 }
 
@@ -89,6 +92,12 @@ impl Program {
         }
     }
 
+    fn was_denied(&self, result: &CaseResult) -> bool {
+        self.is_confined
+            && result.verdict == Verdict::RuntimeError
+            && diagnosis::is_denial(&result.detail)
+    }
+
     /// Why it never got to run as its author ran it, if `results` show that. It does not quote them.
     pub fn reason_to_skip(&self, results: &[CaseResult]) -> Option<String> {
         let all_crash = |signs: &[&str]| {
@@ -101,8 +110,15 @@ impl Program {
         if self.entry.is_some() && all_crash(&["attempted relative import"]) {
             return Some("it is a package with relative imports, and vici starts a script".into());
         }
-        if self.uses_multiprocessing && all_crash(&["PermissionError"]) {
+        if self.uses_multiprocessing && results.iter().any(|result| self.was_denied(result)) {
             return Some("multiprocessing needs shared memory, which the sandbox denies".into());
+        }
+        if let Some(source) = &self.foreign_source
+            && results.iter().all(CaseResult::has_failed)
+        {
+            return Some(format!(
+                "it passes no case, and the work may be {source}; see --languages"
+            ));
         }
         let file = self.dependency_file.as_ref()?;
         all_crash(&["No module named", "Cannot find module", "Cannot find package"])
@@ -120,7 +136,9 @@ impl Program {
                 .or_else(|| diagnosis::usual_data_file(crash.as_bytes()))
                 .or_else(|| self.data_file.clone())
         });
-        if let Some(file) = data_file {
+        if results.clone().any(|result| self.was_denied(result)) {
+            Some(diagnosis::DENIAL_HINT.into())
+        } else if let Some(file) = data_file {
             Some(format!("the program seems to open {file}, but a case comes on standard input"))
         } else if self.may_be_function
             && results.clone().next().is_some()

@@ -10,7 +10,7 @@ use super::checker::Checker;
 use super::language::{Builder, EntryGlob, EntryRule, Languages, Neighbours, Toolchains};
 use super::program::{Program, Style};
 use super::rules::{Flags, Rules};
-use super::run::{CapturedOutput, DEFAULT_MEMORY, Limits, RunResult, Runner, Sandbox, Termination};
+use super::run::{CapturedOutput, Limits, RunResult, Runner, Sandbox, Termination};
 use super::set::{Answer, Case, Location, Set};
 use super::verdict::{CaseResult, Verdict};
 use super::{Error, Fault, Problem, Result, diagnosis};
@@ -110,6 +110,11 @@ impl Referee {
         if self.runner.is_confining() { self.toolchains.keep_private(paths) } else { Ok(()) }
     }
 
+    /// The one that was given, or else the sandbox's.
+    pub fn memory_limit(&self) -> Option<u64> {
+        self.rules.memory_limit.or(self.runner.default_memory())
+    }
+
     /// For submissions.
     pub fn builder(&self) -> Builder<'_> {
         Builder {
@@ -193,11 +198,11 @@ impl Referee {
 
     pub fn limits(&self, program: &Program, case: &LoadedCase) -> Limits {
         let output = self.rules.checks[case.index].output_limit;
-        let memory = match self.rules.memory_limit {
-            Some(limit) if !program.heap_limit_only => Some(limit),
-            _ if !self.runner.is_confining() => None,
-            Some(heap) => Some(heap.saturating_add(RUNTIME_MEMORY)),
-            None => Some(DEFAULT_MEMORY),
+        let memory = match self.memory_limit() {
+            Some(heap) if program.heap_limit_only => {
+                self.runner.is_confining().then_some(heap.saturating_add(RUNTIME_MEMORY))
+            }
+            limit => limit,
         };
         Limits {
             time: self.rules.time_limit,
@@ -227,8 +232,7 @@ impl Referee {
             Termination::Bound(bound) => (Verdict::RuntimeError, bound.to_string()),
             Termination::Exited(status) if !status.success() => {
                 let crash = program.describe_crash(status, &run.output.stderr);
-                let is_mle =
-                    self.rules.memory_limit.is_some() && diagnosis::is_out_of_memory(&crash);
+                let is_mle = self.memory_limit().is_some() && diagnosis::is_out_of_memory(&crash);
                 (if is_mle { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
             }
             Termination::Exited(_) => match self.check(case, &run.output.stdout)? {

@@ -12,7 +12,7 @@ use super::schedule::Schedule;
 use super::set::Set;
 use super::trial::Trial;
 use super::verdict::{CaseResult, Verdict, first_failure};
-use super::{Fault, Result};
+use super::{Fault, Result, diagnosis};
 use crate::lock;
 
 #[derive(Default, Serialize)]
@@ -35,12 +35,14 @@ pub enum TestEvent<'a> {
 }
 
 impl Report {
-    pub fn not_compiled(error: String) -> Self {
+    pub fn not_compiled(error: String, is_confined: bool) -> Self {
+        let was_denied = is_confined && diagnosis::is_denial(&error);
         let counts = Verdict::count(&Verdict::FOR_CASES, []);
         Self {
             counts,
             verdict: Verdict::CompileError,
             compile_error: Some(error),
+            hint: was_denied.then(|| diagnosis::DENIAL_HINT.into()),
             ..Self::default()
         }
     }

@@ -77,7 +77,7 @@ pub struct Args {
     csv: bool,
 
     /// Start the CSV with a byte order mark, so that Excel reads it as UTF-8
-    #[arg(long, requires = "csv")]
+    #[arg(long)]
     bom: bool,
 
     #[command(flatten)]
@@ -97,6 +97,10 @@ pub fn run(args: &Args) -> Result {
     if args.shrink {
         args.rules.require_solver("--shrink")?;
     }
+    let format = args.format();
+    if args.bom && !matches!(format, ReportFormat::Csv { .. }) {
+        return Err(Failure::new("--bom is for --csv"));
+    }
     let sandbox = args.rules.sandbox().map_err(|cause| {
         Failure::new(format!("{cause}. To run them with your rights, pass --no-sandbox"))
     })?;
@@ -107,7 +111,6 @@ pub fn run(args: &Args) -> Result {
     let submissions = find(args, &mut referee, &set)?;
     let prepare = |folder| Feedback::prepare(folder, &submissions, args.show_secret);
     let feedback = args.feedback.as_deref().map(prepare).transpose()?;
-    let format = args.format();
     let mut out = Printer::to(args.output.as_ref(), format)?;
 
     let report = Arc::new(Mutex::new(Report::new(submissions.len())));

@@ -88,7 +88,9 @@ pub fn run(args: &Args) -> Result {
         Ok(program) => {
             test(&referee, program, &set, args.fail_fast, &mut print::observer(&mut out, &set))?
         }
-        Err(Error::Compile { first_error, .. }) => Report::not_compiled(first_error.clone()),
+        Err(Error::Compile { first_error, .. }) => {
+            Report::not_compiled(first_error.clone(), referee.runner.is_confining())
+        }
         Err(error) => return Err(Failure::new(error)),
     };
     print::summary(&mut out, &report);

@@ -17,7 +17,7 @@ use super::toolchain::{Toolchain, Toolchains};
 use super::{Language, Languages, Naming};
 use crate::judge::program::{BuildDir, Program, Style};
 use crate::judge::run::give_owner_all_rights;
-use crate::judge::run::{CommandLine, Runner, Template, Termination, WorkDir};
+use crate::judge::run::{CommandLine, Runner, Skeleton, Termination, WorkDir};
 use crate::judge::set::{Location, Sources, Tree, resolve};
 use crate::judge::{Error, Result, diagnosis};
 use crate::status::is_transient;
@@ -103,13 +103,13 @@ impl Builder<'_> {
 
     /// Builds and runs the language's trivial program, so that no submission is blamed for a broken
     /// toolchain. Returns what the build has cached.
-    fn probe(&self, language: &Language, toolchain: &Toolchain) -> Result<Option<Template>> {
-        let Some((text, extension)) = language.probe.as_ref().zip(language.extensions.first())
-        else {
+    fn probe(&self, language: &Language, toolchain: &Toolchain) -> Result<Option<Skeleton>> {
+        if language.probe.is_empty() {
             return Ok(None);
-        };
+        }
+        let extension = &language.extensions[0];
         let path = PathBuf::from(format!("probe.{extension}"));
-        let entry = Source::new(&path, text.clone().into(), language, extension);
+        let entry = Source::new(&path, language.probe.clone().into(), language, extension);
         let file = Location::Memory(entry.bytes.clone());
         let project = Project { entry, modules: Vec::new(), files: vec![(path, file.clone())] };
         let builder = Builder { rule: EntryRule::default(), memory_limit: None, ..*self };
@@ -147,7 +147,7 @@ impl Builder<'_> {
             return Err(Error::Unsupported(cause));
         }
 
-        let handed_in = self.template(project)?;
+        let handed_in = self.skeleton(project)?;
         let (dir, modules) = self.copy(project, &handed_in, sources, style)?;
         let folder = dir.folder.path();
         let mut readable = vec![folder.to_owned(), handed_in.folder.path().to_owned()];
@@ -208,24 +208,26 @@ impl Builder<'_> {
             dependency_file: project.dependency_file(),
             uses_multiprocessing: project.imports("multiprocessing")
                 || project.imports("concurrent.futures"),
+            foreign_source: project.foreign_source(self.languages),
+            is_confined: self.runner.is_confining(),
             build_dir: Some(dir),
         })
     }
 
     /// The files as they were handed in, in a folder that no program may write in.
-    fn template(&self, project: &Project) -> Result<Template> {
+    fn skeleton(&self, project: &Project) -> Result<Skeleton> {
         let folder = self.runner.temp_folder()?;
         for (path, file) in &project.files {
             copy_file(file, folder.path(), path)?;
         }
-        Ok(Template { folder, files: project.files.iter().map(|(path, _)| path.clone()).collect() })
+        Ok(Skeleton { folder, files: project.files.iter().map(|(path, _)| path.clone()).collect() })
     }
 
     /// Writes `project` into a new folder. Also returns the paths of its modules there.
     fn copy(
         &self,
         project: &Project,
-        handed_in: &Template,
+        handed_in: &Skeleton,
         sources: &Sources,
         style: Style,
     ) -> Result<(BuildDir, Vec<PathBuf>)> {
@@ -269,13 +271,18 @@ impl Builder<'_> {
         let parents = others.iter().flat_map(|path| path.ancestors().skip(1));
         let lines = project.entry.bytes.split_inclusive(|&byte| byte == b'\n').count();
 
+        // Left to itself, such a runtime would size its heap by the machine's memory.
+        let default =
+            self.runner.default_memory().filter(|_| project.entry.language.heap_limit_only);
+        let memory = self.memory_limit.or(default);
+
         let mut variables = Variables::default();
         variables.set("submission", [&dir.entry]);
         variables.set("folder", [folder]);
         variables.set("program", [program]);
         variables.set("origin", original.parent());
         variables.set("includes", BTreeSet::from_iter(parents.map(|path| dir.root.join(path))));
-        variables.set("memory", self.memory_limit.map(|bytes| bytes.div_ceil(1 << 20).to_string()));
+        variables.set("memory", memory.map(|bytes| bytes.div_ceil(1 << 20).to_string()));
         variables.set("file", dir.entry.file_name());
         variables.set("lines", [lines.max(1).to_string()]);
         Ok(variables)
@@ -283,12 +290,12 @@ impl Builder<'_> {
 }
 
 /// The cache of a build whose `HOME` was its folder.
-fn into_cache(dir: BuildDir) -> Template {
+fn into_cache(dir: BuildDir) -> Skeleton {
     let folder = dir.folder;
     let entries = WalkDir::new(folder.path().join(BuildDir::CACHE)).into_iter().flatten();
     let files = entries.filter(|entry| entry.file_type().is_file());
     let files = files.filter_map(|file| Some(file.path().strip_prefix(folder.path()).ok()?.into()));
-    Template { files: files.collect(), folder }
+    Skeleton { files: files.collect(), folder }
 }
 
 /// Copies `file` to the path `inside` the folder `root`, and returns the whole path.

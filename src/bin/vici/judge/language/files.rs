@@ -1,5 +1,6 @@
 //! The files of a submission, with its archives opened, within the limits on their number and size.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use crate::judge::{Error, Result};
 
 pub const MAX_FILES: usize = 2000;
 pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
+const MAX_DEPTH: usize = 64;
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 /// Folders that tools fill with sources which are not the author's.
 const GENERATED: [&str; 5] = ["CMakeFiles", "node_modules", "obj", "site-packages", "venv"];
@@ -27,11 +29,12 @@ struct Collector<'a> {
     files: Files,
     /// Files that get what room is left in the end, with their sizes.
     large: Vec<(PathBuf, Location, u64)>,
+    folders: HashSet<PathBuf>,
     room: u64,
 }
 
 /// Whether a file at `path` in a submission is the author's own work.
-pub fn is_own_work(path: &Path) -> bool {
+pub fn is_authored(path: &Path) -> bool {
     !path.iter().any(|part| is_junk(part) || GENERATED.iter().any(|&name| part == name))
 }
 
@@ -41,9 +44,10 @@ impl Files {
             languages,
             files: Self::default(),
             large: Vec::new(),
+            folders: HashSet::new(),
             room: MAX_TOTAL_BYTES,
         };
-        for (path, file) in tree.files.iter().filter(|(path, _)| is_own_work(path)) {
+        for (path, file) in tree.files.iter().filter(|(path, _)| is_authored(path)) {
             if !archive::is_archive(path) {
                 collector.add(path.clone(), file)?;
                 continue;
@@ -52,7 +56,7 @@ impl Files {
             let wanted = listing
                 .entries
                 .keys()
-                .filter(|inside| is_own_work(inside) && tree.excludes.includes_path(inside, false));
+                .filter(|inside| is_authored(inside) && tree.excludes.includes_path(inside, false));
             for inside in wanted {
                 let file = listing.file(inside, Path::new("")).map_err(Error::into_unsupported)?;
                 if let Some(file) = file {
@@ -73,6 +77,7 @@ impl Collector<'_> {
         if self.files.kept.len() + self.large.len() == MAX_FILES {
             return Err(over_limit());
         }
+        self.add_folders(&path)?;
         // One that is in memory already is taken at once, so that links to it are paid for.
         let can_wait = !matches!(file, Location::Memory(_));
         if size > MAX_SOURCE_BYTES && can_wait && self.languages.for_path(&path).is_none() {
@@ -80,6 +85,20 @@ impl Collector<'_> {
         } else {
             self.take_room(size)?;
             self.files.kept.push((path, file.clone()));
+        }
+        Ok(())
+    }
+
+    /// Every run makes them again.
+    fn add_folders(&mut self, file: &Path) -> Result<()> {
+        let is_too_deep = file.iter().nth(MAX_DEPTH).is_some();
+        if !is_too_deep {
+            self.folders.extend(file.ancestors().skip(1).map(Path::to_owned));
+        }
+        if is_too_deep || self.folders.len() > MAX_FILES {
+            let limit =
+                format!("a submission may have up to {MAX_FILES} folders, {MAX_DEPTH} deep");
+            return Err(Error::Unsupported(limit));
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ pub struct Language {
     #[serde(default)]
     compile_with: CompileWith,
     run: Vec<String>,
-    probe: Option<String>,
+    #[serde(default)]
+    probe: String,
     #[serde(default)]
     locate: Vec<String>,
     #[serde(default)]

@@ -9,7 +9,7 @@ use super::entry::EntryRule;
 use super::files::{Files, MAX_FILES, MAX_SOURCE_BYTES, over_limit};
 use super::source::Source;
 use super::{CompileWith, Languages, Naming};
-use crate::judge::set::{Location, Sources, is_header, read_text, resolve};
+use crate::judge::set::{Location, Sources, has_extension, is_header, read_text, resolve};
 use crate::judge::{Error, Result};
 
 /// The files of the build tools, none of which vici runs.
@@ -21,6 +21,12 @@ const BUILD_FILES: [&str; 9] = [
 /// The files that ask for packages to be installed.
 const DEPENDENCY_FILES: [&str; 4] =
     ["Pipfile", "package.json", "pyproject.toml", "requirements.txt"];
+
+/// Those of other languages that are taught.
+#[rustfmt::skip]
+const FOREIGN_EXTENSIONS: [&str; 18] = [
+    "R", "dart", "fs", "hs", "ipynb", "jl", "kt", "lua", "m", "ml", "pas", "php", "pl", "rb", "rkt", "scala", "swift", "ts",
+];
 
 pub struct Project<'l> {
     /// The source that starts the program.
@@ -109,6 +115,15 @@ impl<'l> Project<'l> {
     /// A file that lists packages, safe to show.
     pub fn dependency_file(&self) -> Option<String> {
         self.file_named(&DEPENDENCY_FILES)
+    }
+
+    /// A source in a language that is not in the table, safe to show.
+    pub fn foreign_source(&self, languages: &Languages) -> Option<String> {
+        let mut paths = self.files.iter().map(|(path, _)| path);
+        let is_foreign = |path: &&PathBuf| {
+            has_extension(path, &FOREIGN_EXTENSIONS) && languages.for_path(path).is_none()
+        };
+        paths.find(is_foreign).map(|path| escape::path(path))
     }
 
     fn file_named(&self, endings: &[&str]) -> Option<String> {

@@ -8,7 +8,7 @@ use vici::escape;
 
 use super::access::Access;
 use super::{Language, Languages};
-use crate::judge::run::{CommandLine, Runner, Template};
+use crate::judge::run::{CommandLine, Runner, Skeleton};
 use crate::judge::{Error, Result};
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct Toolchain {
     pub access: Option<Access>,
     /// What the probe's build left in its cache. Confined builds share none, so each starts with a
     /// copy of this, and Go need not compile its library for every submission.
-    pub cache: Option<Template>,
+    pub cache: Option<Skeleton>,
 }
 
 pub struct Toolchains {
@@ -52,7 +52,7 @@ impl Toolchains {
         &self,
         language: &Language,
         runner: &Runner,
-        probe: impl FnOnce(&Toolchain) -> Result<Option<Template>>,
+        probe: impl FnOnce(&Toolchain) -> Result<Option<Skeleton>>,
     ) -> Result<&Toolchain> {
         let tried = self.tried[&language.name].get_or_init(|| {
             let mut toolchain = Toolchain::default();

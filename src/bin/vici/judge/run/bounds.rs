@@ -23,17 +23,34 @@ pub enum Bound {
     Tasks,
 }
 
-/// Whether `folder` holds too much. A part of it that cannot be listed may hold anything.
-pub fn is_overfull(folder: &Path) -> bool {
-    let mut bytes: u64 = 0;
-    WalkDir::new(folder).into_iter().any(|entry| {
-        match entry.and_then(|entry| entry.metadata()) {
-            Ok(metadata) => bytes += metadata.len().max(BLOCK),
-            Err(error) => {
-                let kind = error.io_error().map(std::io::Error::kind);
-                return !matches!(kind, Some(ErrorKind::NotFound | ErrorKind::NotADirectory));
+/// The files that a confined program starts with.
+#[derive(Clone, Copy)]
+pub struct Workspace<'a> {
+    pub folder: &'a Path,
+    /// The size of its standard input, which is a file with no name.
+    pub input_bytes: u64,
+}
+
+impl Workspace<'_> {
+    /// Whether the folder, and the open files of `nameless_bytes`, hold too much. A part of it that cannot
+    /// be listed may hold anything.
+    pub fn is_overfull(self, nameless_bytes: u64) -> bool {
+        let mut bytes = nameless_bytes.saturating_sub(self.input_bytes);
+        for entry in WalkDir::new(self.folder) {
+            match entry.and_then(|entry| entry.metadata()) {
+                Ok(metadata) => bytes += metadata.len().max(BLOCK),
+                Err(error) if is_gone(&error) => {}
+                Err(_) => return true,
+            }
+            if bytes > MAX_DISK_BYTES {
+                return true;
             }
         }
-        bytes > MAX_DISK_BYTES
-    })
+        false
+    }
+}
+
+fn is_gone(error: &walkdir::Error) -> bool {
+    let kind = error.io_error().map(std::io::Error::kind);
+    matches!(kind, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
 }

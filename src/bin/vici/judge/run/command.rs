@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::folder::Template;
+use super::folder::Skeleton;
 
 /// A command line, which no shell reads. Unlike a `Command`, threads can share and clone it.
 #[derive(Clone, Default)]
@@ -29,7 +29,7 @@ pub enum WorkDir {
     Inherited,
     /// A new copy of `files` for each run.
     Fresh {
-        files: Arc<Template>,
+        files: Arc<Skeleton>,
         start: PathBuf,
     },
     Fixed {

@@ -28,13 +28,13 @@ impl Drop for TempFolder {
 }
 
 /// Files that each of several working folders starts with.
-pub struct Template {
+pub struct Skeleton {
     pub folder: TempFolder,
     /// Inside `folder`.
     pub files: Vec<PathBuf>,
 }
 
-impl Template {
+impl Skeleton {
     /// Puts the files that are `wanted` at the same paths in `folder`.
     pub fn copy_to(&self, folder: &Path, wanted: impl Fn(&Path) -> bool) -> io::Result<()> {
         for file in self.files.iter().filter(|file| wanted(file)) {

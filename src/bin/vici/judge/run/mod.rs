@@ -26,8 +26,9 @@ use std::sync::{PoisonError, RwLock};
 use std::{env, fs};
 
 pub use bounds::DEFAULT_MEMORY;
+use bounds::Workspace;
 pub use command::{CommandLine, WorkDir};
-pub use folder::{TempFolder, Template, give_owner_all_rights};
+pub use folder::{Skeleton, TempFolder, give_owner_all_rights};
 #[cfg(unix)]
 pub use groups::{kill_programs, on_interrupt};
 use process::Process;
@@ -66,6 +67,11 @@ impl Runner {
 
     pub fn is_confining(&self) -> bool {
         self.sandbox.is_some()
+    }
+
+    /// The bound on a program that is given no memory limit.
+    pub fn default_memory(&self) -> Option<u64> {
+        self.is_confining().then_some(DEFAULT_MEMORY)
     }
 
     /// The folder that holds every temporary one.
@@ -149,7 +155,7 @@ impl Runner {
             (None, _) => None,
         };
         if let Some((_, folder)) = confinement {
-            command.env_clear().env("HOME", folder);
+            command.env_clear().env("HOME", folder).env("USER", "judge");
         }
         if let Some((folder, start)) = work_dir {
             // Under another locale, messages may be translated, and Java may refuse a class's name.
@@ -160,8 +166,9 @@ impl Runner {
             Some((sandbox, folder)) => sandbox.confine(command, &line.readable, folder, &stdin),
             None => Ok(()),
         };
-        let bounded_folder = confinement.map(|(_, folder)| folder);
-        watch::watch(|| Process::spawn(command, confine), limits, bounded_folder)
+        let input_bytes = input.len() as u64;
+        let workspace = confinement.map(|(_, folder)| Workspace { folder, input_bytes });
+        watch::watch(|| Process::spawn(command, confine), limits, workspace)
     }
 }
 

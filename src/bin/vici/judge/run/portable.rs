@@ -45,6 +45,10 @@ impl Process {
         Footprint::default()
     }
 
+    pub fn nameless_bytes(&self) -> u64 {
+        0
+    }
+
     pub fn run_queue_time(&self) -> Option<Duration> {
         None
     }

@@ -3,6 +3,8 @@
 //! A process may end at any moment, so what cannot be read is left out. On another Unix that is
 //! everything, and each figure is zero or `None`.
 
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, iter};
@@ -27,6 +29,15 @@ impl Process {
             }
         }
         footprint
+    }
+
+    /// The size of the files that it has open, and that are in no folder.
+    pub fn nameless_bytes(&self) -> u64 {
+        let descriptors = self.members().flat_map(|process| entries(process.join("fd")));
+        let files = descriptors.filter_map(|descriptor| fs::metadata(descriptor.path()).ok());
+        let nameless = files.filter(|file| file.is_file() && file.nlink() == 0);
+        let sizes: HashMap<u64, u64> = nameless.map(|file| (file.ino(), file.len())).collect();
+        sizes.values().sum()
     }
 
     /// How long its threads have waited for a core, in total.

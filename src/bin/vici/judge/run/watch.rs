@@ -1,10 +1,9 @@
 //! Enforces the limits of one running program.
 
 use std::io;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::bounds::{self, Bound, MAX_TASKS};
+use super::bounds::{Bound, MAX_TASKS, Workspace};
 use super::process::Process;
 use super::result::{CapturedOutput, Interference, PeakMemory, RunResult, Termination};
 
@@ -44,11 +43,11 @@ impl Times {
     }
 }
 
-/// A confined program has a `bounded_folder`, and is held to the [`bounds`] too.
+/// A confined program has a `workspace`, and is held to each [`Bound`] too.
 pub fn watch(
     spawn: impl FnOnce() -> io::Result<Process>,
     limits: Limits,
-    bounded_folder: Option<&Path>,
+    workspace: Option<Workspace>,
 ) -> io::Result<RunResult> {
     let started = Instant::now();
     let mut process = spawn()?;
@@ -81,7 +80,7 @@ pub fn watch(
             times.runnable += times.wall - last_tick;
         }
         last_tick = times.wall;
-        let is_bounded = bounded_folder.is_some();
+        let is_bounded = workspace.is_some();
         if limits.memory.is_some() || is_bounded {
             let footprint = process.footprint(is_bounded);
             memory = memory.max(footprint.resident_bytes);
@@ -89,7 +88,8 @@ pub fn watch(
         }
         if times.wall >= next_folder_tick && bound.is_none() {
             next_folder_tick = times.wall + FOLDER_TICK;
-            bound = bounded_folder.is_some_and(bounds::is_overfull).then_some(Bound::Disk);
+            let is_overfull = workspace.is_some_and(|it| it.is_overfull(process.nameless_bytes()));
+            bound = is_overfull.then_some(Bound::Disk);
         }
         if times.wall > limits.time {
             times.cpu = times.cpu.max(process.cpu_time());

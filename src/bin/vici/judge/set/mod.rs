@@ -17,7 +17,7 @@ use kattis::Packages;
 pub use kattis::is_validator;
 pub use location::{Location, decode, read_text};
 use tree::{KATTIS_CONFIG, POLYGON_CONFIG, PackageTree};
-pub use tree::{Sources, Tree, is_document, is_header, is_junk, resolve};
+pub use tree::{Sources, Tree, has_extension, is_document, is_header, is_junk, resolve};
 use vici::escape;
 pub use yaml::{Node, POINTS};
 
@@ -149,7 +149,7 @@ impl Set {
         for case in &mut self.cases {
             let path = top.join(&case.path);
             let is_sample = path.ancestors().any(|folder| folder.ends_with(kattis::SAMPLE));
-            let name = path.to_string_lossy().to_lowercase();
+            let name = self.path.join(&path).to_string_lossy().to_lowercase();
             let is_named_so = SECRET_WORDS.iter().any(|word| name.contains(word));
             case.is_secret = if is_package { !is_sample } else { is_named_so };
         }

@@ -7,7 +7,6 @@ use vici::escape;
 
 use crate::judge::referee::Referee;
 use crate::judge::rules::TimeSource;
-use crate::judge::run::DEFAULT_MEMORY;
 use crate::judge::set::Set;
 use crate::judge::set::config::{Check, Requirement, SetFormat, Timing};
 use crate::status::log;
@@ -27,8 +26,7 @@ pub fn announce(set: &Set, referee: &Referee) {
             TimeSource::Default => format!("time limit {seconds} s, as the set gives none"),
             TimeSource::Derived(_) => "time limit from the accepted submissions".into(),
         };
-        let default = referee.runner.is_confining().then_some(DEFAULT_MEMORY);
-        let memory = match rules.memory_limit.or(default) {
+        let memory = match referee.memory_limit() {
             Some(bytes) if bytes % (1 << 20) == 0 => format!("memory limit {} MiB", bytes >> 20),
             Some(bytes) => format!("memory limit {} MB", bytes as f64 / 1e6),
             None => "no memory limit".into(),

@@ -39,10 +39,11 @@ pub fn observer(out: &mut Printer, set: &Set) -> impl FnMut(TestEvent) + Send {
 pub fn summary(out: &mut Printer, report: &Report) {
     if let Some(error) = &report.compile_error {
         let code = Look::for_stdout().paint(BAD, &format!("{:3}", Verdict::CompileError));
-        return out.line(format_args!("{code}  {error}"));
+        out.line(format_args!("{code}  {error}"));
+    } else {
+        let tally = tally(&report.counts, report.set_faults.len());
+        out.line(format_args!("{}: {tally}", counted(report.cases.len(), "case")));
     }
-    let tally = tally(&report.counts, report.set_faults.len());
-    out.line(format_args!("{}: {tally}", counted(report.cases.len(), "case")));
     if let Some(hint) = &report.hint {
         out.line(format_args!("hint: {hint}"));
     }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use walkdir::WalkDir;
 
 use crate::exclude::Excludes;
-use crate::judge::language::files::{MAX_FILES, is_own_work, over_limit};
+use crate::judge::language::files::{MAX_FILES, is_authored, over_limit};
 use crate::judge::set::Location;
 use crate::judge::set::archive::{Entry, Listing};
 use crate::judge::{Error, Result};
@@ -101,7 +101,7 @@ impl<'a> Folder<'a> {
 
     fn files_in_zip(&self, zip: &Listing) -> Result<Vec<(PathBuf, Location)>> {
         let mut files = Vec::new();
-        for (path, _) in zip.entries_in(&self.inside).filter(|(path, _)| is_own_work(path)) {
+        for (path, _) in zip.entries_in(&self.inside).filter(|(path, _)| is_authored(path)) {
             let whole = self.inside.join(path);
             if files.len() <= MAX_FILES && self.excludes.includes_path(&whole, false) {
                 let file = zip.file(&whole, &self.inside)?;
@@ -119,7 +119,7 @@ impl<'a> Folder<'a> {
         };
         let mut files = Vec::new();
         for entry in WalkDir::new(&folder).min_depth(1).into_iter().filter_entry(|entry| {
-            is_own_work(entry.file_name().as_ref()) && self.excludes.includes(&self.root, entry)
+            is_authored(entry.file_name().as_ref()) && self.excludes.includes(&self.root, entry)
         }) {
             let entry = entry.map_err(|error| Error::for_path(&folder, error))?;
             let path = entry.path();

@@ -1,6 +1,7 @@
 //! The names that learning platforms give to a student's folders and files.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -16,13 +17,13 @@ static BLACKBOARD: LazyLock<Regex> =
 /// `NAME_USER_ATTACHMENT_FILE`, or `NAME_USER_text.html`. `LATE` may come before the user's number.
 /// Under anonymous marking, `anon_ID` stands for both the name and that number.
 static CANVAS: LazyLock<Regex> = LazyLock::new(|| {
-    let student = r"(?:LATE_)?(anon_[[:alnum:]]+)|(.*?)(?:_LATE)?(_\d+)";
-    pattern(&format!(r"(?s)^(?:{student})_(?:(\d+)_(.+)|(text\.html|link\.html))$"))
+    let student = r"(?:LATE_)?(anon_[[:alnum:]]+)|(.*?)(?:_LATE)?(_[1-9]\d*)";
+    pattern(&format!(r"(?s)^(?:{student})_(?:([1-9]\d*)_(.+)|(text\.html|link\.html))$"))
 });
 /// What Canvas adds to the name of a file if the student has uploaded one of that name before.
 static CANVAS_COPY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?s)^(.+?)-(?:[1-9]|[[:xdigit:]]{8}-[-[:xdigit:]]{27})((?:\.[[:alpha:]][[:alnum:]]*)+)$",
+        r"(?s)^(.+?)-(?:([1-9]\d?)|[[:xdigit:]]{8}-[-[:xdigit:]]{27})((?:\.[[:alpha:]][[:alnum:]]*)+)$",
     )
 });
 /// ILIAS's `LAST_FIRST_LOGIN_ID`.
@@ -78,26 +79,31 @@ impl Prefixed {
     }
 }
 
-/// The kind of name that a platform gives to the folder of a student or a team.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum FolderName {
-    Moodle,
-    Numbered,
-    /// Other folders may well look like this too.
-    Ilias,
+/// Whether a platform has named the folder of a student or a team so.
+pub fn is_student_folder(name: &OsStr) -> bool {
+    is_surely_student_folder(name) || ILIAS.is_match(&name.to_string_lossy())
 }
 
-impl FolderName {
-    pub fn parse(name: &OsStr) -> Option<Self> {
-        let kinds = [(&MOODLE, Self::Moodle), (&NUMBERED, Self::Numbered), (&ILIAS, Self::Ilias)];
-        let name = name.to_string_lossy();
-        kinds.into_iter().find(|(pattern, _)| pattern.is_match(&name)).map(|(_, kind)| kind)
-    }
+/// As [`is_student_folder`], without the names of ILIAS, which a wrapper may well have too.
+pub fn is_surely_student_folder(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    MOODLE.is_match(&name) || NUMBERED.is_match(&name)
 }
 
-/// The name of an earlier upload, if Canvas may have made `file` of it.
-pub fn before_canvas_copy(file: &str) -> Option<String> {
-    CANVAS_COPY.captures(file).map(|found| format!("{}{}", &found[1], &found[2]))
+/// The outermost student that the platform's names in the `path` of a file speak of.
+pub fn student_in(path: &Path) -> Option<String> {
+    let folder = path.parent()?.iter().find(|name| is_student_folder(name));
+    let name = folder.or(path.file_name())?.to_string_lossy();
+    let prefixed = Prefixed::parse(&name).map(|prefixed| prefixed.student);
+    prefixed.or_else(|| folder.map(|_| name.into_owned()))
+}
+
+/// If Canvas may have named `file` after an earlier upload, the name of that, and the number of this
+/// copy. From the eighth on, a copy has a UUID instead.
+pub fn before_canvas_copy(file: &str) -> Option<(String, usize)> {
+    let found = CANVAS_COPY.captures(file)?;
+    let number = found.get(2).and_then(|number| number.as_str().parse().ok()).unwrap_or(8);
+    Some((format!("{}{}", &found[1], &found[3]), number))
 }
 
 /// The name of a `file` in `folder`, if ILIAS has marked it as late: `Late Submission - FILE`, in the

@@ -1,13 +1,13 @@
 //! Sorts the items of a class's folder by student, and gives each file its own name back.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::folder::{Item, Items};
 use super::platform::{self, Platform, Prefixed};
-use crate::judge::language::Languages;
+use crate::judge::language::Builder;
 use crate::judge::set::{Location, Sources, Tree, archive};
 use crate::judge::{Error, Result};
 
@@ -33,9 +33,7 @@ enum Key {
 
 pub fn group(items: Items<'_>) -> Vec<Student<'_>> {
     let mut groups: BTreeMap<Key, Vec<Part>> = BTreeMap::new();
-    for (name, item) in items {
-        let mut prefixed = Prefixed::parse(&name.to_string_lossy());
-        prefixed.take_if(|prefixed| item.is_folder() && prefixed.platform != Platform::Moodle);
+    for Part { name, item, prefixed } in parts(items) {
         // An archive may lie beside the folder that it was unpacked to, which sorts before it.
         let unpacked = archive::stem(name.as_ref()).map(|stem| Key::Name(stem.into()));
         let key = match (&prefixed, unpacked.filter(|key| groups.contains_key(key))) {
@@ -53,6 +51,24 @@ pub fn group(items: Items<'_>) -> Vec<Student<'_>> {
     groups.into_values().map(student).collect()
 }
 
+fn parts(items: Items<'_>) -> Vec<Part<'_>> {
+    let mut parts = Vec::new();
+    for (name, item) in items {
+        let mut prefixed = Prefixed::parse(&name.to_string_lossy());
+        prefixed.take_if(|prefixed| item.is_folder() && prefixed.platform != Platform::Moodle);
+        parts.push(Part { name, item, prefixed });
+    }
+    // Canvas gives each upload its own number, so names such as `lab_1_2_ann.py` and `lab_1_2_bob.py`
+    // are not from Canvas.
+    let is_from_canvas = |prefixed: &Prefixed| prefixed.platform == Platform::Canvas;
+    let mut uploads = parts.iter().flat_map(|part| &part.prefixed).filter(|it| is_from_canvas(it));
+    let mut seen = HashSet::new();
+    if !uploads.all(|it| seen.insert((it.student.clone(), it.upload))) {
+        parts.iter_mut().for_each(|part| _ = part.prefixed.take_if(|it| is_from_canvas(it)));
+    }
+    parts
+}
+
 fn row_name(first: &Part, title_len: usize) -> OsString {
     match (&first.prefixed, &first.item) {
         (None, _) | (_, Item::Folder(_)) => first.name.clone(),
@@ -64,8 +80,17 @@ fn row_name(first: &Part, title_len: usize) -> OsString {
 }
 
 impl Student<'_> {
+    /// How many sources and archives it has with names as Canvas gives them.
+    pub fn canvas_uploads(&self, builder: &Builder) -> usize {
+        let is_upload = |part: &&Part| {
+            part.prefixed.as_ref().is_some_and(|prefixed| prefixed.platform == Platform::Canvas)
+                && is_code(part.name.as_ref(), builder)
+        };
+        self.parts.iter().filter(is_upload).count()
+    }
+
     /// `tree` is empty, and has the student's path.
-    pub fn sources(&self, mut tree: Tree, languages: &Languages) -> Result<Sources> {
+    pub fn sources(&self, mut tree: Tree, builder: &Builder) -> Result<Sources> {
         if let [Part { name, item: Item::File(file), prefixed: None }] = &self.parts[..]
             && !archive::is_archive(name.as_ref())
         {
@@ -79,7 +104,9 @@ impl Student<'_> {
                 Item::File(file) => file.clone().map_err(Error::into_unsupported)?,
                 Item::Folder(folder) => {
                     for (path, file) in folder.files()? {
-                        add(&mut tree, without_lateness(name, &path), name, file);
+                        for path in names_for(&path, on_time(name, &path), builder) {
+                            add(&mut tree, path, name, file.clone());
+                        }
                     }
                     continue;
                 }
@@ -94,7 +121,7 @@ impl Student<'_> {
                 Some(Prefixed { file: Some(own), .. }) => add(&mut tree, own.into(), name, file),
             }
         }
-        add_canvas_uploads(&mut tree, uploads, languages);
+        add_canvas_uploads(&mut tree, uploads, builder);
         Ok(Sources::Folder(tree))
     }
 }
@@ -110,34 +137,46 @@ fn add(tree: &mut Tree, path: PathBuf, part: &OsStr, file: Location) {
     }
 }
 
-fn without_lateness(folder: &OsStr, path: &Path) -> PathBuf {
-    let names = folder.to_str().zip(path.to_str()).filter(|_| path.iter().count() == 1);
-    let own = names.and_then(|(folder, file)| platform::before_ilias_lateness(folder, file));
-    own.map_or(path, Path::new).to_owned()
+/// The name that the file at `path` in `folder` had before it was marked as late, if it was.
+fn on_time(folder: &OsStr, path: &Path) -> Option<String> {
+    let (folder, file) = folder.to_str().zip(path.to_str()).filter(|_| path.iter().count() == 1)?;
+    platform::before_ilias_lateness(folder, file).map(String::from)
 }
 
-/// A later upload replaces one of the same name, and `a-1.py` is a later `a.py`. But beside an
-/// `a-2.py`, and with no `a.py`, it may be a file of its own, and keeps its name.
-fn add_canvas_uploads(
-    tree: &mut Tree,
-    mut uploads: Vec<(u64, &str, Location)>,
-    languages: &Languages,
-) {
+/// The names for a file that a platform seems to have renamed from `original`. Data gets both, since
+/// the program may open it by either. A source keeps a name that `--entry` asks for.
+fn names_for(name: &Path, original: Option<String>, builder: &Builder) -> Vec<PathBuf> {
+    let Some(original) = original.map(PathBuf::from) else { return vec![name.into()] };
+    if !is_code(name, builder) {
+        vec![name.into(), original]
+    } else if builder.rule.matches(name) && !builder.rule.matches(&original) {
+        vec![name.into()]
+    } else {
+        vec![original]
+    }
+}
+
+pub fn is_code(name: &Path, builder: &Builder) -> bool {
+    builder.languages.for_path(name).is_some() || archive::is_archive(name)
+}
+
+/// A later upload replaces one of the same name. `a-2.py` is a later `a.py` if it is the only one of
+/// them, or if `a.py` and `a-1.py` are there too. Otherwise it may be a file of its own.
+fn add_canvas_uploads(tree: &mut Tree, mut uploads: Vec<(u64, &str, Location)>, builder: &Builder) {
     uploads.sort_by_key(|&(upload, ..)| upload);
+    let names: HashSet<&str> = uploads.iter().map(|&(_, name, _)| name).collect();
     let mut copies: BTreeMap<String, usize> = BTreeMap::new();
-    for original in uploads.iter().filter_map(|(_, name, _)| platform::before_canvas_copy(name)) {
+    for (original, _) in names.iter().filter_map(|name| platform::before_canvas_copy(name)) {
         *copies.entry(original).or_default() += 1;
     }
+    let is_copy = |(original, number): &(String, usize)| match names.contains(original.as_str()) {
+        true => *number <= copies[original],
+        false => copies[original] == 1,
+    };
     for (_, name, file) in uploads {
-        let original = platform::before_canvas_copy(name).filter(|original| {
-            copies[original] == 1 || tree.files.contains_key(Path::new(original))
-        });
-        // A program may open a data file by either name.
-        let is_code =
-            languages.for_path(name.as_ref()).is_some() || archive::is_archive(name.as_ref());
-        if original.is_none() || !is_code {
-            tree.files.insert(name.into(), file.clone());
+        let original = platform::before_canvas_copy(name).filter(is_copy);
+        for path in names_for(name.as_ref(), original.map(|(original, _)| original), builder) {
+            tree.files.insert(path, file.clone());
         }
-        tree.files.extend(original.map(|original| (original.into(), file)));
     }
 }

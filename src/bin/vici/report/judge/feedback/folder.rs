@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use vici::escape;
 
 use crate::files::destination::Sink;
+use crate::judge::set::decode;
 use crate::report::json_line;
 use crate::status::{Failure, Result, log};
 
@@ -21,7 +22,7 @@ const MAX_STEM_BYTES: usize = 200;
 /// vici writes no file as long, so no more of one is read.
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
-pub struct Folder {
+pub struct FeedbackFolder {
     path: PathBuf,
     record: Record,
     /// The stems in use, in lower case.
@@ -49,7 +50,7 @@ pub fn is_feedback(path: &Path, folder: &Path) -> bool {
     is_folder(path) && fs::read_dir(path).into_iter().flatten().flatten().all(is_own)
 }
 
-impl Folder {
+impl FeedbackFolder {
     /// With no record that can be read, every file in it counts as edited.
     pub fn open(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).map_err(|error| failure(path, error))?;
@@ -77,8 +78,7 @@ impl Folder {
             stem = format!("{base} ({copies})");
         }
         let name = format!("{stem}.txt");
-        let is_foreign = |old: &[u8]| memchr::memmem::find(old, HEADING.as_bytes()).is_none();
-        if self.read(&name)?.is_some_and(|old| is_foreign(&old)) {
+        if self.read(&name)?.is_some_and(|old| !was_feedback(&old)) {
             return Err(failure(
                 &self.path.join(name),
                 "the file is there, and holds something else",
@@ -146,6 +146,14 @@ impl Folder {
             Err(error) => Err(failure(&path, error)),
         }
     }
+}
+
+/// Whether a file has a trace of what vici writes, however it was edited and saved.
+fn was_feedback(bytes: &[u8]) -> bool {
+    let text = decode(bytes).unwrap_or_default();
+    [HEADING, "Verdict: "]
+        .iter()
+        .any(|trace| memchr::memmem::find(&text, trace.as_bytes()).is_some())
 }
 
 fn checksum(bytes: &[u8]) -> u32 {

@@ -5,7 +5,7 @@ mod folder;
 use std::path::Path;
 use std::sync::Mutex;
 
-use folder::Folder;
+use folder::FeedbackFolder;
 pub use folder::is_feedback;
 use vici::escape;
 
@@ -18,7 +18,7 @@ use crate::lock;
 use crate::status::{Failure, Result, Status};
 
 pub struct Feedback {
-    folder: Folder,
+    folder: FeedbackFolder,
     /// By submission.
     letters: Vec<Letter>,
     shows_secrets: bool,
@@ -35,7 +35,7 @@ struct Letter {
 impl Feedback {
     /// Makes `folder`, and checks each file's name before any time is spent on grading.
     pub fn prepare(folder: &Path, submissions: &[Submission], shows_secrets: bool) -> Result<Self> {
-        let mut folder = Folder::open(folder)?;
+        let mut folder = FeedbackFolder::open(folder)?;
         let mut letters = Vec::new();
         for submission in submissions {
             let name = escape::path(&submission.name);
