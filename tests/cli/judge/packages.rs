@@ -200,10 +200,8 @@ fn fail_fast_stops_a_submission_once_its_outcome_is_settled() {
 }
 
 #[test]
-fn a_case_that_is_gone_when_it_is_read_again_is_an_error() {
+fn a_case_that_is_gone_after_the_accepted_submissions_were_timed_is_an_error() {
     let dir = package("", &["wrong_answer/WAA"]);
-    // It is too large to be kept in memory.
-    dir.ok("truncate -s 17M s/data/secret/3.in");
     let last_case = dir.path("s/data/secret/3.in");
     let remover = format!("read number; [ $number != 3 ] || rm '{}'; echo ok", last_case.display());
     dir.write("s/submissions/accepted/a.sh", remover);

@@ -96,6 +96,7 @@ fn it_writes_nowhere_else() {
             "open(__file__, 'a')",
             "os.write(7, b'')",
             "os.link(HERE + 'diary', 'link')",
+            "os.memfd_create('shared')",
             "os.truncate(HERE + 'shared/a', 0)",
             "os.open(HERE + 'shared/a', os.O_RDONLY | os.O_TRUNC)",
             "os.remove(HERE + 'shared/b')",
@@ -196,6 +197,7 @@ fn its_memory_files_and_processes_are_bounded() {
         int main() { pthread_t thread; pthread_create(&thread, 0, fill, 0); pthread_exit(0); }";
     let parent =
         "#include <unistd.h>\nint main() { for (int n = 0; n < 1100 && fork(); n++); pause(); }";
+    dir.write("c/0.sh", "[ $(ulimit -Hn) -le 1024 ] && ! fallocate -l 1 a && echo ok");
     dir.write("c/1.c", hog);
     dir.write("c/2.c", parent);
     dir.write("c/3.sh", "truncate -s 256M a || exit 9; rm a; exec truncate -s 257M a");
@@ -207,6 +209,7 @@ fn its_memory_files_and_processes_are_bounded() {
     assert_eq!(
         fields(&dir.run(&format!("{GRADE} c")), &["verdict", "detail"]),
         [
+            "AC ",
             "MLE 1.in: over 2147.5 MB",
             "RTE 1.in: stopped at 1024 processes and threads",
             "RTE 1.in: signal: 25 (SIGXFSZ)",

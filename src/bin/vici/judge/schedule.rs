@@ -66,7 +66,7 @@ impl<'s, 'a: 's> Schedule<'s, 'a> {
     }
 
     fn run_case(&self, number: usize, trial: &Trial, index: usize) {
-        let result = self.cases.get(self.referee, index).and_then(|case| {
+        let result = self.cases.load(self.referee, index).and_then(|case| {
             let (result, output) = self.referee.judge(&trial.program, &case)?;
             (self.judged)(number, &case, &result, &output.stdout);
             Ok(result)

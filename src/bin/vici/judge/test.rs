@@ -85,7 +85,7 @@ pub fn test(
     fail_fast: bool,
     observe: &mut (dyn FnMut(TestEvent) + Send),
 ) -> Result<Report> {
-    let cases = &Cases::load(referee, set)?;
+    let cases = &Cases::check(referee, set)?;
     let ends_at: fn(Verdict) -> bool =
         if fail_fast { |verdict| verdict != Verdict::Accepted } else { |_| false };
     let (waiting, report) = Default::default();

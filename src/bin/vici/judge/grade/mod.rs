@@ -53,7 +53,7 @@ pub fn grade(
     report: &Mutex<Report>,
     observe: &(dyn Fn(GradeEvent) + Sync),
 ) -> Result<()> {
-    let cases = Cases::load(referee, set)?;
+    let cases = Cases::check(referee, set)?;
     let total = cases.usable().count();
     lock(report).add_set_notes(&cases);
     if total == 0

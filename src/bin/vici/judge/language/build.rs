@@ -5,19 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
 
-use walkdir::WalkDir;
-
-use super::compile::{self, compile_any};
+use super::compile::compile_any;
 use super::entry::EntryRule;
 use super::files::Files;
 use super::project::{Neighbours, Project, read_sources};
 use super::source::Source;
 use super::template::Variables;
 use super::toolchain::{Toolchain, Toolchains};
-use super::{Language, Languages, Naming};
+use super::{Languages, Naming};
 use crate::judge::program::{BuildDir, Program, Style};
-use crate::judge::run::give_owner_all_rights;
-use crate::judge::run::{CommandLine, Runner, Skeleton, Termination, WorkDir};
+use crate::judge::run::{CommandLine, Runner, Skeleton, WorkDir, give_owner_all_rights};
 use crate::judge::set::{Location, Sources, Tree, resolve};
 use crate::judge::{Error, Result, diagnosis};
 use crate::status::is_transient;
@@ -101,37 +98,7 @@ impl Builder<'_> {
         Ok(program)
     }
 
-    /// Builds and runs the language's trivial program, so that no submission is blamed for a broken
-    /// toolchain. Returns what the build has cached.
-    fn probe(&self, language: &Language, toolchain: &Toolchain) -> Result<Option<Skeleton>> {
-        if language.probe.is_empty() {
-            return Ok(None);
-        }
-        let extension = &language.extensions[0];
-        let path = PathBuf::from(format!("probe.{extension}"));
-        let entry = Source::new(&path, language.probe.clone().into(), language, extension);
-        let file = Location::Memory(entry.bytes.clone());
-        let project = Project { entry, modules: Vec::new(), files: vec![(path, file.clone())] };
-        let builder = Builder { rule: EntryRule::default(), memory_limit: None, ..*self };
-        let try_it = || {
-            let program = builder.build_project(&project, &Sources::File(file), toolchain)?;
-            let run = self.runner.run(&program.command, b"", compile::limits(Some(language)));
-            let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
-            Err(Error::Unsupported(match run.termination {
-                Termination::Exited(status) if status.success() => return Ok(program),
-                Termination::Exited(status) => program.describe_crash(status, &run.output.stderr),
-                _ => "it was stopped at a limit".into(),
-            }))
-        };
-        let program = try_it().map_err(|error| {
-            let place = if toolchain.access.is_some() { "in the sandbox" } else { "here" };
-            let name = &language.name;
-            Error::Unsupported(format!("even a trivial {name} program fails {place}: {error}"))
-        })?;
-        Ok(program.build_dir.map(into_cache))
-    }
-
-    fn build_project(
+    pub(super) fn build_project(
         &self,
         project: &Project,
         sources: &Sources,
@@ -287,15 +254,6 @@ impl Builder<'_> {
         variables.set("lines", [lines.max(1).to_string()]);
         Ok(variables)
     }
-}
-
-/// The cache of a build whose `HOME` was its folder.
-fn into_cache(dir: BuildDir) -> Skeleton {
-    let folder = dir.folder;
-    let entries = WalkDir::new(folder.path().join(BuildDir::CACHE)).into_iter().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    let files = files.filter_map(|file| Some(file.path().strip_prefix(folder.path()).ok()?.into()));
-    Skeleton { files: files.collect(), folder }
 }
 
 /// Copies `file` to the path `inside` the folder `root`, and returns the whole path.

@@ -6,8 +6,9 @@ use walkdir::WalkDir;
 
 use super::Language;
 use crate::judge::program::BuildDir;
-use crate::judge::run::give_owner_all_rights;
-use crate::judge::run::{CommandLine, DEFAULT_MEMORY, Limits, Runner, Termination};
+use crate::judge::run::{
+    CommandLine, DEFAULT_MEMORY, Limits, Runner, Termination, give_owner_all_rights,
+};
 use crate::judge::{Error, Result, diagnosis};
 
 const COMPILE_SECONDS: u16 = 30;

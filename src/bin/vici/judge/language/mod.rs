@@ -5,6 +5,7 @@ mod build;
 mod compile;
 mod entry;
 pub mod files;
+mod probe;
 mod project;
 mod source;
 mod template;

@@ -79,6 +79,10 @@ impl Prefixed {
     }
 }
 
+pub fn is_prefixed(name: &OsStr) -> bool {
+    Prefixed::parse(&name.to_string_lossy()).is_some()
+}
+
 /// Whether a platform has named the folder of a student or a team so.
 pub fn is_student_folder(name: &OsStr) -> bool {
     is_surely_student_folder(name) || ILIAS.is_match(&name.to_string_lossy())

@@ -17,7 +17,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
 use super::bounds::MAX_DISK_BYTES;
-use seccomp::Filters;
+use seccomp::Filter;
 
 /// The rights that Linux 6.2 knows. An older kernel enforces those that it has.
 const RIGHTS: ABI = ABI::V3;
@@ -25,7 +25,7 @@ const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random"
 const MAX_OPEN_FILES: u64 = 1024;
 
 pub struct Sandbox {
-    filters: Filters,
+    filter: Filter,
 }
 
 impl Sandbox {
@@ -37,8 +37,8 @@ impl Sandbox {
         }
         let limits_truncation = strict().handle_access(AccessFs::Truncate).is_ok();
         let limits_signals = strict().scope(Scope::Signal).is_ok();
-        let filters = Filters::new(limits_truncation, limits_signals);
-        Ok(Self { filters: filters.map_err(|error| error.to_string())? })
+        let filter = Filter::new(limits_truncation, limits_signals);
+        Ok(Self { filter: filter.map_err(|error| error.to_string())? })
     }
 
     /// Has the process of `command` confine itself, after whatever else it does before it starts.
@@ -51,9 +51,9 @@ impl Sandbox {
         stdin: &File,
     ) -> io::Result<()> {
         let mut rules = Some(rules(readable, writable, stdin).map_err(io::Error::other)?);
-        let mut filters = self.filters.clone();
+        let mut filter = self.filter.clone();
         // SAFETY: the closure runs between fork and exec. It makes system calls on memory that it
-        // owns, and neither locks nor allocates.
+        // owns, and takes no lock. Only an error allocates, which the C library allows after a fork.
         unsafe {
             command.pre_exec(move || {
                 // Whoever started vici may have left it descriptors.
@@ -68,7 +68,7 @@ impl Sandbox {
                 let sets = CapabilitySets { effective: none, permitted: none, inheritable: none };
                 set_capabilities(None, sets)?;
                 restrict(rules.take().ok_or(io::ErrorKind::InvalidInput)?)?;
-                filters.apply()
+                filter.apply()
             });
         }
         Ok(())

@@ -73,9 +73,9 @@ type Condition = (u8, SeccompCmpOp, c_int);
 struct Rules(BTreeMap<c_long, Vec<SeccompRule>>);
 
 #[derive(Clone)]
-pub struct Filters(Vec<BpfProgram>);
+pub struct Filter(BpfProgram);
 
-impl Filters {
+impl Filter {
     /// The arguments say what the kernel's Landlock does, and so is left to it.
     pub fn new(limits_truncation: bool, limits_signals: bool) -> Result<Self, BackendError> {
         let mut denied = Rules::always(DENIED);
@@ -90,27 +90,30 @@ impl Filters {
         let ignored = Rules::always(&[IGNORED, IGNORED_ON_X86].concat());
         #[cfg(not(target_arch = "x86_64"))]
         let ignored = Rules::always(IGNORED);
-        Ok(Self(vec![
-            [&hide_new_calls()[..], &denied.compile(libc::EPERM)?].concat(),
-            ignored.compile(0)?,
-            Rules::always(UNSUPPORTED).compile(libc::EOPNOTSUPP)?,
-        ]))
+        let mut program = hide_new_calls().to_vec();
+        program.extend(ignored.compile(0)?);
+        // A seccompiler filter has one result, and each filter takes time to install. So the last step
+        // of one, which allows what it has not matched, gives way to the next.
+        for (rules, errno) in
+            [(Rules::always(UNSUPPORTED), libc::EOPNOTSUPP), (denied, libc::EPERM)]
+        {
+            program.pop();
+            program.extend(rules.compile(errno)?);
+        }
+        Ok(Self(program))
     }
 
-    /// Installs them for the calling process and all that it starts. It does not allocate.
+    /// Installs it for the calling process and all that it starts. It does not allocate.
     pub fn apply(&mut self) -> io::Result<()> {
         let pid = rustix::process::getpid().as_raw_pid();
-        for filter in &mut self.0 {
-            for instruction in filter.iter_mut() {
-                match instruction.k as c_int {
-                    OWN_PID => instruction.k = pid as u32,
-                    OWN_GROUP => instruction.k = -pid as u32,
-                    _ => {}
-                }
+        for step in &mut self.0 {
+            match step.k as c_int {
+                OWN_PID => step.k = pid as u32,
+                OWN_GROUP => step.k = -pid as u32,
+                _ => {}
             }
-            seccompiler::apply_filter(filter).map_err(|_| io::Error::last_os_error())?;
         }
-        Ok(())
+        seccompiler::apply_filter(&self.0).map_err(|_| io::Error::last_os_error())
     }
 }
 
