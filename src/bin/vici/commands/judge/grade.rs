@@ -90,7 +90,8 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   vici judge grade caesar class/ --shrink
-  vici judge grade any export.zip --by-folder --set tests.zip --feedback notes/ -o marks.csv
+  vici judge grade any export.zip --by-folder --set tests.zip --feedback notes/
+  vici judge grade any export.zip --by-folder --set tests.zip -o marks.csv
   vici judge grade any --set package/";
 
 pub fn run(args: &Args) -> Result {
