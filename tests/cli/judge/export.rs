@@ -284,6 +284,14 @@ fn archives_count_towards_the_64_mib() {
 }
 
 #[test]
+fn a_student_may_have_2000_folders() {
+    let dir = export(&[("ann/a.sh", RIGHT), ("bob/a.sh", RIGHT)]);
+    (0..40).for_each(|number| dir.write(format!("c/bob/{number}/{}a", "d/".repeat(50)), ""));
+    let rows = ["AC ", "SKIP a submission may have up to 2000 folders, 64 deep"];
+    assert_eq!(fields(&dir.run(&format!("{GRADE} c")), &["verdict", "detail"]), rows);
+}
+
+#[test]
 fn a_program_starts_among_its_own_files() {
     let dir = export(&[
         ("ann/code/a.sh", "cat table; echo spoiled >>table"),

@@ -220,6 +220,25 @@ fn its_memory_files_and_processes_are_bounded() {
 }
 
 #[test]
+fn compilers_checkers_and_runtimes_have_bounded_memory_too() {
+    let dir = scratch();
+    let hog = "#include <stdlib.h>\n#include <string.h>\nchar *volatile kept;
+        int main() { for (int n = 0; n < 40; n++) memset(kept = malloc(1 << 26), 1, 1 << 26); }";
+    dir.write("hog.c", hog);
+    dir.write("a.sh", "echo ok");
+    dir.ok("cc hog.c -o hog");
+    dir.fails(&format!("{GRADE} a.sh --checker hog"), "stopped at 2 GiB of memory");
+    dir.write("l.toml", format!("{SHELL}compile = ['./hog']"));
+    assert!(dir.faults(&format!("{GRADE} a.sh")).contains("compiler was stopped at 2 GiB"));
+    dir.write(
+        "l.toml",
+        "[sh]\nextensions = ['sh']\nrun = ['./hog', '{memory}']\nheap_limit_only = true",
+    );
+    let ran = dir.run(&format!("{GRADE} a.sh --memory-limit 64MiB"));
+    assert_eq!(fields(&ran, &["verdict", "detail"]), ["MLE 1.in: over 1140.9 MB"]);
+}
+
+#[test]
 fn a_runtime_that_limits_its_heap_is_told_the_default() {
     let dir = scratch();
     dir.write(

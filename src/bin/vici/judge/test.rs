@@ -53,8 +53,8 @@ struct InOrder<'a> {
     cases: &'a Cases<'a>,
     ends_at: fn(Verdict) -> bool,
     observe: &'a mut (dyn FnMut(TestEvent) + Send),
-    /// By case.
-    waiting: BTreeMap<usize, CaseResult>,
+    /// Results that came before an earlier case had one, by case.
+    early: BTreeMap<usize, CaseResult>,
     next: usize,
     report: Report,
 }
@@ -62,7 +62,7 @@ struct InOrder<'a> {
 impl InOrder<'_> {
     fn pass_on(&mut self) {
         while let Some(notes) = self.cases.notes.get(self.next) {
-            let result = self.waiting.remove(&self.next);
+            let result = self.early.remove(&self.next);
             let has_ended = self.report.cases.last().is_some_and(|it| (self.ends_at)(it.verdict));
             if has_ended || (notes.is_usable && result.is_none()) {
                 return;
@@ -88,13 +88,19 @@ pub fn test(
     let cases = &Cases::check(referee, set)?;
     let ends_at: fn(Verdict) -> bool =
         if fail_fast { |verdict| verdict != Verdict::Accepted } else { |_| false };
-    let (waiting, report) = Default::default();
-    let in_order = Mutex::new(InOrder { cases, ends_at, observe, waiting, next: 0, report });
+    let in_order = Mutex::new(InOrder {
+        cases,
+        ends_at,
+        observe,
+        early: BTreeMap::new(),
+        next: 0,
+        report: Report::default(),
+    });
     let error = Mutex::new(None);
     let begin = |_| Some(Trial::new(Arc::clone(program), cases, ends_at));
     let judged = |_, _: &LoadedCase, result: &CaseResult, _: &[u8]| {
         let mut in_order = lock(&in_order);
-        in_order.waiting.insert(result.index, result.clone());
+        in_order.early.insert(result.index, result.clone());
         in_order.pass_on();
     };
     let end = |_, trial: Trial| *lock(&error) = trial.into_results().err();

@@ -61,9 +61,7 @@ impl<'l> Project<'l> {
         let entry = modules.remove(rule.choose(&modules)?);
         modules.retain(|module| module.has_language_of(&entry));
         let project = Self { entry, modules, files: files.kept };
-        let named = project.named_paths();
-        let is_named = |file: &&PathBuf| named.iter().any(|named| file.ends_with(named));
-        match files.left_out.iter().find(is_named) {
+        match project.first_named(&files.left_out) {
             Some(needed) => Err(over_limit().context(needed)),
             None => Ok(project),
         }
@@ -129,6 +127,18 @@ impl<'l> Project<'l> {
     fn file_named(&self, endings: &[&str]) -> Option<String> {
         let mut names = self.files.iter().map(|(path, _)| escape::path(path));
         names.find(|name| endings.iter().any(|ending| name.ends_with(ending)))
+    }
+
+    /// The first of `files` whose path ends in one that a source has in quotes.
+    fn first_named<'f>(&self, files: &'f [PathBuf]) -> Option<&'f PathBuf> {
+        if files.is_empty() {
+            return None;
+        }
+        let named = self.named_paths();
+        files.iter().find(|file| {
+            let mut tails = file.ancestors().filter_map(|folder| file.strip_prefix(folder).ok());
+            tails.any(|tail| named.contains(tail))
+        })
     }
 
     /// What the sources have in quotes, as relative paths.
