@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# pip compiles DMOJ.
+set -- g++ libseccomp-dev python3-dev "$@"
 if ! dpkg --status "$@" >/dev/null 2>&1; then
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)
     $sudo apt-get update -qq

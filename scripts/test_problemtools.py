@@ -45,6 +45,31 @@ VALIDATOR = {
 FLAGS = ["", "case_sensitive", "float_absolute_tolerance 0.05", "float_relative_tolerance 0.01"]
 
 
+# It sends the input, and wants `yes` and a number. With the flag `score`, that is the score.
+SCORER = r"""#include <stdio.h>
+#include <string.h>
+int main(int n, char **a) {
+    char word[99] = "", path[999];
+    double score;
+    if (strstr(a[4], "talk")) {
+        fscanf(fopen(a[1], "r"), "%98s", word);
+        puts(word), fflush(stdout);
+    }
+    if (scanf("%98s %lf", word, &score) != 2 || strcmp(word, "yes")) return 43;
+    if (strstr(a[4], "score"))
+        fprintf(fopen(strcat(strcpy(path, a[3]), "score.txt"), "w"), "%f", score * 1000);
+    return 42;
+}
+"""
+# What a program may do when it has given a right or a wrong answer.
+ENDINGS = {
+    "exit": "",
+    "crash": "while (getchar() != EOF); return 1;",
+    "spin": "for (;;);",
+    "talk": 'while (getchar() != EOF); puts("more");',
+}
+
+
 def write(root, files):
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,6 +82,7 @@ def cases_and_submissions(rng, groups, folders):
     names = [f"data/{group}/{n}" for group in groups for n in [1, 2, 10][: rng.randint(2, 3)]]
     files = {f"{name}.in": f"{number}\n" for number, name in enumerate(names)}
     files |= {f"{name}.ans": "yes 1\n" for name in names}
+    files["input_validators/any.c"] = "int main(void) { return 42; }\n"
     files["submissions/accepted/all.c"] = SUBMISSION.replace("MARKS", "A" * len(names))
     for number in range(10):
         marks = ["A"] * len(names)
@@ -99,9 +125,9 @@ def by_vici(package, *flags):
     }, report
 
 
-def assert_agree(for_vici, for_problemtools):
+def assert_agree(for_vici, for_problemtools, submissions=11):
     expected, said = by_problemtools(for_problemtools, "-t", "0.25")
-    assert len(expected) == 11, said
+    assert len(expected) == submissions, said
     for flags in [[], ["--fail-fast"]]:
         assert by_vici(for_vici, "--time-limit", "0.25", *flags)[0] == expected, said
 
@@ -179,10 +205,85 @@ def test_groups_of_2025_09(tmp_path, seed):
 )
 def test_the_derived_time_limit(tmp_path, folder, problem):
     files = {"data/secret/1.in": "0\n", "data/secret/1.ans": "yes 1\n"} | statement(folder)
+    files["input_validators/any.c"] = "int main(void) { return 42; }\n"
     files["submissions/accepted/slow.c"] = SUBMISSION.replace("MARKS", "S")
     package = write(tmp_path / "marks", files | {"problem.yaml": problem | {"name": "Marks"}})
     expected = re.search(r"setting timelim to (\S+) secs", by_problemtools(package)[1])[1]
     assert by_vici(package)[1]["time_limit_seconds"] == float(expected)
+
+
+def validated_package(rng, is_legacy, is_interactive, is_scoring):
+    """With SCORER as its validator, and three groups."""
+    groups = ["sample", "secret/a", "secret/b"]
+    files = cases_and_submissions(rng, groups, ["wrong_answer", "run_time_error"])
+    files["data/testdata.yaml"] = {
+        "on_reject": "continue",
+        "output_validator_flags": "flags" + ",talk" * is_interactive + ",score" * is_scoring,
+    }
+    files["data/secret/a/testdata.yaml"] = {"grader_flags": "min", "on_reject": "break"}
+    kind = "scoring" if is_scoring else "pass-fail"
+    if is_legacy:
+        validation = "custom" + " interactive" * is_interactive + " score" * is_scoring
+        files["problem.yaml"] = {"name": "Marks", "type": kind, "validation": validation}
+        return files | statement("problem_statement") | {"output_validators/v/v.c": SCORER}
+    files["problem.yaml"] = {"name": "Marks", "uuid": UUID}
+    files["problem.yaml"]["type"] = [kind] + ["interactive"] * is_interactive
+    files["problem.yaml"]["problem_format_version"] = "2023-07-draft"
+    return files | statement("statement") | {"output_validator/v/v.c": SCORER}
+
+
+@pytest.mark.parametrize("is_legacy, is_interactive", [(1, 0), (0, 0), (1, 1), (0, 1)])
+def test_scores_from_a_validator(tmp_path, is_legacy, is_interactive):
+    rng = random.Random(200 + 2 * is_legacy + is_interactive)
+    files = validated_package(rng, is_legacy, is_interactive, is_scoring=True)
+    package = write(tmp_path / "marks", files)
+    assert_agree(package, package)
+
+
+@pytest.mark.parametrize("is_legacy", [True, False])
+def test_either_side_of_an_interaction_may_end_first(tmp_path, is_legacy):
+    files = validated_package(random.Random(0), is_legacy, is_interactive=True, is_scoring=False)
+    files = {name: text for name, text in files.items() if not re.search(r"/s\d|secret/b", name)}
+    files["data/testdata.yaml"]["on_reject"] = "break"
+    starts = {"right": 'puts("yes 1");', "wrong": 'puts("no 1");'}
+    bodies = {
+        f"{a}_{b}": f"{starts[a]} fflush(stdout); {ENDINGS[b]}" for a in starts for b in ENDINGS
+    }
+    bodies |= {"mute": "", "crash": "return 1;", "deadlock": "while (getchar() != EOF);"}
+    bodies["flood"] = 'for (;;) puts("no 1");'
+    for name, body in bodies.items():
+        source = f"#include <stdio.h>\nint main(void) {{ {body} }}\n"
+        files[f"submissions/wrong_answer/{name}.c"] = source
+    package = write(tmp_path / "marks", files)
+    assert_agree(package, package, submissions=len(bodies) + 1)
+
+
+def test_input_validators(tmp_path):
+    rng = random.Random(0)
+    files = {"problem.yaml": {"name": "Marks"}} | statement("problem_statement")
+    files["input_validators/most.c"] = """#include <stdio.h>
+        #include <stdlib.h>
+        int main(int n, char **a) {
+            int x;
+            return scanf("%d", &x) == 1 && x <= (n > 1 ? atoi(a[1]) : 80) ? 42 : 43;
+        }"""
+    files["input_format_validators/thirds/v.c"] = """#include <stdio.h>
+        int main(void) { int x; scanf("%d", &x); return x % 3 ? 42 : x % 2; }"""
+    files["data/secret/a/testdata.yaml"] = {"input_validator_flags": "30"}
+    files["data/secret/a/b/testdata.yaml"] = {"on_reject": "continue"}
+    for number in range(40):
+        name = f"data/{rng.choice(['sample', 'secret', 'secret/a', 'secret/a/b'])}/{number}"
+        files |= {f"{name}.in": f"{rng.randrange(100)}\n", f"{name}.ans": "1\n"}
+    package = write(tmp_path / "marks", files)
+
+    ran = subprocess.run(["verifyproblem", package, "-p", "data"], check=False, capture_output=True)
+    said = (ran.stdout + ran.stderr).decode()
+    expected = re.findall(r"validator (\S+) \(C\) did not accept input \S*/marks/(\S+),", said)
+    assert 10 < len(expected) < 50, said
+    command = [VICI, "judge", "validate", "any", package]
+    ours = subprocess.run(command, check=False, capture_output=True, text=True).stdout
+    found = re.findall(r"(\S+): \S*/(\S+) does not accept it", ours)
+    assert sorted((validator, name) for name, validator in found) == sorted(expected)
 
 
 def test_the_default_validator(tmp_path):

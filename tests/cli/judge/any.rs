@@ -1,6 +1,6 @@
 //! The problem `any`: tokens, a tolerance, or a checker.
 
-use super::support::{SHELL, run_by_rules};
+use super::support::SHELL;
 use crate::support::{Scratch, has, json};
 
 const TEST: &str = "vici judge test any --set s --time-limit 60";
@@ -89,67 +89,4 @@ fn a_checker_that_fails_is_no_submissions_fault() {
         let csv = dir.fails(&grade, &format!("c/a.sh: 1.in: the checker {checker} failed"));
         assert!(csv.contains("\nc/a.sh,sh,SKIP,") && csv.contains("\nc/b.sh,sh,AC,"), "{csv}");
     }
-}
-
-#[test]
-fn a_set_that_asks_for_more_is_warned_of() {
-    for (file, config, wish) in [
-        ("init.yml", "checker: mine.py", "see --checker"),
-        ("init.yml", "checker: {name: floats, args: {precision: 4}}", ""),
-        ("init.yml", "checker: identical", ""),
-        ("init.yml", "checker: sorted", "(sorted); see --checker"),
-        (
-            "init.yml",
-            "checker: {name: bridged, args: {flags: [-DX]}}",
-            "args.flags); see --checker",
-        ),
-        ("init.yml", "symlinks: {a: b}", "symlinks in init.yml, which vici does not follow"),
-        ("init.yml", "time_limit: 5", "time_limit in init.yml"),
-        ("init.yml", "memory_limit: 5", "memory_limit in init.yml"),
-        ("init.yml", "file_io: {input: a}", "file_io in init.yml"),
-        ("init.yml", "output_only: true", "output_only in init.yml"),
-        ("init.yml", "interactive: {files: a.cpp}", "interaction"),
-        ("init.yml", "signature_grader: {entry: a.c}", "a grader"),
-        ("init.yml", "checker: standard", ""),
-        ("problem.yaml", "validation: custom", "see --checker"),
-        ("problem.yaml", "type: [pass-fail, interactive]", "interaction"),
-        ("problem.yaml", "validator_flags: float_tolerance 1e-6", ""),
-        ("problem.yaml", "validator_flags: any_order", "the validator flag any_order"),
-        ("problem.yaml", "limits: {code: 10}", "limits.code, which vici does not follow"),
-        ("problem.yaml", "constants: {n: 1}", "constants"),
-        ("problem.yaml", "type: multi-pass", "interaction"),
-        ("problem.yaml", "type: submit-answer", "type submit-answer"),
-        ("problem.yaml", "languages: [c]", "languages, which"),
-        ("problem.yaml", "problem_format_version: 2031-01", "problem_format_version 2031-01"),
-        ("problem.yaml", "{type: scoring, grading: {objective: min}}", "grading.objective min"),
-        ("problem.yaml", "validation: custom score", "scores from its checker"),
-        ("testdata.yaml", "output_validator_flags: float_tolerance 1e-6", "see --tolerance"),
-        ("problem.xml", "<checker name=\"std::lcmp.cpp\">", "see --checker"),
-        ("output_validator/a.c", "", "see --checker"),
-        ("problem.yaml", "name: custom", ""),
-        ("problem.xml", "<checker type=\"testlib\">", "see --checker"),
-        ("problem.xml", "<checker name=\"std::rcmp6.cpp\">", "see --tolerance"),
-        ("problem.xml", "<interactor>", "interaction"),
-        ("problem.xml", "<checker name=\"std::wcmp.cpp\">", ""),
-    ] {
-        let dir = with_answer("");
-        dir.write(format!("s/{file}"), config);
-        let ran = run_by_rules(&dir, &format!("{TEST} -- true"));
-        assert!(
-            ran.code == Some(0)
-                && ran.stderr.contains(wish)
-                && ran.stderr.is_empty() == wish.is_empty(),
-            "{config}: {ran:?}"
-        );
-        if wish.starts_with("see") {
-            let ran = run_by_rules(&dir, &format!("{TEST} --checker true -- true"));
-            assert!(ran.code == Some(0) && ran.stderr.is_empty(), "{config}: {ran:?}");
-        }
-    }
-    let dir = Scratch::with(&[
-        ("problem.yaml", "validation: custom"),
-        ("data/secret/1.in", ""),
-        ("data/secret/1.ans", ""),
-    ]);
-    assert!(dir.run("vici judge test any --set data/secret -- true").stderr.contains("a checker"));
 }

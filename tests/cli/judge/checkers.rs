@@ -1,6 +1,6 @@
 //! A set's own checker, and the protocols of Kattis, DMOJ and testlib.
 
-use super::support::{SHELL, fields, run_by_rules, zip};
+use super::support::{NEW, SHELL, fields, run_by_rules, zip};
 use crate::support::{Scratch, has};
 
 const TEST: &str = "vici judge test any --time-limit 60 --languages l.toml --json";
@@ -67,28 +67,71 @@ fn a_kattis_validator_is_built_and_called_as_the_format_says() {
     ] {
         let dir = package(files);
         for set in ["s", "s.zip"] {
-            assert_eq!(judge(&dir, &format!("--set {set} --set-checker"), "abcd"), "AC");
+            assert_eq!(judge(&dir, &format!("--set {set}"), "abcd"), "AC");
         }
         assert_eq!(judge(&dir, "--set s/data --set-checker", "b"), "WA wanted abcd");
     }
 }
 
 #[test]
-fn a_sets_code_runs_only_when_it_is_asked_to() {
+fn of_several_validators_the_first_decides() {
     let dir = package(&[
         ("problem.yaml", "validation: custom"),
-        ("output_validators/first.sh", "touch ran; exit 42"),
-        ("output_validators/second.sh", "grep -q b && exit 42; echo no b >&2; exit 43"),
+        ("output_validators/first.sh", "grep -q c && exit 42; echo no c >&2; exit 43"),
+        ("output_validators/second.sh", "exit 43"),
     ]);
-    let ran = dir.run(&format!("{TEST} --set s -- echo B"));
-    assert!(ran.code == Some(0) && ran.stderr.contains("or --set-checker"), "{ran:?}");
-    assert!(!dir.path("ran").exists());
-    assert_eq!(judge(&dir, "--set s --set-checker", "B"), "WA no b");
-    assert!(dir.path("ran").exists());
+    assert_eq!(judge(&dir, "--set s", "c"), "AC");
+    assert_eq!(judge(&dir, "--set s", "b"), "WA no c");
+    assert_eq!(judge(&dir, "--set s --tolerance 0", "b"), "AC");
     dir.fails(
         &format!("{TEST} --set s --set-checker --checker true -- true"),
         "cannot be used with",
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sets_checker_is_confined_even_beside_a_command_that_is_not() {
+    let dir = package(&[]);
+    let validator = format!("(echo >'{}') && exit 43; exit 42", dir.path("ran").display());
+    dir.write("s/problem.yaml", "validation: custom");
+    dir.write("s/output_validators/v.sh", validator);
+    let ran = dir.run(&format!("{TEST} --set s -- touch mine"));
+    assert!(
+        ran.code == Some(0) && dir.path("mine").exists() && !dir.path("ran").exists(),
+        "{ran:?}"
+    );
+    assert_eq!(judge(&dir, "--set s --no-sandbox", "b"), "WA the checker rejects it");
+}
+
+#[test]
+fn a_problem_that_vici_knows_runs_the_sets_checker_only_when_it_is_asked_to() {
+    let dir = package(&[
+        ("problem.yaml", "validation: custom"),
+        ("output_validators/v.sh", "grep -qi tie && exit 42; exit 43"),
+    ]);
+    dir.write("s/data/secret/1.in", crate::support::TIE);
+    dir.write("s/data/secret/1.ans", "TIE");
+    let test = TEST.replace("any", "conquest");
+    let ran = dir.run(&format!("{test} --set s -- echo tie"));
+    assert!(ran.code == Some(1) && ran.stderr.contains("see --set-checker"), "{ran:?}");
+    dir.ok(&format!("{test} --set s --set-checker -- echo tie"));
+}
+
+#[test]
+fn a_validator_keeps_all_its_files_however_large() {
+    let size =
+        "[ $(cat \"$(dirname \"$0\")\"/obj/words.zip | wc -c) = 270000000 ] && exit 42; exit 43";
+    let padded = format!("{size}\n{}", "#".repeat(2 << 20));
+    for script in [
+        ("output_validator/run", &*format!("#!/bin/sh\n{size}")),
+        ("output_validator/v.sh", &padded),
+    ] {
+        let dir = package(&[("problem.yaml", NEW), script, ("output_validator/obj/words.zip", "")]);
+        let words = std::fs::File::create(dir.path("s/output_validator/obj/words.zip"));
+        words.unwrap().set_len(270_000_000).unwrap();
+        assert_eq!(judge(&dir, "--set s", "b"), "AC");
+    }
 }
 
 #[test]
@@ -107,12 +150,14 @@ fn checker_calls_a_packages_validator_by_its_protocol() {
 }
 
 #[test]
-fn interaction_scores_and_a_failing_validator_give_no_verdict() {
+fn a_failing_validator_gives_no_verdict() {
     for (config, validator, message) in [
-        ("validation: custom interactive", "", "asks for interaction, which vici does not do"),
-        ("validation: custom score", "", "scores from its checker, which vici does not take"),
-        ("validation: custom", "echo 3 >$3score.txt; exit 42", "it gives a score, which vici"),
-        ("validation: custom", "echo .5 >$3score_multiplier.txt; exit 42", "it gives a score"),
+        ("{validation: custom, limits: {validation_output: 1}}", "yes", "after 1 MiB of output"),
+        (
+            "{validation: custom, limits: {validation_memory: 20}}",
+            "head -c 99000000 /dev/zero | sort >/dev/null",
+            "stopped at 20 MiB of memory",
+        ),
         ("validation: custom", "exit 0", "failed: exit status: 0"),
         ("{validation: custom, limits: {validation_time: 0.1}}", "sleep 9", "stopped after 0.1 s"),
     ] {
@@ -129,7 +174,8 @@ fn a_testlib_checker_is_found_in_a_set() {
     let checker = "#include <stdio.h>\n#include \"lib.h\"
         int main(int argc, char **argv) { return fgetc(fopen(argv[2], \"r\")) != WANTED; }";
     let header = "#define WANTED 'x'";
-    let polygon = "<checker type=\"testlib\"><source path=\"files/mine.c\"/></checker>";
+    let polygon =
+        "<problem><checker type='testlib'><source path='files/mine.c'/></checker></problem>";
     let dmoj = "checker: {name: bridged, args: {files: [k.c, lib.h], lang: C, type: testlib}}";
     for files in [
         &[
@@ -142,21 +188,55 @@ fn a_testlib_checker_is_found_in_a_set() {
         &[("init.yml", dmoj), ("k.c", checker), ("lib.h", header)],
     ] {
         let dir = package(files);
-        assert_eq!(judge(&dir, "--set s.zip --set-checker", "x"), "AC");
+        assert_eq!(judge(&dir, "--set s.zip", "x"), "AC");
         assert_eq!(judge(&dir, "--set s --set-checker", "b"), "WA the checker rejects it");
     }
 }
 
 #[test]
-fn partially_correct_is_no_ac_and_points_are_no_verdict() {
+fn partially_correct_is_no_ac() {
     let dir = package(&[]);
     for status in [0, 3, 50] {
         dir.write("k.sh", format!("echo 'partially correct ({status}) half' >&2; exit {status}"));
         let verdict = judge(&dir, "--set s --checker k.sh", "b");
         assert_eq!(verdict, format!("WA partially correct ({status}) half"));
     }
-    dir.write("k.sh", "echo 'points 0.5' >&2; exit 7");
-    dir.fails(&format!("{TEST} --set s --checker k.sh -- true"), "it gives a score");
+}
+
+#[test]
+fn a_checkers_message_may_quote_anything() {
+    let dir = package(&[]);
+    let traceback = "'Traceback (most recent call last):'";
+    for checker in [
+        "echo found $(cat $2) >&2; exit 1",
+        "echo 'wrong answer Traceback (most recent call last):' >&2; exit 1",
+        "printf 'wrong answer found\\npoints 1\\npartially correct\\n' >&2; exit 1",
+    ] {
+        dir.write("k.sh", checker);
+        assert!(judge(&dir, "--set s --checker k.sh", traceback).starts_with("WA "), "{checker}");
+    }
+    dir.write("k.sh", "printf 'ok found\\npartially correct\\n' >&2");
+    assert_eq!(judge(&dir, "--set s --checker k.sh", "b"), "AC");
+}
+
+#[test]
+fn two_bridged_checkers_are_two_even_if_their_first_file_is_the_same() {
+    let case = |file| format!("- {{checker: {{name: bridged, args: {{files: [a.h, {file}]}}}}}}\n");
+    let cases = [case("yes.sh"), case("no.sh")].concat();
+    let config = format!("in: data/secret/1.in\nout: data/secret/1.ans\ntest_cases:\n{cases}");
+    let dir =
+        package(&[("init.yml", &config), ("a.h", ""), ("yes.sh", "true"), ("no.sh", "false")]);
+    assert_eq!(fields(&dir.run(&format!("{TEST} --set s -- true")), &["verdict"]), ["AC", "WA"]);
+}
+
+#[test]
+fn a_module_beside_plain_cases_is_called_as_a_module() {
+    if has("Python", "python3") {
+        let dir =
+            package(&[("checker.py", "def check(output, answer, **_): return b'x' in output")]);
+        assert_eq!(judge(&dir, "--set s", "x"), "AC");
+        assert_eq!(judge(&dir, "--set s.zip", "b"), "WA the checker rejects it");
+    }
 }
 
 #[test]
@@ -180,7 +260,7 @@ def check(process_output, judge_output, judge_input, point_value, times, **kwarg
         assert_eq!(judge(&dir, flags, "abab"), "AC");
         assert_eq!(judge(&dir, flags, "b"), "WA twice, please");
     }
-    dir.fails(&format!("{TEST} --set s --set-checker -- echo half"), "it gives a score");
+    assert_eq!(judge(&dir, "--set s", "half"), "AC a score of 2.5");
     dir.write("s/init.yml", format!("{config}\ntest_cases: [{{in: data/secret/1.in}}]"));
     assert_eq!(
         dir.run(&format!("rm s/*/*/1.ans; {TEST} --set s --set-checker -- echo aa")).code,
@@ -204,11 +284,30 @@ fn a_dmoj_module_is_told_its_case_and_its_batch() {
         return;
     }
     let module = "from dmoj.result import CheckerResult
-def check(output, answer, case_position, batch, submission_source, **kwargs):
-    return CheckerResult(False, 0, feedback=f'{case_position} {batch} {submission_source}')";
+def check(output, answer, case_position, batch, binary_data, submission_language, **kwargs):
+    assert not output or submission_language == 'C'
+    return CheckerResult(False, 0, feedback=f'{case_position} {batch} {binary_data}')";
     let config = "checker: k.py\nin: data/secret/1.in\nout: data/secret/1.ans
-test_cases: [{}, {batched: [{}, {}]}]";
+test_cases: [{}, {batched: [{binary_data: yes}, {}]}]";
     let dir = package(&[("init.yml", config), ("k.py", module)]);
     let ran = dir.run(&format!("{TEST} --set s --set-checker -- true"));
-    assert_eq!(fields(&ran, &["detail"]), ["0 0 None", "1 1 None", "2 1 None"]);
+    assert_eq!(fields(&ran, &["detail"]), ["0 0 False", "1 1 True", "2 1 False"]);
+    dir.fails(
+        &format!("{TEST} --set s -- echo"),
+        "vici does not give a checker submission_language",
+    );
+}
+
+#[test]
+fn a_dmoj_modules_args_have_the_types_of_yaml_1_1() {
+    if !has("Python", "python3") {
+        return;
+    }
+    let module = "from dmoj.result import CheckerResult
+def check(output, answer, all, **_):
+    return CheckerResult(False, 0, feedback=repr(all))";
+    let config = "checker: {name: k.py, args: {all: [no, 'no', On, y, '007', 010, 1.5, ~, 1_000]}}";
+    let dir = package(&[("init.yml", config), ("k.py", module)]);
+    let expected = "WA [False, 'no', True, 'y', '007', 8, 1.5, None, 1000]";
+    assert_eq!(judge(&dir, "--set s", "b"), expected);
 }

@@ -187,6 +187,7 @@ if __name__ == '__main__':
     if has("Python", "python3") {
         assert_grades(&[
             ("string.py", function, "AC", &[]),
+            ("three.py3", function, "AC", &[]),
             ("program.py", "def solution(): input()\nprint('  b a \\n \\nA')", "AC", &[]),
             (
                 "habit.py",

@@ -32,9 +32,10 @@ fn feedback_shows_nothing_of_a_secret_case() {
         case(folder);
     }
     case("samples/data/sample");
-    for config in ["kattis/problem.yaml", "samples/problem.yaml", "polygon/problem.xml"] {
+    for config in ["kattis/problem.yaml", "samples/problem.yaml"] {
         dir.write(config, "");
     }
+    dir.write("polygon/problem.xml", "<problem/>");
     dir.write("dmoj/init.yml", "{}");
     let notes = |flags: &str| {
         dir.faults(&format!("{GRADE} --feedback notes --set {flags}"));

@@ -1,10 +1,9 @@
 //! A Kattis package's own submissions, against the folders that they are filed in.
 
-use super::support::{SHELL, fields, run_by_rules, scripted, zip};
+use super::support::{NEW, SHELL, fields, run_by_rules, scripted, zip};
 use crate::support::{Scratch, json};
 
 const GRADE: &str = "vici judge grade any --set s --languages l.toml --json";
-const NEW: &str = "problem_format_version: 2025-09\n";
 
 /// With three cases, and a submission for each of `names`, such as `accepted/.WT`.
 fn package(config: &str, names: &[&str]) -> Scratch {
@@ -48,7 +47,7 @@ fn a_folders_rule_holds_over_all_cases_as_the_format_has_it() {
             format!("s/submissions/{name}.sh {}", if is_legacy { legacy } else { new })
         });
         for flags in ["", "--fail-fast", "s/submissions"] {
-            let ran = dir.run(&format!("{GRADE} --time-limit 0.5 -j8 {flags}"));
+            let ran = dir.run(&format!("{GRADE} --time-limit 0.2 -j8 {flags}"));
             assert_eq!(fields(&ran, &["submission", "as_expected"]), expected, "{config} {flags}");
             assert_eq!(ran.code, Some(1));
         }
@@ -70,15 +69,6 @@ fn too_much_memory_is_a_crash_and_too_much_output_a_wrong_answer() {
 }
 
 #[test]
-fn an_accepted_submission_is_timed_past_the_default_limit() {
-    let dir = package("", &[]);
-    dir.write("s/submissions/accepted/slow.sh", "sleep 2.2; echo ok");
-    let ran = dir.run(&format!("{GRADE} -j3"));
-    let limit = json(&ran.stdout)["time_limit_seconds"].as_f64();
-    assert!(ran.code == Some(0) && limit >= Some(11.0), "{ran:?}");
-}
-
-#[test]
 fn the_new_folders_work_on_any_set() {
     let names = ["brute_force/ARA", "partially_accepted/WAA", "rejected/AAW", "wrong_answer/WRA"];
     let dir = package("", &names);
@@ -96,6 +86,7 @@ fn a_package_is_graded_with_its_validator_from_a_folder_or_a_zip() {
         ("p/data/secret/1.in", ""),
         ("p/data/secret/1.ans", "unused"),
         ("p/output_validators/v.sh", "grep -q 7 && exit 42; exit 43"),
+        ("p/input_validators/v.sh", "exit 42"),
         ("p/submissions/README", ""),
         ("p/submissions/accepted/notes.md", ""),
         ("p/submissions/accepted/two/seven.c", "int seven(void) { return 7; }"),
@@ -120,42 +111,11 @@ fn a_package_is_graded_with_its_validator_from_a_folder_or_a_zip() {
         assert_eq!((ran.code, ran.stderr), (Some(0), format!("vici: {inside}/{warning}")));
     }
     for path in ["p/submissions/accepted --exclude '*.md'", "p/submissions/accepted/two/"] {
-        let ran = dir.run(&format!("{grade} --set p --set-checker {path}"));
+        let ran = dir.run(&format!("{grade} --set p {path}"));
         assert_eq!(fields(&ran, &["submission", "verdict"]), ["p/submissions/accepted/two AC"]);
     }
-    dir.fails(&format!("rm p/problem.yaml; {grade} --set p"), "p: no PATH was given");
+    dir.fails(&format!("rm -r p/problem.yaml p/output*; {grade} --set p"), "p: no PATH was given");
     dir.fails("vici judge grade conquest", "<PATH>");
-}
-
-#[test]
-fn a_time_limit_is_derived_from_the_accepted_submissions() {
-    // The slowest accepted run takes 0.5 s, or somewhat more on a busy machine.
-    for (config, step, least) in [
-        ("".into(), 1.0, 2.5),
-        ("limits: {time_multiplier: 3}".into(), 1.0, 1.5),
-        (format!("{NEW}limits: {{time_resolution: 0.25}}"), 0.25, 1.0),
-        (format!("{NEW}limits: {{time_multipliers: {{ac_to_time_limit: 4}}}}"), 1.0, 2.0),
-    ] {
-        let dir = package(&config, &["accepted/AAA", "time_limit_exceeded/ATA"]);
-        dir.write("s/submissions/accepted/slow.sh", "sleep 0.5; echo ok");
-        let ran = dir.run(&format!("{GRADE} -j3"));
-        let report = json(&ran.stdout);
-        let limit = report["time_limit_seconds"].as_f64().unwrap();
-        let most = least * 2.0 * report["submissions"][1]["seconds"].as_f64().unwrap() + step;
-        assert!(
-            ran.code == Some(0) && (least..=most).contains(&limit) && limit % step == 0.0,
-            "{ran:?}"
-        );
-        assert!(ran.stderr.contains(&format!("vici: time limit {limit} s: ")), "{ran:?}");
-        assert!(ran.stdout.contains(&format!("stopped after {limit} s")), "{ran:?}");
-    }
-    let limit = |dir: Scratch, flags| {
-        json(&dir.run(&format!("{GRADE} {flags}")).stdout)["time_limit_seconds"].clone()
-    };
-    assert_eq!(limit(package("limits: {time_limit: 7}", &["accepted/AAA"]), ""), 7.0);
-    assert_eq!(limit(package("", &["accepted/AAA"]), "--time-limit 9"), 9.0);
-    assert_eq!(limit(package("", &["accepted/AAA"]), "s/submissions"), 2.0);
-    assert_eq!(limit(package("", &["wrong_answer/WAA"]), ""), 2.0);
 }
 
 #[test]
@@ -173,7 +133,14 @@ wrong_answer/*: {score: [60, 70]}
         fields(&ran, &["expected", "as_expected"]),
         ["AC true", "CUSTOM true", "RTE true", "WA true", "WA false"]
     );
-    assert!(ran.stderr.contains("asks for message in submissions.yaml"), "{ran:?}");
+    let fault = &json(&ran.stdout)["set_faults"][0]["detail"];
+    assert_eq!(fault, "other/*.{sh,c}: vici does not check message");
+    dir.write("s/submissions/submissions.yaml", "accepted: {entrypoint: x}");
+    let rows = fields(&dir.run(&format!("{GRADE} --time-limit 60")), &["verdict", "detail"]);
+    assert!(
+        rows[0].starts_with("SKIP the set asks for entrypoint in submissions.yaml"),
+        "{rows:?}"
+    );
     dir.write("s/submissions/submissions.yaml", "accepted: {permitted: [OK]}");
     dir.fails(GRADE, "submissions.yaml: accepted: expected AC, WA, TLE or RTE, found \"OK\"");
 }

@@ -179,11 +179,61 @@ fn groups_of_2025_09_are_scored_and_samples_are_not() {
         "7",
         &[("WAAAAAA", "WA 7"), ("AAAAAAW", "WA 0")],
     );
+}
 
-    let unbounded =
-        set(&[problem, ("data/secret/test_group.yaml", "max_score: unbounded")], &cases, "ans");
-    assert_scores(&unbounded, "null", &[("AAAAAAA", "AC null")]);
-    assert!(unbounded.run(GRADE).stderr.contains("asks for an unbounded max_score"));
+#[test]
+fn a_score_over_the_maximum_is_the_sets_fault() {
+    let cases = ["data/secret/a/1", "data/secret/b/1"];
+    let new = [
+        ("problem.yaml", "problem_format_version: 2025-09\ntype: scoring"),
+        ("data/secret/a/test_group.yaml", "max_score: 60"),
+        ("data/secret/b/test_group.yaml", "max_score: 60"),
+    ];
+    let legacy = [
+        ("problem.yaml", "type: scoring"),
+        ("data/testdata.yaml", "{on_reject: continue, accept_score: 60, range: 0 100}"),
+    ];
+    for configs in [&new[..], &legacy] {
+        let dir = set(configs, &cases, "ans");
+        assert_scores(&dir, "100", &[("AA", "SKIP null"), ("AW", "WA 60")]);
+        dir.fails(GRADE, "s/data/secret: the set gives 120 points here, and its maximum is 100");
+    }
+}
+
+#[test]
+fn dmoj_gives_the_verdict_of_the_worst_case_that_it_judges() {
+    let config = "test_cases:
+- {in: a.in, out: a.out}
+- {batched: [{in: b.in, out: b.out}, {in: c.in, out: c.out}]}";
+    let dir = set(&[("init.yml", config)], &["a", "b", "c"], "out");
+    assert_scores(&dir, "2", &[("WRA", "RTE 0"), ("RWA", "RTE 0"), ("AWR", "WA 1")]);
+}
+
+#[test]
+fn dmoj_judges_named_batches_before_numbered_ones() {
+    let config = r"test_cases:
+  input_format: '(?P<batch>\w+)\.(?P<case>\d+)\.in'
+  output_format: '(?P<batch>\w+)\.(?P<case>\d+)\.out'
+  case_points: [0, 30, 70]";
+    let dir = set(&[("init.yml", config)], &["10.1", "9.1", "sample.1"], "out");
+    assert_scores(&dir, "100", &[("AAW", "WA 0"), ("WAA", "WA 30")]);
+}
+
+#[test]
+fn init_yml_may_have_aliases_and_cases_with_no_input() {
+    let config = "test_cases:
+- &one {in: 1.in, out: 1.out, points: 2}
+- *one
+- {<<: *one, points: 5}
+- {out: 1.out, points: 10}";
+    let dir = set(&[("init.yml", config)], &["1"], "out");
+    dir.write("c/1.sh", "read number || echo ok");
+    dir.write("c/2.sh", "read number; [ $number ] && echo ok; true");
+    dir.write("s/1.in", "1\n");
+    assert_eq!(
+        fields(&dir.run(&format!("{GRADE} --json")), &["passed", "points"]),
+        ["1 10", "3 9"]
+    );
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! A set's own rules, under the problem `any`.
 
-use super::support::{fields, run_by_rules, zip};
+use super::support::{NEW, burner, fields, run_by_rules, zip};
 use crate::support::{Scratch, json, utf16};
 
 const TEST: &str = "vici judge test any --set s --json";
-const NEW: &str = "problem_format_version: 2025-09\n";
 
 /// The verdict on each of `outputs` for `answer`, in a set with this configuration file.
 #[track_caller]
@@ -68,6 +67,31 @@ fn dmoj_checkers_decide_lines_and_tolerances() {
         assert_eq!(verdicts(config, "", "a 1000\r\nb", &words), expected, "{checker}");
     }
     assert_eq!(verdicts(("init.yml", "checker: floats"), "", "nan", &["nan"]), "WA");
+}
+
+#[test]
+fn dmoj_checkers_may_ignore_order_and_spaces() {
+    let outputs = [
+        "a b\nc\n",
+        "c\r\n a  b",
+        "b a\nc\n",
+        "C BA",
+        "a b \nc\t\n",
+        "a b\n\nc",
+        "a b\n \nc\n",
+        "a b\nc c\n",
+    ];
+    for (checker, expected) in [
+        ("sorted", "AC AC WA WA AC AC WA WA"),
+        ("{name: sorted, args: {split_on: whitespace}}", "AC AC AC WA AC AC AC WA"),
+        ("unordered", "AC AC AC WA AC AC AC WA"),
+        ("easy", "AC AC AC AC AC AC AC WA"),
+        ("rstripped", "AC WA WA WA AC WA WA WA"),
+        ("{name: rstripped, args: {filter_new_line: yes}}", "AC WA WA WA AC AC WA WA"),
+    ] {
+        let config = ("init.yml", &*format!("checker: {checker}"));
+        assert_eq!(verdicts(config, "", "a b\nc", &outputs), expected, "{checker}");
+    }
 }
 
 #[test]
@@ -172,26 +196,70 @@ fn only_sample_and_secret_are_tests() {
         assert_eq!(fields(&ran, &["name"]), ["data/sample/1.in", "data/secret/g/1.in"]);
         assert_eq!(ran.stderr, "");
     }
-    for name in ["data/old/1.in", "data/secret/g/1.files/2.in", "include/c/a.h"] {
-        dir.write(format!("s/{name}"), "");
-    }
-    dir.write("s/data/secret/testdata.yaml", "grading: custom\nargs: [-v]");
-    dir.write("s/.timelimit", "3");
-    dir.write("s/domjudge-problem.ini", "");
-    dir.write("s/static_validator/a.py", "");
+    dir.write("s/data/old/1.in", "");
     let ran = dir.run(&format!("{TEST} -- true"));
     assert_eq!(fields(&ran, &["verdict"]), ["AC", "AC"]);
-    for warning in [
-        "such as data/old/1.in",
-        "a case's .files/",
-        "include/",
-        "grading custom",
-        ".timelimit",
-        "args for the submission",
-        "domjudge-problem.ini",
-        "static_validator/",
+    assert!(ran.stderr.contains("such as data/old/1.in"), "{ran:?}");
+}
+
+#[test]
+fn only_an_input_declares_a_case_and_2025_09_ignores_invalid_names() {
+    let dir = Scratch::new();
+    for name in ["zoom-in", "zoom-out", "1 copy", "-x/2"] {
+        dir.write(format!("s/data/secret/{name}.in"), "");
+        dir.write(format!("s/data/secret/{name}.ans"), "");
+    }
+    let names = || {
+        fields(&dir.run(&format!("{TEST} -- true")), &["name"])
+            .join(",")
+            .replace("data/secret/", "")
+    };
+    let all = "-x/2.in,1 copy.in,zoom-in.in,zoom-out.in";
+    assert_eq!(names(), all);
+    dir.write("s/data/secret/input1.txt", "");
+    dir.write("s/data/secret/output1.txt", "");
+    dir.write("s/problem.yaml", "");
+    assert_eq!(names(), all);
+    dir.write("s/problem.yaml", NEW);
+    assert_eq!(names(), "zoom-in.in,zoom-out.in");
+}
+
+#[test]
+fn stderr_is_output_to_2025_09_and_has_its_own_limit_in_dmoj() {
+    let new = format!("{NEW}limits: {{output: 1}}");
+    for (file, config, expected) in [
+        ("problem.yaml", "limits: {output: 1}", ["AC", "AC"]),
+        ("problem.yaml", &new, ["OLE", "OLE"]),
+        ("init.yml", "{}", ["AC", "OLE"]),
     ] {
-        assert!(ran.stderr.contains(warning), "{warning}: {ran:?}");
+        let dir = Scratch::with(&[("s/data/secret/1.in", ""), ("s/data/secret/1.ans", "")]);
+        dir.write(format!("s/{file}"), config);
+        let verdicts = [600_000, 1_100_000].map(|bytes| {
+            let program = format!("yes '' | head -c 600000; head -c {bytes} /dev/zero >&2");
+            let ran = dir.run(&format!("{TEST} --time-limit 60 -- sh -c \"{program}\""));
+            fields(&ran, &["verdict"]).concat()
+        });
+        assert_eq!(verdicts, expected, "{config}");
+    }
+}
+
+#[test]
+fn a_package_limits_the_size_of_a_source_and_its_compiler() {
+    let dir = Scratch::with(&[("s/data/secret/1.in", ""), ("s/data/secret/1.ans", "ok")]);
+    dir.write("a.c", burner(0.0) + &" ".repeat(1000));
+    dir.write("a.slow", "");
+    dir.write("l.toml", "[slow]\nextensions = ['slow']\ncompile = ['sleep', '9']\nrun = ['true']");
+    for (limit, source, error) in [
+        ("code: 2", "a.c", None),
+        ("code: 1", "a.c", Some("bytes of code, and the set allows 1024")),
+        ("compilation_time: 0.1", "a.slow", Some("the compiler was stopped after 0.1 s")),
+        ("compilation_memory: 1", "a.slow", Some("the compiler was stopped at 1 MiB of memory")),
+    ] {
+        dir.write("s/problem.yaml", format!("limits: {{{limit}}}"));
+        let report = json(&dir.run(&format!("{TEST} --languages l.toml {source}")).stdout);
+        let found = report["compile_error"].as_str();
+        assert!(found.is_some() == error.is_some(), "{report}");
+        assert!(found.unwrap_or("").contains(error.unwrap_or("")), "{report}");
     }
 }
 
@@ -203,8 +271,8 @@ fn the_limits_are_the_sets_unless_a_flag_gives_others() {
     dir.write("s/problem.yaml", utf16(&format!("{NEW}{limits}")));
     let hoard = "sh -c 'head -c 40000000 /dev/zero | sort >/dev/null'";
     for (rest, verdict) in [
-        ("-- sleep 0.5".into(), "TLE"),
-        ("--time-limit 60 -- sleep 0.5".into(), "AC"),
+        ("-- sleep 0.9".into(), "TLE"),
+        ("--time-limit 60 -- sleep 0.9".into(), "AC"),
         (format!("--time-limit 60 -- {hoard}"), "MLE"),
         (format!("--time-limit 60 --memory-limit 1G -- {hoard}"), "AC"),
         ("--time-limit 60 -- head -c 1048577 /dev/zero".into(), "OLE"),
@@ -224,7 +292,7 @@ fn the_limits_are_the_sets_unless_a_flag_gives_others() {
     dir.fails(&format!("{TEST} -- true"), "limits.time_limit: expected a number");
     let doubling = (1..40).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1));
     dir.write("s/problem.yaml", format!("a0: &a0 x\n{}", doubling.collect::<String>()));
-    dir.fails(&format!("{TEST} -- true"), "stand for too much");
+    dir.fails(&format!("{TEST} -- true"), "s/problem.yaml: ");
     dir.write("s/problem.yaml", "");
     let said = dir.run(&format!("{TEST} -- true")).stderr;
     assert!(
@@ -241,37 +309,15 @@ fn the_limits_are_the_sets_unless_a_flag_gives_others() {
 }
 
 #[test]
-fn of_several_problems_the_first_gives_the_limits() {
-    let dir = Scratch::new();
-    for (problem, config) in
-        [("a", "limits: {memory: 99}"), ("b", "validator_flags: case_sensitive")]
-    {
-        dir.write(format!("s/{problem}/problem.yaml"), config);
-        dir.write(format!("s/{problem}/1.in"), "");
-        dir.write(format!("s/{problem}/1.ans"), "x");
-    }
-    let ran = dir.run(&format!("{TEST} -- echo X"));
-    assert_eq!(fields(&ran, &["verdict"]), ["AC", "WA"]);
-    assert!(
-        ran.stderr.contains("99 MiB") && ran.stderr.contains("more than one problem"),
-        "{ran:?}"
-    );
-}
-
-#[test]
 fn a_problem_that_vici_knows_keeps_its_own_rules() {
     let dir = Scratch::with(&[("s/1.in", crate::support::TIE), ("s/1.ans", "TIE")]);
     dir.write("s/problem.yaml", "limits: {time_limit: 0.001, code: 1}");
     dir.ok("vici judge test conquest --set s -- sh -c 'sleep 0.1; echo TIE'");
     dir.faults("vici judge test conquest --set s -- echo tie");
-    dir.write("s/problem.yaml", "validator_flags: space_change_sensitive");
-    assert!(
-        dir.run("vici judge test conquest --set s -- echo TIE").stderr.contains("counts spaces")
-    );
 }
 
 #[test]
-fn a_rule_that_cannot_be_read_is_an_error_only_where_it_is_needed() {
+fn a_rule_that_cannot_be_read_is_an_error_unless_the_cases_are_only_verified() {
     let scoring = &format!("{NEW}type: scoring");
     for (files, message) in [
         (&[("problem.yaml", "limits: [")][..], "s/problem.yaml: "),
@@ -291,6 +337,17 @@ fn a_rule_that_cannot_be_read_is_an_error_only_where_it_is_needed() {
             &[("problem.yaml", scoring), ("data/secret/test_group.yaml", "require_pass: secret/x")],
             "secret/x is no earlier group",
         ),
+        (
+            &[
+                ("problem.yaml", scoring),
+                (
+                    "data/secret/test_group.yaml",
+                    "{max_score: unbounded, score_aggregation: pass-fail}",
+                ),
+            ],
+            "a pass-fail group needs a max_score",
+        ),
+        (&[("problem.xml", "<problem>")], "s/problem.xml: "),
         (&[("init.yml", "points: many")], "init.yml: points: expected a number"),
         (&[("init.yml", "test_cases: {case_points: []}")], "one number of points for each"),
         (&[("init.yml", "checker: {name: floats, args: {error_mode: x}}")], "args.error_mode"),
@@ -300,6 +357,6 @@ fn a_rule_that_cannot_be_read_is_an_error_only_where_it_is_needed() {
         dir.write("s/data/secret/1.ans", "TIE");
         files.iter().for_each(|(name, text)| dir.write(format!("s/{name}"), text));
         dir.fails(&format!("{TEST} -- echo TIE"), message);
-        dir.ok("vici judge verify conquest s && vici judge test conquest --set s -- echo TIE");
+        dir.ok("vici judge verify conquest s");
     }
 }

@@ -88,8 +88,10 @@ fn init_yml_in_block_or_flow_style() {
         ("test_cases+: 'import os'", "the key \"test_cases+\" holds Python"),
         ("test_cases:\n- {in++: x}", "the key \"in++\""),
         ("archive: gone.zip", "the archive gone.zip"),
-        ("test_cases: [{points: 1}]", "no \"in\" file"),
-        ("a: &a [x]\nb: *a", "aliases"),
+        ("{generator: g.cpp, test_cases: [{points: 1}]}", "vici runs no generator"),
+        ("test_cases: [{in: 1.10}]", "in: put a name such as 1.1 in quotes"),
+        ("test_cases: [1.in]", "case 1: expected keys"),
+        ("test_cases: [{batched: [{batched: []}]}]", "case 1: expected keys"),
         ("test_cases: [", "init.yml: "),
     ] {
         dir.write("p/init.yml", config);

@@ -24,6 +24,43 @@ pub fn scripted(marks: &str) -> String {
     )
 }
 
+/// A C program that uses `seconds` of CPU time, and then prints `ok`.
+pub fn burner(seconds: f64) -> String {
+    format!(
+        "#include <stdio.h>\n#include <time.h>
+        int main(void) {{ while (clock() < {seconds} * CLOCKS_PER_SEC); puts(\"ok\"); }}"
+    )
+}
+
+/// The first line of a `problem.yaml` in the format 2025-09.
+pub const NEW: &str = "problem_format_version: 2025-09\n";
+
+/// The Kattis package `s` with one case, whose input is `1` and whose answer is `ok`, and `files` in it.
+/// The table `l.toml` is beside it.
+pub fn kattis(config: &str, files: &[(&str, &str)]) -> Scratch {
+    let dir = Scratch::with(&[("l.toml", SHELL), ("s/problem.yaml", config)]);
+    let case = [("data/secret/1.in", "1\n"), ("data/secret/1.ans", "ok\n")];
+    case.iter().chain(files).for_each(|(name, text)| dir.write(format!("s/{name}"), text));
+    dir
+}
+
+/// The folder `folder` of `dir` as `folder.zip`.
+pub fn zip_folder(dir: &Scratch, folder: &str) {
+    let names = dir.ok(&format!("find {folder} -type f"));
+    let texts = Vec::from_iter(names.lines().map(|name| (name, dir.read(name))));
+    let files = Vec::from_iter(texts.iter().map(|(name, text)| (*name, text.as_bytes())));
+    dir.write(format!("{folder}.zip"), zip(&files));
+}
+
+/// Grades `programs`, which are shell scripts, on the set `s`.
+pub fn grade_scripts(dir: &Scratch, flags: &str, programs: &[&str]) -> Ran {
+    dir.run("rm -r c");
+    for (number, program) in programs.iter().enumerate() {
+        dir.write(format!("c/{number}.sh"), program);
+    }
+    dir.run(&format!("vici judge grade any c --set s --languages l.toml --json {flags}"))
+}
+
 pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, bytes) in files {

@@ -19,8 +19,10 @@ impl<'a> Cases<'a> {
     /// It fails at the first case that cannot be read.
     pub fn check(referee: &Referee, set: &'a Set) -> Result<Self> {
         let check = |(index, case)| referee.load(index, case).map(|(_, notes)| notes);
-        let notes: Vec<Result<CaseNotes>> =
-            referee.pool.install(|| set.cases.par_iter().enumerate().map(check).collect());
+        let notes: Vec<Result<CaseNotes>> = referee
+            .workbench
+            .pool
+            .install(|| set.cases.par_iter().enumerate().map(check).collect());
         Ok(Self { set, notes: notes.into_iter().collect::<Result<_>>()? })
     }
 

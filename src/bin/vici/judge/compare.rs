@@ -1,6 +1,7 @@
 //! Compares an output with an answer.
 
 use std::fmt;
+use std::iter::repeat_n;
 
 use vici::escape;
 
@@ -35,6 +36,14 @@ pub enum Split {
     Lines,
     /// Lines that are not empty, without the spaces around them: DMOJ's `linecount`.
     TrimmedLines,
+    /// What lies between any CR or LF, without the spaces at its end: DMOJ's `rstripped`.
+    StrippedLines { skips_empty: bool },
+    /// As `TokensByNonemptyLine`, with the lines in sorted order: DMOJ's `sorted`.
+    SortedLines,
+    /// DMOJ's `unordered`.
+    SortedTokens,
+    /// All but white space: DMOJ's `easy`.
+    SortedBytes,
 }
 
 impl Comparison {
@@ -45,10 +54,11 @@ impl Comparison {
         Self { split, ignores_case: false, tolerance: None }
     }
 
-    /// A tolerance applies to words, so lines are then split into them.
+    /// A tolerance applies to words, so lines are then split into them, and nothing is sorted.
     pub fn with_tolerance(self, tolerance: Tolerance) -> Self {
         let split = match self.split {
-            Split::Lines | Split::TrimmedLines => Split::TokensByLine,
+            Split::Lines | Split::TrimmedLines | Split::StrippedLines { .. } => Split::TokensByLine,
+            Split::SortedLines | Split::SortedTokens | Split::SortedBytes => Split::TokensByLine,
             words => words,
         };
         Self { split, tolerance: Some(tolerance), ..self }
@@ -81,20 +91,23 @@ impl Comparison {
         let has_many = number > 1 || expected_parts.any(|part| is_answer(&part));
         let answer = if has_many { format!("answer {number}: ") } else { String::new() };
         let column = if skip > 0 { format!("from column {}: ", skip + 1) } else { String::new() };
-        Some(format!("{answer}{column}expected {}, found {}", show(wanted), show(found)))
+        let is_sorted =
+            matches!(self.split, Split::SortedLines | Split::SortedTokens | Split::SortedBytes);
+        let order = if is_sorted { "in sorted order, " } else { "" };
+        Some(format!("{order}{answer}{column}expected {}, found {}", show(wanted), show(found)))
     }
 
-    /// The share of a case's points that a failed output earns. Only `linecount` gives any.
-    pub fn partial_credit(self, expected: &[u8], actual: &[u8]) -> f64 {
+    /// The share of a case's points that an output earns, whatever its verdict. Only `linecount` has one.
+    pub fn partial_credit(self, expected: &[u8], actual: &[u8]) -> Option<f64> {
         if self.split != Split::TrimmedLines {
-            return 0.0;
+            return None;
         }
         let lines = self.parts(expected).count();
-        if self.parts(actual).count() > lines {
-            return 0.0;
+        if lines == 0 || self.parts(actual).count() > lines {
+            return None;
         }
         let right = self.parts(expected).zip(self.parts(actual)).filter(|(a, b)| a == b).count();
-        right as f64 / lines.max(1) as f64
+        Some(right as f64 / lines as f64)
     }
 
     fn matches(self, expected: &[u8], actual: &[u8]) -> bool {
@@ -106,7 +119,8 @@ impl Comparison {
     }
 
     fn parts(self, output: &[u8]) -> Box<dyn Iterator<Item = &[u8]> + '_> {
-        let nonempty = output.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+        let all_lines = output.split(|byte| b"\r\n".contains(byte));
+        let nonempty = all_lines.clone().filter(|line| !line.is_empty());
         let with_end = |line| tokens(line).chain([LINE_BREAK]);
         match self.split {
             Split::Tokens => Box::new(tokens(output)),
@@ -117,6 +131,27 @@ impl Comparison {
             Split::TokensAndSpaces => Box::new(output.chunk_by(|a, b| is_space(a) == is_space(b))),
             Split::Lines => Box::new(lines(output)),
             Split::TrimmedLines => Box::new(nonempty.map(trim)),
+            Split::StrippedLines { skips_empty: true } => Box::new(nonempty.map(trim_end)),
+            Split::StrippedLines { skips_empty: false } => Box::new(all_lines.map(trim_end)),
+            Split::SortedLines => {
+                let mut lines = Vec::from_iter(nonempty);
+                lines.sort_unstable_by(|a, b| tokens(a).cmp(tokens(b)));
+                Box::new(lines.into_iter().flat_map(with_end))
+            }
+            Split::SortedTokens => {
+                let mut tokens = Vec::from_iter(tokens(output));
+                tokens.sort_unstable();
+                Box::new(tokens.into_iter())
+            }
+            Split::SortedBytes => {
+                // For each value, one of its bytes and how many there are.
+                let mut counts: [(&[u8], usize); 256] = [(&[], 0); 256];
+                for byte in output.chunks(1).filter(|byte| !is_space(&byte[0])) {
+                    let entry = &mut counts[usize::from(byte[0].to_ascii_lowercase())];
+                    *entry = (byte, entry.1 + 1);
+                }
+                Box::new(counts.into_iter().flat_map(|(byte, count)| repeat_n(byte, count)))
+            }
         }
     }
 }
@@ -129,6 +164,10 @@ impl fmt::Display for Comparison {
             Split::TokensAndSpaces => "tokens and spaces",
             Split::Lines => "exact lines",
             Split::TrimmedLines => "trimmed lines",
+            Split::StrippedLines { .. } => "lines without their last spaces",
+            Split::SortedLines => "sorted lines",
+            Split::SortedTokens => "sorted tokens",
+            Split::SortedBytes => "sorted characters",
         };
         let case = if self.ignores_case { "any" } else { "the same" };
         write!(f, "{parts} in {case} case")?;
@@ -146,7 +185,10 @@ fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 fn trim(line: &[u8]) -> &[u8] {
-    let line = &line[line.iter().take_while(|byte| is_space(byte)).count()..];
+    trim_end(&line[line.iter().take_while(|byte| is_space(byte)).count()..])
+}
+
+fn trim_end(line: &[u8]) -> &[u8] {
     &line[..line.len() - line.iter().rev().take_while(|byte| is_space(byte)).count()]
 }
 

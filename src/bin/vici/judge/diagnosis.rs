@@ -81,8 +81,8 @@ pub fn is_denial(error: &str) -> bool {
     signs.iter().any(|sign| error.contains(sign))
 }
 
-/// Whether a runtime reports an exception that nothing caught, or a script that it cannot parse.
-pub fn is_uncaught(stderr: &str) -> bool {
+/// The words by which a runtime reports an exception that nothing caught, or a script that it cannot parse.
+pub fn signs_of_uncaught(stderr: &str) -> impl Iterator<Item = &str> {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r#"Traceback \(most recent call last\):|Exception in thread "|\nNode\.js v"#,
@@ -90,7 +90,7 @@ pub fn is_uncaught(stderr: &str) -> bool {
             r"|(?m:^(Syntax|Indentation|Tab)Error: )|: (line )?\d+: [Ss]yntax error",
         ))
     });
-    SIGNS.is_match(stderr)
+    SIGNS.find_iter(stderr).map(|sign| sign.as_str().trim())
 }
 
 /// The data file that a source or a message has in quotes, unless only a debugging build opens it.

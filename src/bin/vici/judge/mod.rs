@@ -23,8 +23,10 @@ mod strict;
 pub mod test;
 mod tolerance;
 mod trial;
+pub mod validate;
 pub mod verdict;
 pub mod verify;
+pub mod workbench;
 
 use std::io::Write;
 use std::path::Path;

@@ -59,7 +59,7 @@ pub struct BuildDir {
 }
 
 impl Program {
-    /// A command as the user typed it, which runs in the user's folder.
+    /// A command as the user typed it, which runs in the user's folder and with their rights.
     pub fn command(program: OsString, args: Vec<OsString>) -> Result<Self> {
         let path = Path::new(&program);
         let head = if path.components().count() > 1 { read_head(path) } else { Vec::new() };
@@ -71,7 +71,7 @@ impl Program {
         }
         let mut files = std::iter::once(head).chain(args.iter().map(|arg| read_head(arg.as_ref())));
         let data_file = files.find_map(|bytes| diagnosis::usual_data_file(&bytes));
-        let command = CommandLine { program, args, ..CommandLine::default() };
+        let command = CommandLine { program, args, is_trusted: true, ..CommandLine::default() };
         Ok(Self { command, data_file, ..Self::default() })
     }
 

@@ -1,38 +1,35 @@
 //! Runs a program on a case, and gives the verdict by the rules.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use vici::Options;
+use std::collections::hash_map::{Entry, HashMap};
+use std::sync::Arc;
 
 use super::checker::Checker;
-use super::language::{Builder, EntryGlob, EntryRule, Languages, Neighbours, Toolchains};
+use super::language::{Builder, EntryGlob, EntryRule, Role};
 use super::program::{Program, Style};
-use super::rules::{Flags, Rules};
-use super::run::{CapturedOutput, Limits, RunResult, Runner, Sandbox, Termination};
-use super::set::{Answer, Case, Location, Set};
-use super::verdict::{CaseResult, Verdict};
+use super::rules::{Flags, Rules, TimeSource};
+use super::run::{CapturedOutput, Interaction, Limits, RunResult, Stop, Termination};
+use super::set::{Answer, Case, Location};
+use super::verdict::{CaseResult, Credit, Ruling, Verdict};
+use super::workbench::Workbench;
 use super::{Error, Fault, Problem, Result, diagnosis};
 
 /// Unless the set has a limit, a program may write this much, or twice the answer if that is more.
 const OUTPUT_LIMIT: usize = 8 << 20;
 /// What a confined runtime may hold besides a heap that it limits itself.
 const RUNTIME_MEMORY: u64 = 1 << 30;
+/// Under a limit on CPU time, a program may sleep for this many times as long.
+pub const SLEEP_FACTOR: u32 = 3;
 
-pub struct Referee {
+/// For one set.
+pub struct Referee<'a> {
+    pub workbench: &'a Workbench,
     /// `None` if only the set knows the answers.
     pub problem: Option<&'static dyn Problem>,
     pub rules: Rules,
-    pub options: Options,
-    pub languages: Languages,
-    pub pool: ThreadPool,
-    toolchains: Toolchains,
     style: Option<Style>,
-    entry: Option<EntryGlob>,
-    /// By the path of their sources.
-    checkers: HashMap<PathBuf, Checker>,
-    pub runner: Runner,
+    pub entry: Option<EntryGlob>,
+    /// By case.
+    checkers: Vec<Option<Arc<Checker<'a>>>>,
 }
 
 /// A case in memory, ready for any number of programs.
@@ -57,77 +54,49 @@ pub struct CaseNotes {
     pub fault: Option<Fault>,
 }
 
-impl Referee {
-    /// With no `sandbox`, programs are not confined.
-    pub fn new(flags: Flags<'_>, set: &Set, sandbox: Option<Sandbox>) -> Result<Self> {
-        let rules = Rules::resolve(&flags, set)?;
-        let Flags { problem, style, options, .. } = flags;
-        let languages = Languages::load(flags.languages)?;
-        let has_driver = problem.is_some_and(|problem| languages.have_driver(problem.name()));
+impl<'a> Referee<'a> {
+    /// Builds the checkers of `rules`.
+    pub fn new(workbench: &'a Workbench, flags: Flags<'_>, rules: Rules) -> Result<Self> {
+        let Flags { problem, style, .. } = flags;
+        let has_driver = problem.is_some_and(|it| workbench.languages.have_driver(it.name()));
         if style == Some(Style::Function) && !has_driver {
             let cause = "--style function: this problem has no function to call";
             return Err(Error::Failed(cause.into()));
         }
-        let runner = Runner::new(rules.memory_limit, sandbox).map_err(|error| {
-            Error::for_path(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
-        })?;
-        let pool = ThreadPoolBuilder::new().num_threads(options.thread_count()).build();
-        let pool =
-            pool.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
-        let scratch = runner.scratch().to_owned();
-        let mut referee = Self {
-            problem,
-            rules,
-            options,
-            pool,
-            toolchains: Toolchains::new(&languages),
-            languages,
-            style,
-            entry: flags.entry.map(EntryGlob::new).transpose()?,
-            checkers: HashMap::new(),
-            runner,
-        };
-        // A case may be a link that leads out of the set.
-        let case_files = set.cases.iter().flat_map(Case::files).map(Location::path);
-        referee.keep_private(case_files.chain([&*set.path, &scratch]))?;
-        for source in referee.rules.checks.iter().flat_map(|check| &check.checkers) {
-            if !referee.checkers.contains_key(source.sources.path()) {
-                let builder = Builder {
-                    rule: EntryRule::default(),
-                    neighbours: Neighbours::HeadersAndModules,
-                    memory_limit: None,
-                    ..referee.builder()
-                };
-                let checker = Checker::new(source, builder)?;
-                referee.checkers.insert(source.sources.path().to_owned(), checker);
-            }
+        let entry = flags.entry.map(EntryGlob::new).transpose()?;
+        let mut built = HashMap::new();
+        let mut checkers = Vec::new();
+        for check in &rules.checks {
+            let Some(source) = &check.checker else {
+                checkers.push(None);
+                continue;
+            };
+            let files = Vec::from_iter(source.sources.files().into_iter().map(Location::path));
+            let checker = match built.entry((source.protocol, files)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(Arc::new(Checker::new(source, workbench)?)),
+            };
+            checkers.push(Some(Arc::clone(checker)));
         }
-        Ok(referee)
+        Ok(Self { workbench, problem, rules, style, entry, checkers })
     }
 
-    /// Fails if confined programs can read any of `paths`, and has a language fail whose programs could.
-    pub fn keep_private<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-        if self.runner.is_confining() { self.toolchains.keep_private(paths) } else { Ok(()) }
-    }
-
-    /// The one that was given, or else the sandbox's.
-    pub fn memory_limit(&self) -> Option<u64> {
-        self.rules.memory_limit.or(self.runner.default_memory())
+    /// The one that was given, or else the sandbox's if a program `is_confined`.
+    pub fn memory_limit(&self, is_confined: bool) -> Option<u64> {
+        self.rules.memory_limit.or(self.workbench.runner.default_memory().filter(|_| is_confined))
     }
 
     /// For submissions.
     pub fn builder(&self) -> Builder<'_> {
         Builder {
-            languages: &self.languages,
-            toolchains: &self.toolchains,
-            runner: &self.runner,
             rule: EntryRule {
                 problem: self.problem.map(Problem::name),
                 style: self.style,
                 glob: self.entry.as_ref(),
             },
-            neighbours: Neighbours::Nothing,
+            limits: self.rules.build_limits,
             memory_limit: self.rules.memory_limit,
+            ..self.workbench.builder(Role::Submission)
         }
     }
 
@@ -167,20 +136,24 @@ impl Referee {
         Ok((Some(LoadedCase { name, index, input, expected, is_trusted, is_secret }), notes))
     }
 
-    /// Also returns what the program wrote.
+    /// Also returns what the program wrote. It is stopped only at `margin` times the time limit.
     pub fn judge(
         &self,
         program: &Program,
         case: &LoadedCase,
+        margin: f64,
     ) -> Result<(CaseResult, CapturedOutput)> {
-        let run = self.runner.run(&program.command, &case.input, self.limits(program, case));
-        let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
-        let in_case = |error| Error::Failed(format!("{}: {error}", case.name));
-        let (verdict, detail) = self.verdict(program, &run, case).map_err(in_case)?;
-        let check = &self.rules.checks[case.index];
-        let mut partial_credit = 0.0;
-        if check.checkers.is_empty() {
-            partial_credit = check.comparison.partial_credit(&case.expected, &run.output.stdout);
+        let mut limits = self.limits(program, case);
+        limits.time = limits.time.mul_f64(margin);
+        let in_case = |cause: String| Error::Failed(format!("{}: {cause}", case.name));
+        let (run, ruling) = self.run(program, case, limits)?;
+        let Ruling { verdict, detail, credit } =
+            ruling.map_err(|error| in_case(error.to_string()))?;
+        if let TimeSource::DerivedWithout(name) = &self.rules.time_source
+            && verdict == Verdict::TimeLimit
+        {
+            let doubt = format!("the limit may be too low, as {name} could not be timed");
+            return Err(in_case(format!("{detail}, but {doubt}; give --time-limit")));
         }
         let result = CaseResult {
             name: case.name.clone(),
@@ -189,7 +162,8 @@ impl Referee {
             detail,
             index: case.index,
             charged_time: run.charged_time,
-            partial_credit,
+            credit,
+            is_within_margin: self.is_late(&run) && run.charged_time <= limits.time,
             is_trusted: case.is_trusted,
             is_secret: case.is_secret,
         };
@@ -197,64 +171,101 @@ impl Referee {
     }
 
     pub fn limits(&self, program: &Program, case: &LoadedCase) -> Limits {
-        let output = self.rules.checks[case.index].output_limit;
-        let memory = match self.memory_limit() {
+        let check = &self.rules.checks[case.index];
+        let memory = match self.memory_limit(program.is_confined) {
             Some(heap) if program.heap_limit_only => {
-                self.runner.is_confining().then_some(heap.saturating_add(RUNTIME_MEMORY))
+                program.is_confined.then_some(heap.saturating_add(RUNTIME_MEMORY))
             }
             limit => limit,
         };
+        let time = self.rules.time_limit;
         Limits {
-            time: self.rules.time_limit,
+            time,
+            sleep: self.rules.counts_cpu_time().then(|| time * SLEEP_FACTOR),
             memory,
-            output: output.unwrap_or(OUTPUT_LIMIT.max(2 * case.expected.len())),
+            output: check.output_limit.unwrap_or(OUTPUT_LIMIT.max(2 * case.expected.len())),
+            stderr: check.stderr_limit,
         }
     }
 
-    /// The verdict on a run, and what went wrong.
-    pub fn verdict(
+    /// The ruling is an error if the checker has failed.
+    fn run(
         &self,
         program: &Program,
-        run: &RunResult,
         case: &LoadedCase,
-    ) -> Result<(Verdict, String)> {
-        let Limits { time, memory, output } = self.limits(program, case);
-        Ok(match run.termination {
-            Termination::TimeLimit => {
-                (Verdict::TimeLimit, format!("stopped after {} s", time.as_secs_f64()))
+        limits: Limits,
+    ) -> Result<(RunResult, Result<Ruling>)> {
+        let cannot_run = |error| Error::cannot_run(&program.command, &error);
+        let checker = self.checkers[case.index].as_ref();
+        let Some(checker) = checker.filter(|_| self.rules.is_interactive) else {
+            let run = self.workbench.runner.run(&program.command, &case.input, limits);
+            let run = run.map_err(cannot_run)?;
+            let ruling = self.rule(program, &run, case);
+            return Ok((run, ruling));
+        };
+        let call = checker.prepare(&self.rules.checks[case.index], &case.input, &case.expected)?;
+        let interactor = call.as_interactor(limits);
+        let interaction = self.workbench.runner.interact(&program.command, limits, &interactor);
+        let Interaction { program: run, interactor, is_cut_short } =
+            interaction.map_err(cannot_run)?;
+        // As in problemtools, a validator that fails gives no verdict even if the program has crashed.
+        let ruling = match self.failure(program, &run) {
+            _ if is_cut_short && !self.is_late(&run) => call.ruling(interactor),
+            Some(crash) if crash.verdict != Verdict::TimeLimit && run.has_exited() => {
+                call.ruling(interactor).map(|_| crash)
             }
-            Termination::OutputLimit => {
-                (Verdict::OutputLimit, format!("stopped after {output} bytes"))
-            }
-            Termination::MemoryLimit => {
-                (Verdict::MemoryLimit, format!("over {:.1} MB", memory.unwrap_or(0) as f64 / 1e6))
-            }
-            Termination::Bound(bound) => (Verdict::RuntimeError, bound.to_string()),
-            Termination::Exited(status) if !status.success() => {
-                let crash = program.describe_crash(status, &run.output.stderr);
-                let is_mle = self.memory_limit().is_some() && diagnosis::is_out_of_memory(&crash);
-                (if is_mle { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
-            }
-            Termination::Exited(_) => match self.check(case, &run.output.stdout)? {
-                Some(reason) => (Verdict::WrongAnswer, reason),
-                None => (Verdict::Accepted, String::new()),
-            },
-        })
+            Some(failure) => Ok(failure),
+            None => call.ruling(interactor),
+        };
+        Ok((run, ruling))
     }
 
-    /// Returns why `actual` is a wrong answer, if it is.
-    fn check(&self, case: &LoadedCase, actual: &[u8]) -> Result<Option<String>> {
+    /// The ruling on a run that had the case as its stdin.
+    pub fn rule(&self, program: &Program, run: &RunResult, case: &LoadedCase) -> Result<Ruling> {
         let check = &self.rules.checks[case.index];
-        if check.checkers.is_empty() {
-            return Ok(check.comparison.difference(&case.expected, actual));
+        let actual = &run.output.stdout;
+        let failure = self.failure(program, run);
+        if let Some(checker) = &self.checkers[case.index] {
+            let ask = || checker.prepare(check, &case.input, &case.expected)?.check(actual);
+            return failure.map_or_else(ask, Ok);
         }
-        let texts = [&case.input, actual, &case.expected];
-        for source in &check.checkers {
-            let checker = &self.checkers[source.sources.path()];
-            if let Some(reason) = checker.check(&self.runner, check, texts)? {
-                return Ok(Some(reason));
+        let compare = || match check.comparison.difference(&case.expected, actual) {
+            Some(difference) => Ruling::new(Verdict::WrongAnswer, difference),
+            None => Ruling::new(Verdict::Accepted, String::new()),
+        };
+        let credit = check.comparison.partial_credit(&case.expected, actual).map(Credit::Share);
+        Ok(Ruling { credit, ..failure.unwrap_or_else(compare) })
+    }
+
+    /// `None` if the program has ended well, and in time.
+    fn failure(&self, program: &Program, run: &RunResult) -> Option<Ruling> {
+        let (verdict, detail) = match run.termination {
+            Termination::Stopped(stop @ (Stop::Time(_) | Stop::Sleep(_))) => {
+                (Verdict::TimeLimit, stop.to_string())
             }
-        }
-        Ok(None)
+            _ if self.is_late(run) => {
+                (Verdict::TimeLimit, format!("it takes {:.3} s", run.charged_time.as_secs_f64()))
+            }
+            Termination::Stopped(Stop::Output(bytes)) => {
+                (Verdict::OutputLimit, format!("stopped after {bytes} bytes"))
+            }
+            Termination::Stopped(Stop::Memory(bytes)) => {
+                (Verdict::MemoryLimit, format!("over {:.1} MB", bytes as f64 / 1e6))
+            }
+            Termination::Stopped(Stop::Bound(bound)) => (Verdict::RuntimeError, bound.to_string()),
+            Termination::Exited(status) if status.success() => return None,
+            Termination::Exited(status) => {
+                let crash = program.describe_crash(status, &run.output.stderr);
+                let has_limit = self.memory_limit(program.is_confined).is_some();
+                let is_mle = has_limit && diagnosis::is_out_of_memory(&crash);
+                (if is_mle { Verdict::MemoryLimit } else { Verdict::RuntimeError }, crash)
+            }
+        };
+        Some(Ruling::new(verdict, detail))
+    }
+
+    /// Under a safety margin, a program is not stopped as soon as it is late.
+    fn is_late(&self, run: &RunResult) -> bool {
+        run.charged_time > self.rules.time_limit
     }
 }

@@ -1,20 +1,18 @@
 //! Resolves the rules for a run: the user's flags override the set's rules, and those the defaults.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use vici::Options;
-
-use super::compare::{Comparison, Split};
+use super::compare::LINE_CHECKER;
 use super::program::Style;
-use super::set::Set;
-use super::set::config::{Check, Requirement, SetFormat, Timing};
+use super::set::config::{BuildLimits, Check, Protocol, SetFormat, Timing};
+use super::set::{Case, Set, checker_at};
 use super::tolerance::Tolerance;
-use super::{Error, Problem, Result, checker};
+use super::{Error, Problem, Result};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(2);
 
+#[derive(Clone, Copy)]
 pub struct Flags<'a> {
     /// `None` if only the set knows the answers.
     pub problem: Option<&'static dyn Problem>,
@@ -23,13 +21,9 @@ pub struct Flags<'a> {
     pub tolerance: Option<f64>,
     pub checker: Option<&'a Path>,
     pub set_checker: bool,
-    /// The package's own submissions are graded, so its code may run.
-    pub grades_package: bool,
-    pub languages: Option<&'a Path>,
     pub style: Option<Style>,
     /// The glob that chooses a submission's program.
     pub entry: Option<&'a str>,
-    pub options: Options,
 }
 
 pub struct Rules {
@@ -38,115 +32,125 @@ pub struct Rules {
     pub time_limit: Duration,
     pub time_source: TimeSource,
     pub memory_limit: Option<u64>,
-    /// By case, with only the checkers that are run.
+    pub build_limits: BuildLimits,
+    /// As in the set's configuration.
+    pub safety_margin: f64,
+    pub is_interactive: bool,
+    /// By case, with only the checker that is run.
     pub checks: Vec<Check>,
-    /// What the set asks for and does not get.
-    pub unmet: BTreeSet<Requirement>,
+    /// The checker that is run is the set's own.
+    pub runs_set_checker: bool,
+    /// The comparison of a built-in problem stands in for a checker of the set's that may differ.
+    pub replaces_set_checker: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum TimeSource {
-    /// By a flag, or by the set.
+    /// By a flag or by the set, or it has been derived.
     Given,
     Default,
     /// It is the default until the accepted submissions have been timed.
-    Derived(Timing),
+    ToDerive(Timing),
+    /// It may be too low, since this accepted submission could not be timed. The name is safe to show.
+    DerivedWithout(String),
 }
 
 impl Rules {
-    pub fn resolve(flags: &Flags<'_>, set: &Set) -> Result<Self> {
+    /// It fails if the set has a rule that vici does not follow, and that no flag overrides.
+    pub fn resolve(flags: Flags<'_>, set: &Set) -> Result<Self> {
         let config = &set.config;
-        // A problem that vici knows has rules of its own.
-        let format = config.format.filter(|_| flags.problem.is_none());
+        config.error.clone().map_or(Ok(()), Err)?;
         let is_overridden = flags.checker.is_some() || flags.tolerance.is_some();
-        let runs_set_checker =
-            flags.set_checker || (flags.grades_package && format.is_some() && !is_overridden);
-        if let Some(error) = &config.error
-            && (flags.problem.is_none() || runs_set_checker)
-        {
-            return Err(error.clone());
-        }
-        if runs_set_checker {
-            use Requirement::{CheckerScores, Grader, Interaction, UnknownChecker};
-            // With any of these, the set's checker would give no verdict that vici can use.
-            for rule in &config.requirements {
-                if matches!(rule, Interaction | Grader | CheckerScores | UnknownChecker(_)) {
-                    return Err(Error::for_path_escaped(
-                        &set.path,
-                        format_args!("the set asks for {rule}"),
-                    ));
-                }
-            }
-            if config.format.is_none() && config.checker.is_none() {
-                let cause = "--set-checker: the set has no checker of its own";
-                return Err(Error::for_path_escaped(&set.path, cause));
-            }
-        }
-
-        let given = flags.checker.map(checker::from_path).transpose()?;
-        let mut unmet = config.requirements.clone();
+        let uses_set_check = flags.set_checker || (flags.problem.is_none() && !is_overridden);
+        let given = flags.checker.map(checker_at).transpose()?;
         let mut checks = Vec::new();
         for case in &set.cases {
-            let mut check = case.check.clone().unwrap_or_default();
-            unmet.extend(requirement(&check, flags.problem));
+            let mut check = case.check.clone();
+            if uses_set_check {
+                check.error.clone().map_or(Ok(()), Err)?;
+            } else {
+                check.checker.clone_from(&given);
+            }
             if let Some(problem) = flags.problem {
                 check.comparison = problem.comparison();
-                check.output_limit = None;
+                (check.output_limit, check.stderr_limit) = Default::default();
             }
             if let Some(tolerance) = flags.tolerance {
                 check.comparison = check.comparison.with_tolerance(Tolerance::Decimal(tolerance));
             }
-            if runs_set_checker {
-                check.checkers.extend(config.checker.clone());
-            } else {
-                check.checkers = given.iter().cloned().collect();
-            }
+            check_needs(&check, flags, set).map_err(|cause| Error::for_path(&set.path, cause))?;
             checks.push(check);
         }
-        let has_checker = checks.iter().any(|check| !check.checkers.is_empty());
-        unmet.retain(|requirement| match requirement {
-            Requirement::Tolerance => !has_checker && flags.tolerance.is_none(),
-            Requirement::Checker | Requirement::UnknownChecker(_) | Requirement::ExactSpaces => {
-                !has_checker
-            }
-            Requirement::Other(_) => flags.problem.is_none(),
-            Requirement::Interaction | Requirement::Grader | Requirement::CheckerScores => true,
-        });
 
-        let mut time_limit = flags.time_limit;
-        if time_limit.is_none() && format.is_some() {
-            time_limit = config.time_limit.clone().transpose()?;
-        }
-        let mut memory_limit = flags.memory_limit;
-        if memory_limit.is_none() && format.is_some() {
-            memory_limit = config.memory_limit.clone().transpose()?;
-        }
-        let time_source = match (time_limit, format.and(config.timing)) {
-            (Some(_), _) => TimeSource::Given,
-            (None, Some(timing)) if flags.grades_package => TimeSource::Derived(timing),
-            (None, _) => TimeSource::Default,
+        let mut rules = Self {
+            format: None,
+            time_limit: flags.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
+            time_source: flags.time_limit.map_or(TimeSource::Default, |_| TimeSource::Given),
+            memory_limit: flags.memory_limit,
+            build_limits: BuildLimits::default(),
+            safety_margin: 1.0,
+            is_interactive: config.is_interactive,
+            runs_set_checker: uses_set_check && checks.iter().any(|it| it.checker.is_some()),
+            replaces_set_checker: !uses_set_check
+                && !is_overridden
+                && set.cases.iter().any(has_other_checker),
+            checks,
         };
-        let time_limit = time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
-        Ok(Self { format, time_limit, time_source, memory_limit, checks, unmet })
+        // A problem that vici knows has limits of its own.
+        if flags.problem.is_none() {
+            rules.take_limits(flags, set)?;
+        }
+        Ok(rules)
+    }
+
+    fn take_limits(&mut self, flags: Flags<'_>, set: &Set) -> Result<()> {
+        let config = &set.config;
+        self.format = config.format;
+        self.build_limits = config.build_limits;
+        self.safety_margin = config.safety_margin.unwrap_or(1.0);
+        if flags.memory_limit.is_none() {
+            self.memory_limit = config.memory_limit.clone().transpose()?;
+        }
+        if flags.time_limit.is_some() {
+            return Ok(());
+        }
+        if let Some(limit) = config.time_limit.clone().transpose()? {
+            self.time_limit = limit;
+            self.time_source = TimeSource::Given;
+        } else if let Some(timing) = config.timing {
+            self.time_source = TimeSource::ToDerive(timing);
+        }
+        Ok(())
+    }
+
+    pub fn must_derive_time_limit(&self) -> bool {
+        matches!(self.time_source, TimeSource::ToDerive(_))
+    }
+
+    /// Whether the time limit is on CPU time. DMOJ and vici count sleep too.
+    pub fn counts_cpu_time(&self) -> bool {
+        self.format.is_some_and(|format| format != SetFormat::Dmoj)
     }
 }
 
-/// What `check` asks for that takes a checker or a flag, if `problem` replaces its comparison.
-fn requirement(check: &Check, problem: Option<&dyn Problem>) -> Option<Requirement> {
-    let built_in = problem.map(Problem::comparison);
-    let counts_spaces = matches!(
-        check.comparison.split,
-        Split::TokensAndSpaces | Split::Lines | Split::TrimmedLines
-    );
-    if counts_spaces && built_in == Some(Comparison::LINES) {
-        None
-    } else if !check.checkers.is_empty() {
-        Some(Requirement::Checker)
-    } else if built_in.is_none() {
-        None
-    } else if check.comparison.tolerance.is_some() {
-        Some(Requirement::Tolerance)
+/// Fails if the set or a flag needs a checker that `check` lacks.
+fn check_needs(check: &Check, flags: Flags<'_>, set: &Set) -> Result<(), &'static str> {
+    let protocol = check.checker.as_ref().map(|checker| checker.protocol);
+    if set.config.is_interactive && (flags.problem.is_some() || protocol != Some(Protocol::Kattis))
+    {
+        Err("it is interactive, which takes the problem \"any\" and the package's own validator")
+    } else if protocol.is_none() && check.scores.is_required() {
+        Err("its points come from a checker, and none is in use")
+    } else if protocol.is_none() && flags.set_checker && set.config.format.is_none() {
+        Err("--set-checker: the set has no checker of its own")
     } else {
-        counts_spaces.then_some(Requirement::ExactSpaces)
+        Ok(())
     }
+}
+
+/// Whether `case` has a checker, other than the one that `judge pack` writes.
+fn has_other_checker(case: &Case) -> bool {
+    let path = case.check.checker.as_ref().map(|checker| checker.sources.path());
+    case.check.error.is_some()
+        || path.is_some_and(|path| path.file_stem() != Some(LINE_CHECKER.as_ref()))
 }

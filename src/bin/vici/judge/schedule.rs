@@ -20,7 +20,7 @@ type Observer<'s> = dyn Fn(usize, &LoadedCase, &CaseResult, &[u8]) + Sync + 's;
 
 /// Each function gets the number of a trial, and is called on any thread.
 pub struct Schedule<'s, 'a> {
-    pub referee: &'s Referee,
+    pub referee: &'s Referee<'s>,
     pub cases: &'a Cases<'a>,
     /// The numbers of the trials that have yet to begin.
     pub waiting: Mutex<vec::IntoIter<usize>>,
@@ -34,7 +34,7 @@ pub struct Schedule<'s, 'a> {
 impl<'s, 'a: 's> Schedule<'s, 'a> {
     /// Returns when all of the trials have ended.
     pub fn run(&'s self) {
-        let pool = &self.referee.pool;
+        let pool = &self.referee.workbench.pool;
         pool.scope_fifo(|scope| scope.spawn_broadcast(|scope, _| self.begin_next(scope)));
     }
 
@@ -67,7 +67,7 @@ impl<'s, 'a: 's> Schedule<'s, 'a> {
 
     fn run_case(&self, number: usize, trial: &Trial, index: usize) {
         let result = self.cases.load(self.referee, index).and_then(|case| {
-            let (result, output) = self.referee.judge(&trial.program, &case)?;
+            let (result, output) = self.referee.judge(&trial.program, &case, trial.margin)?;
             (self.judged)(number, &case, &result, &output.stdout);
             Ok(result)
         });

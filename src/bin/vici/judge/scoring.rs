@@ -1,32 +1,40 @@
 //! How the results of a set's cases add up to a submission's verdict and points.
 //!
-//! The model is that of Kattis's default grader: a tree of groups. Its later format and DMOJ's
-//! batches are special cases.
+//! The model is that of Kattis's default grader: a tree of groups. Its later format, DMOJ's batches
+//! and Polygon's groups are special cases.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::verdict::{CaseResult, Verdict};
-
-/// Kattis's order, the worst first.
-const SEVERITY: [Verdict; 5] = [
-    Verdict::RuntimeError,
-    Verdict::MemoryLimit,
-    Verdict::TimeLimit,
-    Verdict::OutputLimit,
-    Verdict::WrongAnswer,
-];
+use super::verdict::{CaseResult, Credit, Verdict};
 
 #[derive(Default)]
 pub struct Scoring {
     pub root: Group,
-    /// `None` if the set gives no points.
+    pub marking: Marking,
+    /// `None` if the set gives no points, or puts no bound on them.
     pub max_points: Option<f64>,
 }
 
-/// A case has its index in the set, and its points for either result.
+/// Whether a set gives points.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Marking {
+    #[default]
+    PassFail,
+    Points,
+    /// Only if its checker turns out to give a score for some submission.
+    PointsIfScored,
+}
+
 pub enum GroupItem {
-    Case { index: usize, accepted: f64, rejected: f64 },
+    Case {
+        /// In the set.
+        index: usize,
+        /// Its points for either result.
+        accepted: f64,
+        rejected: f64,
+        failure_ends_judging: bool,
+    },
     Group(Group),
 }
 
@@ -38,8 +46,8 @@ pub struct Group {
     /// Earlier groups that must be accepted, or this one fails and earns nothing.
     pub requires: Vec<PathBuf>,
     pub continues_after_failure: bool,
-    /// If it is judged and fails, the group around it ends in any case.
-    pub failure_ends_judging: bool,
+    /// It is the set's fault if a submission earns more.
+    pub max_score: Option<f64>,
     /// Only the last item to be judged counts.
     pub ignores_sample: bool,
     pub verdict_mode: VerdictMode,
@@ -51,7 +59,10 @@ pub struct Group {
 pub enum VerdictMode {
     #[default]
     FirstError,
-    WorstError,
+    /// That of the case that is first in the set, whichever item it is in.
+    FirstCase,
+    /// By this order, the worst first.
+    WorstError(&'static [Verdict]),
     AlwaysAccept,
 }
 
@@ -67,11 +78,14 @@ pub enum Aggregation {
     Batch,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Score<'a> {
     /// The case that gives the verdict, unless that is AC.
     pub failure: Option<&'a CaseResult>,
     pub points: f64,
+    /// The first group whose points are over its `max_score`, with those two.
+    pub excess: Option<(&'a Path, f64, f64)>,
+    ends_judging: bool,
 }
 
 impl Score<'_> {
@@ -81,36 +95,53 @@ impl Score<'_> {
 }
 
 impl Scoring {
-    /// The scoring of a set with these problems. It has points if each of them has.
-    pub fn join(parts: Vec<Self>) -> Self {
-        let max_points: Option<f64> = parts.iter().map(|part| part.max_points).sum();
-        let items = parts.into_iter().map(|part| GroupItem::Group(part.root)).collect();
-        let continues_after_failure = max_points.is_some();
-        let root = Group { items, continues_after_failure, ..Group::default() };
-        Self { root, max_points: max_points.map(round) }
+    pub fn with_points(max_points: Option<f64>, root: Group) -> Self {
+        Self { root, marking: Marking::Points, max_points: max_points.map(round) }
     }
 
     /// Gives no points, and the verdict of the first case to fail.
     pub fn pass_fail(cases: impl IntoIterator<Item = usize>) -> Self {
-        Self { root: Group::from_cases(cases, 0.0), max_points: None }
+        Self { root: Group::from_cases(cases, 0.0), ..Self::default() }
+    }
+
+    /// For this many cases of a set that says nothing of points. One that is accepted with no score earns
+    /// 1, which is right whether the checker's scores are points or shares.
+    pub fn without_rules(cases: usize) -> Self {
+        let root = Group { continues_after_failure: true, ..Group::from_cases(0..cases, 1.0) };
+        Self { root, marking: Marking::PointsIfScored, max_points: None }
+    }
+}
+
+impl GroupItem {
+    /// A case that earns nothing if it fails.
+    pub fn case(index: usize, accepted: f64) -> Self {
+        Self::Case { index, accepted, rejected: 0.0, failure_ends_judging: false }
     }
 }
 
 impl Group {
     pub fn from_cases(cases: impl IntoIterator<Item = usize>, points_each: f64) -> Self {
-        let case = |index| GroupItem::Case { index, accepted: points_each, rejected: 0.0 };
-        Self { items: cases.into_iter().map(case).collect(), ..Self::default() }
+        let items = cases.into_iter().map(|index| GroupItem::case(index, points_each));
+        Self { items: items.collect(), ..Self::default() }
+    }
+
+    /// An empty group that goes on after a failure.
+    pub fn judging_all(verdict_mode: VerdictMode) -> Self {
+        Self { continues_after_failure: true, verdict_mode, ..Self::default() }
     }
 
     /// Asks `result` for only those cases that the judge would run. One with no result counts as
     /// accepted.
-    pub fn score<'a>(&self, mut result: impl FnMut(usize) -> Option<&'a CaseResult>) -> Score<'a> {
+    pub fn score<'a>(
+        &'a self,
+        mut result: impl FnMut(usize) -> Option<&'a CaseResult>,
+    ) -> Score<'a> {
         let score = self.evaluate(&mut HashMap::new(), &mut result);
         Score { points: round(score.points), ..score }
     }
 
     /// As [`Self::score`], for `cases` that are in the set's order.
-    pub fn score_cases<'a>(&self, cases: &'a [CaseResult]) -> Score<'a> {
+    pub fn score_cases<'a>(&'a self, cases: &'a [CaseResult]) -> Score<'a> {
         self.score(|index| cases.get(cases.binary_search_by_key(&index, |case| case.index).ok()?))
     }
 
@@ -130,27 +161,31 @@ impl Group {
     }
 
     /// `failed` has each group that has failed so far, with the case that gave its verdict.
-    fn evaluate<'a, 'g>(
-        &'g self,
-        failed: &mut HashMap<&'g Path, &'a CaseResult>,
+    fn evaluate<'a>(
+        &'a self,
+        failed: &mut HashMap<&'a Path, &'a CaseResult>,
         result: &mut dyn FnMut(usize) -> Option<&'a CaseResult>,
     ) -> Score<'a> {
         let mut scores = Vec::new();
         for item in &self.items {
-            let mut ends_on_failure = !self.continues_after_failure;
             let score = match item {
-                &GroupItem::Case { index, accepted, rejected } => {
-                    let failure = result(index).filter(|case| case.has_failed());
-                    let earned = |case: &CaseResult| rejected + accepted * case.partial_credit;
-                    Score { failure, points: failure.map_or(accepted, earned) }
+                &GroupItem::Case { index, accepted, rejected, failure_ends_judging } => {
+                    let case = result(index);
+                    let failure = case.filter(|case| case.has_failed());
+                    let points = match case.and_then(|case| case.credit) {
+                        Some(Credit::Points(points)) => points,
+                        Some(Credit::Share(share)) => accepted * share,
+                        None if failure.is_some() => rejected,
+                        None => accepted,
+                    };
+                    let ends_judging = failure.is_some() && failure_ends_judging;
+                    Score { failure, points, excess: None, ends_judging }
                 }
                 GroupItem::Group(group) => {
                     let unmet = group.requires.iter().find_map(|name| failed.get(name.as_path()));
-                    let score = if let Some(&failure) = unmet {
-                        Score { failure: Some(failure), points: 0.0 }
-                    } else {
-                        ends_on_failure |= group.failure_ends_judging;
-                        group.evaluate(failed, result)
+                    let score = match unmet {
+                        Some(&failure) => Score { failure: Some(failure), ..Score::default() },
+                        None => group.evaluate(failed, result),
                     };
                     failed.extend(score.failure.map(|case| (group.name.as_path(), case)));
                     score
@@ -160,11 +195,19 @@ impl Group {
                 scores.clear();
             }
             scores.push(score);
-            if score.failure.is_some() && ends_on_failure {
+            if score.ends_judging || (score.failure.is_some() && !self.continues_after_failure) {
                 break;
             }
         }
-        Score { failure: self.failure(&scores), points: self.points(&scores) }
+        let points = self.points(&scores);
+        let exceeded = self.max_score.filter(|&max| round(points) > round(max));
+        let excess = exceeded.map(|max| (self.name.as_path(), round(points), max));
+        Score {
+            failure: self.failure(&scores),
+            points,
+            excess: scores.iter().find_map(|score| score.excess).or(excess),
+            ends_judging: scores.last().is_some_and(|score| score.ends_judging),
+        }
     }
 
     fn failure<'a>(&self, scores: &[Score<'a>]) -> Option<&'a CaseResult> {
@@ -174,8 +217,9 @@ impl Group {
         let mut failures = scores.iter().filter_map(|score| score.failure);
         match self.verdict_mode {
             VerdictMode::FirstError => failures.next(),
-            VerdictMode::WorstError => {
-                failures.min_by_key(|case| SEVERITY.iter().position(|&bad| bad == case.verdict))
+            VerdictMode::FirstCase => failures.min_by_key(|case| case.index),
+            VerdictMode::WorstError(order) => {
+                failures.min_by_key(|case| order.iter().position(|&bad| bad == case.verdict))
             }
             VerdictMode::AlwaysAccept => None,
         }

@@ -13,7 +13,7 @@ use vici::pipeline::map_ordered;
 use super::program::Program;
 use super::referee::{LoadedCase, Referee};
 use super::set::Set;
-use super::verdict::{CaseResult, Verdict};
+use super::verdict::{CaseResult, Ruling, Verdict};
 use super::{Error, Problem, Result};
 
 /// Shrinking stops after this long, with the best case so far.
@@ -85,7 +85,7 @@ pub fn shrink(
 type Observer<'a> = dyn FnMut(ShrinkEvent<'_>) + Send + 'a;
 
 struct Shrinker<'a> {
-    referee: &'a Referee,
+    referee: &'a Referee<'a>,
     problem: &'a dyn Problem,
     program: &'a Program,
     /// Only its verdict counts as failing, so that one fault does not turn into another.
@@ -121,7 +121,8 @@ impl Shrinker<'_> {
         observe: &mut Observer,
     ) -> Result<Option<Counterexample>> {
         // A run is not repeated if it is starved, so each gets a core.
-        let cores = self.referee.options.thread_count().min(Options::new().thread_count());
+        let cores =
+            self.referee.workbench.options.thread_count().min(Options::new().thread_count());
         let threads = (MAX_PARALLEL_BYTES / input.len().max(1)).clamp(1, cores);
         let is_found = AtomicBool::new(false);
         // An input that is claimed after the one that fails is not committed, and stays untried.
@@ -141,7 +142,7 @@ impl Shrinker<'_> {
             observe(ShrinkEvent::Tried { case: &self.case.name, bytes: input.len() });
             found.map_or(ControlFlow::Continue(()), ControlFlow::Break)
         };
-        let options = self.referee.options.clone().threads(threads);
+        let options = self.referee.workbench.options.clone().threads(threads);
         map_ordered(&options, untried, work, commit).break_value().transpose()
     }
 
@@ -154,9 +155,9 @@ impl Shrinker<'_> {
         let loaded = LoadedCase { name, index, input, expected, is_trusted: true, is_secret };
         let mut limits = referee.limits(program, &loaded);
         limits.time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
-        let run = referee.runner.run_once(&program.command, &loaded.input, limits);
+        let run = referee.workbench.runner.run_once(&program.command, &loaded.input, limits);
         let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
-        let (verdict, detail) = referee.verdict(program, &run, &loaded)?;
+        let Ruling { verdict, detail, .. } = referee.rule(program, &run, &loaded)?;
         if verdict != case.verdict {
             return Ok(None);
         }

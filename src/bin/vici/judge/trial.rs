@@ -2,17 +2,19 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
 
 use super::Result;
 use super::cases::Cases;
 use super::expectation::Expectation;
 use super::program::Program;
+use super::scoring::Marking;
 use super::verdict::{CaseResult, Verdict};
 use crate::lock;
 
 pub struct Trial<'a> {
     pub program: Arc<Program>,
+    /// A run may go on until it has taken this many times the time limit.
+    pub margin: f64,
     cases: &'a Cases<'a>,
     /// By case.
     results: Vec<OnceLock<Result<CaseResult>>>,
@@ -33,7 +35,8 @@ struct Shortcut<'a> {
 impl<'a> Trial<'a> {
     pub fn new(program: Arc<Program>, cases: &'a Cases<'a>, ends_at: fn(Verdict) -> bool) -> Self {
         let results = cases.notes.iter().map(|_| OnceLock::new()).collect();
-        Self { program, cases, results, ends_at, last_case: usize::MAX.into(), shortcut: None }
+        let last_case = usize::MAX.into();
+        Self { program, margin: 1.0, cases, results, ends_at, last_case, shortcut: None }
     }
 
     /// Makes it run only the cases that its outcome needs.
@@ -70,12 +73,8 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// `None` if it has not run, or has timed out.
-    pub fn slowest_run(&self) -> Option<Duration> {
-        if self.judged().any(|result| result.verdict == Verdict::TimeLimit) {
-            return None;
-        }
-        self.judged().map(|result| result.charged_time).max()
+    pub fn has_timed_out(&self) -> bool {
+        self.judged().any(|result| result.verdict == Verdict::TimeLimit)
     }
 
     /// In the set's order. Only the needed ones are kept, so they do not depend on scheduling.
@@ -106,10 +105,14 @@ impl<'a> Trial<'a> {
         let settled_at = expectation.settled_at(self.judged());
         let last = first_failure.zip(settled_at).map_or(usize::MAX, |(a, b)| a.max(b));
         let mut needed: Vec<bool> = (0..self.results.len()).map(|index| index <= last).collect();
-        self.cases.set.scoring.root.score(|index| {
-            needed[index] = true;
-            self.results[index].get()?.as_ref().ok()
-        });
+        let scoring = &self.cases.set.scoring;
+        // Whether such a set has points is not known yet, so only its verdict counts.
+        if scoring.marking != Marking::PointsIfScored {
+            scoring.root.score(|index| {
+                needed[index] = true;
+                self.results[index].get()?.as_ref().ok()
+            });
+        }
         needed
     }
 }

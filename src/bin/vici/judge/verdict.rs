@@ -72,13 +72,34 @@ impl Serialize for Verdict {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Credit {
+    Points(f64),
+    /// Of the case's points.
+    Share(f64),
+}
+
+/// What a comparison or a checker makes of a run.
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// What went wrong, or the score. Safe to show.
+    pub detail: String,
+    pub credit: Option<Credit>,
+}
+
+impl Ruling {
+    pub fn new(verdict: Verdict, detail: String) -> Self {
+        Self { verdict, detail, credit: None }
+    }
+}
+
 #[derive(Clone, Serialize)]
 pub struct CaseResult {
     pub name: String,
     pub verdict: Verdict,
     #[serde(flatten)]
     pub usage: Usage,
-    /// What went wrong, safe to show.
+    /// What went wrong, or the score. Safe to show.
     pub detail: String,
     /// The case's index in the set.
     #[serde(skip)]
@@ -86,9 +107,12 @@ pub struct CaseResult {
     /// What counted against the time limit.
     #[serde(skip)]
     pub charged_time: Duration,
-    /// The share of the case's points that it earns if it has failed.
+    /// What it earns, unless its verdict decides that.
     #[serde(skip)]
-    pub partial_credit: f64,
+    pub credit: Option<Credit>,
+    /// It is too slow, but has ended within the package's safety margin.
+    #[serde(skip)]
+    pub is_within_margin: bool,
     /// vici would give the stored answer too, or knows none.
     #[serde(skip)]
     pub is_trusted: bool,

@@ -40,16 +40,18 @@ enum FindingKind {
 /// fills in the missing answers.
 pub fn verify(
     problem: &dyn Problem,
-    set: &Set,
+    sets: &[Set],
     write: bool,
     options: &Options,
     mut observe: impl FnMut(&Finding) + Send,
 ) -> Result<Report> {
-    if write && set.cases.iter().any(|case| matches!(case.answer, Answer::Missing(None))) {
+    let has_no_place = |case: &Case| write && matches!(case.answer, Answer::Missing(None));
+    if let Some(set) = sets.iter().find(|set| set.cases.iter().any(has_no_place)) {
         let cause = "--write cannot add an answer to a zip, or one that init.yml does not name";
         return Err(Error::for_path(&set.path, cause));
     }
-    let mut report = Report { cases: set.cases.len(), ..Report::default() };
+    let cases = sets.iter().flat_map(|set| &set.cases);
+    let mut report = Report { cases: cases.clone().count(), ..Report::default() };
     let mut record = |finding: Finding| {
         observe(&finding);
         match finding.kind {
@@ -58,7 +60,7 @@ pub fn verify(
         }
     };
     let work = |case| check(problem, case, write);
-    let flow = map_ordered(options, &set.cases, work, |result| {
+    let flow = map_ordered(options, cases, work, |result| {
         match result {
             Ok(None) => report.right += 1,
             Ok(Some(finding)) => record(finding),
@@ -69,7 +71,7 @@ pub fn verify(
     if let ControlFlow::Break(error) = flow {
         return Err(error);
     }
-    for Fault { name, detail } in set.faults.iter().map(Fault::from) {
+    for Fault { name, detail } in sets.iter().flat_map(|set| &set.faults).map(Fault::from) {
         record(Finding { name, kind: FindingKind::Set, detail });
     }
     Ok(Report { ok: report.faults.is_empty(), ..report })

@@ -1,22 +1,28 @@
 //! `vici judge grade`
 
 use std::ffi::OsStr;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::rules::Setup;
-use super::{Json, rules, status};
+use super::setup::{self, settle_time_limit};
+use super::{Json, status};
 use crate::commands::flags::ExcludeFlag;
+use crate::exclude::Excludes;
+use crate::judge::Fault;
 use crate::judge::grade::baseline::Baseline;
-use crate::judge::grade::submissions::{Finder, Submission};
+use crate::judge::grade::submissions::{Discovered, Finder, Submission};
 use crate::judge::grade::{GradeEvent, GradeOptions, Report, grade};
 use crate::judge::referee::Referee;
+use crate::judge::rules::{Flags, Rules};
 use crate::judge::run::on_interrupt;
 use crate::judge::set::{Case, Set};
+use crate::judge::validate::validate_inputs;
+use crate::judge::workbench::Workbench;
 use crate::lock;
+use crate::report::judge::announcement::{announce, describe_time_limit, warn};
 use crate::report::judge::feedback::{self, Feedback};
 use crate::report::judge::progress::JudgeProgress;
-use crate::report::judge::rules::describe_time_limit;
 use crate::report::judge::{Printer, ReportFormat, grade as print};
 use crate::status::{Failure, Result, Status};
 
@@ -32,10 +38,10 @@ use crate::status::{Failure, Result, Status};
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    rules: rules::Args,
+    setup: setup::Args,
 
-    /// Sources, and folders or zips of them [default: the submissions of the Kattis package that
-    /// --set names, judged by its own validator]
+    /// Sources, and folders or zips of them [default: check the Kattis package that --set names, or
+    /// each in that folder, by its own submissions and input validators]
     #[arg(value_name = "PATH", required_unless_present = "set")]
     paths: Vec<PathBuf>,
 
@@ -94,28 +100,54 @@ Examples:
   vici judge grade any export.zip --by-folder --set tests.zip -o marks.csv
   vici judge grade any --set package/";
 
+/// All that is to be graded.
+#[derive(Default)]
+struct Contest<'a> {
+    problems: Vec<Problem<'a>>,
+    submissions: Vec<Submission>,
+    /// What checking the packages has found so far.
+    faults: Vec<Fault>,
+}
+
+struct Problem<'a> {
+    set: &'a Set,
+    referee: Referee<'a>,
+    /// Of its submissions.
+    indices: Range<usize>,
+}
+
 pub fn run(args: &Args) -> Result {
     if args.shrink {
-        args.rules.require_solver("--shrink")?;
+        args.setup.require_solver("--shrink")?;
     }
     let format = args.format();
     if args.bom && !matches!(format, ReportFormat::Csv { .. }) {
         return Err(Failure::new("--bom is for --csv"));
     }
-    let sandbox = args.rules.sandbox().map_err(|cause| {
-        Failure::new(format!("{cause}. To run them with your rights, pass --no-sandbox"))
-    })?;
+    let flags = args.setup.flags(args.entry.as_deref())?;
+    let sandbox = args.setup.workbench.sandbox(true)?;
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-    let grades_package = args.paths.is_empty();
-    let setup = Setup { sandbox, grades_package, entry: args.entry.as_deref(), ..Setup::default() };
-    let (mut referee, set) = args.rules.open(setup)?;
-    let submissions = find(args, &mut referee, &set)?;
+    let sets = args.open_sets()?;
+    let rules = sets.iter().map(|set| Rules::resolve(flags, set));
+    let rules: Vec<Rules> = rules.collect::<std::result::Result<_, _>>()?;
+    let memory_limit = rules.iter().filter_map(|rules| rules.memory_limit).max();
+    let workbench = args.setup.workbench.open(&sets, memory_limit, sandbox)?;
+    let mut contest = Contest::default();
+    for (set, rules) in sets.iter().zip(rules) {
+        contest.add(args, &workbench, flags, set, rules)?;
+    }
+    let Contest { mut problems, mut submissions, faults } = contest;
+    if problems.len() > 1 {
+        submissions.iter_mut().for_each(|submission| submission.name.clone_from(&submission.path));
+    }
     let prepare = |folder| Feedback::prepare(folder, &submissions, args.show_secret);
     let feedback = args.feedback.as_deref().map(prepare).transpose()?;
     let mut out = Printer::to(args.output.as_ref(), format)?;
 
     let report = Arc::new(Mutex::new(Report::new(submissions.len())));
+    lock(&report).set_faults = faults;
     let progress = JudgeProgress::new();
+    let steps = problems.iter().map(|it| it.indices.len() * (1 + it.set.cases.len())).sum();
     on_interrupt(Some(Box::new({
         let (report, bar) = (Arc::clone(&report), progress.bar.clone());
         move || {
@@ -123,18 +155,22 @@ pub fn run(args: &Args) -> Result {
             print::write_unfinished(format, &mut lock(&report));
         }
     })));
-    let options = GradeOptions { fail_fast: args.fail_fast, shrink: args.shrink };
+    let options = GradeOptions {
+        fail_fast: args.fail_fast,
+        shrink: args.shrink,
+        checks_package: args.paths.is_empty(),
+    };
     let observe = |event: GradeEvent| match event {
-        GradeEvent::StepDone(total) => progress.step_done(total),
+        GradeEvent::StepDone => progress.step_done(steps),
         GradeEvent::CaseFailed(index, case, result, stdout) => {
             feedback.iter().for_each(|it| it.record_failure(index, case, result, stdout));
         }
-        GradeEvent::TimeLimitDerived { limit, slowest, timing } => {
-            progress.bar.log(describe_time_limit(limit, slowest, timing));
-        }
+        GradeEvent::TimeLimitDerived(derived) => progress.bar.log(describe_time_limit(derived)),
         GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
     };
-    let graded = grade(&mut referee, &set, &submissions, options, &report, &observe);
+    let graded = problems.iter_mut().try_for_each(|Problem { set, referee, indices }| {
+        grade(referee, set, (&submissions, indices.clone()), options, &report, &observe)
+    });
     on_interrupt(None);
     progress.bar.finish();
     graded?;
@@ -150,14 +186,42 @@ pub fn run(args: &Args) -> Result {
     out.finish(worst)
 }
 
+impl<'a> Contest<'a> {
+    /// Does all for `set` that comes before grading.
+    fn add(
+        &mut self,
+        args: &Args,
+        workbench: &'a Workbench,
+        flags: Flags,
+        set: &'a Set,
+        rules: Rules,
+    ) -> Result<()> {
+        let mut referee = Referee::new(workbench, flags, rules)?;
+        announce(set, &referee, true);
+        let found = find(args, &referee, set)?;
+        self.faults.extend(found.faults);
+        if !args.paths.is_empty() {
+            settle_time_limit(&mut referee, flags, set)?;
+        } else if set.config.input_validators.is_empty() {
+            warn(&set.path, "it has no input validator");
+        } else {
+            self.faults.extend(validate_inputs(workbench, set)?);
+        }
+        let first = self.submissions.len();
+        self.submissions.extend(found.submissions);
+        self.problems.push(Problem { set, referee, indices: first..self.submissions.len() });
+        Ok(())
+    }
+}
+
 /// The submissions, none of which a program can read or the marks would replace.
-fn find(args: &Args, referee: &mut Referee, set: &Set) -> Result<Vec<Submission>> {
+fn find(args: &Args, referee: &Referee, set: &Set) -> Result<Discovered> {
     let is_marks = |path: &Path| {
         args.output
             .as_ref()
             .is_some_and(|marks| same_file::is_same_file(path, marks).unwrap_or(false))
     };
-    let is_source = |path: &Path| referee.languages.for_path(path).is_some();
+    let is_source = |path: &Path| referee.workbench.languages.for_path(path).is_some();
     if let Some(marks) = args.output.as_ref().filter(|marks| marks.is_file())
         && (is_source(marks)
             || set.cases.iter().flat_map(Case::files).any(|it| is_marks(it.path())))
@@ -175,16 +239,28 @@ fn find(args: &Args, referee: &mut Referee, set: &Set) -> Result<Vec<Submission>
         is_output: &is_output,
     };
     let found = finder.find(&args.paths)?;
-    print::warn_of_ignored(set, &found);
+    found.ignored.iter().for_each(|path| warn(path, "it is taken for no submission"));
     if found.submissions.is_empty() {
         return Err(Failure::new("no submission was found"));
     }
     let paths = found.submissions.iter().map(|submission| &submission.path);
-    referee.keep_private(paths.chain(&args.paths).map(PathBuf::as_path))?;
-    Ok(found.submissions)
+    referee.workbench.keep_private(paths.chain(&args.paths).map(PathBuf::as_path))?;
+    Ok(found)
 }
 
 impl Args {
+    /// Each package in a contest's folder is checked, and a class is graded on one problem.
+    fn open_sets(&self) -> Result<Vec<Set>> {
+        if !self.paths.is_empty() {
+            return Ok(vec![self.setup.open_one_set(&Excludes::default())?]);
+        }
+        let mut sets = self.setup.open_sets(&Excludes::default())?;
+        if sets.len() > 1 && sets[0].config.format.is_none() {
+            warn(&sets.remove(0).path, "the cases outside its packages are skipped");
+        }
+        Ok(sets)
+    }
+
     fn format(&self) -> ReportFormat {
         let extension = self.output.as_ref().and_then(|path| path.extension());
         let is_named =

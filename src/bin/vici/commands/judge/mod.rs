@@ -2,7 +2,7 @@
 
 mod grade;
 mod pack;
-mod rules;
+mod setup;
 mod test;
 mod validate;
 mod verify;
@@ -12,7 +12,7 @@ use std::path::Path;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::exclude::Excludes;
-use crate::judge::set::Set;
+use crate::judge::set::{self, Set};
 use crate::judge::{self, Problem, problems};
 use crate::report::judge::{ReportFormat, warn_of_unused_files};
 use crate::status::{Failure, Result, Status};
@@ -56,8 +56,11 @@ fn problem() -> impl TypedValueParser<Value = &'static dyn Problem> {
         .try_map(|name| problems::named(&name).ok_or("no such problem"))
 }
 
-fn open_set(path: &Path, excludes: &Excludes) -> Result<Set> {
-    Ok(Set::open(path, excludes).inspect(warn_of_unused_files)?)
+/// A set for each problem at `path`.
+fn open_sets(path: &Path, excludes: &Excludes) -> Result<Vec<Set>> {
+    let sets = set::open(path, excludes)?;
+    sets.iter().for_each(warn_of_unused_files);
+    Ok(sets)
 }
 
 #[derive(clap::Args)]

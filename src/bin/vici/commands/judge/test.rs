@@ -2,19 +2,22 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::sync::Arc;
 
-use super::rules::Setup;
-use super::{Json, rules, status};
+use super::setup::{self, settle_time_limit};
+use super::{Json, status};
 use crate::commands::flags::ExcludeFlag;
 use crate::files::destination::Sink;
-use crate::judge::language::{Builder, Neighbours};
+use crate::judge::language::{Builder, Role};
 use crate::judge::program::Program;
 use crate::judge::referee::Referee;
+use crate::judge::rules::Rules;
 use crate::judge::set::{Location, Sources};
 use crate::judge::shrink::shrink;
 use crate::judge::test::{Report, test};
 use crate::judge::{self, Error};
+use crate::report::judge::announcement::announce;
 use crate::report::judge::progress::JudgeProgress;
 use crate::report::judge::{Printer, test as print};
 use crate::status::{Failure, Result, log};
@@ -27,12 +30,13 @@ use crate::status::{Failure, Result, log};
 /// much memory), RTE (crashed, or a nonzero exit) or OLE (too much output). A source that does not
 /// compile gets CE.
 ///
-/// A SOURCE is built and run in a sandbox. A CMD is your own command, and runs with your rights.
+/// A SOURCE and the set's own programs are built and run in a sandbox. A CMD is your own command,
+/// and runs with your rights.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, override_usage = USAGE)]
 pub struct Args {
     #[command(flatten)]
-    rules: rules::Args,
+    setup: setup::Args,
 
     /// Stop at the first case that fails
     #[arg(long)]
@@ -67,29 +71,38 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     if args.save.is_some() {
-        args.rules.require_solver("--save")?;
+        args.setup.require_solver("--save")?;
     }
-    let mut setup = Setup { excludes: args.exclude.patterns()?, ..Setup::default() };
-    if args.source.is_some() {
-        setup.sandbox = args.rules.sandbox().unwrap_or_else(|cause| {
-            log(format_args!("{cause}. They run with your rights"));
-            None
-        });
+    let flags = args.setup.flags(None)?;
+    let set = args.setup.open_one_set(&args.exclude.patterns()?)?;
+    let rules = Rules::resolve(flags, &set)?;
+    let mut sandbox = None;
+    if args.source.is_some() || rules.runs_set_checker || rules.must_derive_time_limit() {
+        // Code that the user has not asked for never runs with their rights.
+        let is_required =
+            rules.must_derive_time_limit() || (rules.runs_set_checker && !flags.set_checker);
+        sandbox = args.setup.workbench.sandbox(is_required)?;
     }
-    let (referee, set) = args.rules.open(setup)?;
+    let workbench =
+        args.setup.workbench.open(slice::from_ref(&set), rules.memory_limit, sandbox)?;
+    let mut referee = Referee::new(&workbench, flags, rules)?;
+    announce(&set, &referee, args.source.is_some());
     let built = match (&args.source, &args.command[..]) {
         (Some(source), _) => build(&referee, source),
         (None, [program, rest @ ..]) => Program::command(program.clone(), rest.to_vec()),
         (None, []) => return Err(Failure::new("no program was given")),
     };
     let built = built.map(Arc::new);
+    if built.is_ok() {
+        settle_time_limit(&mut referee, flags, &set)?;
+    }
     let mut out = Printer::new(args.json.format())?;
     let report = match &built {
         Ok(program) => {
             test(&referee, program, &set, args.fail_fast, &mut print::observer(&mut out, &set))?
         }
         Err(Error::Compile { first_error, .. }) => {
-            Report::not_compiled(first_error.clone(), referee.runner.is_confining())
+            Report::not_compiled(first_error.clone(), workbench.runner.is_confining())
         }
         Err(error) => return Err(Failure::new(error)),
     };
@@ -112,12 +125,12 @@ pub fn run(args: &Args) -> Result {
 }
 
 fn build(referee: &Referee, source: &Path) -> judge::Result<Program> {
-    let hint = match referee.languages.for_path(source) {
+    let hint = match referee.workbench.languages.for_path(source) {
         _ if source.is_dir() => ", or use `vici judge grade` for a folder",
         None => ", or put `--` before a command",
         Some(_) => "",
     };
-    let builder = Builder { neighbours: Neighbours::Headers, ..referee.builder() };
+    let builder = Builder { role: Role::Solution, ..referee.builder() };
     let built = builder.build(&Sources::File(Location::Disk(source.to_owned())));
     built.map_err(|error| match error {
         Error::Compile { .. } => error,

@@ -1,15 +1,18 @@
 //! `vici judge validate`
 
+use std::fmt::Display;
 use std::io::Read;
 use std::path::PathBuf;
 
 use vici::escape;
 
-use super::{open_set, status};
+use super::setup::{ProblemOrAny, WorkbenchArgs, problem_or_any};
+use super::{open_sets, status};
 use crate::commands::flags::ExcludeFlag;
 use crate::exclude::Excludes;
 use crate::files::inputs::Entry;
-use crate::judge::set::{SetFaultKind, is_set};
+use crate::judge::set::{Set, SetFaultKind, is_set};
+use crate::judge::validate::validate_inputs;
 use crate::judge::{Fault, Problem};
 use crate::report::counted;
 use crate::report::judge::{Printer, ReportFormat};
@@ -22,12 +25,14 @@ const MAX_READ: u64 = 1 << 20;
 ///
 /// That is: within the judge's limits, with single spaces, LF line ends and a final newline, and
 /// with no leading zeros, signs or BOM. A fault is given as FILE:LINE:COLUMN.
+///
+/// With "any", the input validators of a Kattis or Polygon package decide, in a sandbox.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  vici judge validate conquest 01.in tests/ more.zip")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Whose rules apply
-    #[arg(value_parser = super::problem())]
-    problem: &'static dyn Problem,
+    #[arg(value_parser = problem_or_any())]
+    problem: ProblemOrAny,
 
     /// Input files, and sets in folders or zips [default: standard input]
     #[arg(value_name = "PATH", default_value = "-", hide_default_value = true)]
@@ -35,54 +40,103 @@ pub struct Args {
 
     #[command(flatten)]
     exclude: ExcludeFlag,
+
+    #[command(flatten)]
+    workbench: WorkbenchArgs,
 }
+
+const EXAMPLES: &str = "\
+Examples:
+  vici judge validate conquest 01.in tests/ more.zip
+  vici judge validate any package/";
 
 pub fn run(args: &Args) -> Result {
     let excludes = args.exclude.patterns()?;
-    let out = Printer::new(ReportFormat::Text)?;
-    let mut validator = Validator { problem: args.problem, out, inputs: 0, faults: 0 };
-    let failures = args.paths.iter().filter_map(|path| validator.check_path(path, &excludes).err());
-    let worst = failures.map(Failure::report).max().unwrap_or(Status::Done);
-    let Validator { mut out, inputs, faults, .. } = validator;
+    let mut tally = Tally { out: Printer::new(ReportFormat::Text)?, inputs: 0, faults: 0 };
+    let mut worst = Status::Done;
+    if let ProblemOrAny(Some(problem)) = args.problem {
+        for path in &args.paths {
+            let checked = tally.check_path(problem, path, &excludes);
+            worst = worst.max(checked.map_or_else(Failure::report, |()| Status::Done));
+        }
+    } else {
+        tally.check_packages(args, &excludes)?;
+    }
+    let Tally { mut out, inputs, faults } = tally;
     out.line(format_args!("{}, {}", counted(inputs, "input"), counted(faults, "fault")));
     out.finish(worst.max(status(faults == 0)))
 }
 
 /// Counts the inputs, and prints each fault as it is found.
-struct Validator {
-    problem: &'static dyn Problem,
+struct Tally {
     out: Printer,
     inputs: usize,
     faults: usize,
 }
 
-impl Validator {
-    fn check_path(&mut self, path: &PathBuf, excludes: &Excludes) -> Result<()> {
+impl Tally {
+    fn check_packages(&mut self, args: &Args, excludes: &Excludes) -> Result<()> {
+        let mut sets = Vec::new();
+        for path in &args.paths {
+            if path.as_os_str() == "-" {
+                return Err(Failure::new(
+                    "with \"any\", name a package that has an input validator",
+                ));
+            }
+            sets.extend(open_sets(path, excludes)?);
+        }
+        for set in &sets {
+            set.config.error.clone().map_or(Ok(()), Err)?;
+            if set.config.input_validators.is_empty() {
+                return Err(Failure::with_path(&set.path, "it has no input validator"));
+            }
+        }
+        let workbench = args.workbench.open(&sets, None, args.workbench.sandbox(true)?)?;
+        for set in &sets {
+            self.check_layout(set);
+            self.inputs += set.inputs().len();
+            validate_inputs(&workbench, set)?.iter().for_each(|fault| self.add_fault(fault));
+        }
+        Ok(())
+    }
+
+    fn check_path(
+        &mut self,
+        problem: &dyn Problem,
+        path: &PathBuf,
+        excludes: &Excludes,
+    ) -> Result<()> {
         if !is_set(path) {
             let entry = Entry::new(Some(path));
             let mut input = Vec::new();
             let read = entry.open()?.into_reader().take(MAX_READ).read_to_end(&mut input);
             read.map_err(|error| Failure::named(&entry.name(), vici::Error::Read(error)))?;
-            self.check_input(&entry.name(), &input);
+            self.check_input(problem, &entry.name(), &input);
             return Ok(());
         }
-        let set = open_set(path, excludes)?;
-        for fault in set.faults.iter().filter(|fault| fault.kind != SetFaultKind::LoneAnswer) {
-            self.faults += 1;
-            self.out.line(Fault::from(fault));
-        }
-        // An input with two answers is two cases.
-        for cases in set.cases.chunk_by(|a, b| a.path == b.path) {
-            self.check_input(&escape::path(cases[0].input.path()), &cases[0].read_input()?);
+        for set in open_sets(path, excludes)? {
+            self.check_layout(&set);
+            for case in set.inputs() {
+                self.check_input(problem, &escape::path(case.input.path()), &case.read_input()?);
+            }
         }
         Ok(())
     }
 
-    fn check_input(&mut self, name: &str, input: &[u8]) {
+    fn check_layout(&mut self, set: &Set) {
+        let faults = set.faults.iter().filter(|fault| fault.kind != SetFaultKind::LoneAnswer);
+        faults.for_each(|fault| self.add_fault(Fault::from(fault)));
+    }
+
+    fn check_input(&mut self, problem: &dyn Problem, name: &str, input: &[u8]) {
         self.inputs += 1;
-        if let Err(error) = self.problem.validate(input) {
-            self.faults += 1;
-            self.out.line(format_args!("{name}:{}:{}: {}", error.line, error.column, error.cause));
+        if let Err(error) = problem.validate(input) {
+            self.add_fault(format_args!("{name}:{}:{}: {}", error.line, error.column, error.cause));
         }
+    }
+
+    fn add_fault(&mut self, fault: impl Display) {
+        self.faults += 1;
+        self.out.line(fault);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Json, open_set, status};
+use super::{Json, open_sets, status};
 use crate::commands::flags::{ExcludeFlag, ThreadsFlag};
 use crate::judge::Problem;
 use crate::judge::verify::verify;
@@ -38,9 +38,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
-    let set = open_set(&args.set, &args.exclude.patterns()?)?;
+    let sets = open_sets(&args.set, &args.exclude.patterns()?)?;
     let mut out = Printer::new(args.json.format())?;
-    let report = verify(args.problem, &set, args.write, &args.threads.options(), |finding| {
+    let report = verify(args.problem, &sets, args.write, &args.threads.options(), |finding| {
         print::finding(&mut out, finding);
     })?;
     print::summary(&mut out, &report, args.write);

@@ -4,91 +4,68 @@ pub mod baseline;
 mod export;
 mod report;
 pub mod submissions;
+mod submissions_yaml;
+pub mod timing;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
 
 pub use report::{Report, Row};
 use submissions::Submission;
+use timing::DerivedLimit;
 
 use super::cases::Cases;
+use super::expectation::TimeBound;
 use super::program::Program;
 use super::referee::{LoadedCase, Referee};
 use super::rules::TimeSource;
 use super::schedule::Schedule;
-use super::set::config::Timing;
 use super::set::{Set, SetFaultKind};
 use super::trial::Trial;
 use super::verdict::{CaseResult, Verdict};
 use super::{Error, Result, shrink};
 use crate::lock;
 
-/// The limit on the accepted submissions while the real one is being derived from them.
-const PROVISIONAL_TIME_LIMIT: Duration = Duration::from_secs(60);
-
+#[derive(Clone, Copy, Default)]
 pub struct GradeOptions {
     pub fail_fast: bool,
     pub shrink: bool,
+    /// The submissions are the package's own, so they bound its time limit.
+    pub checks_package: bool,
 }
 
 pub enum GradeEvent<'a> {
-    /// One more of this many builds and runs is done.
-    StepDone(usize),
+    /// One more build or run is done.
+    StepDone,
     /// The submission at this index has failed a case, with this stdout. Failures come in any order.
     CaseFailed(usize, &'a LoadedCase, &'a CaseResult, &'a [u8]),
-    /// `slowest` is `None` if no accepted submission could be timed.
-    TimeLimitDerived { limit: Duration, slowest: Option<Duration>, timing: Timing },
+    TimeLimitDerived(&'a DerivedLimit),
     /// With the submission's name.
     Shrinking(&'a str, shrink::ShrinkEvent<'a>),
 }
 
-/// Adds each submission's row to `report` as soon as it is known, so that an interrupted run has
-/// those. It fails if the set is at fault, or cannot be kept from the programs.
+/// Grades the `submissions` in `indices`, and adds each one's row to `report` as soon as it is known, so
+/// that an interrupted run has those. It fails if the set is at fault, or cannot be kept from the programs.
 pub fn grade(
     referee: &mut Referee,
     set: &Set,
-    submissions: &[Submission],
+    (submissions, indices): (&[Submission], Range<usize>),
     options: GradeOptions,
     report: &Mutex<Report>,
     observe: &(dyn Fn(GradeEvent) + Sync),
 ) -> Result<()> {
     let cases = Cases::check(referee, set)?;
-    let total = cases.usable().count();
-    lock(report).add_set_notes(&cases);
-    if total == 0
-        && let Some(fault) = lock(report).set_faults.last()
-    {
-        return Err(Error::Failed(format!("nothing to grade by: {fault}")));
+    let grader = Grader::new(&cases, submissions, indices.clone(), options, report, observe)?;
+    let mut waiting = Vec::from_iter(indices);
+    if let TimeSource::ToDerive(timing) = referee.rules.time_source {
+        let derived = grader.derive_time_limit(referee, timing, &mut waiting);
+        referee.rules.time_limit = derived.limit;
+        referee.rules.time_source = TimeSource::Given;
+        observe(GradeEvent::TimeLimitDerived(&derived));
     }
-    // With a case missing, any points would be wrong.
-    let is_complete = total == set.cases.len()
-        && set.faults.iter().all(|fault| fault.kind == SetFaultKind::LoneAnswer);
-    let grader = Grader {
-        cases: &cases,
-        submissions,
-        options,
-        total,
-        max_points: set.scoring.max_points.filter(|_| is_complete),
-        report,
-        observe,
-        untimed: Mutex::default(),
-        to_shrink: Mutex::default(),
-        fatal: OnceLock::new(),
-    };
-
-    let mut indices: Vec<usize> = (0..submissions.len()).collect();
-    if let TimeSource::Derived(timing) = referee.rules.time_source {
-        let is_accepted = |index: &mut usize| submissions[*index].expectation.label == "AC";
-        let accepted = indices.extract_if(.., is_accepted).collect();
-        grader.derive_time_limit(referee, timing, accepted);
-        indices.extend(lock(&grader.untimed).keys());
-    }
-    lock(report).time_limit_seconds = referee.rules.time_limit.as_secs_f64();
-    grader.run(referee, indices, |_| false, &|index, trial| grader.end(index, trial));
-    if let Some(error) = grader.fatal.get() {
-        return Err(error.clone());
-    }
+    grader.run(referee, waiting, |_| false, &|index, trial| grader.end(referee, index, trial));
+    grader.fatal.get().cloned().map_or(Ok(()), Err)?;
     grader.shrink(referee);
     Ok(())
 }
@@ -96,10 +73,11 @@ pub fn grade(
 struct Grader<'a> {
     cases: &'a Cases<'a>,
     submissions: &'a [Submission],
+    /// Those of the submissions that are for this set.
+    indices: Range<usize>,
     options: GradeOptions,
     /// The number of usable cases.
     total: usize,
-    max_points: Option<f64>,
     report: &'a Mutex<Report>,
     observe: &'a (dyn Fn(GradeEvent) + Sync),
     /// The programs that were built to be timed, and must be judged again. By submission.
@@ -109,23 +87,35 @@ struct Grader<'a> {
 }
 
 impl<'a> Grader<'a> {
-    /// Times the `accepted` submissions, each up to its first timeout. Those that have none are done.
-    fn derive_time_limit(&self, referee: &mut Referee, timing: Timing, accepted: Vec<usize>) {
-        let default = std::mem::replace(&mut referee.rules.time_limit, PROVISIONAL_TIME_LIMIT);
-        let slowest = Mutex::new(None);
-        self.run(referee, accepted, |verdict| verdict == Verdict::TimeLimit, &|index, trial| {
-            let Some(time) = trial.slowest_run() else {
-                lock(&self.untimed).insert(index, trial.program);
-                return;
-            };
-            self.end(index, trial);
-            let mut slowest = lock(&slowest);
-            *slowest = Some(time).max(*slowest);
-        });
-        let slowest = *lock(&slowest);
-        let limit = slowest.map_or(default, |slowest| timing.time_limit(slowest));
-        referee.rules.time_limit = limit;
-        (self.observe)(GradeEvent::TimeLimitDerived { limit, slowest, timing });
+    /// It fails if no case can be used.
+    fn new(
+        cases: &'a Cases<'a>,
+        submissions: &'a [Submission],
+        indices: Range<usize>,
+        options: GradeOptions,
+        report: &'a Mutex<Report>,
+        observe: &'a (dyn Fn(GradeEvent) + Sync),
+    ) -> Result<Self> {
+        let total = cases.usable().count();
+        lock(report).add_set_notes(cases);
+        if total == 0
+            && let Some(fault) = lock(report).set_faults.last()
+        {
+            return Err(Error::Failed(format!("nothing to grade by: {fault}")));
+        }
+        let (untimed, to_shrink, fatal) = Default::default();
+        Ok(Self {
+            cases,
+            submissions,
+            indices,
+            options,
+            total,
+            report,
+            observe,
+            untimed,
+            to_shrink,
+            fatal,
+        })
     }
 
     fn run(
@@ -135,13 +125,16 @@ impl<'a> Grader<'a> {
         ends_at: fn(Verdict) -> bool,
         end: &(dyn Fn(usize, Trial<'a>) + Sync),
     ) {
-        let step = || GradeEvent::StepDone(self.submissions.len() * (1 + self.total));
         let begin = |index: usize| {
             let program = self.build(referee, index);
-            (self.observe)(step());
+            (self.observe)(GradeEvent::StepDone);
             let mut trial = Trial::new(program?, self.cases, ends_at);
+            let expectation = &self.submissions[index].expectation;
             if self.options.fail_fast {
-                trial.skip_needless_cases(&self.submissions[index].expectation);
+                trial.skip_needless_cases(expectation);
+            }
+            if self.options.checks_package && expectation.time_bound == Some(TimeBound::Upper) {
+                trial.margin = referee.rules.safety_margin;
             }
             Some(trial)
         };
@@ -149,7 +142,7 @@ impl<'a> Grader<'a> {
             if result.has_failed() {
                 (self.observe)(GradeEvent::CaseFailed(index, case, result, stdout));
             }
-            (self.observe)(step());
+            (self.observe)(GradeEvent::StepDone);
         };
         let waiting = Mutex::new(indices.into_iter());
         Schedule { referee, cases: self.cases, waiting, begin: &begin, judged: &judged, end }.run();
@@ -168,8 +161,8 @@ impl<'a> Grader<'a> {
             Ok(program) => return Some(Arc::new(program)),
             Err(error @ Error::Exposed(_)) => _ = self.fatal.set(error),
             Err(error) => {
-                let mut row = self.new_row(index);
-                let language = referee.languages.for_path(&submission.path);
+                let mut row = self.new_row(referee, index);
+                let language = referee.workbench.languages.for_path(&submission.path);
                 row.language = language.map(|(language, _)| language.name.clone());
                 row.set_error(error);
                 self.add_row(row);
@@ -178,12 +171,12 @@ impl<'a> Grader<'a> {
         None
     }
 
-    fn end(&self, index: usize, trial: Trial) {
+    fn end(&self, referee: &Referee, index: usize, trial: Trial) {
         let program = Arc::clone(&trial.program);
-        let mut row = self.new_row(index);
+        let mut row = self.new_row(referee, index);
         row.language.clone_from(&program.language);
         match trial.into_results() {
-            Ok(results) => row.set_results(&program, results, self.cases.set),
+            Ok(results) => row.set_results(&program, results, &self.cases.set.scoring),
             Err(error) => row.set_error(error),
         }
         if self.options.shrink && row.passed < row.cases.len() {
@@ -192,8 +185,16 @@ impl<'a> Grader<'a> {
         self.add_row(row);
     }
 
-    fn new_row(&self, index: usize) -> Row {
-        Row::new(index, &self.submissions[index], self.total, self.max_points)
+    fn new_row(&self, referee: &Referee, index: usize) -> Row {
+        let set = self.cases.set;
+        // With a case missing, any points would be wrong.
+        let is_complete = self.total == set.cases.len()
+            && set.faults.iter().all(|fault| fault.kind == SetFaultKind::LoneAnswer);
+        let scoring = is_complete.then_some(&set.scoring);
+        let mut row =
+            Row::new(index, &self.submissions[index], self.indices.start, self.total, scoring);
+        row.time_limit_seconds = referee.rules.time_limit.as_secs_f64();
+        row
     }
 
     fn add_row(&self, mut row: Row) {

@@ -1,15 +1,17 @@
 //! The results of grading. As JSON, they are a stored format.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Serialize, Serializer};
+use vici::escape;
 
 use super::baseline::Change;
 use super::submissions::Submission;
 use crate::judge::cases::Cases;
 use crate::judge::program::{Program, Style};
 use crate::judge::run::Usage;
-use crate::judge::set::Set;
+use crate::judge::scoring::{Marking, Scoring};
 use crate::judge::shrink::Counterexample;
 use crate::judge::verdict::{CaseResult, Verdict, first_failure};
 use crate::judge::{Error, Fault};
@@ -29,8 +31,9 @@ pub struct Report {
     pub warnings: Vec<Fault>,
     /// Failures that are no submission's fault, such as a checker's.
     pub errors: Vec<Fault>,
-    pub(super) time_limit_seconds: f64,
-    /// The names of the cases that every submission which ran has failed, if several ran.
+    /// Of several problems, the highest.
+    time_limit_seconds: f64,
+    /// The names of the cases that every submission for their problem which ran has failed, if several ran.
     pub failed_by_all: Vec<String>,
     /// `None` with no baseline.
     pub changes: Option<Vec<Change>>,
@@ -66,6 +69,12 @@ pub struct Row {
     pub max_points: Option<f64>,
     /// The source that was chosen from a folder.
     pub entry: Option<String>,
+    pub time_limit_seconds: f64,
+    /// It is the same for the rows of one problem.
+    #[serde(skip)]
+    problem: usize,
+    #[serde(skip)]
+    marking: Marking,
     /// The verdict on the case that `detail` is about.
     #[serde(skip)]
     pub case_verdict: Option<Verdict>,
@@ -94,6 +103,11 @@ impl Report {
         self.set_faults.extend(cases.set.faults.iter().map(Fault::from));
     }
 
+    /// The rows of the submissions in `indices`.
+    pub(super) fn rows_mut(&mut self, indices: Range<usize>) -> impl Iterator<Item = &mut Row> {
+        self.submissions.iter_mut().filter(move |row| indices.contains(&row.index))
+    }
+
     /// Keeps the rows in the order of the submissions.
     pub(super) fn insert(&mut self, row: Row) {
         let place = self.submissions.partition_point(|other| other.index < row.index);
@@ -101,9 +115,21 @@ impl Report {
         self.unfinished -= 1;
     }
 
+    pub(super) fn remove(&mut self, index: usize) {
+        self.submissions.retain(|row| row.index != index);
+        self.unfinished += 1;
+    }
+
     /// Fills in the fields that follow from the rows.
     pub fn summarize(&mut self) {
+        let has_score = |row: &Row| row.cases.iter().any(|case| case.credit.is_some());
+        if !self.submissions.iter().any(has_score) {
+            let rows = self.submissions.iter_mut();
+            rows.filter(|row| row.marking == Marking::PointsIfScored)
+                .for_each(|row| row.points = None);
+        }
         let rows = &self.submissions;
+        self.time_limit_seconds = rows.iter().map(|row| row.time_limit_seconds).fold(0.0, f64::max);
         let error =
             |row: &Row| Some(Fault { name: row.submission.clone(), detail: row.error.clone()? });
         self.errors = rows.iter().filter_map(error).collect();
@@ -111,7 +137,8 @@ impl Report {
         self.ok = !has_faults && self.unfinished == 0 && rows.iter().all(|row| row.as_expected);
         let kinds = [&Verdict::FOR_CASES[..], &Verdict::NOT_RUN].concat();
         self.counts = Verdict::count(&kinds, rows.iter().map(|row| row.verdict));
-        self.failed_by_all = failed_by_all(rows);
+        let problems = rows.chunk_by(|a, b| a.problem == b.problem);
+        self.failed_by_all = problems.flat_map(failed_by_all).collect();
     }
 }
 
@@ -128,16 +155,30 @@ fn failed_by_all(rows: &[Row]) -> Vec<String> {
 }
 
 impl Row {
-    /// With the verdict `SKIP`.
+    /// With the verdict `SKIP`. `scoring` is `None` if the set can give no points.
     pub fn new(
         index: usize,
         submission: &Submission,
+        problem: usize,
         total: usize,
-        max_points: Option<f64>,
+        scoring: Option<&Scoring>,
     ) -> Self {
-        let name = vici::escape::path(&submission.path);
-        let expected = submission.expectation.label;
-        Self { index, submission: name, expected, total, max_points, ..Self::default() }
+        Self {
+            index,
+            submission: escape::path(&submission.path),
+            expected: submission.expectation.label,
+            total,
+            problem,
+            marking: scoring.map_or(Marking::PassFail, |scoring| scoring.marking),
+            max_points: scoring.and_then(|scoring| scoring.max_points),
+            ..Self::default()
+        }
+    }
+
+    /// Its points, with `separator` before the most that the set gives.
+    pub fn describe_points(&self, separator: &str) -> Option<String> {
+        let max = self.max_points.map(|max| format!("{separator}{max}"));
+        Some(format!("{}{}", self.points?, max.unwrap_or_default()))
     }
 
     pub fn detail_with_hint(&self) -> String {
@@ -153,7 +194,7 @@ impl Row {
                 self.verdict = Verdict::CompileError;
                 self.language = language;
                 self.compiler_output = output;
-                self.points = self.max_points.map(|_| 0.0);
+                self.points = (self.marking != Marking::PassFail).then_some(0.0);
             }
             Error::Failed(cause) | Error::Exposed(cause) => self.error = Some(cause),
             Error::Unsupported(_) => {}
@@ -161,18 +202,27 @@ impl Row {
     }
 
     /// `results` are in the set's order.
-    pub fn set_results(&mut self, program: &Program, results: Vec<CaseResult>, set: &Set) {
+    pub fn set_results(&mut self, program: &Program, results: Vec<CaseResult>, scoring: &Scoring) {
         self.entry = program.entry.clone();
         if let Some(reason) = program.reason_to_skip(&results) {
             self.detail = reason;
             return;
         }
+        let score = scoring.root.score_cases(&results);
+        let has_points = match self.marking {
+            Marking::PassFail => false,
+            Marking::Points => true,
+            Marking::PointsIfScored => results.len() == self.total,
+        };
+        if let Some((group, points, max)) = score.excess.filter(|_| has_points) {
+            let cause = format!("the set gives {points} points here, and its maximum is {max}");
+            return self.set_error(Error::for_path(group, cause));
+        }
         self.style = Some(program.style);
         self.hint = program.hint(results.iter());
         self.public_hint = program.hint(results.iter().filter(|result| !result.is_secret));
-        let score = set.scoring.root.score_cases(&results);
         self.verdict = score.verdict();
-        self.points = self.max_points.map(|_| score.points);
+        self.points = has_points.then_some(score.points);
         // A judge may accept a submission that fails some cases.
         if let Some(failure) = score.failure.or(first_failure(&results)) {
             self.detail = format!("{}: {}", failure.name, failure.detail);

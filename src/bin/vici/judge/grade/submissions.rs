@@ -1,18 +1,18 @@
 //! Finds the submissions that the user's paths stand for, and what is expected of each.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::export::{Export, Folder};
+use super::submissions_yaml::SubmissionsYaml;
 use crate::exclude::Excludes;
-use crate::judge::expectation::{Expectation, Overrides, folder_label};
+use crate::judge::expectation::{Expectation, folder_label};
 use crate::judge::language::Builder;
-use crate::judge::set::config::Requirement;
 use crate::judge::set::{Location, Set, Sources, Tree, archive, is_document, is_junk};
-use crate::judge::{Error, Result};
+use crate::judge::{Error, Fault, Result};
 use crate::natural;
 
 pub struct Submission {
@@ -30,8 +30,8 @@ pub struct Discovered {
     pub submissions: Vec<Submission>,
     /// Files and folders among the submissions that are not taken for one.
     pub ignored: Vec<PathBuf>,
-    /// What the package asks of its submissions, and vici does not check.
-    pub unmet: BTreeSet<Requirement>,
+    /// What the package asks of its own submissions, and vici does not check.
+    pub faults: Vec<Fault>,
 }
 
 /// A submission that has no expectation yet.
@@ -68,10 +68,10 @@ impl Finder<'_> {
             named.extend(self.in_path(path, &mut found.ignored)?);
         }
 
-        let overrides = Overrides::read(self.set);
+        let overrides = SubmissionsYaml::read(self.set);
         let package = self.set.config.submissions.as_ref().map(|tree| canonical_path(&tree.path));
         let mut seen = HashSet::new();
-        for Found { mut name, path, sources } in named {
+        for Found { mut name, path, mut sources } in named {
             if paths.len() > 1 || name.as_os_str().is_empty() {
                 name.clone_from(&path);
             }
@@ -86,8 +86,10 @@ impl Finder<'_> {
             let mut expectation = Expectation::for_folder(folder.unwrap_or("accepted"), self.set);
             if let Some(inside) = inside.filter(|inside| inside.iter().count() > 1) {
                 let overrides = overrides.as_ref().map_err(Error::clone)?;
-                overrides.apply(inside, &mut expectation);
-                found.unmet.clone_from(&overrides.unmet);
+                sources = overrides.apply(inside, &mut expectation).and(sources);
+                if paths.is_empty() {
+                    found.faults.clone_from(&overrides.faults);
+                }
             }
             if expectation.conditions.is_empty() {
                 found.ignored.push(path);

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use super::Language;
 use super::template::Variables;
-use crate::judge::run::{CommandLine, Limits, Runner, Termination, WorkDir};
+use crate::judge::run::{CommandLine, Limits, Runner, WorkDir};
 use crate::judge::{Error, Result};
 
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -24,8 +24,7 @@ const SYSTEM: &[&str] = &[
 /// hold anything else too.
 const PREFIX_PARTS: [&str; 7] =
     ["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "ssl/openssl.cnf"];
-const LOCATE_LIMITS: Limits =
-    Limits { time: Duration::from_secs(30), memory: None, output: 1 << 20 };
+const LOCATE_LIMITS: Limits = Limits::new(Duration::from_secs(30), None, 1 << 20);
 
 #[derive(Clone)]
 pub struct Access {
@@ -150,8 +149,9 @@ fn locate(language: &Language, runner: &Runner) -> Result<Vec<PathBuf>> {
     let Some(command) = Variables::default().command_line(&language.locate, work_dir) else {
         return Ok(Vec::new());
     };
-    let run = runner.run_trusted(&command, LOCATE_LIMITS).ok();
-    let run = run.filter(|run| matches!(run.termination, Termination::Exited(it) if it.success()));
+    let command = CommandLine { is_trusted: true, ..command };
+    let run = runner.run_once(&command, b"", LOCATE_LIMITS).ok();
+    let run = run.filter(|run| run.exit_code() == Some(0));
     let printed = run.map(|run| run.output.stdout).unwrap_or_default();
     let paths = String::from_utf8_lossy(&printed).lines().map(PathBuf::from).collect::<Vec<_>>();
     Ok(paths.into_iter().filter(|path| path.is_absolute() && path.exists()).collect())

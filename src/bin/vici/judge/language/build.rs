@@ -1,20 +1,23 @@
 //! Copies a submission to a temporary folder, and builds its program there.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
 
-use super::compile::compile_any;
+use super::compile::{self, compile_any};
 use super::entry::EntryRule;
 use super::files::Files;
-use super::project::{Neighbours, Project, read_sources};
+use super::project::{Project, Role, read_sources};
 use super::source::Source;
 use super::template::Variables;
 use super::toolchain::{Toolchain, Toolchains};
 use super::{Languages, Naming};
 use crate::judge::program::{BuildDir, Program, Style};
 use crate::judge::run::{CommandLine, Runner, Skeleton, WorkDir, give_owner_all_rights};
+use crate::judge::set::config::BuildLimits;
 use crate::judge::set::{Location, Sources, Tree, resolve};
 use crate::judge::{Error, Result, diagnosis};
 use crate::status::is_transient;
@@ -28,13 +31,35 @@ pub struct Builder<'a> {
     pub toolchains: &'a Toolchains,
     pub runner: &'a Runner,
     pub rule: EntryRule<'a>,
-    pub neighbours: Neighbours,
+    pub role: Role,
+    pub limits: BuildLimits,
     pub memory_limit: Option<u64>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    /// For submissions, with no rule or limit but vici's.
+    pub fn new(languages: &'a Languages, toolchains: &'a Toolchains, runner: &'a Runner) -> Self {
+        let (rule, limits) = Default::default();
+        Self {
+            languages,
+            toolchains,
+            runner,
+            rule,
+            role: Role::Submission,
+            limits,
+            memory_limit: None,
+        }
+    }
+
     pub fn build(&self, sources: &Sources) -> Result<Program> {
-        let project = Project::read(sources, self.languages, self.rule, self.neighbours)?;
+        if let Sources::Folder(tree) = sources
+            && self.role == Role::Tool
+            && tree.has_scripts()
+        {
+            return self.build_with_scripts(tree);
+        }
+        let project = Project::read(sources, self.languages, self.rule, self.role)?;
+        self.check_code_limit(&project)?;
         let language = project.entry.language;
         let probe = |toolchain: &Toolchain| self.probe(language, toolchain);
         let toolchain = self.toolchains.get(language, self.runner, probe)?;
@@ -60,36 +85,47 @@ impl Builder<'_> {
         Ok(self.rule.programs(&read_sources(&files, self.languages, self.rule)?).len())
     }
 
+    fn check_code_limit(&self, project: &Project) -> Result<()> {
+        let bytes: usize = project.sources().map(|source| source.bytes.len()).sum();
+        match self.limits.source_bytes {
+            Some(limit) if bytes as u64 > limit => Err(Error::Compile {
+                language: Some(project.entry.language.name.clone()),
+                first_error: format!("it has {bytes} bytes of code, and the set allows {limit}"),
+                output: String::new(),
+            }),
+            _ => Ok(()),
+        }
+    }
+
     /// For a folder that brings its own `run` script, or a `build` script that makes one.
-    pub fn build_with_scripts(&self, tree: &Tree) -> Result<Program> {
+    fn build_with_scripts(&self, tree: &Tree) -> Result<Program> {
         let toolchain = self.toolchains.all(self.languages, self.runner)?;
+        let files = Arc::new(self.skeleton(&Files::all(tree).kept)?);
         let folder = self.runner.temp_folder()?;
         let root = folder.path().join(SOURCES);
-        for (path, file) in &tree.files {
-            if !matches!(file, Location::Dangling(_)) {
-                copy_file(file, &root, path)?;
-            }
-        }
+        files.copy_to(&root, |_| true)?;
         let dir = BuildDir { folder, entry: root.join("run"), root, original_name: "run".into() };
-        let script = |name: &str| {
+        let script = |name: &str, work_dir: WorkDir| {
             let program = dir.root.join(name).into_os_string();
-            let folder = dir.folder.path().to_owned();
-            let work_dir = WorkDir::Fixed { folder: folder.clone(), start: SOURCES.into() };
-            let mut command =
-                CommandLine { program, work_dir, readable: vec![folder], ..CommandLine::default() };
+            let readable = vec![dir.folder.path().to_owned(), files.folder.path().to_owned()];
+            let mut command = CommandLine { program, work_dir, readable, ..CommandLine::default() };
             toolchain.apply(&mut command);
             command
         };
         if dir.root.join("build").exists() {
-            compile_any(self.runner, vec![script("build")], None, &dir)?;
+            let folder = dir.folder.path().to_owned();
+            let build = script("build", WorkDir::Fixed { folder, start: SOURCES.into() });
+            compile_any(self.runner, vec![build], None, compile::limits(None, self.limits), &dir)?;
         }
         fs::metadata(&dir.entry).map_err(|error| Error::for_path("run".as_ref(), error))?;
-        Ok(Program { command: script("run"), build_dir: Some(dir), ..Program::default() })
+        let command = script("run", WorkDir::Fresh { files: Arc::clone(&files), start: "".into() });
+        Ok(Program { command, build_dir: Some(dir), ..Program::default() })
     }
 
     /// For a program that needs no build, which may be a script.
     pub fn prebuilt(&self, name: PathBuf) -> Result<Program> {
         let mut program = Program::command(name.into(), Vec::new())?;
+        program.command.is_trusted = false;
         let mut toolchain = self.toolchains.all(self.languages, self.runner)?;
         if let Some(access) = &mut toolchain.access {
             access.add_command(&program.command.program)?;
@@ -114,7 +150,7 @@ impl Builder<'_> {
             return Err(Error::Unsupported(cause));
         }
 
-        let handed_in = self.skeleton(project)?;
+        let handed_in = self.skeleton(&project.files)?;
         let (dir, modules) = self.copy(project, &handed_in, sources, style)?;
         let folder = dir.folder.path();
         let mut readable = vec![folder.to_owned(), handed_in.folder.path().to_owned()];
@@ -125,7 +161,7 @@ impl Builder<'_> {
         if let Some(driver) = driver {
             let text = variables.expand(driver).pop().unwrap_or_default().into_encoded_bytes();
             start = start.with_file_name("vici_driver").with_extension(&language.extensions[0]);
-            replace(&start, &text)?;
+            create(&start)?.write_all(&text)?;
             let driver = Source::new(&start, text, language, &language.extensions[0]);
             variables.set("class", [driver.entry_class(Style::Program).unwrap_or(stem)]);
         }
@@ -149,7 +185,8 @@ impl Builder<'_> {
             let work_dir = WorkDir::Fixed { folder: folder.to_owned(), start };
             compilers.extend(command_line(&variables, &language.compile, work_dir));
         }
-        compile_any(self.runner, compilers, Some(language), &dir)?;
+        let limits = compile::limits(Some(language), self.limits);
+        compile_any(self.runner, compilers, Some(language), limits, &dir)?;
 
         variables.set("source", [start]);
         let start = project.start_folder(self.languages);
@@ -182,12 +219,12 @@ impl Builder<'_> {
     }
 
     /// The files as they were handed in, in a folder that no program may write in.
-    fn skeleton(&self, project: &Project) -> Result<Skeleton> {
+    fn skeleton(&self, files: &[(PathBuf, Location)]) -> Result<Skeleton> {
         let folder = self.runner.temp_folder()?;
-        for (path, file) in &project.files {
+        for (path, file) in files {
             copy_file(file, folder.path(), path)?;
         }
-        Ok(Skeleton { folder, files: project.files.iter().map(|(path, _)| path.clone()).collect() })
+        Ok(Skeleton { folder, files: files.iter().map(|(path, _)| path.clone()).collect() })
     }
 
     /// Writes `project` into a new folder. Also returns the paths of its modules there.
@@ -269,9 +306,8 @@ fn copy_file(file: &Location, root: &Path, inside: &Path) -> Result<PathBuf> {
     };
     let copy = || {
         let path = root.join(resolve(inside).ok_or_else(outside)?);
-        let bytes = file.read()?;
         fs::create_dir_all(path.parent().unwrap_or(root)).map_err(failed)?;
-        replace(&path, &bytes).map_err(failed)?;
+        file.copy_to(&mut create(&path).map_err(failed)?)?;
         // It may be a script, and the files of a zip have no modes.
         give_owner_all_rights(&path)?;
         Ok(path)
@@ -279,8 +315,8 @@ fn copy_file(file: &Location, root: &Path, inside: &Path) -> Result<PathBuf> {
     copy().map_err(|error: Error| error.context(inside))
 }
 
-/// Writes a new file at `path`, and not through a link that is there.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Makes a new file at `path`, and does not follow a link that is there.
+fn create(path: &Path) -> io::Result<File> {
     let _ = fs::remove_file(path);
-    fs::write(path, bytes)
+    File::create(path)
 }

@@ -9,6 +9,7 @@ use crate::judge::program::BuildDir;
 use crate::judge::run::{
     CommandLine, DEFAULT_MEMORY, Limits, Runner, Termination, give_owner_all_rights,
 };
+use crate::judge::set::config::BuildLimits;
 use crate::judge::{Error, Result, diagnosis};
 
 const COMPILE_SECONDS: u16 = 30;
@@ -16,10 +17,11 @@ const COMPILE_OUTPUT: usize = 8 << 20;
 /// This many characters of a failed compiler's output are kept.
 const KEPT_OUTPUT: usize = 8 << 10;
 
-pub fn limits(language: Option<&Language>) -> Limits {
+/// The set's limits come before the language's.
+pub fn limits(language: Option<&Language>, set: BuildLimits) -> Limits {
     let seconds = language.and_then(|language| language.compile_seconds);
     let time = Duration::from_secs(seconds.map_or(COMPILE_SECONDS, u16::from).into());
-    Limits { time, memory: Some(DEFAULT_MEMORY), output: COMPILE_OUTPUT }
+    Limits::new(set.time.unwrap_or(time), set.memory.or(Some(DEFAULT_MEMORY)), COMPILE_OUTPUT)
 }
 
 /// Runs the compiler in each of these ways until one succeeds. Otherwise the error is that of the first.
@@ -27,11 +29,12 @@ pub fn compile_any(
     runner: &Runner,
     compilers: Vec<CommandLine>,
     language: Option<&Language>,
+    limits: Limits,
     dir: &BuildDir,
 ) -> Result<()> {
     let mut first_error = None;
     for compiler in compilers {
-        match compile(runner, compiler, language, dir) {
+        match compile(runner, compiler, language, limits, dir) {
             Err(error @ Error::Compile { .. }) => first_error.get_or_insert(error),
             result => return result.and_then(|()| make_executable(dir)),
         };
@@ -43,20 +46,15 @@ fn compile(
     runner: &Runner,
     compiler: CommandLine,
     language: Option<&Language>,
+    limits: Limits,
     dir: &BuildDir,
 ) -> Result<()> {
-    let limits = limits(language);
     let run = runner.run(&compiler, b"", limits);
     let run = run.map_err(|error| Error::cannot_run(&compiler, &error))?;
     let output = dir.restore_names(&[run.output.stderr, run.output.stdout].join(&b'\n'));
     let first_error = match run.termination {
         Termination::Exited(status) if status.success() => return Ok(()),
-        Termination::TimeLimit => {
-            format!("the compiler was stopped after {} s", limits.time.as_secs())
-        }
-        Termination::MemoryLimit => "the compiler was stopped at 2 GiB of memory".into(),
-        Termination::OutputLimit => "the compiler was stopped after 8 MiB of output".into(),
-        Termination::Bound(bound) => format!("the compiler was {bound}"),
+        Termination::Stopped(stop) => format!("the compiler was {stop}"),
         Termination::Exited(status) => {
             let error = diagnosis::first_error(&output, &dir.original_name)
                 .unwrap_or_else(|| format!("the compiler failed with {status}"));

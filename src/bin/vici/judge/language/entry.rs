@@ -51,7 +51,9 @@ impl EntryRule<'_> {
     pub(super) fn choose(&self, sources: &[Source]) -> Result<usize> {
         let cause = match self.programs(sources)[..] {
             [index] => return Ok(index),
-            [] if sources.is_empty() => "nothing to build: no file is in a known language".into(),
+            [] if sources.is_empty() => {
+                "nothing to build: no file is in a known language; see --languages".into()
+            }
             [] if self.glob.is_some() => "nothing to build: no program matches --entry".into(),
             [] => "nothing to build: no source has a main function".into(),
             ref several @ [first, second, ..] => format!(

@@ -10,7 +10,7 @@ use crate::judge::set::{Location, Tree, is_junk};
 use crate::judge::{Error, Result};
 
 pub const MAX_FILES: usize = 2000;
-pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
+const MAX_SOURCE_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 64;
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
 /// Folders that tools fill with sources which are not the author's.
@@ -39,6 +39,13 @@ pub fn is_authored(path: &Path) -> bool {
 }
 
 impl Files {
+    /// Every file as it is, for a program that is no submission.
+    pub fn all(tree: &Tree) -> Self {
+        let files = tree.files.iter().filter(|(_, file)| !matches!(file, Location::Dangling(_)));
+        let kept = files.map(|(path, file)| (path.clone(), file.clone())).collect();
+        Self { kept, left_out: Vec::new() }
+    }
+
     pub fn list(tree: &Tree, languages: &Languages) -> Result<Self> {
         let mut collector = Collector {
             languages,
@@ -78,9 +85,10 @@ impl Collector<'_> {
             return Err(over_limit());
         }
         self.add_folders(&path)?;
+        check_source_size(&path, size, self.languages).map_err(|error| error.context(&path))?;
         // One that is in memory already is taken at once, so that links to it are paid for.
         let can_wait = !matches!(file, Location::Memory(_));
-        if size > MAX_SOURCE_BYTES && can_wait && self.languages.for_path(&path).is_none() {
+        if size > MAX_SOURCE_BYTES && can_wait {
             self.large.push((path, file.clone(), size));
         } else {
             self.take_room(size)?;
@@ -129,6 +137,13 @@ impl Collector<'_> {
         }
         self.files
     }
+}
+
+pub fn check_source_size(path: &Path, size: u64, languages: &Languages) -> Result<()> {
+    if size > MAX_SOURCE_BYTES && languages.for_path(path).is_some() {
+        return Err(Error::Unsupported("a source may be up to 1 MiB".into()));
+    }
+    Ok(())
 }
 
 pub fn over_limit() -> Error {

@@ -16,7 +16,7 @@ use std::path::Path;
 
 pub use build::Builder;
 pub use entry::{EntryGlob, EntryRule};
-pub use project::Neighbours;
+pub use project::Role;
 use regex_lite::Regex;
 use serde::Deserialize;
 use toml::{Table, Value};

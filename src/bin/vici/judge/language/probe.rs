@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use walkdir::WalkDir;
 
 use super::build::Builder;
-use super::entry::EntryRule;
 use super::project::Project;
 use super::source::Source;
 use super::toolchain::Toolchain;
@@ -30,15 +29,16 @@ impl Builder<'_> {
         let entry = Source::new(&path, language.probe.clone().into(), language, extension);
         let file = Location::Memory(entry.bytes.clone());
         let project = Project { entry, modules: Vec::new(), files: vec![(path, file.clone())] };
-        let builder = Builder { rule: EntryRule::default(), memory_limit: None, ..*self };
+        let builder = Builder::new(self.languages, self.toolchains, self.runner);
         let try_it = || {
             let program = builder.build_project(&project, &Sources::File(file), toolchain)?;
-            let run = self.runner.run(&program.command, b"", compile::limits(Some(language)));
+            let limits = compile::limits(Some(language), builder.limits);
+            let run = self.runner.run(&program.command, b"", limits);
             let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
             Err(Error::Unsupported(match run.termination {
                 Termination::Exited(status) if status.success() => return Ok(program),
                 Termination::Exited(status) => program.describe_crash(status, &run.output.stderr),
-                _ => "it was stopped at a limit".into(),
+                Termination::Stopped(stop) => format!("it was {stop}"),
             }))
         };
         let program = try_it().map_err(|error| {

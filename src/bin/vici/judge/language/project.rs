@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use vici::escape;
 
 use super::entry::EntryRule;
-use super::files::{Files, MAX_FILES, MAX_SOURCE_BYTES, over_limit};
+use super::files::{Files, MAX_FILES, check_source_size, over_limit};
 use super::source::Source;
 use super::{CompileWith, Languages, Naming};
 use crate::judge::set::{Location, Sources, has_extension, is_header, read_text, resolve};
@@ -37,13 +37,15 @@ pub struct Project<'l> {
     pub files: Vec<(PathBuf, Location)>,
 }
 
-/// Which files beside a lone source belong to it, if it names them.
+/// Whose a program is. That decides which files beside a lone source belong to it, if it names them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Neighbours {
-    /// They are its classmates'.
-    Nothing,
-    Headers,
-    HeadersAndModules,
+pub enum Role {
+    /// None do, since they are its classmates'.
+    Submission,
+    /// The user's one program has its headers.
+    Solution,
+    /// A checker or a validator has its headers and modules. No limit on a submission holds for it.
+    Tool,
 }
 
 impl<'l> Project<'l> {
@@ -51,11 +53,12 @@ impl<'l> Project<'l> {
         sources: &Sources,
         languages: &'l Languages,
         rule: EntryRule,
-        neighbours: Neighbours,
+        role: Role,
     ) -> Result<Self> {
         let files = match sources {
+            Sources::Folder(tree) if role == Role::Tool => Files::all(tree),
             Sources::Folder(tree) => Files::list(tree, languages)?,
-            Sources::File(file) => return Self::from_file(file, languages, neighbours),
+            Sources::File(file) => return Self::from_file(file, languages, role),
         };
         let mut modules = read_sources(&files, languages, rule)?;
         let entry = modules.remove(rule.choose(&modules)?);
@@ -67,16 +70,19 @@ impl<'l> Project<'l> {
         }
     }
 
-    fn from_file(file: &Location, languages: &'l Languages, wanted: Neighbours) -> Result<Self> {
+    fn from_file(file: &Location, languages: &'l Languages, role: Role) -> Result<Self> {
         // A missing file is reported as such, whatever its extension.
-        file.size()?;
+        let size = file.size()?;
         let name = Path::new(file.path().file_name().unwrap_or_default());
+        if role != Role::Tool {
+            check_source_size(name, size, languages)?;
+        }
         let entry = read_source(name, file, languages)?.ok_or_else(|| unknown_language(name))?;
         let mut files = vec![(name.to_owned(), file.clone())];
         if let Location::Disk(path) = file
-            && wanted != Neighbours::Nothing
+            && role != Role::Submission
         {
-            files.extend(find_neighbours(&entry, &path.with_file_name(""), wanted));
+            files.extend(find_neighbours(&entry, &path.with_file_name(""), role));
         }
         Ok(Self { entry, modules: Vec::new(), files })
     }
@@ -222,11 +228,11 @@ pub fn read_sources<'l>(
 }
 
 /// The files in or below `folder` that `entry` names, and those that they name in turn.
-fn find_neighbours(entry: &Source, folder: &Path, wanted: Neighbours) -> Vec<(PathBuf, Location)> {
+fn find_neighbours(entry: &Source, folder: &Path, role: Role) -> Vec<(PathBuf, Location)> {
     let named_by = |source: &Source| {
         let headers = source.quoted().map(PathBuf::from).filter(|path| is_header(path));
         let mut names: Vec<PathBuf> = headers.collect();
-        if wanted == Neighbours::HeadersAndModules {
+        if role == Role::Tool {
             let module = |name: &String| PathBuf::from(format!("{name}.{}", entry.extension));
             names.extend(source.imported.iter().map(module));
         }
@@ -255,9 +261,6 @@ fn read_source<'l>(
     languages: &'l Languages,
 ) -> Result<Option<Source<'l>>> {
     let Some((language, extension)) = languages.for_path(path) else { return Ok(None) };
-    if file.size()? > MAX_SOURCE_BYTES {
-        return Err(Error::Unsupported("a source may be up to 1 MiB".into()));
-    }
     Ok(Some(Source::new(path, read_text(file)?, language, extension)))
 }
 

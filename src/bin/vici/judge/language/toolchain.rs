@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use vici::escape;
 
@@ -10,6 +10,7 @@ use super::access::Access;
 use super::{Language, Languages};
 use crate::judge::run::{CommandLine, Runner, Skeleton};
 use crate::judge::{Error, Result};
+use crate::lock;
 
 #[derive(Default)]
 pub struct Toolchain {
@@ -24,7 +25,7 @@ pub struct Toolchains {
     /// By language.
     tried: HashMap<String, OnceLock<Result<Toolchain>>>,
     /// The canonical paths that no confined program may read.
-    private: BTreeSet<PathBuf>,
+    private: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Toolchain {
@@ -38,12 +39,12 @@ impl Toolchain {
 impl Toolchains {
     pub fn new(languages: &Languages) -> Self {
         let tried = languages.iter().map(|language| (language.name.clone(), OnceLock::new()));
-        Self { tried: tried.collect(), private: BTreeSet::new() }
+        Self { tried: tried.collect(), private: Mutex::default() }
     }
 
     /// From now on it is an error if a confined program could read any of `paths`.
-    pub fn keep_private<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-        self.private.extend(paths.into_iter().filter_map(|path| path.canonicalize().ok()));
+    pub fn keep_private<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        lock(&self.private).extend(paths.into_iter().filter_map(|path| path.canonicalize().ok()));
         self.check_privacy(&Access::system())
     }
 
@@ -84,8 +85,9 @@ impl Toolchains {
     }
 
     fn check_privacy(&self, access: &Access) -> Result<()> {
+        let private = lock(&self.private);
         for folder in &access.readable {
-            let next = self.private.range(folder.clone()..).next();
+            let next = private.range(folder.clone()..).next();
             if let Some(private) = next.filter(|private| private.starts_with(folder)) {
                 return Err(Error::Exposed(format!(
                     "{} lies inside {}, which every program may read; move it, or pass --no-sandbox",

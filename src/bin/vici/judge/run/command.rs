@@ -18,6 +18,8 @@ pub struct CommandLine {
     pub work_dir: WorkDir,
     /// What it may read besides its working folder, if it is confined.
     pub readable: Vec<PathBuf>,
+    /// It is the user's own, and is never confined.
+    pub is_trusted: bool,
 }
 
 /// The working folder, which is the only one that a confined program may write in. The program

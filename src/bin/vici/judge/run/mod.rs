@@ -5,6 +5,8 @@ mod command;
 mod folder;
 #[cfg(unix)]
 mod groups;
+mod interaction;
+mod limits;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod process;
@@ -18,7 +20,7 @@ mod result;
 mod sandbox;
 mod watch;
 
-use std::io::{self, Seek, Write};
+use std::io::{self, PipeReader, PipeWriter, Seek, Write};
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -31,14 +33,16 @@ pub use command::{CommandLine, WorkDir};
 pub use folder::{Skeleton, TempFolder, give_owner_all_rights};
 #[cfg(unix)]
 pub use groups::{kill_programs, on_interrupt};
+pub use interaction::{Interaction, Interactor};
+pub use limits::{Limits, StderrLimit};
 use process::Process;
 #[cfg(not(unix))]
 pub use process::on_interrupt;
 use result::Interference;
-pub use result::{CapturedOutput, PeakMemory, RunResult, Termination, Usage};
+pub use result::{CapturedOutput, PeakMemory, RunResult, Stop, Termination, Usage};
 pub use sandbox::Sandbox;
 use tempfile::TempDir;
-pub use watch::Limits;
+use watch::Status;
 
 /// How often a run is repeated if vici keeps being suspended.
 const MAX_RETRIES: usize = 5;
@@ -54,6 +58,14 @@ pub struct Runner {
     cores: RwLock<()>,
     started: AtomicUsize,
     finished: AtomicUsize,
+}
+
+/// A program's stdin and stdout.
+enum Streams<'a> {
+    /// It reads this, and what it writes is captured.
+    Input(&'a [u8]),
+    /// It talks with another program. The statuses are its own and the other's.
+    Pipes(&'a PipeReader, &'a PipeWriter, [&'a Status; 2]),
 }
 
 impl Runner {
@@ -85,20 +97,8 @@ impl Runner {
     }
 
     /// Runs a program with `input` as its stdin.
-    ///
-    /// vici's own load must not decide a verdict. So a run that timed out is repeated alone if other
-    /// runs kept it waiting for a core, or if vici was suspended.
     pub fn run(&self, line: &CommandLine, input: &[u8], limits: Limits) -> io::Result<RunResult> {
-        let mut run = self.run_once(line, input, limits)?;
-        for _ in 0..MAX_RETRIES {
-            if run.interference.is_none() {
-                break;
-            }
-            let _exclusive = self.cores.write().unwrap_or_else(PoisonError::into_inner);
-            run = self.execute(line, input, limits, self.sandbox.as_ref())?;
-            run.interference.take_if(|cause| *cause == Interference::Starved);
-        }
-        Ok(run)
+        self.with_retries(|| self.execute(line, Streams::Input(input), limits))
     }
 
     /// As [`Self::run`], with no retry.
@@ -108,33 +108,65 @@ impl Runner {
         input: &[u8],
         limits: Limits,
     ) -> io::Result<RunResult> {
-        let _shared = self.cores.read().unwrap_or_else(PoisonError::into_inner);
-        let finished_before = self.finished.load(SeqCst);
-        self.started.fetch_add(1, SeqCst);
-        let run = self.execute(line, input, limits, self.sandbox.as_ref());
-        let was_alone = self.started.load(SeqCst) == finished_before + 1;
-        self.finished.fetch_add(1, SeqCst);
-        let mut run = run?;
-        run.interference.take_if(|cause| *cause == Interference::Starved && was_alone);
+        self.beside_others(|| self.execute(line, Streams::Input(input), limits))
+    }
+
+    /// vici's own load must not decide a verdict. So a run that timed out is repeated alone if other
+    /// runs kept it waiting for a core, or if vici was suspended.
+    fn with_retries<T: AsMut<RunResult>>(
+        &self,
+        attempt: impl Fn() -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut run = self.beside_others(&attempt)?;
+        for _ in 0..MAX_RETRIES {
+            if run.as_mut().interference.is_none() {
+                break;
+            }
+            let _exclusive = self.cores.write().unwrap_or_else(PoisonError::into_inner);
+            run = attempt()?;
+            run.as_mut().interference.take_if(|cause| *cause == Interference::Starved);
+        }
         Ok(run)
     }
 
-    /// Runs a command of the user's own, which is never confined.
-    pub fn run_trusted(&self, line: &CommandLine, limits: Limits) -> io::Result<RunResult> {
-        self.execute(line, b"", limits, None)
+    fn beside_others<T: AsMut<RunResult>>(
+        &self,
+        attempt: impl Fn() -> io::Result<T>,
+    ) -> io::Result<T> {
+        let _shared = self.cores.read().unwrap_or_else(PoisonError::into_inner);
+        let finished_before = self.finished.load(SeqCst);
+        self.started.fetch_add(1, SeqCst);
+        let run = attempt();
+        let was_alone = self.started.load(SeqCst) == finished_before + 1;
+        self.finished.fetch_add(1, SeqCst);
+        let mut run = run?;
+        run.as_mut().interference.take_if(|cause| *cause == Interference::Starved && was_alone);
+        Ok(run)
     }
 
     fn execute(
         &self,
         line: &CommandLine,
-        input: &[u8],
+        streams: Streams,
         limits: Limits,
-        sandbox: Option<&Sandbox>,
     ) -> io::Result<RunResult> {
-        // On other judges stdin is a file, so programs stat and map it. A copy protects the original.
-        let mut stdin = tempfile::tempfile_in(&self.scratch)?;
-        stdin.write_all(input)?;
-        stdin.rewind()?;
+        let mut command = Command::new(&line.program);
+        command.args(&line.args);
+        let alone = [Status::default(), Status::default()];
+        let (input_file, input_bytes, stdout, statuses) = match streams {
+            Streams::Input(input) => {
+                // On other judges stdin is a file, so programs stat and map it. A copy protects the original.
+                let mut file = tempfile::tempfile_in(&self.scratch)?;
+                file.write_all(input)?;
+                file.rewind()?;
+                command.stdin(file.try_clone()?);
+                (Some(file), input.len() as u64, None, alone.each_ref())
+            }
+            Streams::Pipes(stdin, stdout, statuses) => {
+                command.stdin(stdin.try_clone()?);
+                (None, 0, Some(stdout.try_clone()?), statuses)
+            }
+        };
 
         let fresh;
         let work_dir = match &line.work_dir {
@@ -147,8 +179,7 @@ impl Runner {
                 Some((fresh.path(), start))
             }
         };
-        let mut command = Command::new(&line.program);
-        command.args(&line.args).stdin(stdin.try_clone()?);
+        let sandbox = self.sandbox.as_ref().filter(|_| !line.is_trusted);
         let confinement = match (sandbox, work_dir) {
             (Some(sandbox), Some((folder, _))) => Some((sandbox, folder)),
             (Some(_), None) => return Err(io::Error::other("it has no folder to be confined to")),
@@ -163,12 +194,13 @@ impl Runner {
         }
         command.envs(&line.env);
         let confine = |command: &mut Command| match confinement {
-            Some((sandbox, folder)) => sandbox.confine(command, &line.readable, folder, &stdin),
+            Some((sandbox, folder)) => {
+                sandbox.confine(command, &line.readable, folder, input_file.as_ref())
+            }
             None => Ok(()),
         };
-        let input_bytes = input.len() as u64;
         let workspace = confinement.map(|(_, folder)| Workspace { folder, input_bytes });
-        watch::watch(|| Process::spawn(command, confine), limits, workspace)
+        watch::watch(|| Process::spawn(command, stdout, confine), limits, workspace, statuses)
     }
 }
 

@@ -1,9 +1,9 @@
 //! A program on a system without process groups. Its children are not killed, nor its usage known.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, PipeWriter, Read};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempDir};
@@ -26,11 +26,13 @@ pub struct Process {
 impl Process {
     pub fn spawn(
         mut command: Command,
+        pipe: Option<PipeWriter>,
         confine: impl FnOnce(&mut Command) -> io::Result<()>,
     ) -> io::Result<Self> {
         confine(&mut command)?;
         let files = [NamedTempFile::new()?, NamedTempFile::new()?];
-        let child = command.stdout(files[0].reopen()?).stderr(files[1].reopen()?).spawn()?;
+        let stdout = pipe.map_or(Stdio::from(files[0].reopen()?), Stdio::from);
+        let child = command.stdout(stdout).stderr(files[1].reopen()?).spawn()?;
         Ok(Self { child, files })
     }
 

@@ -1,7 +1,7 @@
 //! The result of running a program.
 
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -14,17 +14,59 @@ pub struct RunResult {
     pub termination: Termination,
     pub output: CapturedOutput,
     pub usage: Usage,
-    /// What counts against the time limit: wall-clock time, less the time spent waiting for a core.
+    /// What counts against the time limit.
     pub charged_time: Duration,
+    pub(super) ended: Instant,
     pub(super) interference: Option<Interference>,
+}
+
+impl RunResult {
+    /// Whether it has ended by itself, and within its limits.
+    pub fn has_exited(&self) -> bool {
+        matches!(self.termination, Termination::Exited(_))
+    }
+
+    /// `None` if it was stopped, or got a signal.
+    pub fn exit_code(&self) -> Option<i32> {
+        match self.termination {
+            Termination::Exited(status) => status.code(),
+            Termination::Stopped(_) => None,
+        }
+    }
+}
+
+impl AsMut<Self> for RunResult {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
 }
 
 pub enum Termination {
     Exited(ExitStatus),
-    TimeLimit,
-    MemoryLimit,
-    OutputLimit,
+    Stopped(Stop),
+}
+
+/// The limit that a program was stopped at.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("stopped after {} s", .0.as_secs_f64())]
+    Time(Duration),
+    #[error("stopped after it had slept for {} s", .0.as_secs_f64())]
+    Sleep(Duration),
+    #[error("stopped at {} of memory", describe_bytes(*.0))]
+    Memory(u64),
+    #[error("stopped after {} of output", describe_bytes(*.0 as u64))]
+    Output(usize),
+    #[error(transparent)]
     Bound(Bound),
+}
+
+fn describe_bytes(bytes: u64) -> String {
+    match bytes.trailing_zeros() {
+        30..64 => format!("{} GiB", bytes >> 30),
+        20..30 => format!("{} MiB", bytes >> 20),
+        _ => format!("{bytes} bytes"),
+    }
 }
 
 /// What a running program and its children hold.
@@ -48,13 +90,25 @@ pub enum Interference {
 pub struct CapturedOutput {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// The bytes that are cut from the middle of `stderr`.
+    trimmed: usize,
 }
 
 impl CapturedOutput {
+    /// stdout, and then stderr.
+    pub fn printed(&self) -> Vec<u8> {
+        [&self.stdout[..], &self.stderr].join(&b'\n')
+    }
+
     pub(super) fn trim_stderr(&mut self) {
         if self.stderr.len() > 2 * STDERR_KEPT {
-            self.stderr.drain(STDERR_KEPT..self.stderr.len() - STDERR_KEPT);
+            self.trimmed += self.stderr.drain(STDERR_KEPT..self.stderr.len() - STDERR_KEPT).len();
         }
+    }
+
+    /// All that the program wrote to stderr.
+    pub(super) fn stderr_len(&self) -> usize {
+        self.stderr.len() + self.trimmed
     }
 }
 

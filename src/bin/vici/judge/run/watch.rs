@@ -1,11 +1,13 @@
 //! Enforces the limits of one running program.
 
 use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::bounds::{Bound, MAX_TASKS, Workspace};
+use super::limits::Limits;
 use super::process::Process;
-use super::result::{CapturedOutput, Interference, PeakMemory, RunResult, Termination};
+use super::result::{CapturedOutput, Interference, PeakMemory, RunResult, Stop, Termination};
 
 /// How often a program's memory and state are sampled.
 const TICK: Duration = Duration::from_millis(20);
@@ -18,14 +20,20 @@ const STARVATION_DIVISOR: u32 = 20;
 /// A program that gets no core at all is killed after this many times its time limit.
 const MAX_WALL_FACTOR: u32 = 50;
 
-#[derive(Clone, Copy)]
-pub struct Limits {
-    /// On [`RunResult::charged_time`].
-    pub time: Duration,
-    /// In resident bytes.
-    pub memory: Option<u64>,
-    /// In bytes of stdout.
-    pub output: usize,
+/// What the watchers of two programs that talk with each other share about one of them. No other
+/// memory depends on these values, so any order will do.
+#[derive(Default)]
+pub struct Status {
+    /// The microseconds for which it has been running, or waiting for a core.
+    runnable: AtomicU64,
+    is_cancelled: AtomicBool,
+}
+
+impl Status {
+    /// Has the program killed within a tick.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
 }
 
 #[derive(Default)]
@@ -33,21 +41,40 @@ struct Times {
     wall: Duration,
     /// The part of `wall` in which the program was running or waiting for a core, by sampling.
     runnable: Duration,
+    /// The same for the program that it talks with. Waiting for that one is no sleep.
+    partner: Duration,
     cpu: Duration,
 }
 
 impl Times {
-    /// The time that the program ran or slept. Threads that run in parallel count once.
-    fn charged(&self) -> Duration {
-        self.wall - self.runnable.saturating_sub(self.cpu)
+    /// The time that the program ran or slept, or else its CPU time, which only Unix reports.
+    fn charged(&self, limits: Limits) -> Duration {
+        if limits.sleep.is_some() && cfg!(unix) {
+            return self.cpu;
+        }
+        // Threads that run in parallel count once.
+        self.asleep() + self.runnable.min(self.cpu)
+    }
+
+    fn asleep(&self) -> Duration {
+        self.wall.saturating_sub(self.runnable + self.partner)
+    }
+
+    fn timeout(&self, limits: Limits) -> Option<Stop> {
+        if self.charged(limits) > limits.time || self.wall > limits.time * MAX_WALL_FACTOR {
+            return Some(Stop::Time(limits.time));
+        }
+        limits.sleep.filter(|&limit| self.asleep() > limit).map(Stop::Sleep)
     }
 }
 
-/// A confined program has a `workspace`, and is held to each [`Bound`] too.
+/// A confined program has a `workspace`, and is held to each [`Bound`] too. `statuses` are its own and
+/// its partner's.
 pub fn watch(
     spawn: impl FnOnce() -> io::Result<Process>,
     limits: Limits,
     workspace: Option<Workspace>,
+    [own, partner]: [&Status; 2],
 ) -> io::Result<RunResult> {
     let started = Instant::now();
     let mut process = spawn()?;
@@ -58,14 +85,15 @@ pub fn watch(
     let mut memory = 0;
     let mut interference = None;
     let mut has_exited = false;
-    let mut is_late = false;
+    let mut timeout = None;
     let mut bound = None;
     let mut next_folder_tick = FOLDER_TICK;
     while !has_exited
-        && !is_late
+        && timeout.is_none()
         && bound.is_none()
-        && output.stdout.len() <= limits.output
+        && limits.exceeded_by(&output).is_none()
         && !is_over_memory(memory)
+        && !own.is_cancelled.load(Relaxed)
     {
         let next_tick = last_tick + TICK;
         has_exited = process.wait(next_tick.saturating_sub(times.wall), &mut output)?;
@@ -78,7 +106,9 @@ pub fn watch(
         }
         if process.is_runnable() {
             times.runnable += times.wall - last_tick;
+            own.runnable.store(times.runnable.as_micros() as u64, Relaxed);
         }
+        times.partner = Duration::from_micros(partner.runnable.load(Relaxed));
         last_tick = times.wall;
         let is_bounded = workspace.is_some();
         if limits.memory.is_some() || is_bounded {
@@ -91,15 +121,18 @@ pub fn watch(
             let is_overfull = workspace.is_some_and(|it| it.is_overfull(process.nameless_bytes()));
             bound = is_overfull.then_some(Bound::Disk);
         }
-        if times.wall > limits.time {
+        // The usage at the end leaves out a child that the program has not waited for.
+        if times.wall > limits.time || limits.sleep.is_some() {
             times.cpu = times.cpu.max(process.cpu_time());
-            is_late = times.charged() > limits.time || times.wall > limits.time * MAX_WALL_FACTOR;
+            timeout = times.timeout(limits);
         }
     }
+    // A program that is cancelled has ended after its partner, whenever it was last polled.
+    let ended = Instant::now();
     // Threads that have exited leave no figures, and vici itself may have waited to see the exit.
     let tolerated_wait = times.wall / STARVATION_DIVISOR;
     let has_waited = || process.run_queue_time().is_none_or(|wait| wait > tolerated_wait);
-    if has_exited || (is_late && has_waited()) {
+    if has_exited || (timeout.is_some() && has_waited()) {
         interference.get_or_insert(Interference::Starved);
     }
 
@@ -114,17 +147,15 @@ pub fn watch(
             *peak = PeakMemory { bytes: memory, is_upper_bound: false };
         }
     }
-    let termination = if let Some(bound) = bound {
-        Termination::Bound(bound)
-    } else if is_over_memory(memory) {
-        Termination::MemoryLimit
-    } else if output.stdout.len() > limits.output {
-        Termination::OutputLimit
-    } else if is_late || times.charged() > limits.time {
-        Termination::TimeLimit
-    } else {
-        Termination::Exited(status)
-    };
-    let interference = interference.filter(|_| matches!(termination, Termination::TimeLimit));
-    Ok(RunResult { termination, output, usage, charged_time: times.charged(), interference })
+    let memory = limits.memory.filter(|_| is_over_memory(memory)).map(Stop::Memory);
+    let excess = limits.exceeded_by(&output).map(Stop::Output);
+    let stop = bound.map(Stop::Bound).or(memory).or(excess).or(timeout).or(times.timeout(limits));
+    Ok(RunResult {
+        termination: stop.map_or(Termination::Exited(status), Termination::Stopped),
+        output,
+        usage,
+        charged_time: times.charged(limits),
+        ended,
+        interference: interference.filter(|_| matches!(stop, Some(Stop::Time(_) | Stop::Sleep(_)))),
+    })
 }

@@ -1,41 +1,41 @@
 //! The rules that a set's configuration can give.
 
-use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use vici::escape;
-
 use super::tree::{Sources, Tree};
+use super::yaml::POINTS;
 use crate::judge::compare::Comparison;
+use crate::judge::run::StderrLimit;
 use crate::judge::{Error, Result};
 
-/// The rules for the whole set. If it has several problems, the limits are the first one's.
+/// The range of a valid time limit.
+pub const SECONDS: RangeInclusive<f64> = 0.001..=1e6;
+
+/// The rules for all of a set's cases.
 #[derive(Default)]
 pub struct Config {
-    /// `None` for a set with no `problem.yaml` and no `init.yml`.
+    /// `None` for a set that is only cases.
     pub format: Option<SetFormat>,
     /// An error in a limit matters only if no flag overrides that limit.
     pub time_limit: Option<Result<Duration>>,
     pub memory_limit: Option<Result<u64>>,
+    /// `None` unless the set has accepted submissions to derive a time limit from.
     pub timing: Option<Timing>,
-    /// The testlib checker of a set that has no format.
-    pub checker: Option<Arc<CheckerSource>>,
+    /// A submission that is filed as too slow must take this many times the time limit.
+    pub safety_margin: Option<f64>,
+    pub build_limits: BuildLimits,
+    /// The checker talks with the submission.
+    pub is_interactive: bool,
+    pub input_validators: Vec<InputValidator>,
     /// The `submissions` folder of a Kattis package.
     pub submissions: Option<Tree>,
-    pub requirements: BTreeSet<Requirement>,
-    /// Why the rules could not be read. The cases may still be verified.
+    /// The folder of the package, if the set is only a part of that.
+    pub enclosing_package: Option<PathBuf>,
+    /// A rule that vici cannot read or does not follow. The cases may still be verified.
     pub error: Option<Error>,
-}
-
-impl Config {
-    pub(super) fn add_unsupported(&mut self, rule: &str) {
-        self.requirements.insert(Requirement::other(rule));
-    }
-
-    pub(super) fn add_unknown_checker(&mut self, reason: &str) {
-        self.requirements.insert(Requirement::UnknownChecker(escape::text(reason.as_bytes())));
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +43,7 @@ pub enum SetFormat {
     KattisLegacy,
     Kattis2025,
     Dmoj,
+    Polygon,
 }
 
 /// How a time limit follows from the slowest run of an accepted submission.
@@ -60,41 +61,92 @@ impl Timing {
     }
 }
 
-/// How the output on one case is checked.
+/// The limits on building a submission. Where one is `None`, vici's own holds.
+#[derive(Clone, Copy, Default)]
+pub struct BuildLimits {
+    pub source_bytes: Option<u64>,
+    pub time: Option<Duration>,
+    pub memory: Option<u64>,
+}
+
+/// The limits on a run of a checker or a validator. Where one is `None`, vici's own holds.
+#[derive(Clone, Copy, Default)]
+pub struct ToolLimits {
+    pub time: Option<Duration>,
+    pub memory: Option<u64>,
+    pub output: Option<usize>,
+}
+
+/// How one case is checked.
 #[derive(Clone, Default)]
 pub struct Check {
     /// Decides if no checker is run.
     pub comparison: Comparison,
-    /// Each must accept.
-    pub checkers: Vec<Arc<CheckerSource>>,
+    pub checker: Option<Arc<CheckerSource>>,
+    /// Why neither of those can decide as the set's judge does. A flag may decide instead.
+    pub error: Option<Error>,
     /// For a checker with [`Protocol::Kattis`].
     pub validator_args: Vec<String>,
     /// For a checker with [`Protocol::DmojModule`]: its keyword arguments.
     pub module_args: serde_json::Map<String, serde_json::Value>,
+    /// For each of the [`Config::input_validators`].
+    pub input_validator_args: Vec<Vec<String>>,
+    pub scores: Scores,
     pub output_limit: Option<usize>,
+    pub stderr_limit: StderrLimit,
     /// If the case has no answer, a checker gets an empty one.
     pub may_lack_answer: bool,
 }
 
 impl Check {
     pub fn needs_no_answer(&self) -> bool {
-        self.may_lack_answer && !self.checkers.is_empty()
+        self.may_lack_answer && self.checker.is_some()
+    }
+}
+
+/// What becomes of a score that a checker gives for a case.
+#[derive(Clone, Default)]
+pub enum Scores {
+    /// The set says nothing of points, so the score is the case's points.
+    #[default]
+    Unruled,
+    /// The checker has failed.
+    Forbidden,
+    Ignored,
+    Taken {
+        range: RangeInclusive<f64>,
+        /// The score that earns all of the case's points. With none, a score is the points.
+        full: Option<f64>,
+        is_required: bool,
+    },
+}
+
+impl Scores {
+    /// A score is the case's points.
+    pub const POINTS: Self = Self::Taken { range: POINTS, full: None, is_required: false };
+
+    pub fn out_of(full: f64) -> Self {
+        Self::Taken { range: 0.0..=full, full: Some(full), is_required: false }
+    }
+
+    pub fn is_required(&self) -> bool {
+        matches!(self, Self::Taken { is_required: true, .. })
     }
 }
 
 pub struct CheckerSource {
     pub sources: Sources,
     pub protocol: Protocol,
-    pub time_limit: Option<Duration>,
+    pub limits: ToolLimits,
 }
 
 impl CheckerSource {
     pub fn new(sources: Sources, protocol: Protocol) -> Arc<Self> {
-        Arc::new(Self { sources, protocol, time_limit: None })
+        Arc::new(Self { sources, protocol, limits: ToolLimits::default() })
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Protocol {
     Testlib,
     Kattis,
@@ -102,31 +154,20 @@ pub enum Protocol {
     DmojModule,
 }
 
-/// A rule of the set that vici may be unable to follow. Its text completes "the set asks for", and
-/// is safe to show.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Requirement {
-    #[error("interaction, which vici does not do")]
-    Interaction,
-    #[error("a grader of its own, which vici does not run")]
-    Grader,
-    #[error("scores from its checker, which vici does not take")]
-    CheckerScores,
-    #[error("a checker that vici cannot run ({0}); see --checker")]
-    UnknownChecker(String),
-    #[error("a checker, and none is in use; see --checker, or --set-checker to run its own")]
-    Checker,
-    #[error("a checker that allows for rounding, and none is in use; see --tolerance")]
-    Tolerance,
-    #[error("a checker that counts spaces, and none is in use; see --checker")]
-    ExactSpaces,
-    #[error("{0}, which vici does not follow")]
-    Other(String),
+/// It reads an input on its stdin.
+pub struct InputValidator {
+    pub sources: Sources,
+    /// The exit status for a valid input.
+    pub success: i32,
+    pub limits: ToolLimits,
 }
 
-impl Requirement {
-    /// `rule` is the name of a key or a file.
-    pub fn other(rule: &str) -> Self {
-        Self::Other(escape::text(rule.as_bytes()))
-    }
+/// The cause for refusing a set. `rule` completes "the set asks for".
+pub fn unsupported(rule: &str) -> String {
+    format!("the set asks for {rule}, which vici does not follow")
+}
+
+/// The error for a rule in `file` that only a flag can stand in for.
+pub(super) fn needs_flag(file: &Path, cause: &str, flags: &str) -> Error {
+    Error::for_path(file, format_args!("{cause}; override it with {flags}"))
 }

@@ -1,7 +1,7 @@
 //! Reads a file of a set from the disk, a zip or memory.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -47,36 +47,49 @@ impl Location {
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
-        let read = || match self {
-            Self::Memory(bytes) => Ok(bytes.clone()),
+        if let Ok(size) = self.size()
+            && size > MAX_FILE_SIZE
+        {
+            let cause =
+                format!("it has {size} bytes, and the limit for a file of a set is 256 MiB");
+            return Err(Error::for_path(self.path(), cause));
+        }
+        let mut bytes = Vec::new();
+        self.copy_to(&mut bytes).map(|()| bytes)
+    }
+
+    /// Unlike [`Self::read`], it takes a file of any size.
+    pub fn copy_to(&self, writer: &mut impl Write) -> Result<()> {
+        let mut copy = || match self {
+            Self::Memory(bytes) => writer.write_all(bytes),
             Self::Dangling(_) => Err(io::Error::other(DANGLING)),
-            Self::Disk(path) => read_sized(fs::metadata(path)?.len(), File::open(path)?),
+            Self::Disk(path) => copy_sized(fs::metadata(path)?.len(), File::open(path)?, writer),
             Self::Zip(_, archive, index) => {
                 let mut archive = archive.clone();
                 let entry = archive.by_index(*index)?;
-                read_sized(entry.size(), entry)
+                copy_sized(entry.size(), entry, writer)
             }
         };
-        read().map_err(|error| Error::for_path(self.path(), error))
+        copy().map_err(|error| Error::for_path(self.path(), error))
     }
 }
 
-/// Reads what claims to be `size` bytes. The limits depend on that claim, so it is checked.
-fn read_sized(size: u64, reader: impl Read) -> io::Result<Vec<u8>> {
-    if size > MAX_FILE_SIZE {
-        let cause = format!("it has {size} bytes, and the limit for a file of a set is 256 MiB");
-        return Err(io::Error::other(cause));
-    }
-    let mut bytes = Vec::new();
-    if reader.take(size + 1).read_to_end(&mut bytes)? as u64 != size {
+/// Copies what claims to be `size` bytes. The limits depend on that claim, so it is checked.
+fn copy_sized(size: u64, reader: impl Read, writer: &mut impl Write) -> io::Result<()> {
+    if io::copy(&mut reader.take(size.saturating_add(1)), writer)? != size {
         return Err(io::Error::other(format!("it does not have the {size} bytes that it claims")));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 /// Reads an answer, a source or a configuration, and [`decode`]s it.
 pub fn read_text(location: &Location) -> Result<Vec<u8>> {
     decode(&location.read()?).map_err(|error| Error::for_path(location.path(), error))
+}
+
+/// As [`read_text`], for a text that should be UTF-8.
+pub fn read_string(location: &Location) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read_text(location)?).into_owned())
 }
 
 /// Converts UTF-16 to UTF-8, and drops a BOM.

@@ -22,8 +22,8 @@ enum FileRole {
     Other,
 }
 
-/// The cases among the `files` of `tree`, named under `prefix`. Records the other files in `set`.
-pub fn pair(tree: &Tree, files: &[TreeFile<'_>], prefix: &Path, set: &mut Set) -> Vec<Case> {
+/// The cases among the `files` of `tree`. Records the other files in `set`.
+pub fn pair(tree: &Tree, files: &[TreeFile<'_>], set: &mut Set) -> Vec<Case> {
     // Sets from Windows mix `1.in` with `1.OUT`.
     let lowercase = |path: &Path| path.as_os_str().to_ascii_lowercase();
     let mut by_lowercase = HashMap::<_, Vec<TreeFile<'_>>>::new();
@@ -42,9 +42,13 @@ pub fn pair(tree: &Tree, files: &[TreeFile<'_>], prefix: &Path, set: &mut Set) -
 
     let mut cases = Vec::new();
     let mut paired = HashSet::new();
-    for &(path, input) in files {
+    let (inputs, others): (Vec<TreeFile>, Vec<TreeFile>) =
+        files.iter().partition(|(path, _)| matches!(classify(path, has_ans), FileRole::Input(_)));
+    for (path, input) in inputs.into_iter().chain(others) {
         let names = match classify(path, has_ans) {
             FileRole::Input(names) => names,
+            // `zoom-in.out` answers `zoom-in.in`, and is no input for `zoom-out.out`.
+            _ if paired.contains(path) => continue,
             // Any other file is an input only if it has an answer, as `p.in.1` and `in/4.txt` may.
             FileRole::Answer | FileRole::Other => replace_markers(path).collect(),
         };
@@ -53,7 +57,7 @@ pub fn pair(tree: &Tree, files: &[TreeFile<'_>], prefix: &Path, set: &mut Set) -
         // An input with two answers is two cases, so that neither goes unchecked.
         for &(answer_path, answer) in answers {
             paired.extend([path, answer_path]);
-            cases.push(Case::new(prefix.join(path), input.clone(), Answer::Stored(answer.clone())));
+            cases.push(Case::new(path.clone(), input.clone(), Answer::Stored(answer.clone())));
         }
     }
     // This takes a second pass, because `out/01` is named like an input but answers `in/01`.
@@ -62,11 +66,11 @@ pub fn pair(tree: &Tree, files: &[TreeFile<'_>], prefix: &Path, set: &mut Set) -
             FileRole::Input(names) => {
                 let name = names.iter().find(|name| folders.contains(&name.parent()));
                 let target = tree.on_disk().zip(name).map(|(root, name)| root.join(name));
-                cases.push(Case::new(prefix.join(path), file.clone(), Answer::Missing(target)));
+                cases.push(Case::new(path.clone(), file.clone(), Answer::Missing(target)));
             }
             _ if is_executable(path, file) => {}
-            FileRole::Answer => set.add_fault(&prefix.join(path), SetFaultKind::LoneAnswer),
-            FileRole::Other => set.skip_file(prefix, path),
+            FileRole::Answer => set.add_fault(path, SetFaultKind::LoneAnswer),
+            FileRole::Other => set.skip_file(path),
         }
     }
     cases

@@ -12,6 +12,9 @@ use crate::judge::{Error, Result};
 
 pub const KATTIS_CONFIG: &str = "problem.yaml";
 pub const POLYGON_CONFIG: &str = "problem.xml";
+pub const DMOJ_CONFIG: &str = "init.yml";
+pub const DOMJUDGE_CONFIG: &str = "domjudge-problem.ini";
+pub const DOMJUDGE_TIME_LIMIT: &str = ".timelimit";
 
 /// The folders of a package that hold statements and programs, whose names can look like cases.
 const KATTIS_FOLDERS: &[&str] = &[
@@ -55,14 +58,6 @@ pub struct Tree {
 /// An item of [`Tree::files`].
 pub type TreeFile<'a> = (&'a PathBuf, &'a Location);
 
-/// A Kattis or Polygon package.
-#[derive(Clone)]
-pub struct PackageTree {
-    pub tree: Tree,
-    /// The folder in it that the user named as the set. Empty if the set has the whole package.
-    pub subfolder: PathBuf,
-}
-
 /// The files of one program.
 pub enum Sources {
     File(Location),
@@ -74,6 +69,13 @@ impl Sources {
         match self {
             Self::File(file) => file.path(),
             Self::Folder(tree) => &tree.path,
+        }
+    }
+
+    pub fn files(&self) -> Vec<&Location> {
+        match self {
+            Self::File(file) => vec![file],
+            Self::Folder(tree) => tree.files.values().collect(),
         }
     }
 }
@@ -105,8 +107,9 @@ impl Tree {
         Ok(tree)
     }
 
-    /// The package on the disk, if this tree is its `data` or `tests` folder or lies in that.
-    pub fn enclosing_package(&self) -> Option<PackageTree> {
+    /// The package on the disk, if this tree is its `data` or `tests` folder or lies in that. Also
+    /// returns this tree's folder in the package.
+    pub fn enclosing_package(&self) -> Option<(Self, PathBuf)> {
         let folder = self.on_disk()?.canonicalize().ok()?;
         let is_data_folder = |path: &&Path| {
             (path.ends_with("data") && path.with_file_name(KATTIS_CONFIG).is_file())
@@ -114,7 +117,7 @@ impl Tree {
         };
         let root = folder.ancestors().find(is_data_folder)?.parent()?;
         let tree = Self::from_folder(root, &Excludes::default()).ok()?;
-        Some(PackageTree { tree, subfolder: folder.strip_prefix(root).ok()?.to_owned() })
+        Some((tree, folder.strip_prefix(root).ok()?.to_owned()))
     }
 
     /// The folder that the paths are relative to, unless they are in a zip.
@@ -171,8 +174,11 @@ impl Tree {
     /// All files but the statements and programs of packages.
     pub fn test_data(&self) -> Vec<TreeFile<'_>> {
         let mut skipped = HashSet::new();
-        for (config, names) in [(KATTIS_CONFIG, KATTIS_FOLDERS), (POLYGON_CONFIG, POLYGON_FOLDERS)]
-        {
+        for (config, names) in [
+            (KATTIS_CONFIG, KATTIS_FOLDERS),
+            (DOMJUDGE_CONFIG, KATTIS_FOLDERS),
+            (POLYGON_CONFIG, POLYGON_FOLDERS),
+        ] {
             for (package, _) in self.files_named(config) {
                 skipped.extend(names.iter().map(|name| package.join(name)));
             }
@@ -195,10 +201,11 @@ pub fn is_header(path: &Path) -> bool {
     has_extension(path, &["h", "hh", "hpp"])
 }
 
-/// Whether `path` is hidden, was added to a zip by macOS, or is invalid on purpose.
+/// Whether `path` is hidden, was added to a zip by macOS, or is invalid on purpose. DOMjudge's hidden
+/// file is a rule.
 pub fn is_ignored(path: &Path) -> bool {
     path.iter().any(|part| {
-        part.as_encoded_bytes().starts_with(b".")
+        (part.as_encoded_bytes().starts_with(b".") && part != DOMJUDGE_TIME_LIMIT)
             || part == "__MACOSX"
             || INVALID_DATA_FOLDERS.iter().any(|&name| part == name)
     })

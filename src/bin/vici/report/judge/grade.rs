@@ -1,15 +1,11 @@
 //! The report of `judge grade`.
 
-use vici::escape;
-
 use super::csv::{self, Column};
 use super::excerpt::counterexample;
 use super::{Printer, ReportFormat, column_width, counted, format_memory, format_seconds};
-use super::{or_blank, rules, tally, warn_of_answer};
+use super::{or_blank, tally, warn_of_answer};
 use crate::judge::grade::baseline::{Change, Mark};
-use crate::judge::grade::submissions::Discovered;
 use crate::judge::grade::{Report, Row};
-use crate::judge::set::Set;
 use crate::judge::verdict::{CaseResult, first_failure};
 use crate::report::explain::{BAD, GOOD, Look};
 use crate::status::{Failure, Status, log};
@@ -24,18 +20,11 @@ const TEXT_COLUMNS: [Column; 8] = [
     ("language", |row| or_blank(row.language.as_ref())),
     ("verdict", |row| row.verdict.to_string()),
     ("passed", |row| format!("{}/{}", row.passed, row.total)),
-    ("points", |row| or_blank(row.points.zip(row.max_points).map(|(x, max)| format!("{x}/{max}")))),
+    ("points", |row| or_blank(row.describe_points("/"))),
     ("time", |row| format_seconds(row.usage.seconds, " s")),
     ("CPU", |row| format_seconds(row.usage.cpu_seconds, " s")),
     ("memory", |row| format_memory(row.usage.peak_memory)),
 ];
-
-pub fn warn_of_ignored(set: &Set, found: &Discovered) {
-    rules::warn_of_unmet(set, &found.unmet);
-    for path in &found.ignored {
-        log(format_args!("{}: warning: it is taken for no submission", escape::path(path)));
-    }
-}
 
 pub fn write(out: &mut Printer, report: &Report) {
     report.warnings.iter().for_each(warn_of_answer);
@@ -95,7 +84,7 @@ fn table(out: &mut Printer, rows: &[Row]) {
     let mut header = String::new();
     let mut lines = vec![String::new(); rows.len()];
     for (heading, cell) in TEXT_COLUMNS {
-        if heading == "points" && rows.iter().all(|row| row.max_points.is_none()) {
+        if heading == "points" && rows.iter().all(|row| row.max_points.or(row.points).is_none()) {
             continue;
         }
         let cells: Vec<String> = rows.iter().map(cell).collect();
@@ -140,6 +129,8 @@ fn note(row: &Row) -> Option<String> {
         let mut part = format!("it is filed under {}", row.expected);
         if let Some(case) = row.forbidden_case.map(|index| &row.cases[index]) {
             part += &format!(", which does not permit the {} on {}", case.verdict, case.name);
+        } else if row.cases.iter().any(|case| case.is_within_margin) {
+            part += ", and is not too slow by the package's safety margin";
         }
         parts.push(part);
     }

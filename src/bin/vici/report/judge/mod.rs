@@ -1,11 +1,11 @@
 //! Prints the judge's results as text, JSON or CSV.
 
+pub mod announcement;
 mod csv;
 mod excerpt;
 pub mod feedback;
 pub mod grade;
 pub mod progress;
-pub mod rules;
 pub mod test;
 pub mod verify;
 
@@ -86,9 +86,12 @@ impl Printer {
 /// Warns if part of a set would go unchecked.
 pub fn warn_of_unused_files(set: &Set) {
     if let Some(first) = set.skipped_files.first() {
-        let name = escape::path(&set.path);
         let files = counted(set.skipped_files.len(), "file");
-        log(format_args!("{name}: warning: skipped {files} that no case uses, such as {first}"));
+        let first = escape::path(first);
+        announcement::warn(
+            &set.path,
+            format_args!("skipped {files} that no case uses, such as {first}"),
+        );
     }
 }
 

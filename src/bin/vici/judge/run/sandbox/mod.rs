@@ -48,7 +48,7 @@ impl Sandbox {
         command: &mut Command,
         readable: &[PathBuf],
         writable: &Path,
-        stdin: &File,
+        stdin: Option<&File>,
     ) -> io::Result<()> {
         let mut rules = Some(rules(readable, writable, stdin).map_err(io::Error::other)?);
         let mut filter = self.filter.clone();
@@ -78,7 +78,7 @@ impl Sandbox {
 fn rules(
     readable: &[PathBuf],
     writable: &Path,
-    stdin: &File,
+    stdin: Option<&File>,
 ) -> Result<RulesetCreated, RulesetError> {
     let all = AccessFs::from_all(RIGHTS);
     let read_and_write: BitFlags<AccessFs> = AccessFs::ReadFile | AccessFs::WriteFile;
@@ -89,8 +89,8 @@ fn rules(
         .add_rules(path_beneath_rules(readable, AccessFs::from_read(RIGHTS)))?
         .add_rules(path_beneath_rules(DEVICES, read_and_write))?
         .add_rules(path_beneath_rules([writable], all))?
-        // Programs open it again as `/dev/stdin`.
-        .add_rule(PathBeneath::new(stdin, AccessFs::ReadFile))
+        // Programs open it again as `/dev/stdin`. A pipe needs no rule.
+        .add_rules(stdin.map(|file| Ok(PathBeneath::new(file, AccessFs::ReadFile))))
 }
 
 /// Only the new process can name its own folder in `/proc`, which Mono reads.

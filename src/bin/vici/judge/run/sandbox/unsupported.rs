@@ -12,7 +12,13 @@ impl Sandbox {
         Err("that takes Linux, on x86-64 or ARM64".into())
     }
 
-    pub fn confine(&self, _: &mut Command, _: &[PathBuf], _: &Path, _: &File) -> io::Result<()> {
+    pub fn confine(
+        &self,
+        _: &mut Command,
+        _: &[PathBuf],
+        _: &Path,
+        _: Option<&File>,
+    ) -> io::Result<()> {
         match *self {}
     }
 }

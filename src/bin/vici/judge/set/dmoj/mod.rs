@@ -1,209 +1,84 @@
-//! Finds the cases of each DMOJ problem from its `init.yml`.
+//! Reads a DMOJ problem from its `init.yml`.
 
+mod cases;
+mod checkers;
 mod patterns;
-mod rules;
+mod points;
+mod settings;
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::time::Duration;
 
-use patterns::CaseNumber;
-use rules::CaseSettings;
+use serde_json::Value;
+use settings::CaseSettings;
 
-use super::config::{Config, Requirement, SetFormat};
-use super::tree::{Tree, TreeFile, resolve};
-use super::yaml::Node;
-use super::{Answer, Case, Set, SetFaultKind, archive, pairing};
+use super::config::{SECONDS, SetFormat, needs_flag, unsupported};
+use super::tree::{DMOJ_CONFIG, Tree};
+use super::{Set, archive, yaml};
 use crate::judge::scoring::Scoring;
 use crate::judge::{Error, Result};
 
-pub const CONFIG: &str = "init.yml";
+const UNSUPPORTED_KEYS: [&str; 6] =
+    ["custom_judge", "file_io", "interactive", "output_only", "signature_grader", "symlinks"];
+/// The range of a valid memory limit, in KiB. A smaller one was meant in another unit.
+const KIBIBYTES: RangeInclusive<f64> = 4096.0..=1e12;
 
-/// The names that an `init.yml` gives for a case. The files may not exist.
-struct CaseNames {
-    input: PathBuf,
-    answer: Option<PathBuf>,
-}
-
-/// Adds the cases of every `init.yml` to `set`, and removes the files of its folder from `files`.
-/// Returns the scoring of each problem.
-pub fn add_problems(tree: &Tree, files: &mut Vec<TreeFile>, set: &mut Set) -> Result<Vec<Scoring>> {
-    let configs = files.iter().filter(|(path, _)| path.ends_with(CONFIG));
-    let folders: HashSet<&Path> = configs.filter_map(|&(path, _)| path.parent()).collect();
-    let mut problems = BTreeMap::new();
-    files.retain(|&(path, file)| {
-        // A file belongs to the innermost problem.
-        let Some(folder) = path.ancestors().find(|dir| folders.contains(dir)) else { return true };
-        let problem = problems.entry(folder).or_insert_with(|| tree.empty_subtree(folder));
-        problem.files.insert(path.strip_prefix(folder).unwrap_or(path).to_owned(), file.clone());
-        false
-    });
-    let mut scorings = Vec::new();
-    for (folder, problem) in problems {
-        scorings.extend(add_problem(&problem, folder, set)?);
-    }
-    Ok(scorings)
-}
-
-/// `prefix` is the problem's folder in the set.
-fn add_problem(problem: &Tree, prefix: &Path, set: &mut Set) -> Result<Option<Scoring>> {
-    let Some((_, file)) = problem.get(CONFIG) else { return Ok(None) };
+/// Adds the cases to `set`, with their rules. The outer error is for cases that cannot be found, and
+/// the inner one for their rules.
+pub fn read(problem: &Tree, set: &mut Set) -> Result<Result<Option<Scoring>>> {
+    let file = &problem.files[Path::new(DMOJ_CONFIG)];
     let fail = |cause: String| Error::for_path(file.path(), cause);
-    // A few aliases could expand to more cases than memory holds, so none is allowed.
-    let yaml = Node::parse(file, 0)?;
+    let yaml = yaml::read_1_1(file, &["in", "out"])?;
+    check_for_python(&yaml).map_err(fail)?;
     set.config.format = Some(SetFormat::Dmoj);
-    check_keys(&yaml, &mut set.config).map_err(fail)?;
+    let top = CaseSettings::default().with(&yaml);
 
-    // The files that the problem names. The others are reported as skipped.
-    let mut used = HashSet::new();
     let mut archive = None;
-    if let Some(name) = yaml["archive"].as_text() {
+    if let Some(name) = yaml::text(&yaml["archive"]) {
         let missing = || fail(format!("the archive {name} is not beside it"));
-        let (path, zip) = problem.get(name).ok_or_else(missing)?;
-        used.insert(path.clone());
-        archive = Some(archive::open(zip)?);
+        let (path, zip) = problem.get(&name).ok_or_else(missing)?;
+        archive = Some((path.as_path(), archive::open(zip)?));
     }
-    let data = archive.as_ref().unwrap_or(problem);
+    let cases = cases::find(problem, archive, &top, set).map_err(fail)?;
 
-    let settings = CaseSettings::default().with(&yaml);
-    let mut listed = Vec::new();
-    if let Some(list) = yaml.get("pretest_test_cases") {
-        let mut pretests = settings.clone();
-        pretests.is_pretest = true;
-        read_list(list, &pretests, &mut listed).map_err(fail)?;
-    }
-    let first_group = next_group(&listed);
-    let mut cases = Vec::new();
-    match yaml.get("test_cases") {
-        Some(formats) if patterns::has_format(formats) => {
-            let mut found = Vec::new();
-            for (number, [input, answer]) in patterns::pair(formats, data).map_err(fail)? {
-                if let Some(input) = input {
-                    found.push((number, CaseNames { input, answer }));
-                } else if let Some(answer) = answer {
-                    set.add_fault(&prefix.join(&answer), SetFaultKind::LoneAnswer);
-                    used.insert(answer);
-                }
-            }
-            listed.extend(patterns::assign_groups(found, &settings, first_group));
-        }
-        None | Some(Node::Map(_)) => {
-            let found = pair_by_name(data, archive.is_some(), prefix, set);
-            cases = patterns::assign_groups(found, &settings, first_group);
-        }
-        Some(list) => read_list(list, &settings, &mut listed).map_err(fail)?,
-    }
-    if !listed.is_empty() {
-        let names = listed.iter().flat_map(|(names, _)| names.answer.iter().chain([&names.input]));
-        used.extend(names.filter_map(|name| resolve(name)));
-        let files = [problem].into_iter().chain(&archive).flat_map(|tree| tree.files.keys());
-        files.filter(|&path| !used.contains(path)).for_each(|path| set.skip_file(prefix, path));
-    }
-    for (names, settings) in listed {
-        match find_case(&names, problem, data, prefix) {
-            Ok(case) => cases.push((case, settings)),
-            Err((name, cause)) => set.add_fault(&prefix.join(name), cause),
-        }
-    }
-
-    let mut indexed = Vec::new();
-    for (case, settings) in cases {
-        let text_mode = settings.text_mode();
-        indexed.push((set.cases.len(), settings));
-        set.cases.push(Case { text_mode, ..case });
-    }
-    indexed.sort_by_key(|(_, settings)| settings.group);
-    let rules = rules::read(problem, &indexed, &mut set.config);
-    Ok(set.apply(rules.map_err(fail)))
-}
-
-/// Looks at any depth for the keys that make DMOJ run code.
-fn check_keys(node: &Node, config: &mut Config) -> Result<(), String> {
-    if let Node::List(items) = node {
-        return items.iter().try_for_each(|item| check_keys(item, config));
-    }
-    for (key, value) in node.pairs() {
-        if key == "interactive" {
-            config.requirements.insert(Requirement::Interaction);
-        } else if key == "custom_judge" || key == "signature_grader" {
-            config.requirements.insert(Requirement::Grader);
-        } else if key.ends_with('+') {
-            return Err(format!("the key \"{key}\" holds Python, which vici does not run"));
-        }
-        check_keys(value, config)?;
-    }
-    Ok(())
-}
-
-fn next_group(listed: &[(CaseNames, CaseSettings)]) -> usize {
-    listed.last().map_or(0, |(_, settings)| settings.group + 1)
-}
-
-fn read_list<'a>(
-    list: &'a Node,
-    outer: &CaseSettings<'a>,
-    listed: &mut Vec<(CaseNames, CaseSettings<'a>)>,
-) -> Result<(), String> {
-    let Node::List(items) = list else {
-        return Err("expected a list of cases under test_cases or batched".into());
-    };
-    for item in items {
-        let mut settings = outer.with(item);
-        if !outer.is_batched {
-            settings.group = next_group(listed);
-        }
-        if let Some(batch) = item.get("batched") {
-            read_list(batch, &settings, listed)?;
-        } else if let Some(input) = settings.text("in") {
-            let answer = settings.text("out").map(PathBuf::from);
-            listed.push((CaseNames { input: input.into(), answer }, settings));
+    let limit = |key, range, flag| {
+        let limit = if cases.iter().any(|case| case.overrides(key)) {
+            Err(unsupported(&format!("a {key} for some of its cases")))
         } else {
-            let number = listed.len() + 1;
-            return Err(format!("case {number} has no \"in\" file, and vici runs no generator"));
-        }
-    }
-    Ok(())
+            yaml::number(top.get(key), key, range)
+        };
+        limit.map_err(|cause| needs_flag(file.path(), &cause, flag)).transpose()
+    };
+    let seconds = limit("time_limit", SECONDS, "--time-limit");
+    set.config.time_limit = seconds.map(|seconds| seconds.map(Duration::from_secs_f64));
+    let kibibytes = limit("memory_limit", KIBIBYTES, "--memory-limit");
+    set.config.memory_limit = kibibytes.map(|kibibytes| Ok((kibibytes? * 1024.0) as u64));
+    Ok(read_rules(problem, &cases, set).map(Some).map_err(fail))
 }
 
-/// The cases of a problem that gives no list and no pattern.
-fn pair_by_name(
-    data: &Tree,
-    is_zip: bool,
-    prefix: &Path,
-    set: &mut Set,
-) -> Vec<(CaseNumber, Case)> {
-    let mut files = Vec::from_iter(&data.files);
-    // In an archive, DMOJ takes only the files that have a number.
-    let has_number =
-        |(path, _): &TreeFile| path.to_string_lossy().contains(|c: char| c.is_ascii_digit());
-    if is_zip && files.iter().any(has_number) {
-        for (path, _) in files.extract_if(.., |file| !has_number(file)) {
-            set.skip_file(prefix, path);
+/// `cases` has the settings of each of the set's, which are in DMOJ's order.
+fn read_rules(problem: &Tree, cases: &[CaseSettings], set: &mut Set) -> Result<Scoring, String> {
+    for (settings, case) in cases.iter().zip(&mut set.cases) {
+        let is_set = |key: &&str| yaml::is_true(settings.get(key));
+        if let Some(key) = UNSUPPORTED_KEYS.into_iter().find(is_set) {
+            return Err(unsupported(key));
+        } else if is_set(&"generator") && settings.get("out").is_null() {
+            return Err(unsupported("a generator"));
         }
+        case.check = checkers::read_check(problem, settings)?;
     }
-    let number = |path: &Path| CaseNumber::from_path(path.strip_prefix(prefix).unwrap_or(path));
-    let cases = pairing::pair(data, &files, prefix, set);
-    cases.into_iter().map(|case| (number(&case.path), case)).collect()
+    points::scoring(cases, &mut set.cases)
 }
 
-/// An error has the name that is at fault.
-fn find_case(
-    names: &CaseNames,
-    problem: &Tree,
-    data: &Tree,
-    prefix: &Path,
-) -> Result<Case, (PathBuf, SetFaultKind)> {
-    let resolved =
-        |name: &PathBuf| resolve(name).ok_or((name.clone(), SetFaultKind::OutsideFolder));
-    let input_path = resolved(&names.input)?;
-    let answer_path = names.answer.as_ref().map(resolved).transpose()?;
-    // As in DMOJ, a file beside `init.yml` hides one in the archive.
-    let find = |path: &Path| problem.files.get(path).or_else(|| data.files.get(path)).cloned();
-    let Some(input) = find(&input_path) else {
-        return Err((input_path, SetFaultKind::MissingInput));
-    };
-    let answer = match answer_path.as_deref().and_then(find) {
-        Some(answer) => Answer::Stored(answer),
-        None => Answer::Missing(data.on_disk().zip(answer_path).map(|(dir, path)| dir.join(path))),
-    };
-    Ok(Case::new(prefix.join(input_path), input, answer))
+/// Looks at any depth for the keys whose values DMOJ runs.
+fn check_for_python(value: &Value) -> Result<(), String> {
+    match value {
+        Value::Array(items) => items.iter().try_for_each(check_for_python),
+        Value::Object(map) => match map.keys().find(|key| key.ends_with('+')) {
+            Some(key) => Err(format!("the key \"{key}\" holds Python, which vici does not run")),
+            None => map.values().try_for_each(check_for_python),
+        },
+        _ => Ok(()),
+    }
 }

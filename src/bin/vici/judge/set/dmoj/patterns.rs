@@ -1,26 +1,35 @@
 //! Numbers the cases and batches of a DMOJ problem by the names of their files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex, RegexBuilder};
+use serde_json::Value;
 
-use super::rules::CaseSettings;
+use super::settings::CaseSettings;
 use crate::judge::pattern;
-use crate::judge::set::{Node, Tree};
-use crate::natural;
+use crate::judge::set::{Tree, yaml};
 
 /// For inputs and for answers: the key of their pattern, and what marks them if that is absent.
 const FORMAT_KEYS: [(&str, &str); 2] = [("input_format", ".in"), ("output_format", ".out")];
 /// A name ends with the case's number, and may have the batch's before that.
 const DEFAULT_FORMAT: &str = r"^.*?(?:\b(?P<batch>\d+)\D+)?(?P<case>\d+)\D*$";
 
-/// The numbers in a file's name, with no leading zeros.
+/// The number of a batch or a case. Its order is DMOJ's, in which names come first.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Id {
+    Name(String),
+    Number(u128),
+}
+
+/// The numbers in a file's name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct CaseNumber {
-    batch: Option<String>,
-    case: String,
+    /// That of its batch. A case that is in none has its own.
+    group: Id,
+    case: Id,
+    has_batch: bool,
 }
 
 /// An input and its answer, either of which may be missing.
@@ -28,8 +37,13 @@ type FilePair = [Option<PathBuf>; 2];
 
 impl CaseNumber {
     fn new(captures: &Captures<'_>) -> Option<Self> {
-        let group = |name| Some(captures.name(name)?.as_str().trim_start_matches('0').to_owned());
-        Some(Self { batch: group("batch"), case: group("case")? })
+        let id = |name| {
+            let text = captures.name(name)?.as_str();
+            Some(text.parse().map_or_else(|_| Id::Name(text.into()), Id::Number))
+        };
+        let case = id("case")?;
+        let batch = id("batch");
+        Some(Self { has_batch: batch.is_some(), group: batch.unwrap_or(case.clone()), case })
     }
 
     /// By the default format. A name with no number stands for one.
@@ -37,18 +51,19 @@ impl CaseNumber {
         static FORMAT: LazyLock<Regex> = LazyLock::new(|| pattern(DEFAULT_FORMAT));
         let name = path.to_string_lossy();
         let number = FORMAT.captures(&name).and_then(|captures| Self::new(&captures));
-        number.unwrap_or_else(|| Self { batch: None, case: name.into() })
+        let id = Id::Name(name.to_string());
+        number.unwrap_or_else(|| Self { group: id.clone(), case: id, has_batch: false })
     }
 }
 
-pub fn has_format(formats: &Node) -> bool {
-    FORMAT_KEYS.iter().any(|(key, _)| formats[key].as_text().is_some())
+pub fn has_format(formats: &Value) -> bool {
+    FORMAT_KEYS.iter().any(|(key, _)| yaml::is_true(&formats[key]))
 }
 
-pub fn pair(formats: &Node, tree: &Tree) -> Result<BTreeMap<CaseNumber, FilePair>, String> {
+pub fn pair(formats: &Value, tree: &Tree) -> Result<BTreeMap<CaseNumber, FilePair>, String> {
     let mut cases = BTreeMap::<CaseNumber, FilePair>::new();
     for (side, (key, marker)) in FORMAT_KEYS.into_iter().enumerate() {
-        let format = formats[key].as_text();
+        let format = formats[key].as_str().filter(|format| !format.is_empty());
         let anchored = format!("^(?:{})", format.unwrap_or(DEFAULT_FORMAT));
         let regex = RegexBuilder::new(&anchored).case_insensitive(true).build();
         let regex = regex.map_err(|error| format!("{key}: {error}"))?;
@@ -69,34 +84,31 @@ pub fn pair(formats: &Node, tree: &Tree) -> Result<BTreeMap<CaseNumber, FilePair
     Ok(cases)
 }
 
-/// Puts `cases` in DMOJ's order, and gives each its settings.
+/// Gives each of `cases`, which are in the order of their numbers, its settings.
 pub fn assign_groups<'a, T>(
     cases: Vec<(CaseNumber, T)>,
     outer: &CaseSettings<'a>,
     first_group: usize,
 ) -> Vec<(T, CaseSettings<'a>)> {
-    let with_sort_key = |(CaseNumber { batch, case: number }, case): (CaseNumber, T)| {
-        (format!("{}/{number}", batch.as_ref().unwrap_or(&number)), batch, case)
-    };
-    let mut cases: Vec<_> = cases.into_iter().map(with_sort_key).collect();
-    natural::sort(&mut cases, |(key, ..)| key.as_bytes());
-
+    // A case that has no batch joins the one with its number.
+    let numbers = cases.iter().map(|(number, _)| number);
+    let batches = BTreeSet::from_iter(numbers.filter(|it| it.has_batch).map(|it| it.group.clone()));
     let mut assigned = Vec::new();
-    let mut last_batch = None;
+    let mut last_group = None;
     let mut groups = 0;
-    for (_, batch, case) in cases {
-        if batch.is_none() || batch != last_batch {
+    for (CaseNumber { group, .. }, case) in cases {
+        let mut settings = outer.clone();
+        settings.is_batched = batches.contains(&group);
+        if !settings.is_batched || last_group.as_ref() != Some(&group) {
             groups += 1;
         }
-        let mut settings = outer.clone();
         settings.group = first_group + groups - 1;
-        settings.is_batched = batch.is_some();
-        if let Some(list @ Node::List(points)) = outer.get("test_cases.case_points") {
+        if let list @ Value::Array(points) = &outer.get("test_cases")["case_points"] {
             // If the list is too short, the list itself is taken, and refused with the rules.
             settings.points = points.get(groups - 1).or(Some(list));
         }
         assigned.push((case, settings));
-        last_batch = batch;
+        last_group = Some(group);
     }
     assigned
 }

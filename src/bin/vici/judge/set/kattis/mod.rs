@@ -1,87 +1,106 @@
-//! Finds the Kattis packages of a set, and which of their files are tests.
+//! Reads a Kattis package, in the legacy format or 2025-09.
 
+mod cases;
+pub mod domjudge;
 mod groups;
-mod rules;
+mod problem_yaml;
+mod scores;
+mod validators;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use groups::SECRET;
+use groups::GroupSettings;
 pub use groups::{GROUP_CONFIGS, SAMPLE};
-use rules::is_extra_input;
-pub use rules::is_validator;
+use problem_yaml::{ProblemYaml, Version};
+pub use validators::{VALIDATOR, VALIDATORS, is_validator};
 
-use super::tree::{KATTIS_CONFIG, PackageTree, Tree, has_extension};
-use super::{Case, Set};
+use super::config::{CheckerSource, Protocol, Scores, SetFormat, needs_flag};
+use super::tree::Tree;
+use super::{Set, yaml};
+use crate::judge::Result;
+use crate::judge::run::StderrLimit;
 use crate::judge::scoring::Scoring;
 
-/// By their folders in the set.
-pub struct Packages(BTreeMap<PathBuf, PackageTree>);
+const VALIDATOR_ARGS_KEYS: [&str; 3] =
+    ["output_validator_args", "output_validator_flags.flags", "output_validator_flags"];
+const INPUT_VALIDATOR_ARGS_KEYS: [&str; 2] = ["input_validator_args", "input_validator_flags"];
 
-impl Packages {
-    pub fn find(tree: &Tree, enclosing: Option<&PackageTree>) -> Self {
-        let mut packages = BTreeMap::new();
-        if let Some(package) = enclosing.filter(|package| package.tree.contains(KATTIS_CONFIG)) {
-            packages.insert(PathBuf::new(), package.clone());
-        }
-        for (folder, _) in tree.files_named(KATTIS_CONFIG) {
-            let package = PackageTree { tree: tree.subtree(folder), subfolder: PathBuf::new() };
-            packages.insert(folder.to_owned(), package);
-        }
-        Self(packages)
+/// Adds the cases in the folder `scope` to `set`, with their rules.
+pub fn read(package: &Tree, scope: &Path, set: &mut Set) -> Result<Option<Scoring>> {
+    let problem = ProblemYaml::read(package);
+    let version = problem.as_ref().map_or(Version::Legacy, |problem| problem.version);
+    let is_legacy = version == Version::Legacy;
+    set.config.format =
+        Some(if is_legacy { SetFormat::KattisLegacy } else { SetFormat::Kattis2025 });
+    let mut package = package.clone();
+    if version == Version::Current {
+        cases::remove_invalid_names(&mut package, scope, set);
     }
+    cases::find(&package, scope, set);
 
-    /// Whether a file may be an input or an answer. One outside the tests is recorded as skipped.
-    pub fn filter_file(&self, path: &Path, set: &mut Set) -> bool {
-        let Some((folder, relative)) = self.locate(path) else { return true };
-        let package = &self.0[folder];
-        if relative.starts_with(SAMPLE) || relative.starts_with(SECRET) {
-            // If a case has an `.ans`, its `.out` is an example for the statement.
-            let is_example = has_extension(&relative, &["statement", "download"])
-                || (has_extension(&relative, &["out"])
-                    && package.tree.contains(relative.with_extension("ans")));
-            return !is_example && !is_extra_input(&relative);
-        }
-        // A package with neither folder may have its tests anywhere.
-        let has_tests = package.tree.contains(SAMPLE) || package.tree.contains(SECRET);
-        let is_test = !has_tests || is_one_group(package);
-        if !is_test && !relative.starts_with("data/valid_output") {
-            set.skip_file(Path::new(""), path);
-        }
-        is_test
+    let problem = problem?;
+    problem.check_support(&package)?;
+    problem.configure(&package, &mut set.config)?;
+    let groups = GroupSettings::read(&package, version)?;
+    read_checks(&package, &problem, &groups, set)?;
+    // One group cannot add up to the package's points.
+    if is_one_group(scope) {
+        set.cases.iter_mut().for_each(|case| case.check.scores = Scores::Ignored);
+        return Ok(None);
     }
-
-    /// Adds `cases` to `set` with the rules of their packages. Returns the scoring of each package.
-    pub fn add_cases(&self, cases: Vec<Case>, set: &mut Set) -> Vec<Scoring> {
-        let mut by_package = BTreeMap::<_, Vec<_>>::new();
-        for case in cases {
-            if let Some((folder, relative)) = self.locate(&case.path) {
-                by_package.entry(folder).or_default().push((set.cases.len(), relative));
-            }
-            set.cases.push(case);
-        }
-        let mut scorings = Vec::new();
-        for (folder, cases) in by_package {
-            let package = &self.0[folder];
-            let mut rules = rules::read(&package.tree, &cases, &mut set.config);
-            if is_one_group(package)
-                && let Ok((_, scoring)) = &mut rules
-            {
-                *scoring = Scoring::pass_fail(groups::indices(&cases));
-            }
-            scorings.extend(set.apply(rules));
-        }
-        scorings
-    }
-
-    /// The folder of the innermost package around a file of the set, and the file's path in that.
-    fn locate(&self, path: &Path) -> Option<(&Path, PathBuf)> {
-        let (folder, package) = path.ancestors().find_map(|folder| self.0.get_key_value(folder))?;
-        Some((folder, package.subfolder.join(path.strip_prefix(folder).ok()?)))
-    }
+    scores::scoring(&package, &problem, &groups, &mut set.cases).map(Some)
 }
 
-/// Whether the user has named a folder inside `data`, which cannot add up to the package's points.
-fn is_one_group(package: &PackageTree) -> bool {
-    package.subfolder.iter().count() > 1
+/// Whether the user has named a folder inside `data`.
+fn is_one_group(scope: &Path) -> bool {
+    scope.iter().count() > 1
+}
+
+fn read_checks(
+    package: &Tree,
+    problem: &ProblemYaml,
+    groups: &GroupSettings,
+    set: &mut Set,
+) -> Result<()> {
+    let limits = problem.tool_limits()?;
+    set.config.input_validators = validators::input_validators(package, limits);
+    let is_custom = problem.has_kind("custom") || set.config.is_interactive;
+    let sources =
+        validators::output_validator(package, is_custom || problem.version != Version::Legacy);
+    let checker = sources
+        .map(|sources| Arc::new(CheckerSource { sources, protocol: Protocol::Kattis, limits }));
+    let mut error = domjudge::check_comparison(package).err();
+    if is_custom && checker.is_none() {
+        error = Some(needs_flag(&problem.path, "its output validator is missing", "--checker"));
+    }
+    let output_limit = problem.mebibytes("output")?.map(|bytes| bytes as usize);
+
+    for case in &mut set.cases {
+        let check = &mut case.check;
+        let (args, file) = groups.inherited(&case.path, &VALIDATOR_ARGS_KEYS);
+        check.validator_args = [problem.words("validator_flags"), yaml::words(args)].concat();
+        check.checker.clone_from(&checker);
+        check.error.clone_from(&error);
+        check.comparison = validators::DEFAULT_COMPARISON;
+        match validators::parse_flags(&check.validator_args) {
+            Ok(comparison) => check.comparison = comparison,
+            // A validator of the package's own may take any words.
+            Err(_) if checker.is_some() => {}
+            Err(cause) => {
+                let file = file.unwrap_or(&problem.path);
+                check.error.get_or_insert(needs_flag(file, &cause, "--checker or --tolerance"));
+            }
+        }
+        let (args, _) = groups.inherited(&case.path, &INPUT_VALIDATOR_ARGS_KEYS);
+        let input_validators = set.config.input_validators.iter();
+        check.input_validator_args =
+            input_validators.map(|validator| validators::arguments(validator, args)).collect();
+        check.scores = Scores::Forbidden;
+        check.output_limit = output_limit;
+        if problem.version == Version::Current {
+            check.stderr_limit = StderrLimit::WithStdout;
+        }
+    }
+    Ok(())
 }

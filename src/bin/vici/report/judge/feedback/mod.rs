@@ -84,9 +84,7 @@ impl Feedback {
     fn text(&self, letter: &Letter, row: &Row) -> String {
         let mut parts = vec![format!("{}{}\n", folder::HEADING, letter.name)];
         parts.push(format!("Verdict: {} ({})", row.verdict, row.verdict.description()));
-        if let Some((points, max)) = row.points.zip(row.max_points) {
-            parts.push(format!("Points: {points} of {max}"));
-        }
+        parts.extend(row.describe_points(" of ").map(|points| format!("Points: {points}")));
         match row.verdict {
             // What a checker said when it failed may quote a case.
             Verdict::Skipped if row.error.is_some() && !self.shows_secrets => {

@@ -1,0 +1,125 @@
+//! Reads how a case of a DMOJ problem is checked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::settings::CaseSettings;
+use crate::judge::compare::{Comparison, Split};
+use crate::judge::run::StderrLimit;
+use crate::judge::set::config::{
+    Check, CheckerSource, Protocol, SECONDS, ToolLimits, needs_flag, unsupported,
+};
+use crate::judge::set::location::read_string;
+use crate::judge::set::tree::DMOJ_CONFIG;
+use crate::judge::set::{Sources, Tree, yaml};
+use crate::judge::tolerance::Tolerance;
+
+const DEFAULT_OUTPUT_LIMIT: usize = 24 << 20;
+const STDERR_LIMIT: usize = 1 << 20;
+
+pub fn read_check(problem: &Tree, case: &CaseSettings) -> Result<Check, String> {
+    let limit = yaml::number(case.get("output_limit_length"), "output_limit_length", 0.0..=1e12)?;
+    let mut check = Check {
+        comparison: Comparison::exact(Split::TokensByLine),
+        output_limit: Some(limit.map_or(DEFAULT_OUTPUT_LIMIT, |bytes| bytes as usize)),
+        stderr_limit: StderrLimit::Bytes(STDERR_LIMIT),
+        may_lack_answer: case.get("out").is_null(),
+        ..Check::default()
+    };
+    if let Err(cause) = read_checker(problem, case.get("checker"), &mut check) {
+        let file = problem.path.join(DMOJ_CONFIG);
+        check.error = Some(needs_flag(&file, &cause, "--checker or --tolerance"));
+    }
+    check.module_args.insert("binary_data".into(), yaml::is_true(case.get("binary_data")).into());
+    Ok(check)
+}
+
+fn read_checker(problem: &Tree, checker: &Value, check: &mut Check) -> Result<(), String> {
+    let name = yaml::text(&checker["name"]).or(yaml::text(checker)).unwrap_or("standard".into());
+    let args = &checker["args"];
+    if name == "bridged" {
+        check.checker = Some(bridged(problem, args)?);
+    } else if name.contains('.') {
+        check.checker = Some(module(problem, &name)?);
+        check.module_args = args.as_object().cloned().unwrap_or_default();
+    } else {
+        check.comparison = built_in(&name, args)?;
+    }
+    Ok(())
+}
+
+fn built_in(name: &str, args: &Value) -> Result<Comparison, String> {
+    let split_on = yaml::text(&args["split_on"]).unwrap_or("lines".into());
+    let split = match name {
+        "standard" => Split::TokensByLine,
+        "identical" => Split::TokensAndSpaces,
+        "linecount" if args["match"].is_null() => Split::TrimmedLines,
+        "sorted" if split_on == "lines" => Split::SortedLines,
+        "sorted" if split_on == "whitespace" => Split::SortedTokens,
+        "unordered" => Split::SortedTokens,
+        "easy" => {
+            return Ok(Comparison { ignores_case: true, ..Comparison::exact(Split::SortedBytes) });
+        }
+        "rstripped" => {
+            Split::StrippedLines { skips_empty: yaml::is_true(&args["filter_new_line"]) }
+        }
+        "floats" | "floatsabs" | "floatsrel" => {
+            let comparison = Comparison::exact(Split::TokensByNonemptyLine);
+            return Ok(comparison.with_tolerance(read_tolerance(name, args)?));
+        }
+        "linecount" | "sorted" => return Err(unsupported(&format!("{name} with the args {args}"))),
+        _ => return Err(unsupported(&format!("the checker {name}"))),
+    };
+    Ok(Comparison::exact(split))
+}
+
+fn read_tolerance(name: &str, args: &Value) -> Result<Tolerance, String> {
+    let tolerance = match (name, yaml::text(&args["error_mode"]).as_deref()) {
+        ("floatsabs", _) | ("floats", Some("absolute")) => Tolerance::DmojAbsolute,
+        ("floatsrel", _) | ("floats", Some("relative")) => Tolerance::DmojRelative,
+        (_, None | Some("default")) => Tolerance::DmojEither,
+        (_, Some(other)) => {
+            let expected = "expected default, absolute or relative";
+            return Err(format!("args.error_mode: {expected}, found \"{other}\""));
+        }
+    };
+    let precision = yaml::number(&args["precision"], "args.precision", -300.0..=300.0)?;
+    Ok(tolerance(10_f64.powf(-precision.unwrap_or(6.0).trunc())))
+}
+
+fn module(problem: &Tree, name: &str) -> Result<Arc<CheckerSource>, String> {
+    let (_, file) = problem.get(name).ok_or(format!("the checker {name} is missing"))?;
+    if read_string(file).is_ok_and(|text| text.contains("run_on_error")) {
+        return Err(unsupported("a checker with run_on_error"));
+    }
+    Ok(CheckerSource::new(Sources::File(file.clone()), Protocol::DmojModule))
+}
+
+/// A `bridged` checker, if it is called as testlib's checkers are.
+fn bridged(problem: &Tree, args: &Value) -> Result<Arc<CheckerSource>, String> {
+    let kind = yaml::text(&args["type"]).unwrap_or("default".into());
+    if kind != "default" && kind != "testlib" {
+        return Err(unsupported(&format!("a bridged checker of the type {kind}")));
+    }
+    let keys = ["args_format_string", "flags", "treat_checker_points_as_percentage"];
+    if let Some(key) = keys.into_iter().find(|key| yaml::is_true(&args[key])) {
+        return Err(unsupported(&format!("a bridged checker with {key}")));
+    }
+    let names =
+        yaml::text(&args["files"]).map_or_else(|| yaml::words(&args["files"]), |it| vec![it]);
+    let path = problem.path.join(names.first().ok_or("the bridged checker has no files")?);
+    let mut tree = Tree { path, ..Tree::default() };
+    for name in &names {
+        let (path, file) = problem.get(name).ok_or(format!("the checker's {name} is missing"))?;
+        tree.files.insert(path.clone(), file.clone());
+    }
+    let seconds = yaml::number(&args["time_limit"], "args.time_limit", SECONDS)?;
+    let limits = ToolLimits { time: seconds.map(Duration::from_secs_f64), ..ToolLimits::default() };
+    Ok(Arc::new(CheckerSource {
+        sources: Sources::Folder(tree),
+        protocol: Protocol::Testlib,
+        limits,
+    }))
+}

@@ -1,0 +1,104 @@
+//! Reads the points, the groups and the dependencies of a Polygon testset.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use roxmltree::Node;
+
+use super::{Test, elements};
+use crate::judge::Result;
+use crate::judge::scoring::{Aggregation, Group, GroupItem, Scoring, VerdictMode};
+use crate::judge::set::Case;
+use crate::judge::set::config::Scores;
+use crate::judge::set::yaml::{POINTS, parse_number};
+
+/// `None` if the testset has no points. It also tells `cases` what a checker's score means.
+pub fn scoring(
+    judging: Node,
+    testset: Node,
+    tests: &[Test],
+    cases: &mut [Case],
+) -> Result<Option<Scoring>, String> {
+    if !testset.descendants().any(|node| node.has_attribute("points")) {
+        return Ok(None);
+    }
+    // A case of another testset counts only towards the verdict.
+    cases.iter_mut().for_each(|case| case.check.scores = Scores::Ignored);
+    if tests.len() < elements(testset, "test").count() {
+        return Ok(None);
+    }
+    let in_percent = judging.attribute("treat-points-from-checker-as-percent") == Some("true");
+    let policies: HashMap<&str, Node> =
+        elements(testset, "group").filter_map(|it| Some((it.attribute("name")?, it))).collect();
+    let depended_on: HashSet<&str> = dependencies(testset).collect();
+
+    let mut root = Group::judging_all(VerdictMode::FirstCase);
+    let mut earlier = HashSet::new();
+    for (name, tests) in by_group(tests) {
+        let policy = policies.get(name).copied();
+        let is_whole =
+            policy.and_then(|it| it.attribute("points-policy")) == Some("complete-group");
+        let mut total = 0.0;
+        for (test, _) in &tests {
+            total += points(*test)?.unwrap_or(0.0);
+        }
+        let total = policy.map(points).transpose()?.flatten().unwrap_or(total);
+
+        let mut group = Group { name: name.into(), ..Group::default() };
+        group.continues_after_failure = !is_whole;
+        group.aggregation = if is_whole { Aggregation::Min } else { Aggregation::Sum };
+        for (test, index) in tests {
+            let own = points(test)?.unwrap_or(0.0);
+            group.items.push(GroupItem::case(index, if is_whole { total } else { own }));
+            let full = if in_percent { 100.0 } else { own };
+            // Polygon does not say whether a test with a part of its points has passed.
+            cases[index].check.scores = if is_whole || depended_on.contains(name) {
+                Scores::Taken { range: full..=full, full: Some(full), is_required: false }
+            } else if in_percent {
+                Scores::out_of(full)
+            } else {
+                Scores::POINTS
+            };
+        }
+        for other in policy.into_iter().flat_map(dependencies) {
+            if !earlier.contains(other) {
+                return Err(format!(
+                    "the group {name} depends on {other}, which is no earlier group"
+                ));
+            }
+            group.requires.push(PathBuf::from(other));
+        }
+        earlier.insert(name);
+        root.items.push(GroupItem::Group(group));
+    }
+    let listed: HashSet<usize> = tests.iter().map(|&(_, index)| index).collect();
+    let others = (0..cases.len()).filter(|index| !listed.contains(index));
+    root.items.extend(others.map(|index| GroupItem::case(index, 0.0)));
+    // If no test has points of its own, they all come from the checker.
+    root.max_score = Some(root.full_points()).filter(|&max| max > 0.0);
+    root.name = PathBuf::from(testset.attribute("name").unwrap_or_default());
+    Ok(Some(Scoring::with_points(root.max_score, root)))
+}
+
+/// The groups in the order of their first tests. A test that is in none has the empty name.
+fn by_group<'a>(tests: &[Test<'a>]) -> Vec<(&'a str, Vec<Test<'a>>)> {
+    let mut groups: Vec<(&str, Vec<Test>)> = Vec::new();
+    let mut places = HashMap::new();
+    for &(test, index) in tests {
+        let name = test.attribute("group").unwrap_or_default();
+        let place = *places.entry(name).or_insert_with(|| {
+            groups.push((name, Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push((test, index));
+    }
+    groups
+}
+
+fn dependencies<'a>(parent: Node<'a, 'a>) -> impl Iterator<Item = &'a str> {
+    elements(parent, "dependency").filter_map(|dependency| dependency.attribute("group"))
+}
+
+fn points(node: Node) -> Result<Option<f64>, String> {
+    node.attribute("points").map(|text| parse_number(text, "points", POINTS)).transpose()
+}
