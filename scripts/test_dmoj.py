@@ -127,8 +127,11 @@ def named(rng, has_patterns):
     if has_patterns:
         number = r"p\.((?P<batch>\w+)-)?(?P<case>\d+)"
         formats |= {"input_format": number + r"\.in", "output_format": number + r"\.out"}
+    else:
+        names.append("q 4 5")
     rng.shuffle(names)
-    return names, {"test_cases": formats}
+    # The map inherits from the whole file.
+    return names, rng.choice([{"test_cases": formats}, {"test_cases": {"a": 1}} | formats])
 
 
 @pytest.mark.parametrize("seed", range(12))

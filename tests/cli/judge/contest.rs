@@ -43,6 +43,8 @@ fn each_problem_has_its_own_rules_and_submissions() {
     assert_eq!(report["set_faults"][0]["name"], "a/data/secret/1.in");
     let report = dir.faults("vici judge validate any c --languages l.toml");
     assert!(report.ends_with("2 inputs, 1 fault\n"), "{report}");
+    let validate = "rm -r c/a/input_validators; vici judge validate any c --languages l.toml";
+    assert_eq!(dir.fails(validate, "c/a: it has no input validator"), "1 input, 0 faults\n");
 }
 
 #[test]
@@ -73,4 +75,19 @@ fn cases_outside_the_packages_are_a_problem_of_their_own() {
     dir.fails(&format!("{GRADE} mine.sh --set c"), "it has 2 problems");
     let ran = dir.run(&format!("{GRADE} --set c"));
     assert!(ran.code == Some(0) && ran.stderr.contains("outside its packages"), "{ran:?}");
+}
+
+#[test]
+fn a_part_of_a_package_keeps_its_rules_in_a_zip_too() {
+    let dir = contest();
+    for set in ["c.zip/c/a/data", "c.zip/c/a/data/secret"] {
+        let ran = dir.run(&format!("{GRADE} mine.sh --set {set} --json"));
+        assert_eq!(fields(&ran, &["verdict", "time_limit_seconds"]), ["AC 30.0"]);
+    }
+    dir.ok(
+        "rm c/?/problem.yaml; echo timelimit=7 >c/a/domjudge-problem.ini; echo 8 >c/b/.timelimit",
+    );
+    let ran = dir.run(&format!("{GRADE} mine.sh --set c/a/data --json"));
+    assert_eq!(fields(&ran, &["verdict", "time_limit_seconds"]), ["AC 7.0"]);
+    dir.fails(&format!("{GRADE} mine.sh --set c"), "such as c/a and c/b");
 }

@@ -88,3 +88,12 @@ fn feedback_shows_no_file_of_an_interactive_sample() {
     let letter = dir.read("notes/0.sh.txt");
     assert!(letter.contains("data/sample/1.in, with WA. That case is secret."), "{letter}");
 }
+
+#[test]
+fn a_program_that_crashes_on_the_validators_last_word_has_a_wrong_answer() {
+    let dir = legacy("read reply; echo -1; sleep 0.005; exit 43");
+    let ran = grade_scripts(&dir, "--time-limit 9 -j1", &["echo no; read x; exit 1"; 9]);
+    let verdicts = fields(&ran, &["verdict"]);
+    // On a busy machine, the validator may now and then take too long to exit.
+    assert!(verdicts.iter().filter(|&verdict| verdict == "WA").count() >= 5, "{verdicts:?}");
+}

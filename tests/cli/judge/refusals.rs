@@ -50,7 +50,7 @@ fn kattis() {
         ("static_validator/a.py", "", "static_validator/", None),
         ("data/secret/1.files/a", "", "a case's .files/", None),
         ("data/secret/1.yaml", "args: [-v]", "1.yaml: the set asks for args", None),
-        ("data/secret/testdata.yaml", "grading: custom", "a custom grader", None),
+        ("data/secret/testdata.yaml", "", "this file of another version", None),
         ("data/secret/test_group.yaml", "static_validation_score: 1", "static_validation", None),
         ("domjudge-problem.ini", "special_run = x", "special_run", None),
         ("domjudge-problem.ini", "special_compare='float'", "special_compare", Some(CHECKER)),
@@ -60,6 +60,11 @@ fn kattis() {
     }
     let files = [("problem.yaml", "limits: {time_limit: 2}"), (".timelimit", "3")];
     assert_refused(&files, "it has 3 s, and another file has 2 s", Some(TIME));
+    let files = [("problem.yaml", ""), ("data/testdata.yaml", "grading: custom")];
+    assert_refused(&files, "a custom grader", None);
+    let dir = Scratch::with(&[("s/problem.yaml", ""), ("s/generators/generators.yaml", "")]);
+    dir.ok("mkdir -p s/data/sample; touch s/data/sample/1.in s/data/sample/1.ans");
+    dir.fails("vici judge test any --set s -- true", "its generators to make data/secret");
     let files = [("problem.yaml", ""), ("data/test_group.yaml", "")];
     assert_refused(&files, "this file of another version", None);
 }
@@ -103,6 +108,7 @@ fn polygon() {
     let testset = |body: &str| format!("<judging><testset name='tests'>{body}</testset></judging>");
     for (xml, rule, flag) in [
         ("<interactor/>", "a testlib interactor", None),
+        ("<scorer/>", "a scorer", None),
         ("<judging input-file='a.in'/>", "an input-file", None),
         ("<judging run-count='2'/>", "several passes", None),
         ("<file path='grader.cpp' for-types='cpp.*'/>", "a grader", None),
@@ -120,5 +126,8 @@ fn plain_cases() {
     assert_refused(&flags, "has no problem.yaml", Some("--tolerance 1e-6"));
     assert_refused(&[("output_validator/a.c", "")], "has no problem.yaml", Some(CHECKER));
     let checkers = [("a/check.c", ""), ("b/check.c", "")];
-    assert_refused(&checkers, "a/check.c and b/check.c may each be its checker", Some(CHECKER));
+    assert_refused(&checkers, "b/check.c may be the checker too", Some(CHECKER));
+    assert_refused(&[("scripts/Check.py", "")], "lies apart from some cases", Some(CHECKER));
+    assert_refused(&[("check.pas", "")], "s/check.pas: nothing to build", Some(CHECKER));
+    assert_refused(&[("interactor.cpp", "")], "a testlib interactor", None);
 }

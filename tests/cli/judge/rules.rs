@@ -222,6 +222,9 @@ fn only_an_input_declares_a_case_and_2025_09_ignores_invalid_names() {
     assert_eq!(names(), all);
     dir.write("s/problem.yaml", NEW);
     assert_eq!(names(), "zoom-in.in,zoom-out.in");
+    dir.ok("cd s/data; mkdir invalid_input secret/invalid_input; touch invalid_input/1.in");
+    dir.ok("cd s/data/secret/invalid_input; touch 1.in 1.ans");
+    assert_eq!(names(), "invalid_input/1.in,zoom-in.in,zoom-out.in");
 }
 
 #[test]
@@ -359,4 +362,30 @@ fn a_rule_that_cannot_be_read_is_an_error_unless_the_cases_are_only_verified() {
         dir.fails(&format!("{TEST} -- echo TIE"), message);
         dir.ok("vici judge verify conquest s");
     }
+}
+
+#[test]
+fn kattis_has_its_typical_limits_on_output_and_code() {
+    let dir = Scratch::with(&[("s/problem.yaml", ""), ("s/data/secret/1.in", "")]);
+    dir.write("s/data/secret/1.ans", " ".repeat(9 << 20));
+    let ran = dir.run(&format!("{TEST} --time-limit 60 -- cat s/data/secret/1.ans"));
+    assert_eq!(fields(&ran, &["verdict"]), ["OLE"]);
+    dir.write("a.c", " ".repeat(129 << 10));
+    assert!(dir.run(&format!("{TEST} a.c")).stdout.contains("the set allows 131072"));
+}
+
+#[test]
+fn polygons_cases_are_those_of_its_main_testset_with_line_feeds() {
+    let xml = "<problem><judging>
+        <testset name='stress'><input-path-pattern>stress/%d</input-path-pattern><test/></testset>
+        <testset name='tests'><input-path-pattern>t/%03d.dat</input-path-pattern>
+        <answer-path-pattern>t/%03d.sol</answer-path-pattern><test/></testset>
+        </judging><validator><source path='gone.cpp'/></validator></problem>";
+    let dir =
+        Scratch::with(&[("s/problem.xml", xml), ("s/t/001.dat", "a\r\n"), ("s/t/001.sol", "2")]);
+    ["stress/1", "stress/1.a"].iter().for_each(|name| dir.write(format!("s/{name}"), "x"));
+    let ran = dir.run(&format!("{TEST} -- wc -c"));
+    assert_eq!(fields(&ran, &["name", "verdict"]), ["t/001.dat AC"]);
+    assert!(ran.stderr.contains("such as stress/1"), "{ran:?}");
+    assert!(dir.faults("vici judge validate any s").contains("the validator cannot be run"));
 }

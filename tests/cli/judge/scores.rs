@@ -54,6 +54,7 @@ fn a_legacy_validator_must_give_a_score_if_and_only_if_the_package_says_so() {
         "its points come from a checker",
     );
     dir.write("s/data/testdata.yaml", "{range: 0 10, grader_flags: max}");
+    assert_marks(&dir, "", &[("42 score -1", "its minimum is 0")]);
     assert_marks(&dir, "", &[("42 score $x", "AC 2 10"), ("42 score 11", "its maximum is 10")]);
     dir.write("s/problem.yaml", "{type: scoring, validation: custom}");
     assert_marks(&dir, "", &[("42", "AC 1 10"), ("42 score 1", "the set takes none here")]);
@@ -178,4 +179,15 @@ fn polygon_gives_points_by_test_and_by_group() {
     }
     write("treat-points-from-checker-as-percent='true'");
     assert_marks(&dir, "", &[(&on(3, "7 points 50"), "AC 85 100")]);
+}
+
+#[test]
+fn under_fail_fast_a_checker_may_fail_on_a_case_that_the_judge_would_not_run() {
+    let dir = package("validation: custom", &[]);
+    let program = "read x; if [ $x = 1 ]; then sleep 0.3; echo 43; else echo 0; fi";
+    for threads in ["-j1", "-j2"] {
+        let ran =
+            grade_scripts(&dir, &format!("--time-limit 60 --fail-fast {threads}"), &[program]);
+        assert_eq!(fields(&ran, &["verdict"]), ["WA"]);
+    }
 }

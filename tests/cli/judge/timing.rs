@@ -167,3 +167,11 @@ fn a_submission_that_is_filed_as_too_slow_must_be_so_by_the_safety_margin() {
         }
     }
 }
+
+#[test]
+fn an_accepted_submission_that_crashes_has_not_been_timed() {
+    let config = format!("{NEW}limits: {{time_resolution: 0.2}}");
+    let dir = kattis(&config, &[("submissions/accepted/a.sh", "exit 1")]);
+    let ran = grade_scripts(&dir, "", &["sleep 9"]);
+    assert!(ran.code == Some(2) && ran.stderr.contains("a.sh could not be timed"), "{ran:?}");
+}

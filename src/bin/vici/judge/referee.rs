@@ -74,7 +74,13 @@ impl<'a> Referee<'a> {
             let files = Vec::from_iter(source.sources.files().into_iter().map(Location::path));
             let checker = match built.entry((source.protocol, files)) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Arc::new(Checker::new(source, workbench)?)),
+                Entry::Vacant(entry) => {
+                    let remedy = if rules.runs_set_checker { "; see --checker" } else { "" };
+                    let checker = Checker::new(source, workbench);
+                    let checker =
+                        checker.map_err(|error| Error::Failed(format!("{error}{remedy}")))?;
+                    entry.insert(Arc::new(checker))
+                }
             };
             checkers.push(Some(Arc::clone(checker)));
         }

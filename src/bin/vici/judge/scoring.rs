@@ -48,6 +48,8 @@ pub struct Group {
     pub continues_after_failure: bool,
     /// It is the set's fault if a submission earns more.
     pub max_score: Option<f64>,
+    /// Likewise, if one that is accepted earns less.
+    pub min_score: Option<f64>,
     /// Only the last item to be judged counts.
     pub ignores_sample: bool,
     pub verdict_mode: VerdictMode,
@@ -83,8 +85,8 @@ pub struct Score<'a> {
     /// The case that gives the verdict, unless that is AC.
     pub failure: Option<&'a CaseResult>,
     pub points: f64,
-    /// The first group whose points are over its `max_score`, with those two.
-    pub excess: Option<(&'a Path, f64, f64)>,
+    /// The first group whose points are out of bounds, with those and the bound.
+    pub out_of_bounds: Option<(&'a Path, f64, f64)>,
     ends_judging: bool,
 }
 
@@ -179,7 +181,7 @@ impl Group {
                         None => accepted,
                     };
                     let ends_judging = failure.is_some() && failure_ends_judging;
-                    Score { failure, points, excess: None, ends_judging }
+                    Score { failure, points, out_of_bounds: None, ends_judging }
                 }
                 GroupItem::Group(group) => {
                     let unmet = group.requires.iter().find_map(|name| failed.get(name.as_path()));
@@ -200,12 +202,14 @@ impl Group {
             }
         }
         let points = self.points(&scores);
-        let exceeded = self.max_score.filter(|&max| round(points) > round(max));
-        let excess = exceeded.map(|max| (self.name.as_path(), round(points), max));
+        let failure = self.failure(&scores);
+        let max = self.max_score.filter(|&max| round(points) > round(max));
+        let min = self.min_score.filter(|&min| round(points) < round(min) && failure.is_none());
+        let out_of_bounds = max.or(min).map(|bound| (self.name.as_path(), round(points), bound));
         Score {
-            failure: self.failure(&scores),
+            failure,
             points,
-            excess: scores.iter().find_map(|score| score.excess).or(excess),
+            out_of_bounds: scores.iter().find_map(|score| score.out_of_bounds).or(out_of_bounds),
             ends_judging: scores.last().is_some_and(|score| score.ends_judging),
         }
     }

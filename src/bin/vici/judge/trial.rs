@@ -58,10 +58,11 @@ impl<'a> Trial<'a> {
             && self.shortcut.as_ref().is_none_or(|shortcut| lock(&shortcut.needed)[index])
     }
 
-    /// An error ends the trial.
+    /// An error ends the trial, unless the case may turn out to be needless.
     pub fn record(&self, index: usize, result: Result<CaseResult>) {
         let result = self.results[index].get_or_init(|| result);
-        if result.as_ref().map_or(true, |result| (self.ends_at)(result.verdict)) {
+        if result.as_ref().map_or(self.shortcut.is_none(), |result| (self.ends_at)(result.verdict))
+        {
             self.last_case.fetch_min(index, Relaxed);
         }
         // An update takes a pass over the set, so a large set does not get one after every failure.
@@ -81,10 +82,9 @@ impl<'a> Trial<'a> {
     pub fn into_results(self) -> Result<Vec<CaseResult>> {
         let needed = self.shortcut.as_ref().map(|it| self.needed_cases(it.expectation));
         let results = self.results.into_iter().take(self.last_case.into_inner().saturating_add(1));
-        let mut results: Vec<CaseResult> =
-            results.filter_map(OnceLock::into_inner).collect::<Result<_>>()?;
-        results.retain(|result| needed.as_ref().is_none_or(|needed| needed[result.index]));
-        Ok(results)
+        let is_needed = |index: usize| needed.as_ref().is_none_or(|needed| needed[index]);
+        let results = results.enumerate().filter(|&(index, _)| is_needed(index));
+        results.filter_map(|(_, result)| result.into_inner()).collect()
     }
 
     fn judged(&self) -> impl Iterator<Item = &CaseResult> + Clone {

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use vici::escape;
+
 use super::setup::{self, settle_time_limit};
 use super::{Json, status};
 use crate::commands::flags::ExcludeFlag;
@@ -160,15 +162,24 @@ pub fn run(args: &Args) -> Result {
         shrink: args.shrink,
         checks_package: args.paths.is_empty(),
     };
-    let observe = |event: GradeEvent| match event {
+    let is_contest = problems.len() > 1;
+    let observe = |set: &Set, event: GradeEvent| match event {
         GradeEvent::StepDone => progress.step_done(steps),
         GradeEvent::CaseFailed(index, case, result, stdout) => {
             feedback.iter().for_each(|it| it.record_failure(index, case, result, stdout));
+        }
+        GradeEvent::TimeLimitDerived(derived) if is_contest => {
+            progress.bar.log(format!(
+                "{}: {}",
+                escape::path(&set.path),
+                describe_time_limit(derived)
+            ));
         }
         GradeEvent::TimeLimitDerived(derived) => progress.bar.log(describe_time_limit(derived)),
         GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
     };
     let graded = problems.iter_mut().try_for_each(|Problem { set, referee, indices }| {
+        let observe = |event: GradeEvent| observe(set, event);
         grade(referee, set, (&submissions, indices.clone()), options, &report, &observe)
     });
     on_interrupt(None);
@@ -241,7 +252,13 @@ fn find(args: &Args, referee: &Referee, set: &Set) -> Result<Discovered> {
     let found = finder.find(&args.paths)?;
     found.ignored.iter().for_each(|path| warn(path, "it is taken for no submission"));
     if found.submissions.is_empty() {
-        return Err(Failure::new("no submission was found"));
+        let cause = "no submission was found";
+        let is_package = args.paths.is_empty();
+        return Err(if is_package {
+            Failure::with_path(&set.path, cause)
+        } else {
+            Failure::new(cause)
+        });
     }
     let paths = found.submissions.iter().map(|submission| &submission.path);
     referee.workbench.keep_private(paths.chain(&args.paths).map(PathBuf::as_path))?;

@@ -13,6 +13,7 @@ use crate::exclude::Excludes;
 use crate::files::inputs::Entry;
 use crate::judge::set::{Set, SetFaultKind, is_set};
 use crate::judge::validate::validate_inputs;
+use crate::judge::workbench::Workbench;
 use crate::judge::{Fault, Problem};
 use crate::report::counted;
 use crate::report::judge::{Printer, ReportFormat};
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> Result {
             worst = worst.max(checked.map_or_else(Failure::report, |()| Status::Done));
         }
     } else {
-        tally.check_packages(args, &excludes)?;
+        worst = tally.check_packages(args, &excludes)?;
     }
     let Tally { mut out, inputs, faults } = tally;
     out.line(format_args!("{}, {}", counted(inputs, "input"), counted(faults, "fault")));
@@ -75,7 +76,7 @@ struct Tally {
 }
 
 impl Tally {
-    fn check_packages(&mut self, args: &Args, excludes: &Excludes) -> Result<()> {
+    fn check_packages(&mut self, args: &Args, excludes: &Excludes) -> Result {
         let mut sets = Vec::new();
         for path in &args.paths {
             if path.as_os_str() == "-" {
@@ -85,18 +86,19 @@ impl Tally {
             }
             sets.extend(open_sets(path, excludes)?);
         }
-        for set in &sets {
-            set.config.error.clone().map_or(Ok(()), Err)?;
-            if set.config.input_validators.is_empty() {
-                return Err(Failure::with_path(&set.path, "it has no input validator"));
-            }
-        }
         let workbench = args.workbench.open(&sets, None, args.workbench.sandbox(true)?)?;
-        for set in &sets {
-            self.check_layout(set);
-            self.inputs += set.inputs().len();
-            validate_inputs(&workbench, set)?.iter().for_each(|fault| self.add_fault(fault));
+        let failures = sets.iter().filter_map(|set| self.check_package(&workbench, set).err());
+        Ok(failures.map(Failure::report).max().unwrap_or(Status::Done))
+    }
+
+    fn check_package(&mut self, workbench: &Workbench, set: &Set) -> Result<()> {
+        set.config.error.clone().map_or(Ok(()), Err)?;
+        if set.config.input_validators.is_empty() {
+            return Err(Failure::with_path(&set.path, "it has no input validator"));
         }
+        self.check_layout(set);
+        self.inputs += set.inputs().len();
+        validate_inputs(workbench, set)?.iter().for_each(|fault| self.add_fault(fault));
         Ok(())
     }
 

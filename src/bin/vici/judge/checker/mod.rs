@@ -90,7 +90,9 @@ impl<'a> Checker<'a> {
             Protocol::Testlib => {}
             Protocol::Kattis => command.args.extend(check.validator_args.iter().map(Into::into)),
             Protocol::DmojModule => {
-                let keywords = serde_json::Value::from(check.module_args.clone());
+                let keywords = check.module_args.iter().chain(&check.case_args);
+                let keywords =
+                    serde_json::Value::from_iter(keywords.map(|(key, it)| (key, it.clone())));
                 command.args.push(keywords.to_string().into());
             }
         }

@@ -12,7 +12,8 @@ use crate::judge::verdict::{Credit, Ruling, Verdict};
 pub const KATTIS_ACCEPTED: i32 = 42;
 const KATTIS_REJECTED: i32 = 43;
 /// testlib's exit codes for a wrong answer, a wrong format, extra output and an early end.
-const TESTLIB_REJECTIONS: [i32; 4] = [1, 2, 4, 8];
+const TESTLIB_REJECTIONS: [i32; 4] = [TESTLIB_WRONG, 2, 4, 8];
+const TESTLIB_WRONG: i32 = 1;
 const TESTLIB_POINTS: i32 = 7;
 /// How testlib's messages start. What follows the first may be a quote.
 const VERDICT_WORDS: [&str; 5] = ["ok ", "wrong ", "unexpected eof", "points ", PARTIAL];
@@ -53,16 +54,17 @@ impl Reply {
     pub fn of_testlib(code: i32, text: &str, output: &[u8]) -> Option<Self> {
         let verdict_line =
             text.lines().find(|line| VERDICT_WORDS.iter().any(|it| line.starts_with(it)));
+        let is_quoted = |text: &str| memchr::memmem::find(output, text.as_bytes()).is_some();
+        let is_partial = |line: &str| line.starts_with(PARTIAL);
         // Python, Java and Node also exit with 1 when they crash, and Go with 2.
         let has_crashed = || {
-            let is_quoted = |sign: &str| memchr::memmem::find(output, sign.as_bytes()).is_some();
             verdict_line.is_none()
                 && diagnosis::signs_of_uncaught(text).any(|sign| !is_quoted(sign))
         };
         let reply = Self { message: diagnosis::crash(text, None), ..Self::default() };
         match code {
             // The exit code is then the checker's own grade, which may be any.
-            _ if verdict_line.is_some_and(|line| line.starts_with(PARTIAL)) => {
+            _ if code != TESTLIB_WRONG && verdict_line.is_some_and(is_partial) => {
                 Some(Self { is_partially_correct: true, ..reply })
             }
             0 => Some(Self { accepts: true, ..reply }),

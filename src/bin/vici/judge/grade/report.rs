@@ -214,8 +214,9 @@ impl Row {
             Marking::Points => true,
             Marking::PointsIfScored => results.len() == self.total,
         };
-        if let Some((group, points, max)) = score.excess.filter(|_| has_points) {
-            let cause = format!("the set gives {points} points here, and its maximum is {max}");
+        if let Some((group, points, bound)) = score.out_of_bounds.filter(|_| has_points) {
+            let kind = if points > bound { "maximum" } else { "minimum" };
+            let cause = format!("the set gives {points} points here, and its {kind} is {bound}");
             return self.set_error(Error::for_path(group, cause));
         }
         self.style = Some(program.style);

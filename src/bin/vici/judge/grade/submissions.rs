@@ -101,7 +101,8 @@ impl Finder<'_> {
     }
 
     fn in_package(&self) -> Result<Vec<Found>> {
-        let cause = "no PATH was given, and this is no Kattis package with submissions";
+        let cause = "no PATH was given, and this is no Kattis package with submissions; for its inputs \
+            alone, see `vici judge validate any`";
         let package = self.set.config.submissions.as_ref().filter(|tree| !tree.files.is_empty());
         let mut tree = self
             .prune(package.ok_or_else(|| Error::for_path_escaped(&self.set.path, cause))?.clone());

@@ -72,9 +72,10 @@ impl Grader<'_> {
 
         let mut report = lock(self.report);
         let mut slowest = None;
-        for row in report.rows_mut(self.indices.clone()).filter(|row| !row.cases.is_empty()) {
+        for row in report.rows_mut(self.indices.clone()) {
             slowest = slowest.max(row.cases.iter().map(|case| case.charged_time).max());
-            accepted.retain(|&index| index != row.index);
+            // One that fails may have ended before its work.
+            accepted.retain(|&index| index != row.index || !row.as_expected);
         }
         let limit = timing.time_limit(slowest.unwrap_or_default());
         for row in report.rows_mut(self.indices.clone()) {

@@ -61,7 +61,8 @@ impl<'l> Project<'l> {
             Sources::File(file) => return Self::from_file(file, languages, role),
         };
         let mut modules = read_sources(&files, languages, rule)?;
-        let entry = modules.remove(rule.choose(&modules)?);
+        let named = named_entry(&modules, sources).filter(|_| role == Role::Tool);
+        let entry = modules.remove(named.map_or_else(|| rule.choose(&modules), Ok)?);
         modules.retain(|module| module.has_language_of(&entry));
         let project = Self { entry, modules, files: files.kept };
         match project.first_named(&files.left_out) {
@@ -206,6 +207,15 @@ impl<'l> Project<'l> {
         choices.retain(|choice| seen.insert(choice.clone()));
         choices
     }
+}
+
+/// The source that a checker or a validator is named after, or else its `main`.
+fn named_entry(modules: &[Source], sources: &Sources) -> Option<usize> {
+    let is_main = |it: &Source| ["main", "__main__"].contains(&it.stem.to_lowercase().as_str());
+    let namesake = modules
+        .iter()
+        .position(|it| Some(it.path.as_os_str()) == sources.path().file_name() && it.has_main());
+    namesake.or_else(|| modules.iter().position(is_main))
 }
 
 /// The sources among `files`. Of two copies of one, as in a folder and in its zip, the outer counts.

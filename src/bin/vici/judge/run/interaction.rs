@@ -6,6 +6,7 @@
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::path::Path;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use super::result::RunResult;
@@ -15,6 +16,10 @@ use super::{CommandLine, Limits, Runner, Streams, folder};
 /// As in problemtools. With less, two programs that write much before they read would deadlock.
 #[cfg(target_os = "linux")]
 const PIPE_BYTES: usize = 1 << 20;
+
+/// An interactor often says that it rejects and then exits, and the program crashes on what it has said.
+/// Chance would decide which of them ends first, so the interactor has this much longer.
+const TIE: Duration = Duration::from_millis(50);
 
 pub struct Interactor<'a> {
     pub line: &'a CommandLine,
@@ -29,7 +34,7 @@ pub struct Interaction {
     pub program: RunResult,
     /// It is killed if the program is stopped at a limit.
     pub interactor: io::Result<RunResult>,
-    /// The interactor has ended before the program, and has not accepted it.
+    /// The interactor has not accepted the program, and has ended before it could see the program's end.
     pub is_cut_short: bool,
 }
 
@@ -79,16 +84,21 @@ impl Runner {
             let statuses = [&program_status, &interactor_status];
             let streams = Streams::Pipes(&program_stdin, &program_stdout, statuses);
             let program = self.execute(line, streams, limits);
-            if !program.as_ref().is_ok_and(RunResult::has_exited) {
+            let has_exited = program.as_ref().is_ok_and(RunResult::has_exited);
+            let has_crashed =
+                has_exited && program.as_ref().is_ok_and(|it| it.exit_code() != Some(0));
+            let deadline = Instant::now() + TIE;
+            while has_crashed && !watcher.is_finished() && Instant::now() < deadline {
+                thread::sleep(Duration::from_millis(1));
+            }
+            let is_cut_short = program_status.is_cancelled();
+            if !has_exited {
                 interactor_status.cancel();
             }
             drop(program_stdout);
             let interactor =
                 watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let program = program?;
-            let is_cut_short =
-                interactor.as_ref().map_or(true, |run| run.ended < program.ended && !accepts(run));
-            Ok(Interaction { program, interactor, is_cut_short })
+            Ok(Interaction { program: program?, interactor, is_cut_short })
         })
     }
 }

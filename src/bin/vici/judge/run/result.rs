@@ -1,7 +1,7 @@
 //! The result of running a program.
 
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -16,7 +16,6 @@ pub struct RunResult {
     pub usage: Usage,
     /// What counts against the time limit.
     pub charged_time: Duration,
-    pub(super) ended: Instant,
     pub(super) interference: Option<Interference>,
 }
 

@@ -34,6 +34,10 @@ impl Status {
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Relaxed);
     }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
 }
 
 #[derive(Default)]
@@ -93,7 +97,7 @@ pub fn watch(
         && bound.is_none()
         && limits.exceeded_by(&output).is_none()
         && !is_over_memory(memory)
-        && !own.is_cancelled.load(Relaxed)
+        && !own.is_cancelled()
     {
         let next_tick = last_tick + TICK;
         has_exited = process.wait(next_tick.saturating_sub(times.wall), &mut output)?;
@@ -127,8 +131,6 @@ pub fn watch(
             timeout = times.timeout(limits);
         }
     }
-    // A program that is cancelled has ended after its partner, whenever it was last polled.
-    let ended = Instant::now();
     // Threads that have exited leave no figures, and vici itself may have waited to see the exit.
     let tolerated_wait = times.wall / STARVATION_DIVISOR;
     let has_waited = || process.run_queue_time().is_none_or(|wait| wait > tolerated_wait);
@@ -155,7 +157,6 @@ pub fn watch(
         output,
         usage,
         charged_time: times.charged(limits),
-        ended,
         interference: interference.filter(|_| matches!(stop, Some(Stop::Time(_) | Stop::Sleep(_)))),
     })
 }

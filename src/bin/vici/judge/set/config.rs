@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::{Map, Value};
+
 use super::tree::{Sources, Tree};
 use super::yaml::POINTS;
 use crate::judge::compare::Comparison;
@@ -87,8 +89,9 @@ pub struct Check {
     pub error: Option<Error>,
     /// For a checker with [`Protocol::Kattis`].
     pub validator_args: Vec<String>,
-    /// For a checker with [`Protocol::DmojModule`]: its keyword arguments.
-    pub module_args: serde_json::Map<String, serde_json::Value>,
+    /// For a checker with [`Protocol::DmojModule`]: the set's keyword arguments, and those about the case.
+    pub module_args: Arc<Map<String, Value>>,
+    pub case_args: Map<String, Value>,
     /// For each of the [`Config::input_validators`].
     pub input_validator_args: Vec<Vec<String>>,
     pub scores: Scores,

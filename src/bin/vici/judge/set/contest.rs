@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::config::Scores;
-use super::tree::{DMOJ_CONFIG, DOMJUDGE_CONFIG, KATTIS_CONFIG, POLYGON_CONFIG, Tree};
+use super::tree::{
+    DMOJ_CONFIG, DOMJUDGE_CONFIG, DOMJUDGE_TIME_LIMIT, KATTIS_CONFIG, POLYGON_CONFIG, Tree,
+};
 use super::{Case, Location, Set, SetFaultKind, archive, dmoj, kattis, plain, polygon};
 use crate::exclude::Excludes;
 use crate::judge::scoring::Scoring;
@@ -12,7 +14,11 @@ use crate::judge::{Error, Result};
 use crate::natural;
 
 /// A folder that has one of these is a problem.
-const CONFIGS: [&str; 4] = [DMOJ_CONFIG, KATTIS_CONFIG, DOMJUDGE_CONFIG, POLYGON_CONFIG];
+const CONFIGS: [&str; 5] =
+    [DMOJ_CONFIG, KATTIS_CONFIG, DOMJUDGE_CONFIG, DOMJUDGE_TIME_LIMIT, POLYGON_CONFIG];
+/// The folder of a package's cases, by the file beside it.
+const DATA_FOLDERS: [(&str, &str); 3] =
+    [(KATTIS_CONFIG, "data"), (DOMJUDGE_CONFIG, "data"), (POLYGON_CONFIG, "tests")];
 const SECRET_WORDS: [&str; 3] = ["secret", "hidden", "private"];
 
 /// The files of one problem.
@@ -33,7 +39,7 @@ pub fn is_set(path: &Path) -> bool {
 /// are in natural order, and there is at least one.
 pub fn open(path: &Path, excludes: &Excludes) -> Result<Vec<Set>> {
     let mut sets = Vec::new();
-    for problem in divide(list_files(path, excludes)?) {
+    for problem in find_problems(path, excludes)? {
         sets.push(read(&problem)?);
     }
     // What lies beside the problems is none itself, unless it has cases.
@@ -58,19 +64,49 @@ pub fn open(path: &Path, excludes: &Excludes) -> Result<Vec<Set>> {
     Ok(sets)
 }
 
-fn list_files(path: &Path, excludes: &Excludes) -> Result<Tree> {
-    if path.is_dir() {
-        return Tree::from_folder(path, excludes);
-    } else if path.ends_with(DMOJ_CONFIG) && path.is_file() {
-        return Tree::from_folder(&Path::new(".").join(path.parent().unwrap_or(path)), excludes);
+fn find_problems(path: &Path, excludes: &Excludes) -> Result<Vec<ProblemFiles>> {
+    if path.ends_with(DMOJ_CONFIG) && path.is_file() {
+        return find_problems(&Path::new(".").join(path.parent().unwrap_or(path)), excludes);
+    } else if path.is_dir() {
+        let tree = Tree::from_folder(path, excludes)?;
+        let real = path.canonicalize().unwrap_or_default();
+        return Ok(match enclosing_package(&real, Path::is_file) {
+            Some((root, scope)) => {
+                part_of(Tree::from_folder(root, &Excludes::default())?, scope, tree)
+            }
+            None => divide(tree),
+        });
     }
-    let zip = path.ancestors().find(|path| path.is_file()).unwrap_or(path);
-    let tree = archive::open(&Location::Disk(zip.to_owned()))?;
-    match path.strip_prefix(zip) {
-        Ok(inside) if zip != path && tree.contains(inside) => Ok(tree.subtree(inside)),
-        _ if zip != path => Err(Error::for_path(path, "the zip has no such folder")),
-        _ => Ok(tree),
+    let file = path.ancestors().find(|path| path.is_file()).unwrap_or(path);
+    let zip = archive::open(&Location::Disk(file.to_owned()))?;
+    let inside = path.strip_prefix(file).unwrap_or(path);
+    if file != path && !zip.contains(inside) {
+        return Err(Error::for_path(path, "the zip has no such folder"));
     }
+    let tree = zip.subtree(inside);
+    Ok(match enclosing_package(inside, |path| zip.files.contains_key(path)) {
+        Some((root, scope)) => part_of(zip.subtree(root), scope, tree),
+        None => divide(tree),
+    })
+}
+
+/// The package whose cases are in or above `folder`, and the path of `folder` in it. There is none if
+/// `folder` is a problem itself.
+fn enclosing_package(folder: &Path, is_file: impl Fn(&Path) -> bool) -> Option<(&Path, &Path)> {
+    let is_problem = |folder: &Path| CONFIGS.iter().any(|config| is_file(&folder.join(config)));
+    let holds_cases = |path: &&Path| {
+        let mut kinds = DATA_FOLDERS.iter();
+        kinds.any(|(config, name)| path.ends_with(name) && is_file(&path.with_file_name(config)))
+    };
+    let root = folder.ancestors().take_while(|it| !is_problem(it)).find(holds_cases)?.parent()?;
+    Some((root, folder.strip_prefix(root).ok()?))
+}
+
+/// `part` has the files of the folder `scope` in `package` that the user has not excluded.
+fn part_of(mut package: Tree, scope: &Path, part: Tree) -> Vec<ProblemFiles> {
+    package.files.retain(|path, _| !path.starts_with(scope));
+    package.files.extend(part.files.into_iter().map(|(path, file)| (scope.join(path), file)));
+    vec![ProblemFiles { tree: package, folder: PathBuf::new(), scope: scope.to_owned() }]
 }
 
 /// A file belongs to the innermost problem. The first has the files that belong to no other.
@@ -82,13 +118,6 @@ fn divide(mut tree: Tree) -> Vec<ProblemFiles> {
         {
             trees.insert(folder.to_owned(), tree.empty_subtree(folder));
         }
-    }
-    if trees.is_empty()
-        && let Some((mut package, scope)) = tree.enclosing_package()
-    {
-        package.files.retain(|path, _| !path.starts_with(&scope));
-        package.files.extend(tree.files.into_iter().map(|(path, file)| (scope.join(path), file)));
-        return vec![ProblemFiles { tree: package, folder: PathBuf::new(), scope }];
     }
     trees.insert(PathBuf::new(), tree.empty_subtree("".as_ref()));
     for (path, file) in std::mem::take(&mut tree.files) {

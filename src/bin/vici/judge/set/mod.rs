@@ -13,8 +13,9 @@ mod tree;
 pub mod yaml;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use config::{Check, Config};
+use config::{Check, CheckerSource, Config};
 pub use contest::{is_set, open};
 pub use location::{Location, decode, read_text};
 pub use plain::checker_at;
@@ -106,6 +107,14 @@ impl Set {
     /// One case for each input. An input with two answers is two of [`Self::cases`].
     pub fn inputs(&self) -> Vec<&Case> {
         self.cases.chunk_by(|a, b| a.path == b.path).map(|cases| &cases[0]).collect()
+    }
+
+    /// Gives every case the checker, or the reason why there is none to use.
+    fn use_checker(&mut self, checker: &Result<Option<Arc<CheckerSource>>>) {
+        for case in &mut self.cases {
+            case.check.checker = checker.clone().unwrap_or_default();
+            case.check.error = checker.clone().err();
+        }
     }
 
     /// Records that the file `path` is in no case.

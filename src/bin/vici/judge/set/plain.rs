@@ -3,26 +3,30 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::config::{CheckerSource, Protocol, needs_flag};
+use super::config::{CheckerSource, Protocol, needs_flag, unsupported};
 use super::kattis::{self, GROUP_CONFIGS};
 use super::location::{Location, read_string};
-use super::tree::{Sources, Tree};
-use super::{Set, pairing};
+use super::tree::{Sources, Tree, has_extension};
+use super::{Case, Set, pairing};
 use crate::exclude::Excludes;
 use crate::judge::scoring::Scoring;
 use crate::judge::{Error, Result, pattern};
 
+/// Those that checkers are written in. vici needs `--languages` for some.
+#[rustfmt::skip]
+const SOURCE_EXTENSIONS: [&str; 17] = [
+    "C", "c", "c++", "cc", "cpp", "cs", "cxx", "dpr", "go", "java", "js", "kt", "pas", "py", "py3", "rs", "sh",
+];
+
 /// Adds the cases to `set`. They have no scoring of their own.
 pub fn read(tree: &Tree, set: &mut Set) -> Result<Option<Scoring>> {
     set.cases = pairing::pair(tree, &tree.test_data(), set);
-    set.config.time_limit = kattis::domjudge::time_limit(tree, None).transpose();
-    let checker = check_for_stray_rules(tree).and_then(|()| find_checker(tree));
-    for case in &mut set.cases {
-        match checker.clone() {
-            Ok(checker) => case.check.checker = checker,
-            Err(error) => case.check.error = Some(error),
-        }
+    if let Some(path) = tree.files.keys().find(|path| is_source_named(path, &["interactor"])) {
+        return Err(Error::for_path(&tree.path.join(path), unsupported("a testlib interactor")));
     }
+    set.config.time_limit = kattis::domjudge::time_limit(tree, None).transpose();
+    let checker = check_for_stray_rules(tree).and_then(|()| find_checker(tree, &set.cases));
+    set.use_checker(&checker);
     Ok(None)
 }
 
@@ -40,29 +44,36 @@ fn check_for_stray_rules(tree: &Tree) -> Result<()> {
     }
 }
 
-/// The source named `check` or `checker` that lies nearest to the top.
-pub(super) fn find_checker(tree: &Tree) -> Result<Option<Arc<CheckerSource>>> {
+/// The source named `check` or `checker`, which must lie beside or above all of the `cases`.
+pub(super) fn find_checker(tree: &Tree, cases: &[Case]) -> Result<Option<Arc<CheckerSource>>> {
     let depth = |path: &&PathBuf| path.iter().count();
-    let mut paths = Vec::from_iter(tree.files.keys().filter(|path| has_checker_name(path)));
+    let mut paths =
+        Vec::from_iter(tree.files.keys().filter(|it| is_source_named(it, &["check", "checker"])));
     paths.sort_by_key(depth);
-    match &paths[..] {
-        [] => Ok(None),
-        [first, second, ..] if depth(first) == depth(second) => {
-            let cause =
-                format!("{} and {} may each be its checker", first.display(), second.display());
-            Err(Error::for_path(&tree.path, format!("{cause}; choose with --checker")))
+    let Some(&path) = paths.first() else { return Ok(None) };
+    let folder = path.with_file_name("");
+    let doubt = match paths.get(1) {
+        Some(other) if depth(other) == depth(&path) => {
+            format!("{} may be the checker too", other.display())
         }
-        [path, ..] if is_dmoj_module(&tree.files[*path]) => {
-            let module = Sources::File(tree.files[*path].clone());
-            Ok(Some(CheckerSource::new(module, Protocol::DmojModule)))
+        _ if !cases.iter().all(|case| case.path.starts_with(&folder)) => {
+            "it may be the checker, but lies apart from some cases".into()
         }
-        [path, ..] => Ok(Some(CheckerSource::new(tree.with_headers(path), Protocol::Testlib))),
-    }
+        _ => {
+            let is_module = is_dmoj_module(&tree.files[path]);
+            let protocol = if is_module { Protocol::DmojModule } else { Protocol::Testlib };
+            return Ok(Some(CheckerSource::new(tree.program(path), protocol)));
+        }
+    };
+    Err(Error::for_path(
+        &tree.path.join(path),
+        format!("{doubt}; decide with --checker or --tolerance"),
+    ))
 }
 
-fn has_checker_name(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()?.split_once('.'));
-    matches!(name, Some(("check" | "checker", "cpp" | "cc" | "c" | "py" | "java")))
+fn is_source_named(path: &Path, stems: &[&str]) -> bool {
+    let stem = path.file_stem().unwrap_or_default();
+    stems.iter().any(|it| stem.eq_ignore_ascii_case(it)) && has_extension(path, &SOURCE_EXTENSIONS)
 }
 
 /// The checker that the user names. Its protocol is testlib's, unless it plainly has another.

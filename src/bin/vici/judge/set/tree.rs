@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::location::Location;
+use super::location::{Location, read_string};
 use crate::exclude::Excludes;
 use crate::judge::{Error, Result};
 
@@ -85,7 +85,7 @@ impl Tree {
         let mut tree = Self { path: folder.to_owned(), ..Self::default() };
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
         for entry in walk.filter_entry(|entry| {
-            !is_ignored(entry.file_name().as_ref()) && excludes.includes(folder, entry)
+            !is_ignored_itself(entry.path()) && excludes.includes(folder, entry)
         }) {
             let file = match entry {
                 Ok(entry) if entry.file_type().is_file() => Location::Disk(entry.into_path()),
@@ -100,24 +100,13 @@ impl Tree {
                 },
             };
             // A dangling symlink has not been through the walk's filter.
-            if let Some(path) = file.path().strip_prefix(folder).ok().filter(|p| !is_ignored(p)) {
+            if let Ok(path) = file.path().strip_prefix(folder)
+                && !is_ignored_itself(file.path())
+            {
                 tree.files.insert(path.to_owned(), file);
             }
         }
         Ok(tree)
-    }
-
-    /// The package on the disk, if this tree is its `data` or `tests` folder or lies in that. Also
-    /// returns this tree's folder in the package.
-    pub fn enclosing_package(&self) -> Option<(Self, PathBuf)> {
-        let folder = self.on_disk()?.canonicalize().ok()?;
-        let is_data_folder = |path: &&Path| {
-            (path.ends_with("data") && path.with_file_name(KATTIS_CONFIG).is_file())
-                || (path.ends_with("tests") && path.with_file_name(POLYGON_CONFIG).is_file())
-        };
-        let root = folder.ancestors().find(is_data_folder)?.parent()?;
-        let tree = Self::from_folder(root, &Excludes::default()).ok()?;
-        Some((tree, folder.strip_prefix(root).ok()?.to_owned()))
     }
 
     /// The folder that the paths are relative to, unless they are in a zip.
@@ -150,11 +139,23 @@ impl Tree {
         Self { path, is_in_zip: self.is_in_zip, excludes: self.excludes.clone(), ..Self::default() }
     }
 
-    /// The program that is the file `source`, with the headers beside it.
-    pub fn with_headers(&self, source: &Path) -> Sources {
+    /// The program that is the file `source`. It has the headers beside it, and the files and the Python
+    /// modules there that it names.
+    pub fn program(&self, source: &Path) -> Sources {
+        let text =
+            self.files.get(source).and_then(|file| read_string(file).ok()).unwrap_or_default();
+        let words: HashSet<&OsStr> = text
+            .split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c))
+            .map(OsStr::new)
+            .collect();
+        let is_named = |path: &Path| {
+            let is_module = has_extension(source, &["py"]) && has_extension(path, &["py"]);
+            words.contains(path.as_os_str())
+                || (is_module && words.contains(path.with_extension("").as_os_str()))
+        };
         let name = source.file_name().unwrap_or_default();
         let mut tree = self.subtree(source.parent().unwrap_or(source));
-        tree.files.retain(|path, _| path.as_os_str() == name || is_header(path));
+        tree.files.retain(|path, _| path.as_os_str() == name || is_header(path) || is_named(path));
         tree.path = self.path.join(source);
         Sources::Folder(tree)
     }
@@ -192,8 +193,10 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|&known| found == known))
 }
 
+/// Whether a file among programs is none.
 pub fn is_document(path: &Path) -> bool {
-    path.file_stem().is_some_and(|stem| stem == "README" || stem == "LICENSE")
+    path.file_stem()
+        .is_some_and(|stem| ["README", "LICENSE", "Makefile"].iter().any(|&it| stem == it))
         || has_extension(path, &["md", "txt"])
 }
 
@@ -201,14 +204,19 @@ pub fn is_header(path: &Path) -> bool {
     has_extension(path, &["h", "hh", "hpp"])
 }
 
-/// Whether `path` is hidden, was added to a zip by macOS, or is invalid on purpose. DOMjudge's hidden
-/// file is a rule.
+/// Whether `path` or a folder above it is [ignored itself](is_ignored_itself).
 pub fn is_ignored(path: &Path) -> bool {
-    path.iter().any(|part| {
-        (part.as_encoded_bytes().starts_with(b".") && part != DOMJUDGE_TIME_LIMIT)
-            || part == "__MACOSX"
-            || INVALID_DATA_FOLDERS.iter().any(|&name| part == name)
-    })
+    path.ancestors().any(is_ignored_itself)
+}
+
+/// Whether `path` is hidden, was added to a zip by macOS, or is invalid on purpose. But DOMjudge's hidden
+/// file is a rule, and a group of secret cases may have any name.
+fn is_ignored_itself(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let is_group = || path.ancestors().any(|folder| folder.ends_with("secret"));
+    (name.as_encoded_bytes().starts_with(b".") && name != DOMJUDGE_TIME_LIMIT)
+        || name == "__MACOSX"
+        || (INVALID_DATA_FOLDERS.iter().any(|&invalid| name == invalid) && !is_group())
 }
 
 /// What editors, archivers and interpreters leave among sources.

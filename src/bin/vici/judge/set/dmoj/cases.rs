@@ -39,9 +39,9 @@ pub fn find<'a>(
     let first_group = next_group(&listed);
     let mut by_name = Vec::new();
     match top.get("test_cases") {
-        formats if patterns::has_format(formats) => {
+        _ if patterns::has_format(top) => {
             let mut found = Vec::new();
-            for (number, [input, answer]) in patterns::pair(formats, data)? {
+            for (number, [input, answer]) in patterns::pair(top, data)? {
                 if input.is_some() {
                     found.push((number, CaseNames { input, answer }));
                 } else if let Some(answer) = answer {

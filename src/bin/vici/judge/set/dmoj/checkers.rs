@@ -13,26 +13,30 @@ use crate::judge::set::config::{
 };
 use crate::judge::set::location::read_string;
 use crate::judge::set::tree::DMOJ_CONFIG;
-use crate::judge::set::{Sources, Tree, yaml};
+use crate::judge::set::{Sources, Tree, is_header, yaml};
 use crate::judge::tolerance::Tolerance;
 
 const DEFAULT_OUTPUT_LIMIT: usize = 24 << 20;
 const STDERR_LIMIT: usize = 1 << 20;
 
-pub fn read_check(problem: &Tree, case: &CaseSettings) -> Result<Check, String> {
-    let limit = yaml::number(case.get("output_limit_length"), "output_limit_length", 0.0..=1e12)?;
-    let mut check = Check {
-        comparison: Comparison::exact(Split::TokensByLine),
-        output_limit: Some(limit.map_or(DEFAULT_OUTPUT_LIMIT, |bytes| bytes as usize)),
-        stderr_limit: StderrLimit::Bytes(STDERR_LIMIT),
-        may_lack_answer: case.get("out").is_null(),
-        ..Check::default()
-    };
-    if let Err(cause) = read_checker(problem, case.get("checker"), &mut check) {
+/// The part of a check that is the same for all cases with this value of `checker`.
+pub fn read(problem: &Tree, checker: &Value) -> Check {
+    let mut check =
+        Check { comparison: Comparison::exact(Split::TokensByLine), ..Check::default() };
+    if let Err(cause) = read_checker(problem, checker, &mut check) {
         let file = problem.path.join(DMOJ_CONFIG);
         check.error = Some(needs_flag(&file, &cause, "--checker or --tolerance"));
     }
-    check.module_args.insert("binary_data".into(), yaml::is_true(case.get("binary_data")).into());
+    check
+}
+
+/// Adds the rest to what [`read`] has returned.
+pub fn for_case(mut check: Check, case: &CaseSettings) -> Result<Check, String> {
+    let limit = yaml::number(case.get("output_limit_length"), "output_limit_length", 0.0..=1e12)?;
+    check.output_limit = Some(limit.map_or(DEFAULT_OUTPUT_LIMIT, |bytes| bytes as usize));
+    check.stderr_limit = StderrLimit::Bytes(STDERR_LIMIT);
+    check.may_lack_answer = case.get("out").is_null();
+    check.case_args.insert("binary_data".into(), yaml::is_true(case.get("binary_data")).into());
     Ok(check)
 }
 
@@ -43,7 +47,7 @@ fn read_checker(problem: &Tree, checker: &Value, check: &mut Check) -> Result<()
         check.checker = Some(bridged(problem, args)?);
     } else if name.contains('.') {
         check.checker = Some(module(problem, &name)?);
-        check.module_args = args.as_object().cloned().unwrap_or_default();
+        check.module_args = Arc::new(args.as_object().cloned().unwrap_or_default());
     } else {
         check.comparison = built_in(&name, args)?;
     }
@@ -90,11 +94,11 @@ fn read_tolerance(name: &str, args: &Value) -> Result<Tolerance, String> {
 }
 
 fn module(problem: &Tree, name: &str) -> Result<Arc<CheckerSource>, String> {
-    let (_, file) = problem.get(name).ok_or(format!("the checker {name} is missing"))?;
+    let (path, file) = problem.get(name).ok_or(format!("the checker {name} is missing"))?;
     if read_string(file).is_ok_and(|text| text.contains("run_on_error")) {
         return Err(unsupported("a checker with run_on_error"));
     }
-    Ok(CheckerSource::new(Sources::File(file.clone()), Protocol::DmojModule))
+    Ok(CheckerSource::new(problem.program(path), Protocol::DmojModule))
 }
 
 /// A `bridged` checker, if it is called as testlib's checkers are.
@@ -109,7 +113,8 @@ fn bridged(problem: &Tree, args: &Value) -> Result<Arc<CheckerSource>, String> {
     }
     let names =
         yaml::text(&args["files"]).map_or_else(|| yaml::words(&args["files"]), |it| vec![it]);
-    let path = problem.path.join(names.first().ok_or("the bridged checker has no files")?);
+    let first = names.iter().find(|name| !is_header(name.as_ref()));
+    let path = problem.path.join(first.ok_or("the bridged checker has no source")?);
     let mut tree = Tree { path, ..Tree::default() };
     for name in &names {
         let (path, file) = problem.get(name).ok_or(format!("the checker's {name} is missing"))?;

@@ -6,6 +6,7 @@ mod patterns;
 mod points;
 mod settings;
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
@@ -15,7 +16,7 @@ use settings::CaseSettings;
 
 use super::config::{SECONDS, SetFormat, needs_flag, unsupported};
 use super::tree::{DMOJ_CONFIG, Tree};
-use super::{Set, archive, yaml};
+use super::{Answer, Set, archive, yaml};
 use crate::judge::scoring::Scoring;
 use crate::judge::{Error, Result};
 
@@ -59,14 +60,17 @@ pub fn read(problem: &Tree, set: &mut Set) -> Result<Result<Option<Scoring>>> {
 
 /// `cases` has the settings of each of the set's, which are in DMOJ's order.
 fn read_rules(problem: &Tree, cases: &[CaseSettings], set: &mut Set) -> Result<Scoring, String> {
+    let mut checkers = HashMap::new();
     for (settings, case) in cases.iter().zip(&mut set.cases) {
         let is_set = |key: &&str| yaml::is_true(settings.get(key));
         if let Some(key) = UNSUPPORTED_KEYS.into_iter().find(is_set) {
             return Err(unsupported(key));
-        } else if is_set(&"generator") && settings.get("out").is_null() {
+        } else if is_set(&"generator") && matches!(case.answer, Answer::Missing(_)) {
             return Err(unsupported("a generator"));
         }
-        case.check = checkers::read_check(problem, settings)?;
+        let checker = settings.get("checker");
+        let shared = checkers.entry(checker).or_insert_with(|| checkers::read(problem, checker));
+        case.check = checkers::for_case(shared.clone(), settings)?;
     }
     points::scoring(cases, &mut set.cases)
 }

@@ -14,7 +14,7 @@ use crate::judge::set::{Tree, yaml};
 /// For inputs and for answers: the key of their pattern, and what marks them if that is absent.
 const FORMAT_KEYS: [(&str, &str); 2] = [("input_format", ".in"), ("output_format", ".out")];
 /// A name ends with the case's number, and may have the batch's before that.
-const DEFAULT_FORMAT: &str = r"^.*?(?:\b(?P<batch>\d+)\D+)?(?P<case>\d+)\D*$";
+const DEFAULT_FORMAT: &str = r"^.*?(?:\b(?P<batch>\d+)[^\d\s]+)?(?P<case>\d+)\D*$";
 
 /// The number of a batch or a case. Its order is DMOJ's, in which names come first.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,14 +56,22 @@ impl CaseNumber {
     }
 }
 
-pub fn has_format(formats: &Value) -> bool {
-    FORMAT_KEYS.iter().any(|(key, _)| yaml::is_true(&formats[key]))
+/// A key of the map `test_cases`, which inherits from the whole file.
+fn setting<'a>(top: &CaseSettings<'a>, key: &str) -> &'a Value {
+    match top.get("test_cases") {
+        Value::Object(map) if !map.is_empty() => map.get(key).unwrap_or(top.get(key)),
+        _ => &Value::Null,
+    }
 }
 
-pub fn pair(formats: &Value, tree: &Tree) -> Result<BTreeMap<CaseNumber, FilePair>, String> {
+pub fn has_format(top: &CaseSettings) -> bool {
+    FORMAT_KEYS.iter().any(|(key, _)| yaml::is_true(setting(top, key)))
+}
+
+pub fn pair(top: &CaseSettings, tree: &Tree) -> Result<BTreeMap<CaseNumber, FilePair>, String> {
     let mut cases = BTreeMap::<CaseNumber, FilePair>::new();
     for (side, (key, marker)) in FORMAT_KEYS.into_iter().enumerate() {
-        let format = formats[key].as_str().filter(|format| !format.is_empty());
+        let format = setting(top, key).as_str().filter(|format| !format.is_empty());
         let anchored = format!("^(?:{})", format.unwrap_or(DEFAULT_FORMAT));
         let regex = RegexBuilder::new(&anchored).case_insensitive(true).build();
         let regex = regex.map_err(|error| format!("{key}: {error}"))?;
@@ -103,7 +111,7 @@ pub fn assign_groups<'a, T>(
             groups += 1;
         }
         settings.group = first_group + groups - 1;
-        if let list @ Value::Array(points) = &outer.get("test_cases")["case_points"] {
+        if let list @ Value::Array(points) = setting(outer, "case_points") {
             // If the list is too short, the list itself is taken, and refused with the rules.
             settings.points = points.get(groups - 1).or(Some(list));
         }

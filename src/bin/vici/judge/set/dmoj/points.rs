@@ -61,9 +61,11 @@ pub fn scoring(settings: &[CaseSettings], cases: &mut [Case]) -> Result<Scoring,
 
             let position = (index + settings.len() - pretests) % settings.len();
             let check = &mut cases[index].check;
-            check.module_args.insert("point_value".into(), accepted.into());
-            check.module_args.insert("case_position".into(), position.into());
-            check.module_args.insert("batch".into(), batch.into());
+            let is_whole = accepted.fract() == 0.0;
+            let point_value = if is_whole { Value::from(accepted as i64) } else { accepted.into() };
+            check.case_args.insert("point_value".into(), point_value);
+            check.case_args.insert("case_position".into(), position.into());
+            check.case_args.insert("batch".into(), batch.into());
             let is_bridged =
                 check.checker.as_ref().is_some_and(|it| it.protocol == Protocol::Testlib);
             check.scores = if is_bridged { Scores::out_of(accepted) } else { Scores::POINTS };

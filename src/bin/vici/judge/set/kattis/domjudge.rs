@@ -26,7 +26,8 @@ pub fn time_limit(package: &Tree, in_yaml: Option<f64>) -> Result<Option<Duratio
     }
 }
 
-/// Fails if the submission is started by a script that only the server has.
+/// Fails if the submission is started by a script that only the server has. An exported package
+/// names its own interactor so.
 pub fn check_support(package: &Tree) -> Result<()> {
     match setting(package, "special_run")? {
         Some(_) => {
@@ -36,7 +37,8 @@ pub fn check_support(package: &Tree) -> Result<()> {
     }
 }
 
-/// Fails if outputs are compared by a script that only the server has.
+/// Fails if outputs are compared by a script that only the server has. An exported package names its own
+/// validator so.
 pub fn check_comparison(package: &Tree) -> Result<()> {
     let file = package.path.join(DOMJUDGE_CONFIG);
     match setting(package, "special_compare")? {

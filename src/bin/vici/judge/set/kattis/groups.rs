@@ -35,7 +35,7 @@ impl<'a> GroupSettings<'a> {
         let is_legacy = match version {
             Version::Legacy => true,
             Version::Draft => !has(CONFIG),
-            Version::Current => has(LEGACY_CONFIG) && !has(CONFIG),
+            Version::Current => false,
         };
         let mut files = BTreeMap::new();
         let is_yaml = |path: &Path| path.starts_with(DATA) && has_extension(path, &["yaml"]);

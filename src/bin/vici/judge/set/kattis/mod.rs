@@ -70,11 +70,11 @@ fn read_checks(
         validators::output_validator(package, is_custom || problem.version != Version::Legacy);
     let checker = sources
         .map(|sources| Arc::new(CheckerSource { sources, protocol: Protocol::Kattis, limits }));
-    let mut error = domjudge::check_comparison(package).err();
+    let mut error = domjudge::check_comparison(package).err().filter(|_| checker.is_none());
     if is_custom && checker.is_none() {
         error = Some(needs_flag(&problem.path, "its output validator is missing", "--checker"));
     }
-    let output_limit = problem.mebibytes("output")?.map(|bytes| bytes as usize);
+    let output_limit = Some(problem.output_limit()?);
 
     for case in &mut set.cases {
         let check = &mut case.check;

@@ -7,16 +7,18 @@ use serde_json::Value;
 
 use super::cases::is_extra_input;
 use super::domjudge;
-use super::groups::DATA;
+use super::groups::{DATA, SAMPLE, SECRET};
 use crate::judge::set::config::{
     BuildLimits, Config, SECONDS, Timing, ToolLimits, needs_flag, unsupported,
 };
-use crate::judge::set::tree::{KATTIS_CONFIG, Tree, is_document};
+use crate::judge::set::tree::{KATTIS_CONFIG, Tree, has_extension, is_document};
 use crate::judge::set::yaml;
 use crate::judge::{Error, Result};
 
 /// The format leaves these to the judge, and calls them typical.
 const MEMORY: u64 = 2048 << 20;
+const OUTPUT: u64 = 8 << 20;
+const CODE_KIBIBYTES: f64 = 128.0;
 const VALIDATION_TIME: Duration = Duration::from_secs(60);
 
 /// The words of `type` and `validation`. Any other is refused.
@@ -47,8 +49,8 @@ impl ProblemYaml {
         let yaml = file.map(|(_, file)| yaml::read(file)).transpose()?.unwrap_or_default();
         let version = match yaml::text(&yaml["problem_format_version"]).as_deref() {
             None | Some("legacy" | "legacy-icpc") => Version::Legacy,
-            Some("2023-07-draft") => Version::Draft,
-            Some("2025-09" | "2025-09-draft" | "2023-07") => Version::Current,
+            Some("2023-07" | "2023-07-draft") => Version::Draft,
+            Some("2025-09" | "2025-09-draft") => Version::Current,
             Some(other) => {
                 let rule = format!("problem_format_version {other}");
                 return Err(Error::for_path(&path, unsupported(&rule)));
@@ -72,6 +74,9 @@ impl ProblemYaml {
 
     /// Fails at the first rule that could change a verdict or points, and that vici does not follow.
     pub fn check_support(&self, package: &Tree) -> Result<()> {
+        let has_input = |folder: &str| {
+            package.files_in(folder.as_ref()).any(|(path, _)| has_extension(path, &["in"]))
+        };
         let mut rules = self.kinds();
         rules.retain(|kind| !KINDS.contains(&kind.as_str()));
         let keys = UNSUPPORTED_KEYS.iter().filter(|key| !yaml::get(&self.yaml, key).is_null());
@@ -89,8 +94,12 @@ impl ProblemYaml {
         if package.files_in(DATA.as_ref()).any(|(path, _)| is_extra_input(path)) {
             rules.push("a case's .files/".into());
         }
+        if package.contains("generators") && package.contains(SAMPLE) && !has_input(SECRET) {
+            rules.push("its generators to make data/secret".into());
+        }
         match rules.first() {
             Some(rule) => Err(Error::for_path(&package.path, unsupported(rule))),
+            None if self.has_kind("interactive") => Ok(()),
             None => domjudge::check_support(package),
         }
     }
@@ -106,7 +115,7 @@ impl ProblemYaml {
         let memory = with_flag("memory", "--memory-limit");
         config.memory_limit = Some(memory.map(|mib| mib.map_or(MEMORY, from_mebibytes)));
         config.build_limits = BuildLimits {
-            source_bytes: self.limit("code")?.map(|kibibytes| (kibibytes * 1024.0) as u64),
+            source_bytes: Some((self.limit("code")?.unwrap_or(CODE_KIBIBYTES) * 1024.0) as u64),
             time: self.seconds("compilation_time")?,
             memory: self.mebibytes("compilation_memory")?,
         };
@@ -136,8 +145,12 @@ impl ProblemYaml {
         })
     }
 
+    pub fn output_limit(&self) -> Result<usize> {
+        Ok(self.mebibytes("output")?.unwrap_or(OUTPUT) as usize)
+    }
+
     /// A limit in bytes.
-    pub fn mebibytes(&self, key: &str) -> Result<Option<u64>> {
+    fn mebibytes(&self, key: &str) -> Result<Option<u64>> {
         Ok(self.limit(key)?.map(from_mebibytes))
     }
 

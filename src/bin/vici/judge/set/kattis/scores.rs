@@ -81,8 +81,12 @@ impl Reader<'_> {
         let mut group = Group { name: self.package.path.join(folder), ..Group::default() };
         group.verdict_mode = VerdictMode::WorstError(SEVERITY);
         group.continues_after_failure = words("on_reject") == ["continue"];
-        let top = words("range").last().and_then(|top| top.parse().ok());
-        group.max_score = top.filter(|top| gives_points && POINTS.contains(top));
+        let range = words("range");
+        let bound = |end: Option<&String>| {
+            end?.parse().ok().filter(|it| gives_points && POINTS.contains(it))
+        };
+        group.min_score = bound(range.first());
+        group.max_score = bound(range.last());
         for flag in words("grader_flags") {
             match flag.as_str() {
                 "worst_error" | "no_errors" => {

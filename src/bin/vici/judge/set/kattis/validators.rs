@@ -63,7 +63,7 @@ fn programs(folder: Tree) -> Vec<Sources> {
     names.retain(|name| !is_header(name) && !is_document(name) && !is_junk(name.as_os_str()));
     let program = |name: &Path| {
         if folder.files.contains_key(name) {
-            folder.with_headers(name)
+            folder.program(name)
         } else {
             Sources::Folder(folder.subtree(name))
         }

@@ -2,7 +2,7 @@
 
 mod points;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,9 +13,9 @@ use super::config::{
     CheckerSource, InputValidator, Protocol, SetFormat, ToolLimits, needs_flag, unsupported,
 };
 use super::location::read_string;
-use super::tree::{POLYGON_CONFIG, Sources, Tree};
+use super::tree::{POLYGON_CONFIG, Sources, Tree, resolve};
 use super::yaml::parse_number;
-use super::{Set, pairing, plain};
+use super::{Answer, Case, Set, TextMode, pairing, plain};
 use crate::judge::scoring::Scoring;
 use crate::judge::{Error, Result, pattern};
 
@@ -23,9 +23,6 @@ use crate::judge::{Error, Result, pattern};
 const TOKEN_CHECKERS: [&str; 3] = ["std::wcmp.cpp", "std::ncmp.cpp", "std::hcmp.cpp"];
 /// The testset that a contest is judged by.
 const MAIN_TESTSET: &str = "tests";
-
-/// A `<test>` element, and the index of its case in the set.
-type Test<'a> = (Node<'a, 'a>, usize);
 
 /// Adds the cases in the folder `scope` to `set`, with their rules.
 pub fn read(package: &Tree, scope: &Path, set: &mut Set) -> Result<Option<Scoring>> {
@@ -39,27 +36,28 @@ pub fn read(package: &Tree, scope: &Path, set: &mut Set) -> Result<Option<Scorin
     let text = read_string(file)?;
     let document = Document::parse(&text).map_err(|error| fail(error.to_string()))?;
     let root = document.root_element();
+    let judging = elements(root, "judging").next();
+    let testsets = || judging.into_iter().flat_map(|judging| elements(judging, "testset"));
+    let is_main = |testset: &Node| testset.attribute("name") == Some(MAIN_TESTSET);
+    let testset = testsets().find(is_main).or(testsets().next());
+    let tests =
+        testset.map(|testset| take_tests(package, testset, set)).transpose().map_err(fail)?;
+    set.cases.iter_mut().for_each(|case| case.text_mode = TextMode::Normalized);
     if let Some(rule) = unsupported_rule(root) {
         return Err(fail(unsupported(rule)));
     }
-    let checker = find_checker(package, root);
-    for case in &mut set.cases {
-        match checker.clone() {
-            Ok(checker) => case.check.checker = checker,
-            Err(error) => case.check.error = Some(error),
-        }
-    }
+    set.use_checker(&find_checker(package, root, &set.cases));
     for validator in elements(root, "validator") {
-        let sources = find_source(package, validator);
-        let sources = sources.ok_or_else(|| fail("a validator's source is missing".into()))?;
+        // One that is missing has nothing to build, which matters only when it is to be run.
+        let missing = || Sources::Folder(package.empty_subtree("validator".as_ref()));
+        let sources = find_source(package, validator).unwrap_or_else(missing);
         let limits = ToolLimits::default();
         set.config.input_validators.push(InputValidator { sources, success: 0, limits });
     }
+    let (Some(judging), Some(testset), Some(tests)) = (judging, testset, tests) else {
+        return Ok(None);
+    };
 
-    let Some(judging) = elements(root, "judging").next() else { return Ok(None) };
-    let is_main = |testset: &Node| testset.attribute("name") == Some(MAIN_TESTSET);
-    let testsets = || elements(judging, "testset");
-    let Some(testset) = testsets().find(is_main).or(testsets().next()) else { return Ok(None) };
     let limit = |name, range, flag| {
         let limit = parse_number(text_of(testset, name)?, name, range);
         Some(limit.map_err(|cause| needs_flag(file.path(), &cause, flag)))
@@ -68,13 +66,11 @@ pub fn read(package: &Tree, scope: &Path, set: &mut Set) -> Result<Option<Scorin
     set.config.time_limit = milliseconds.map(|ms| Ok(Duration::from_secs_f64(ms? / 1000.0)));
     let bytes = limit("memory-limit", 1e6..=1e15, "--memory-limit");
     set.config.memory_limit = bytes.map(|bytes| Ok(bytes? as u64));
-
-    let tests = find_tests(package, testset, set).map_err(fail)?;
-    for &(test, index) in &tests {
+    for (test, case) in tests.iter().zip(&mut set.cases) {
         let mut args = vec!["--testset", testset.attribute("name").unwrap_or(MAIN_TESTSET)];
         args.extend(test.attribute("group").iter().flat_map(|group| ["--group", group]));
         let args = Vec::from_iter(args.into_iter().map(String::from));
-        set.cases[index].check.input_validator_args = vec![args; set.config.input_validators.len()];
+        case.check.input_validator_args = vec![args; set.config.input_validators.len()];
     }
     points::scoring(judging, testset, &tests, &mut set.cases).map_err(fail)
 }
@@ -84,6 +80,8 @@ fn unsupported_rule(root: Node) -> Option<&'static str> {
     let is_file = |name| !matches!(judging(name), None | Some("" | "stdin" | "stdout"));
     if elements(root, "interactor").next().is_some() {
         Some("a testlib interactor")
+    } else if elements(root, "scorer").next().is_some() {
+        Some("a scorer")
     } else if is_file("input-file") || is_file("output-file") {
         Some("an input-file or an output-file")
     } else if judging("run-count").is_some_and(|count| count != "1") {
@@ -95,9 +93,9 @@ fn unsupported_rule(root: Node) -> Option<&'static str> {
     }
 }
 
-fn find_checker(package: &Tree, root: Node) -> Result<Option<Arc<CheckerSource>>> {
+fn find_checker(package: &Tree, root: Node, cases: &[Case]) -> Result<Option<Arc<CheckerSource>>> {
     let Some(checker) = elements(root, "checker").next() else {
-        return plain::find_checker(package);
+        return plain::find_checker(package, cases);
     };
     let name = checker.attribute("name").unwrap_or("its checker");
     if TOKEN_CHECKERS.contains(&name) {
@@ -115,30 +113,47 @@ fn find_checker(package: &Tree, root: Node) -> Result<Option<Arc<CheckerSource>>
 fn find_source(package: &Tree, program: Node) -> Option<Sources> {
     let files = elements(program, "source").chain(elements(program, "copy"));
     let (path, _) = files.filter_map(|file| package.get(file.attribute("path")?)).next()?;
-    Some(package.with_headers(path))
+    Some(package.program(path))
 }
 
-/// The tests of `testset`, but for those that the user has excluded.
-fn find_tests<'a>(
+/// If `testset` lists its tests, those become the cases of `set`, but for any that the user has excluded.
+/// Returns the element of each.
+fn take_tests<'a>(
     package: &Tree,
     testset: Node<'a, 'a>,
-    set: &Set,
-) -> Result<Vec<Test<'a>>, String> {
-    let indices: HashMap<&PathBuf, usize> = set.cases.iter().map(|it| &it.path).zip(0..).collect();
-    let template = text_of(testset, "input-path-pattern").unwrap_or("tests/%02d");
+    set: &mut Set,
+) -> Result<Vec<Node<'a, 'a>>, String> {
     let placeholder = pattern(r"%(\d?\d?)d");
-    let width = placeholder.captures(template).and_then(|found| found[1].parse().ok()).unwrap_or(0);
+    let path = |key, default, number: usize| {
+        let template = text_of(testset, key).unwrap_or(default);
+        let width = placeholder.captures(template).and_then(|it| it[1].parse().ok()).unwrap_or(0);
+        let name = placeholder.replace(template, format!("{number:0width$}"));
+        resolve(name.as_ref().as_ref()).ok_or(format!("{key} leads out of the package"))
+    };
     let mut tests = Vec::new();
+    let mut cases = Vec::new();
     for (test, number) in elements(testset, "test").zip(1..) {
-        let path = PathBuf::from(&*placeholder.replace(template, format!("{number:0width$}")));
-        if let Some(&index) = indices.get(&path) {
-            tests.push((test, index));
-        } else if !package.on_disk().is_some_and(|folder| folder.join(&path).exists()) {
-            let path = path.display();
+        let input = path("input-path-pattern", "tests/%02d", number)?;
+        let answer = path("answer-path-pattern", "tests/%02d.a", number)?;
+        let on_disk = |path: &Path| package.on_disk().map(|folder| folder.join(path));
+        if let Some(file) = package.files.get(&input) {
+            let stored = package.files.get(&answer).cloned();
+            let answer = stored.map_or_else(|| Answer::Missing(on_disk(&answer)), Answer::Stored);
+            cases.push(Case::new(input, file.clone(), answer));
+            tests.push(test);
+        } else if !on_disk(&input).is_some_and(|path| path.exists()) {
+            let input = input.display();
             return Err(format!(
-                "{path} is missing, and vici runs no generator; use a full package"
+                "{input} is missing, and vici runs no generator; use a full package"
             ));
         }
+    }
+    if !cases.is_empty() {
+        let listed: HashSet<&PathBuf> = cases.iter().map(|case| &case.path).collect();
+        let by_name = set.cases.iter().map(|case| &case.path);
+        set.skipped_files = by_name.filter(|path| !listed.contains(path)).cloned().collect();
+        set.faults.clear();
+        set.cases = cases;
     }
     Ok(tests)
 }

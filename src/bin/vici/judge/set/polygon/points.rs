@@ -5,26 +5,29 @@ use std::path::PathBuf;
 
 use roxmltree::Node;
 
-use super::{Test, elements};
+use super::elements;
 use crate::judge::Result;
 use crate::judge::scoring::{Aggregation, Group, GroupItem, Scoring, VerdictMode};
 use crate::judge::set::Case;
 use crate::judge::set::config::Scores;
 use crate::judge::set::yaml::{POINTS, parse_number};
 
-/// `None` if the testset has no points. It also tells `cases` what a checker's score means.
+/// A `<test>` element, and the index of its case in the set.
+type Test<'a> = (Node<'a, 'a>, usize);
+
+/// `None` if the testset has no points. `tests` has the element of each of `cases`. It also tells those what a checker's score means.
 pub fn scoring(
     judging: Node,
     testset: Node,
-    tests: &[Test],
+    tests: &[Node],
     cases: &mut [Case],
 ) -> Result<Option<Scoring>, String> {
     if !testset.descendants().any(|node| node.has_attribute("points")) {
         return Ok(None);
     }
-    // A case of another testset counts only towards the verdict.
-    cases.iter_mut().for_each(|case| case.check.scores = Scores::Ignored);
-    if tests.len() < elements(testset, "test").count() {
+    if tests.len() != cases.len() || tests.len() < elements(testset, "test").count() {
+        // Some of the tests cannot add up to the package's points.
+        cases.iter_mut().for_each(|case| case.check.scores = Scores::Ignored);
         return Ok(None);
     }
     let in_percent = judging.attribute("treat-points-from-checker-as-percent") == Some("true");
@@ -71,9 +74,6 @@ pub fn scoring(
         earlier.insert(name);
         root.items.push(GroupItem::Group(group));
     }
-    let listed: HashSet<usize> = tests.iter().map(|&(_, index)| index).collect();
-    let others = (0..cases.len()).filter(|index| !listed.contains(index));
-    root.items.extend(others.map(|index| GroupItem::case(index, 0.0)));
     // If no test has points of its own, they all come from the checker.
     root.max_score = Some(root.full_points()).filter(|&max| max > 0.0);
     root.name = PathBuf::from(testset.attribute("name").unwrap_or_default());
@@ -81,10 +81,10 @@ pub fn scoring(
 }
 
 /// The groups in the order of their first tests. A test that is in none has the empty name.
-fn by_group<'a>(tests: &[Test<'a>]) -> Vec<(&'a str, Vec<Test<'a>>)> {
+fn by_group<'a>(tests: &[Node<'a, 'a>]) -> Vec<(&'a str, Vec<Test<'a>>)> {
     let mut groups: Vec<(&str, Vec<Test>)> = Vec::new();
     let mut places = HashMap::new();
-    for &(test, index) in tests {
+    for (index, &test) in tests.iter().enumerate() {
         let name = test.attribute("group").unwrap_or_default();
         let place = *places.entry(name).or_insert_with(|| {
             groups.push((name, Vec::new()));
