@@ -358,4 +358,11 @@ fn where_nothing_can_be_confined_grade_refuses_and_test_says_so() {
     let ran = dir.run(&format!("{kernel} {TEST} a.sh"));
     assert!(ran.code == Some(0) && ran.stderr.contains("cannot confine programs"), "{ran:?}");
     dir.ok(&format!("{kernel} {TEST} -- echo ok"));
+
+    // Code of the set's own runs unconfined only if the user asks for it.
+    dir.write("s/check.sh", "true");
+    dir.fails(&format!("{kernel} {TEST} -- echo ok"), "pass --no-sandbox");
+    for flag in ["--set-checker", "--no-sandbox"] {
+        assert_eq!(dir.run(&format!("{kernel} {TEST} {flag} -- echo no")).code, Some(0));
+    }
 }

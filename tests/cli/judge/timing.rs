@@ -79,7 +79,7 @@ fn a_timeout_is_no_verdict_if_an_accepted_submission_could_not_be_timed() {
 fn a_limit_that_is_given_is_read_from_a_folder_and_a_zip_alike() {
     let polygon = "<problem><judging><testset name='tests'><time-limit>4500</time-limit>
         <memory-limit>67108864</memory-limit></testset></judging></problem>";
-    let ini = ("domjudge-problem.ini", "name = 'a = b'\r\ntimelimit='4.5' ; seconds\r\n");
+    let ini = ("domjudge-problem.ini", "name = 'a = b'\rTimelimit='4.5' ; seconds\r\n");
     for (files, memory) in [
         (&[("problem.yaml", ""), (".timelimit", "4.5\n")][..], 2048),
         (&[("problem.yaml", "limits: {memory: 64}"), ini], 64),

@@ -105,13 +105,14 @@ Examples:
 /// All that is to be graded.
 #[derive(Default)]
 struct Contest<'a> {
-    problems: Vec<Problem<'a>>,
+    assignments: Vec<Assignment<'a>>,
     submissions: Vec<Submission>,
     /// What checking the packages has found so far.
     faults: Vec<Fault>,
 }
 
-struct Problem<'a> {
+/// One problem, and who is graded on it.
+struct Assignment<'a> {
     set: &'a Set,
     referee: Referee<'a>,
     /// Of its submissions.
@@ -138,8 +139,9 @@ pub fn run(args: &Args) -> Result {
     for (set, rules) in sets.iter().zip(rules) {
         contest.add(args, &workbench, flags, set, rules)?;
     }
-    let Contest { mut problems, mut submissions, faults } = contest;
-    if problems.len() > 1 {
+    let Contest { mut assignments, mut submissions, faults } = contest;
+    let is_contest = assignments.len() > 1;
+    if is_contest {
         submissions.iter_mut().for_each(|submission| submission.name.clone_from(&submission.path));
     }
     let prepare = |folder| Feedback::prepare(folder, &submissions, args.show_secret);
@@ -149,7 +151,7 @@ pub fn run(args: &Args) -> Result {
     let report = Arc::new(Mutex::new(Report::new(submissions.len())));
     lock(&report).set_faults = faults;
     let progress = JudgeProgress::new();
-    let steps = problems.iter().map(|it| it.indices.len() * (1 + it.set.cases.len())).sum();
+    let steps = assignments.iter().map(|it| it.indices.len() * (1 + it.set.cases.len())).sum();
     on_interrupt(Some(Box::new({
         let (report, bar) = (Arc::clone(&report), progress.bar.clone());
         move || {
@@ -162,23 +164,19 @@ pub fn run(args: &Args) -> Result {
         shrink: args.shrink,
         checks_package: args.paths.is_empty(),
     };
-    let is_contest = problems.len() > 1;
     let observe = |set: &Set, event: GradeEvent| match event {
         GradeEvent::StepDone => progress.step_done(steps),
         GradeEvent::CaseFailed(index, case, result, stdout) => {
             feedback.iter().for_each(|it| it.record_failure(index, case, result, stdout));
         }
         GradeEvent::TimeLimitDerived(derived) if is_contest => {
-            progress.bar.log(format!(
-                "{}: {}",
-                escape::path(&set.path),
-                describe_time_limit(derived)
-            ));
+            let name = escape::path(&set.path);
+            progress.bar.log(format!("{name}: {}", describe_time_limit(derived)));
         }
         GradeEvent::TimeLimitDerived(derived) => progress.bar.log(describe_time_limit(derived)),
         GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
     };
-    let graded = problems.iter_mut().try_for_each(|Problem { set, referee, indices }| {
+    let graded = assignments.iter_mut().try_for_each(|Assignment { set, referee, indices }| {
         let observe = |event: GradeEvent| observe(set, event);
         grade(referee, set, (&submissions, indices.clone()), options, &report, &observe)
     });
@@ -220,7 +218,7 @@ impl<'a> Contest<'a> {
         }
         let first = self.submissions.len();
         self.submissions.extend(found.submissions);
-        self.problems.push(Problem { set, referee, indices: first..self.submissions.len() });
+        self.assignments.push(Assignment { set, referee, indices: first..self.submissions.len() });
         Ok(())
     }
 }

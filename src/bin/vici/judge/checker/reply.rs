@@ -55,7 +55,7 @@ impl Reply {
         let verdict_line =
             text.lines().find(|line| VERDICT_WORDS.iter().any(|it| line.starts_with(it)));
         let is_quoted = |text: &str| memchr::memmem::find(output, text.as_bytes()).is_some();
-        let is_partial = |line: &str| line.starts_with(PARTIAL);
+        let is_partial = verdict_line.is_some_and(|line| line.starts_with(PARTIAL));
         // Python, Java and Node also exit with 1 when they crash, and Go with 2.
         let has_crashed = || {
             verdict_line.is_none()
@@ -64,15 +64,13 @@ impl Reply {
         let reply = Self { message: diagnosis::crash(text, None), ..Self::default() };
         match code {
             // The exit code is then the checker's own grade, which may be any.
-            _ if code != TESTLIB_WRONG && verdict_line.is_some_and(is_partial) => {
+            _ if code != TESTLIB_WRONG && is_partial => {
                 Some(Self { is_partially_correct: true, ..reply })
             }
             0 => Some(Self { accepts: true, ..reply }),
             TESTLIB_POINTS => {
-                let score = diagnosis::one_line(
-                    verdict_line?.strip_prefix("points ")?.split_whitespace().next()?,
-                );
-                Some(Self { accepts: true, score, ..reply })
+                let score = verdict_line?.strip_prefix("points ")?.split_whitespace().next()?;
+                Some(Self { accepts: true, score: diagnosis::one_line(score), ..reply })
             }
             _ if TESTLIB_REJECTIONS.contains(&code) && !has_crashed() => Some(reply),
             _ => None,

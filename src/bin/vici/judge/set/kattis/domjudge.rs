@@ -53,8 +53,11 @@ pub fn check_comparison(package: &Tree) -> Result<()> {
 fn setting(package: &Tree, key: &str) -> Result<Option<String>> {
     let Some((_, file)) = package.get(DOMJUDGE_CONFIG) else { return Ok(None) };
     let text = read_string(file)?;
-    let mut pairs = text.lines().filter_map(|line| line.split(';').next()?.split_once('='));
-    let value = pairs.rfind(|(name, _)| name.trim() == key).map_or("", |(_, value)| value);
+    let mut pairs =
+        text.split(['\r', '\n']).filter_map(|line| line.split(';').next()?.split_once('='));
+    let value = pairs
+        .rfind(|(name, _)| name.trim().eq_ignore_ascii_case(key))
+        .map_or("", |(_, value)| value);
     let value = value.trim().trim_matches(['"', '\'']);
     Ok((!value.is_empty()).then(|| value.to_owned()))
 }

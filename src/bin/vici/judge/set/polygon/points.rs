@@ -15,7 +15,8 @@ use crate::judge::set::yaml::{POINTS, parse_number};
 /// A `<test>` element, and the index of its case in the set.
 type Test<'a> = (Node<'a, 'a>, usize);
 
-/// `None` if the testset has no points. `tests` has the element of each of `cases`. It also tells those what a checker's score means.
+/// `None` if the testset has no points. `tests` has the element of each of `cases`. It also tells
+/// those what a checker's score means.
 pub fn scoring(
     judging: Node,
     testset: Node,
