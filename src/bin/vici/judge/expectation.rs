@@ -159,7 +159,7 @@ fn is_among(case: &CaseResult, verdicts: &[Verdict]) -> bool {
     })
 }
 
-/// A timeout that is required must be a clear one.
+/// A timeout within the safety margin does not count as one that is required.
 fn fulfils(case: &CaseResult, required: &[Verdict]) -> bool {
     is_among(case, required) && !case.is_within_margin
 }

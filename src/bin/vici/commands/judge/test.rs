@@ -76,12 +76,12 @@ pub fn run(args: &Args) -> Result {
     let flags = args.setup.flags(None)?;
     let set = args.setup.open_one_set(&args.exclude.patterns()?)?;
     let rules = Rules::resolve(flags, &set)?;
+    // Code that the user has not asked for never runs with their rights.
+    let needs_sandbox =
+        rules.must_derive_time_limit() || (rules.runs_set_checker && !flags.set_checker);
     let mut sandbox = None;
-    if args.source.is_some() || rules.runs_set_checker || rules.must_derive_time_limit() {
-        // Code that the user has not asked for never runs with their rights.
-        let is_required =
-            rules.must_derive_time_limit() || (rules.runs_set_checker && !flags.set_checker);
-        sandbox = args.setup.workbench.sandbox(is_required)?;
+    if needs_sandbox || args.source.is_some() || rules.runs_set_checker {
+        sandbox = args.setup.workbench.sandbox(needs_sandbox)?;
     }
     let workbench =
         args.setup.workbench.open(slice::from_ref(&set), rules.memory_limit, sandbox)?;

@@ -54,18 +54,29 @@ Examples:
 pub fn run(args: &Args) -> Result {
     let excludes = args.exclude.patterns()?;
     let mut tally = Tally { out: Printer::new(ReportFormat::Text)?, inputs: 0, faults: 0 };
-    let mut worst = Status::Done;
-    if let ProblemOrAny(Some(problem)) = args.problem {
-        for path in &args.paths {
-            let checked = tally.check_path(problem, path, &excludes);
-            worst = worst.max(checked.map_or_else(Failure::report, |()| Status::Done));
-        }
+    let failures: Vec<Status> = if let ProblemOrAny(Some(problem)) = args.problem {
+        let checks = args.paths.iter().map(|path| tally.check_path(problem, path, &excludes));
+        checks.filter_map(Result::err).map(Failure::report).collect()
     } else {
-        worst = tally.check_packages(args, &excludes)?;
-    }
+        let sets = open_packages(&args.paths, &excludes)?;
+        let workbench = args.workbench.open(&sets, None, args.workbench.sandbox(true)?)?;
+        let checks = sets.iter().map(|set| tally.check_package(&workbench, set));
+        checks.filter_map(Result::err).map(Failure::report).collect()
+    };
     let Tally { mut out, inputs, faults } = tally;
     out.line(format_args!("{}, {}", counted(inputs, "input"), counted(faults, "fault")));
-    out.finish(worst.max(status(faults == 0)))
+    out.finish(failures.into_iter().fold(status(faults == 0), Status::max))
+}
+
+fn open_packages(paths: &[PathBuf], excludes: &Excludes) -> Result<Vec<Set>> {
+    let mut sets = Vec::new();
+    for path in paths {
+        if path.as_os_str() == "-" {
+            return Err(Failure::new("with \"any\", name a package that has an input validator"));
+        }
+        sets.extend(open_sets(path, excludes)?);
+    }
+    Ok(sets)
 }
 
 /// Counts the inputs, and prints each fault as it is found.
@@ -76,21 +87,6 @@ struct Tally {
 }
 
 impl Tally {
-    fn check_packages(&mut self, args: &Args, excludes: &Excludes) -> Result {
-        let mut sets = Vec::new();
-        for path in &args.paths {
-            if path.as_os_str() == "-" {
-                return Err(Failure::new(
-                    "with \"any\", name a package that has an input validator",
-                ));
-            }
-            sets.extend(open_sets(path, excludes)?);
-        }
-        let workbench = args.workbench.open(&sets, None, args.workbench.sandbox(true)?)?;
-        let failures = sets.iter().filter_map(|set| self.check_package(&workbench, set).err());
-        Ok(failures.map(Failure::report).max().unwrap_or(Status::Done))
-    }
-
     fn check_package(&mut self, workbench: &Workbench, set: &Set) -> Result<()> {
         set.config.error.clone().map_or(Ok(()), Err)?;
         if set.config.input_validators.is_empty() {

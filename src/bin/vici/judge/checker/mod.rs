@@ -113,7 +113,7 @@ impl Call<'_> {
         self.read_reply(run, output)
     }
 
-    /// For a program that has these limits. The time that this one sleeps is not held against the checker.
+    /// The checker waits while the program sleeps, so its time limit grows by what `program` allows.
     pub fn as_interactor(&self, program: Limits) -> Interactor<'_> {
         let mut limits = self.checker.workbench.tool_limits(self.checker.source.limits);
         limits.time += program.sleep.unwrap_or(program.time);

@@ -25,6 +25,7 @@ const MAX_FEEDBACK_BYTES: u64 = 4 << 10;
 #[derive(Default)]
 pub struct Reply {
     accepts: bool,
+    /// Why it rejects the output.
     message: Option<String>,
     score: Option<String>,
     /// A share of the case's points.
@@ -40,10 +41,14 @@ impl Reply {
             return None;
         }
         let read = |name| read_feedback(&feedback.join(name));
-        let mut messages = ["judgemessage.txt", "teammessage.txt"].into_iter().filter_map(read);
+        let message = || {
+            let mut messages = ["judgemessage.txt", "teammessage.txt"].into_iter().filter_map(read);
+            messages.find(|it| !it.is_empty()).or_else(|| diagnosis::crash(text, None))
+        };
+        let accepts = code == KATTIS_ACCEPTED;
         Some(Self {
-            accepts: code == KATTIS_ACCEPTED,
-            message: messages.find(|it| !it.is_empty()).or_else(|| diagnosis::crash(text, None)),
+            accepts,
+            message: if accepts { None } else { message() },
             score: read("score.txt"),
             multiplier: read("score_multiplier.txt"),
             is_partially_correct: false,
@@ -61,18 +66,18 @@ impl Reply {
             verdict_line.is_none()
                 && diagnosis::signs_of_uncaught(text).any(|sign| !is_quoted(sign))
         };
-        let reply = Self { message: diagnosis::crash(text, None), ..Self::default() };
+        let rejection = || Self { message: diagnosis::crash(text, None), ..Self::default() };
         match code {
             // The exit code is then the checker's own grade, which may be any.
             _ if code != TESTLIB_WRONG && is_partial => {
-                Some(Self { is_partially_correct: true, ..reply })
+                Some(Self { is_partially_correct: true, ..rejection() })
             }
-            0 => Some(Self { accepts: true, ..reply }),
+            0 => Some(Self { accepts: true, ..Self::default() }),
             TESTLIB_POINTS => {
                 let score = verdict_line?.strip_prefix("points ")?.split_whitespace().next()?;
-                Some(Self { accepts: true, score: diagnosis::one_line(score), ..reply })
+                Some(Self { accepts: true, score: diagnosis::one_line(score), ..Self::default() })
             }
-            _ if TESTLIB_REJECTIONS.contains(&code) && !has_crashed() => Some(reply),
+            _ if TESTLIB_REJECTIONS.contains(&code) && !has_crashed() => Some(rejection()),
             _ => None,
         }
     }
@@ -105,7 +110,7 @@ impl Reply {
         let (range, full) = match scores {
             Scores::Ignored => return Ok(None),
             Scores::Forbidden => return Err("it gives a score, and the set takes none here".into()),
-            Scores::Unruled => (POINTS, None),
+            Scores::Unspecified => (POINTS, None),
             Scores::Taken { range, full, .. } => (range.clone(), *full),
         };
         let credit = match (&self.score, &self.multiplier, full) {

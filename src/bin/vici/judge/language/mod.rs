@@ -22,7 +22,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 pub use toolchain::Toolchains;
 
-use super::set::{Location, read_text};
+use super::set::{Location, read_string};
 use super::{Error, Result};
 
 const BUILT_IN: &str = include_str!("../../../../../data/judge/languages.toml");
@@ -105,11 +105,10 @@ impl TryFrom<String> for Pattern {
 impl Languages {
     /// The built-in table. An entry of `file` adds a language, or replaces some keys of one.
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        let text = file.map(|file| read_text(&Location::Disk(file.to_owned()))).transpose()?;
+        let text = file.map(|file| read_string(&Location::Disk(file.to_owned()))).transpose()?;
         let file = file.unwrap_or(Path::new("languages.toml"));
         let invalid = |cause| Error::for_path(file, cause);
-        let entries =
-            parse(&String::from_utf8_lossy(&text.unwrap_or_default())).map_err(invalid)?;
+        let entries = parse(&text.unwrap_or_default()).map_err(invalid)?;
         let mut built_in = parse(BUILT_IN).map_err(invalid)?;
         let mut merged = Vec::new();
         for (name, mut entry) in entries {

@@ -112,7 +112,7 @@ impl Check {
 pub enum Scores {
     /// The set says nothing of points, so the score is the case's points.
     #[default]
-    Unruled,
+    Unspecified,
     /// The checker has failed.
     Forbidden,
     Ignored,

@@ -173,13 +173,14 @@ fn sort_cases(set: &mut Set, scoring: Option<Scoring>) {
         new_indices[old_index] = set.cases.len();
         set.cases.push(case);
     }
-    let is_unruled = set.cases.iter().all(|case| matches!(case.check.scores, Scores::Unruled));
+    let is_unspecified =
+        set.cases.iter().all(|case| matches!(case.check.scores, Scores::Unspecified));
     set.scoring = match scoring {
         Some(mut scoring) => {
             scoring.root.renumber(&new_indices);
             scoring
         }
-        None if is_unruled => Scoring::without_rules(set.cases.len()),
+        None if is_unspecified => Scoring::without_rules(set.cases.len()),
         None => Scoring::pass_fail(0..set.cases.len()),
     };
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use config::{Check, CheckerSource, Config};
 pub use contest::{is_set, open};
-pub use location::{Location, decode, read_text};
+pub use location::{Location, decode, read_string, read_text};
 pub use plain::checker_at;
 pub use tree::{Sources, Tree, has_extension, is_document, is_header, is_junk, resolve};
 use vici::escape;

@@ -85,10 +85,6 @@ pub fn words(value: &Value) -> Vec<String> {
     }
 }
 
-pub fn has_word(value: &Value, word: &str) -> bool {
-    words(value).iter().any(|found| found == word)
-}
-
 /// Whether Python takes `value` for true.
 pub fn is_true(value: &Value) -> bool {
     match value {

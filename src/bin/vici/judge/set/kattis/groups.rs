@@ -31,10 +31,9 @@ pub struct GroupSettings<'a> {
 
 impl<'a> GroupSettings<'a> {
     pub fn read(package: &'a Tree, version: Version) -> Result<Self> {
-        let has = |name| package.files_named(name).next().is_some();
         let is_legacy = match version {
             Version::Legacy => true,
-            Version::Draft => !has(CONFIG),
+            Version::Draft => package.files_named(CONFIG).next().is_none(),
             Version::Current => false,
         };
         let mut files = BTreeMap::new();
@@ -55,7 +54,7 @@ impl<'a> GroupSettings<'a> {
             let is_set = |key: &&str| yaml::is_true(yaml::get(&yaml, key));
             if let Some(key) = UNSUPPORTED_KEYS.into_iter().find(is_set) {
                 return refuse(key);
-            } else if yaml::has_word(&yaml["grading"], "custom") {
+            } else if yaml::words(&yaml["grading"]).iter().any(|word| word == "custom") {
                 return refuse("a custom grader");
             }
             files.insert(subject, (yaml, file.path()));

@@ -66,8 +66,8 @@ fn read_checks(
     let limits = problem.tool_limits()?;
     set.config.input_validators = validators::input_validators(package, limits);
     let is_custom = problem.has_kind("custom") || set.config.is_interactive;
-    let sources =
-        validators::output_validator(package, is_custom || problem.version != Version::Legacy);
+    let may_have_validator = is_custom || problem.version != Version::Legacy;
+    let sources = validators::output_validator(package).filter(|_| may_have_validator);
     let checker = sources
         .map(|sources| Arc::new(CheckerSource { sources, protocol: Protocol::Kattis, limits }));
     let mut error = domjudge::check_comparison(package).err().filter(|_| checker.is_none());

@@ -30,13 +30,11 @@ pub fn is_validator(path: &Path) -> bool {
 }
 
 /// Of several, problemtools runs the first.
-pub fn output_validator(package: &Tree, is_wanted: bool) -> Option<Sources> {
+pub fn output_validator(package: &Tree) -> Option<Sources> {
     let is_single = package.contains(VALIDATOR);
     let folder = package.subtree(if is_single { VALIDATOR } else { VALIDATORS }.as_ref());
     let is_own_file = |path: &Path| path.iter().count() == 1 && !is_document(path);
-    if !is_wanted {
-        None
-    } else if is_single && folder.files.keys().any(|path| is_own_file(path)) {
+    if is_single && folder.files.keys().any(|path| is_own_file(path)) {
         Some(Sources::Folder(folder))
     } else {
         programs(folder).into_iter().next()
