@@ -231,6 +231,23 @@ fn two_bridged_checkers_are_two_even_if_their_first_file_is_the_same() {
 }
 
 #[test]
+fn a_bridged_checker_has_failed_if_its_type_lacks_its_exit_status() {
+    for (kind, rejections, failures) in
+        [("default", &[1][..], &[2, 4, 7][..]), ("testlib", &[1, 2], &[4, 8])]
+    {
+        let config = format!("checker: {{name: bridged, args: {{files: k.sh, type: {kind}}}}}");
+        let dir = package(&[("init.yml", &config), ("k.sh", "echo points 1 >&2; exit $(cat $2)")]);
+        for status in rejections {
+            assert_eq!(judge(&dir, "--set s", &status.to_string()), "WA points 1");
+        }
+        for status in failures {
+            let command = format!("{TEST} --set s -- echo {status}");
+            dir.fails(&command, &format!("failed: exit status: {status}"));
+        }
+    }
+}
+
+#[test]
 fn a_module_beside_plain_cases_is_called_as_a_module() {
     if has("Python", "python3") {
         let dir =

@@ -94,6 +94,10 @@ fn dmoj() {
     ] {
         assert_refused(&[("init.yml", config), ("k.py", "check.run_on_error = True")], rule, flag);
     }
+    for args in ["{weights: {1: 5}}", "{bounds: [0, -.Inf]}", "{fill: .nan}"] {
+        let config = format!("checker: {{name: k.py, args: {args}}}");
+        assert_refused(&[("init.yml", &config), ("k.py", "")], "a module's args", Some(CHECKER));
+    }
     let dir = Scratch::with(&[("s/init.yml", "archive: d.zip")]);
     dir.write("s/d.zip", zip(&["a1.in", "a1.out", "b1.in", "b1.out"].map(|name| (name, &b""[..]))));
     dir.fails(

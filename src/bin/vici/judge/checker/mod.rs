@@ -80,14 +80,16 @@ impl<'a> Checker<'a> {
             WorkDir::Inherited
         };
         let files = match self.source.protocol {
-            Protocol::Testlib => [file("input"), file("output"), file("answer")],
+            Protocol::Testlib | Protocol::Bridged(_) => {
+                [file("input"), file("output"), file("answer")]
+            }
             Protocol::Kattis | Protocol::DmojModule => {
                 [file("input"), file("answer"), feedback.clone()]
             }
         };
         command.args.extend(files.map(OsString::from));
         match self.source.protocol {
-            Protocol::Testlib => {}
+            Protocol::Testlib | Protocol::Bridged(_) => {}
             Protocol::Kattis => command.args.extend(check.validator_args.iter().map(Into::into)),
             Protocol::DmojModule => {
                 let keywords = check.module_args.iter().chain(&check.case_args);
@@ -105,7 +107,7 @@ impl Call<'_> {
     pub fn check(&self, output: &[u8]) -> Result<Ruling> {
         let Checker { workbench, source, .. } = self.checker;
         let mut stdin = output;
-        if source.protocol == Protocol::Testlib {
+        if matches!(source.protocol, Protocol::Testlib | Protocol::Bridged(_)) {
             fs::write(self.folder.path().join("output"), output)?;
             stdin = b"";
         }
@@ -139,7 +141,8 @@ impl Call<'_> {
         let printed = run.output.printed();
         let text = program.restore_names(&printed);
         let reply = status.code().and_then(|code| match source.protocol {
-            Protocol::Testlib => Reply::of_testlib(code, &text, output),
+            Protocol::Bridged(codes) if !codes.contains(&code) => None,
+            Protocol::Testlib | Protocol::Bridged(_) => Reply::of_testlib(code, &text, output),
             Protocol::Kattis | Protocol::DmojModule => {
                 Reply::of_kattis(code, &text, &self.feedback)
             }

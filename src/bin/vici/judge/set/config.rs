@@ -152,6 +152,8 @@ impl CheckerSource {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Protocol {
     Testlib,
+    /// As testlib's, but DMOJ takes any other exit code than these for the checker's failure.
+    Bridged(&'static [i32]),
     Kattis,
     /// A Python module with a function `check`.
     DmojModule,

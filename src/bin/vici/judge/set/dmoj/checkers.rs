@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::settings::CaseSettings;
 use crate::judge::compare::{Comparison, Split};
@@ -46,6 +46,9 @@ fn read_checker(problem: &Tree, checker: &Value, check: &mut Check) -> Result<()
     if name == "bridged" {
         check.checker = Some(bridged(problem, args)?);
     } else if name.contains('.') {
+        if !fits_json(args) {
+            return Err(unsupported("a module's args with .inf, .nan or a number as a key"));
+        }
         check.checker = Some(module(problem, &name)?);
         check.module_args = Arc::new(args.as_object().cloned().unwrap_or_default());
     } else {
@@ -101,12 +104,28 @@ fn module(problem: &Tree, name: &str) -> Result<Arc<CheckerSource>, String> {
     Ok(CheckerSource::new(problem.program(path), Protocol::DmojModule))
 }
 
+/// A module gets its arguments as JSON, in which these would turn into texts.
+fn fits_json(args: &Value) -> bool {
+    match args {
+        Value::Object(map) => {
+            map.iter().all(|(key, value)| key.parse::<Number>().is_err() && fits_json(value))
+        }
+        Value::Array(items) => items.iter().all(fits_json),
+        Value::String(text) => {
+            let word = text.trim_start_matches(['+', '-']);
+            !word.eq_ignore_ascii_case(".inf") && !word.eq_ignore_ascii_case(".nan")
+        }
+        _ => true,
+    }
+}
+
 /// A `bridged` checker, if it is called as testlib's checkers are.
 fn bridged(problem: &Tree, args: &Value) -> Result<Arc<CheckerSource>, String> {
-    let kind = yaml::text(&args["type"]).unwrap_or("default".into());
-    if kind != "default" && kind != "testlib" {
-        return Err(unsupported(&format!("a bridged checker of the type {kind}")));
-    }
+    let protocol = match yaml::text(&args["type"]).as_deref() {
+        None | Some("default") => Protocol::Bridged(&[0, 1]),
+        Some("testlib") => Protocol::Bridged(&[0, 1, 2, 7]),
+        Some(kind) => return Err(unsupported(&format!("a bridged checker of the type {kind}"))),
+    };
     let keys = ["args_format_string", "flags", "treat_checker_points_as_percentage"];
     if let Some(key) = keys.into_iter().find(|key| yaml::is_true(&args[key])) {
         return Err(unsupported(&format!("a bridged checker with {key}")));
@@ -122,9 +141,5 @@ fn bridged(problem: &Tree, args: &Value) -> Result<Arc<CheckerSource>, String> {
     }
     let seconds = yaml::number(&args["time_limit"], "args.time_limit", SECONDS)?;
     let limits = ToolLimits { time: seconds.map(Duration::from_secs_f64), ..ToolLimits::default() };
-    Ok(Arc::new(CheckerSource {
-        sources: Sources::Folder(tree),
-        protocol: Protocol::Testlib,
-        limits,
-    }))
+    Ok(Arc::new(CheckerSource { sources: Sources::Folder(tree), protocol, limits }))
 }

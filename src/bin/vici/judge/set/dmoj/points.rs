@@ -66,8 +66,10 @@ pub fn scoring(settings: &[CaseSettings], cases: &mut [Case]) -> Result<Scoring,
             check.case_args.insert("point_value".into(), point_value);
             check.case_args.insert("case_position".into(), position.into());
             check.case_args.insert("batch".into(), batch.into());
-            let is_bridged =
-                check.checker.as_ref().is_some_and(|it| it.protocol == Protocol::Testlib);
+            let is_bridged = check
+                .checker
+                .as_ref()
+                .is_some_and(|it| matches!(it.protocol, Protocol::Bridged(_)));
             check.scores = if is_bridged { Scores::out_of(accepted) } else { Scores::POINTS };
             index += 1;
         }
