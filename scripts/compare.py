@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times vici against other tools with hyperfine, and prints Markdown tables.
 
-It needs Linux, cargo, hyperfine, pigz, zstd, GNU coreutils and time, and 4 GB of disk, or 11 GB for
+It needs Linux, cargo, hyperfine, pigz, zstd, GNU coreutils and time, and 4 GB of disk, or 22 GB for
 "memory". "decoding" and "memory" need Debian's isal, tabix, xz-utils and lbzip2, and "serial" needs
 perf. It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
 Each workload is made just before it is timed, and every contender's output is checked first.
@@ -35,9 +35,10 @@ ROUNDS = 7
 TURN = 0.4
 REAL_TEXT = 256 << 20
 FOLDER = 1_000_000_000
-# The stacks that a share of the CPU time is taken from, and the frames that sort them.
+# The stacks that a share of the CPU time is taken from.
 SAMPLES = 20_000
-MARK = re.compile(r"ordered::(in_series|in_parallel|run_in)|::serve_as|libc_write\b|::write_all\b")
+# One of the main thread, which sleeps while the pool works, of a serial step, or of a write in order.
+SERIAL = re.compile(r"\Aprofiled\b|workers::in_series|\bksys_write\b")
 # For each kind of compressed file: how it is made from "real", and the fastest tool that reads it.
 # xz and bzip2 get the first 96 MiB. Streams of 900 KB are what pbzip2 writes.
 COMPRESSED = {
@@ -159,19 +160,20 @@ class Bench:
         lines = {"vici -j2": f"{line} -j2", "vici -j1": f"{line} -j1", "two processes": halves}
         self.race(work, lines, prepare)
 
-    def serial_share(self, line: str) -> float:
-        """The share of a line's CPU time that goes to the loop's serial steps, but for writing."""
+    def serial_share(self, args: str) -> float:
+        """The share of a run's CPU time that one thread at a time spends, with a new file to write."""
         record = "perf record -q -F 10000 --call-graph fp -o perf.data"
+        lines = f"rm -f out; bin/profiled {args} -j2 -o out; " * 8
         stacks: list[str] = []
         while len(stacks) < SAMPLES:
-            self.shell(f"{record} sh -ec '{f'{line}; ' * 8}' >/dev/null 2>&1")
-            script = self.shell("perf script -i perf.data --no-inline -F ip,sym 2>/dev/null")
-            stacks += [stack for stack in script.split("\n\n") if stack.strip()]
-        # A stack lists the innermost frame first, and a loop may run in another's commit.
-        marks = [mark[0] for stack in stacks if (mark := MARK.search(stack))]
-        if len(marks) < 0.9 * len(stacks):
-            sys.exit(f"compare.py: perf could not unwind the stacks of: {line}")
-        return marks.count("ordered::in_series") / len(stacks)
+            self.shell(f"{record} sh -ec '{lines}' >/dev/null 2>&1")
+            script = self.shell("perf script -i perf.data --no-inline -F comm,ip,sym 2>/dev/null")
+            every = (stack.strip() for stack in script.split("\n\n"))
+            stacks += [stack for stack in every if stack.startswith(("profiled", "vici-"))]
+        unwound = [stack for stack in stacks if "rayon" in stack or SERIAL.search(stack)]
+        if len(unwound) < 0.9 * len(stacks):
+            sys.exit(f"compare.py: perf could not unwind the stacks of: {args}")
+        return sum(1 for stack in stacks if SERIAL.search(stack)) / len(stacks)
 
 
 def ratio(times: list[float], bases: list[float], scale: float = 1) -> str:
@@ -202,11 +204,18 @@ def caesar(bench: Bench) -> None:
     if bench.has_avx512():
         shifts["vici --simd avx2"] = "vici caesar 13 text --simd avx2"
     bench.race("text to the null device", {"cat": "cat text"} | shifts)
-    bench.race("text to a new file", {"cp": "cp text out", "vici": to_file}, prepare="rm -f out")
+    copies = {"cp": "cp text out", "vici": to_file, "vici -j1": f"{to_file} -j1"}
+    bench.race("text to a new file", copies, prepare="rm -f out")
     bench.shell("rm out")
     piped = {"from a pipe": "cat text | vici caesar 13", "into a pipe": "vici caesar 13 text | cat"}
     piped = {"cat | cat": "cat text | cat"} | {f"vici, {how}": line for how, line in piped.items()}
     bench.race("text through a pipe", piped)
+    bench.agree(shifts["GNU tr"], "cp text out && vici caesar 13 -i out && cat out")
+    in_place = {
+        "cp, sync and mv": "sh -c 'cp out new && sync new && mv new out'",
+        "vici": "vici caesar 13 -i out",
+    }
+    bench.race("text in place", in_place, prepare="sh -c 'rm out && cp text out && sync'")
     bench.make(f"{TEXT}; vici caesar 5 -i text")
     bench.agree("vici crack text 2>/dev/null", "vici caesar -5 text")
     others = {
@@ -352,15 +361,13 @@ def sizes(bench: Bench) -> None:
 
 def serial(bench: Bench) -> None:
     def measure(work: str, line: str) -> None:
-        share = bench.serial_share(f"bin/profiled {line} -j2")
-        speedups = [f"{1 / (share + (1 - share) / cores):.0f}" for cores in (16, 64)]
-        row(work, f"{share:.1%}", *speedups)
+        row(work, f"{bench.serial_share(line):.1%}")
 
     env = os.environ | {"RUSTFLAGS": "-C force-frame-pointers=yes"}
     build = ["cargo", "build", "--release", "--target-dir=target/profiled"]
     subprocess.run(build, cwd=ROOT, env=env, check=True)
     (bench.folder / "bin/profiled").symlink_to(ROOT / "target/profiled/release/vici")
-    table("work", "serial share", "16 cores, projected", "64 cores, projected")
+    table("work", "serial share")
     bench.make_folder([600_000])
     measure("text", "caesar 13 text")
     measure("text, --no-mmap", "caesar 13 text --no-mmap")
@@ -395,6 +402,10 @@ def memory(bench: Bench) -> None:
     for name, kind, job, size in work:
         bench.make(f"vici gen {kind} --size {size} -o in")
         row(name, size, peak("", f"{job} in"), peak("cat in |", job))
+        if kind == "text":
+            row("text to a new file", size, peak("", f"{job} in -o out"), "")
+            bench.shell("rm out")
+            row("text in place", size, peak("", f"{job} -i in"), "")
     bench.make_real_text()
     for size, make in {"256MiB": "cp real in", "2560MiB": f"cat {'real ' * 10} >in"}.items():
         bench.shell(make)

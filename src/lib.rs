@@ -1,8 +1,9 @@
 //! Two batch jobs at the speed of memory: Caesar-shifting huge texts, and deciding millions of
 //! fights of the judge problem "Charlie's Crazy Conquest".
 //!
-//! A job takes an [`Input`], a writer such as [`Output`], and [`Options`]. It maps large files,
-//! picks its SIMD code at run time, and works on every core. Its output is the same however it runs.
+//! A job takes an [`Input`], a writer such as [`Output`], and [`Options`]. It picks its SIMD code
+//! at run time, and works on every core. It maps files [if you allow that](Options::allow_mmap). Its
+//! output is the same however it runs.
 //!
 //! ```
 //! use vici::{Input, Options, caesar::{Shift, Text}, conquest::Batch};

@@ -1,5 +1,5 @@
-//! What a program's own signal handlers may call. The library installs none.
+//! What a program may call when it gets a signal. The library installs no handler.
 
 #[cfg(unix)]
-pub use crate::pipeline::input::recover_from_bus_error;
+pub use crate::pipeline::map::recover_from_bus_error;
 pub use crate::pipeline::output::abandon_outputs;

@@ -71,6 +71,13 @@ impl Read for ShortReads<'_> {
     }
 }
 
+/// `options`, with maps allowed.
+#[expect(unsafe_code)]
+pub(crate) fn mapping(options: Options) -> Options {
+    // SAFETY: no other program knows a test's files.
+    unsafe { options.allow_mmap() }
+}
+
 /// `bytes` in a real file, at an offset that is not a page's start.
 pub(crate) fn file_input(bytes: &[u8]) -> Input<'static> {
     let mut file = tempfile::tempfile().unwrap();

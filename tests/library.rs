@@ -1,14 +1,12 @@
 //! The library, as another program meets it.
 
+use std::fs;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::{Mutex, mpsc};
-use std::time::Duration;
-use std::{fs, panic, thread};
 
-use rayon::prelude::*;
 use vici::caesar::crack::Crack;
-use vici::caesar::{Shift, Text};
+use vici::caesar::{Cases, Shift, Text};
 use vici::conquest::{Action, Batch, Fight, Verdict, for_each_fight};
 use vici::pipeline::{self, Chunk, Cut, Job, lines};
 use vici::workload::{Random, Workload};
@@ -41,29 +39,10 @@ fn each_chunk(
 }
 
 #[test]
-fn a_job_in_the_callers_pool_runs_none_of_its_work() {
-    let (done, finished) = mpsc::channel();
-    thread::spawn(move || {
-        let (text, total) = (vec![b'a'; 8 << 20], Mutex::new(0));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-        pool.install(|| {
-            (0..400).into_par_iter().for_each(|_| {
-                let mut total = total.lock().unwrap();
-                let options = Options::new().threads(2);
-                let job = Text::new(Shift::new(1));
-                *total += job.run(Input::from_bytes(&text), io::sink(), &options).unwrap().bytes;
-            });
-        });
-        done.send(total.into_inner().unwrap())
-    });
-    assert_eq!(finished.recv_timeout(Duration::from_secs(300)), Ok(400 * (8 << 20)));
-}
-
-#[test]
 fn only_a_large_input_runs_on_rayon() {
     for (len, is_large) in [(1 << 20, false), (2 << 20, true)] {
         let text = b"a\n".repeat(len / 2);
-        let options = Options::new().threads(4);
+        let options = Options::new().threads(8);
         let done = each_chunk(Input::from_bytes(&text), &options, |_| {
             assert_eq!(rayon::current_thread_index().is_some(), is_large);
             Ok(Continue(()))
@@ -80,7 +59,8 @@ fn any_job_on_a_file_of_many_members_runs_on_rayon() {
     let mut output = Output::create(&path).unwrap().bgzf(true);
     output.write_all(&text).unwrap();
     output.finish().unwrap();
-    let options = Options::new().threads(2);
+    // No other test has a pool of this size, so it has room.
+    let options = Options::new().threads(9);
     let is_decoded_on_rayon = |job: &(dyn Fn(Input<'_>) + Sync)| {
         let (seen, receiver) = mpsc::channel();
         let note = move |_| seen.send(rayon::current_thread_index().is_some()).unwrap();
@@ -95,37 +75,6 @@ fn any_job_on_a_file_of_many_members_runs_on_rayon() {
         let found = pipeline::map_ordered(&options, [input], search, Break);
         assert!(matches!(found, Break(Err(Error::CribNotFound))));
     }));
-}
-
-#[test]
-fn a_job_that_runs_while_its_thread_unwinds_is_whole() {
-    struct ShiftOnDrop<'a>(&'a mut Vec<u8>);
-    impl Drop for ShiftOnDrop<'_> {
-        fn drop(&mut self) {
-            let (text, options) = (vec![b'a'; 8 << 20], Options::new().threads(8));
-            let slow = SlowWriter(self.0);
-            Text::new(Shift::new(1)).run(Input::from_bytes(&text), slow, &options).unwrap();
-        }
-    }
-    /// Has the workers run out of tasks, leave, and come back.
-    struct SlowWriter<'a>(&'a mut Vec<u8>);
-    impl Write for SlowWriter<'_> {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            thread::sleep(Duration::from_millis(1));
-            self.0.write(bytes)
-        }
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-    for _ in 0..10 {
-        let mut output = Vec::new();
-        let unwound = panic::catch_unwind(panic::AssertUnwindSafe(|| {
-            let _shift = ShiftOnDrop(&mut output);
-            panic::resume_unwind(Box::new(()));
-        }));
-        assert!(unwound.is_err() && output == vec![b'b'; 8 << 20], "{} bytes", output.len());
-    }
 }
 
 /// Collects its chunks, which it cuts by a function.
@@ -194,6 +143,32 @@ fn a_job_of_the_users_never_sees_its_bytes_change() {
         Ok(Break(()))
     });
     assert!(matches!(result, Err(Error::Changed)), "{result:?}");
+}
+
+#[test]
+fn safe_code_survives_a_file_that_is_truncated_under_it() {
+    struct Truncating<'a>(&'a fs::File);
+    impl Write for Truncating<'_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.set_len(0).map(|()| bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    for options in [Options::new().threads(2), Options::new().threads(2).mmap(true)] {
+        for workload in [Workload::Text, Workload::CaesarCases, Workload::Tiny] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            workload.write(8 << 20, 0, file.as_file(), &options).unwrap();
+            let (input, output) = (Input::open(&file).unwrap(), Truncating(file.as_file()));
+            let result = match workload {
+                Workload::Text => Text::new(Shift::new(1)).run(input, output, &options).map(drop),
+                Workload::CaesarCases => Cases::new().run(input, output, &options).map(drop),
+                _ => Batch::new().run(input, output, &options).map(drop),
+            };
+            assert!(matches!(result, Err(Error::Changed)), "{workload:?}: {result:?}");
+        }
+    }
 }
 
 #[test]

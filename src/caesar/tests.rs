@@ -1,12 +1,15 @@
 //! Holds the kernel and the text job to the scalar reference.
 
+use std::fs;
+use std::io::Write;
+
 use proptest::prelude::*;
 
 use super::encoding::Layout;
 use super::*;
-use crate::testing::{file_input, run_config, seeded};
+use crate::testing::{RunConfig, file_input, mapping, run_config, seeded};
 use crate::workload::Workload;
-use crate::{Error, Input, Options, Shard, SimdLevel};
+use crate::{Error, Input, Options, Output, Result, Shard, SimdLevel};
 
 const ENCODINGS: [Encoding; 5] =
     [Encoding::Bytes, Encoding::Utf16Le, Encoding::Utf16Be, Encoding::Gbk, Encoding::ShiftJis];
@@ -39,6 +42,20 @@ fn run(job: &Text, input: Input<'_>, options: &Options) -> Vec<u8> {
     let mut output = Vec::new();
     job.run(input, &mut output, options).unwrap();
     output
+}
+
+/// Runs `job` into a file, between other bytes, and returns what it has left there.
+pub(super) fn run_into(job: &Text, input: Input<'_>, options: &Options) -> (Vec<u8>, Result<()>) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out");
+    let mut output = Output::create(&path).unwrap();
+    output.write_all(b"before").unwrap();
+    let result = job.run_into(input, &mut output, &mapping(options.clone()));
+    output.write_all(b"after").unwrap();
+    output.finish().unwrap();
+    let written = fs::read(path).unwrap();
+    let between = written.strip_prefix(b"before").unwrap().strip_suffix(b"after").unwrap();
+    (between.to_vec(), result.map(drop))
 }
 
 proptest! {
@@ -97,6 +114,47 @@ proptest! {
         let joined = config.shards(shards).flat_map(|options| run(&job, Input::from_bytes(&text), &options));
         prop_assert_eq!(joined.collect::<Vec<_>>(), expected);
     }
+
+    #[test]
+    fn a_text_comes_out_the_same_with_each_chunk_written_to_its_place(
+        shift in shift(), text in text(9000), encoding in prop::sample::select(&ENCODINGS[..]),
+        threads in 2..=5_usize, chunk_size in 1..40_usize, shards in 1..4_u64,
+    ) {
+        let job = Text::new(shift).encoding(encoding);
+        let expected = reference(shift, encoding, &text);
+        let config = RunConfig { threads, chunk_size, reads: None };
+        let run = |options: Options| run_into(&job, Input::from_bytes(&text), &options).0;
+        for options in config.options() {
+            prop_assert!(run(options.clone()) == expected, "{:?}", options);
+        }
+        prop_assert!(config.shards(shards).flat_map(run).eq(expected));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_large_file_is_written_in_chunks_of_8_mib_whether_mapped_or_direct() {
+    use std::sync::mpsc;
+
+    let text = Workload::Text.to_vec(20_000_001, 1).unwrap();
+    let expected = reference(Shift::new(7), Encoding::Bytes, &text);
+    // No other test has a pool of this size, so it has room.
+    let options = mapping(Options::new().threads(13));
+    let folders = [tempfile::tempdir_in("/dev/shm").unwrap(), tempfile::tempdir().unwrap()];
+    for (folder, is_tmpfs) in folders.iter().zip([true, false]) {
+        let path = folder.path().join("out");
+        for open in [Output::create, Output::replace] {
+            let mut output = open(path.clone()).unwrap();
+            let has_region = output.region(text.len(), &options).unwrap().is_some();
+            assert!(has_region || !is_tmpfs);
+            let (advance, steps) = mpsc::channel();
+            let input = file_input(&text).on_progress(move |bytes| advance.send(bytes).unwrap());
+            Text::new(Shift::new(7)).run_into(input, &mut output, &options).unwrap();
+            output.finish().unwrap();
+            assert!(fs::read(&path).unwrap() == expected);
+            assert_eq!(steps.try_iter().filter(|&step| step == 8 << 20).count() == 2, has_region);
+        }
+    }
 }
 
 #[test]
@@ -126,7 +184,7 @@ fn a_shard_finds_its_first_character_behind_a_long_run_of_lead_bytes() {
 fn a_file_gives_the_same_mapped_or_read() {
     let text = Workload::Text.to_vec(1_500_001, 1).unwrap();
     for mmap in [true, false] {
-        let options = Options::new().mmap(mmap).threads(3);
+        let options = mapping(Options::new()).mmap(mmap).threads(3);
         let shifted = run(&Text::new(Shift::new(7)), file_input(&text), &options);
         assert!(shifted == reference(Shift::new(7), Encoding::Bytes, &text));
     }
@@ -143,7 +201,7 @@ fn a_file_that_shrinks_is_an_error() {
         let result = Text::new(Shift::new(1)).encoding(Encoding::Binary).run(
             input,
             Vec::new(),
-            &Options::new().mmap(mmap),
+            &mapping(Options::new()).mmap(mmap),
         );
         assert!(matches!(result, Err(Error::Changed)), "{result:?}");
     }

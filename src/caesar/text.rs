@@ -2,12 +2,14 @@
 
 use std::io::Write;
 use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::detect::{self, Detector, Suspect};
 use super::encoding::{Encoding, Layout};
+use super::utf8::is_utf8_around;
 use super::{Shift, kernel};
 use crate::pipeline::{Chunk, Cut, Job, JobInput, SecondPass, Store, scratch, send};
-use crate::{Error, Input, Options, Result};
+use crate::{Error, Input, Options, Output, Result};
 
 /// The job that shifts a whole input. The output is exactly as long.
 ///
@@ -59,16 +61,53 @@ impl Text {
         mut output: impl Write + Send,
         options: &Options,
     ) -> Result<Summary> {
-        self.run_dyn(input, &mut output, options)
+        let (job, input) = self.prepare(input, options)?;
+        let bytes = job.run_ordered(&input, Some(&mut output))?;
+        Ok(Summary { bytes, cases: 0 })
+    }
+
+    /// Like [`run`](Self::run), but every thread writes its chunks to their places in the file.
+    ///
+    /// That takes [`Options::allow_mmap`], 16 MiB of input that is neither compressed nor double-byte,
+    /// and a plain file on ext4, XFS, btrfs, tmpfs or overlayfs. Anything else is written in order.
+    ///
+    /// ```
+    /// use vici::{Input, Options, Output, caesar::{Shift, Text}};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("out");
+    /// // SAFETY: no other program knows the file.
+    /// let options = unsafe { Options::new().allow_mmap() };
+    /// let mut output = Output::create(&path)?;
+    /// Text::new(Shift::new(1)).run_into(Input::from_bytes(&vec![b'a'; 20 << 20]), &mut output, &options)?;
+    /// output.finish()?;
+    /// assert!(std::fs::read(&path)? == vec![b'b'; 20 << 20]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for `run`.
+    pub fn run_into(
+        &self,
+        input: Input<'_>,
+        output: &mut Output,
+        options: &Options,
+    ) -> Result<Summary> {
+        let (job, mut input) = self.prepare(input, options)?;
+        let bytes = match job.run_placed(&mut input, output)? {
+            Some(bytes) => bytes,
+            None => job.run_ordered(&input, Some(output))?,
+        };
+        Ok(Summary { bytes, cases: 0 })
     }
 
     #[expect(unsafe_code)]
-    fn run_dyn<'a>(
+    fn prepare<'i, 'o>(
         &self,
-        mut input: Input,
-        mut output: Writer<'a>,
-        options: &'a Options,
-    ) -> Result<Summary> {
+        mut input: Input<'i>,
+        options: &'o Options,
+    ) -> Result<(TextJob<'o>, JobInput<'i>)> {
         let layout = self.encoding.layout(&mut input)?;
         let must_be_text = self.encoding == Encoding::Auto;
         if must_be_text {
@@ -78,25 +117,13 @@ impl Text {
         let job = TextJob { shift: self.shift, layout, must_be_text, detects, options };
         // SAFETY: the kernel takes any bytes, and only copies are validated or leave the job.
         let input = unsafe { JobInput::new(&job, input, options)?.mapped() };
-        let is_shard = detects && options.shard.is_some();
-        let mut detector = Detector::new(options.simd, self.shift, input.origin(), is_shard)?;
-        let link = &mut |chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
-            shifted.suspect = detector.link(chunk, shifted.is_utf8).transpose();
-        };
-        let work = &|chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
-            if let Some(suspect) = shifted.suspect.take() {
-                let check =
-                    |it: Suspect| it.check(options.simd, self.shift, chunk.offset, chunk.bytes);
-                shifted.error = suspect.and_then(check).err();
-            }
-        };
-        let bytes = input.run(&job, detects.then_some(SecondPass { link, work }), &mut output)?;
-        Ok(Summary { bytes, cases: 0 })
+        Ok((job, input))
     }
 }
 
 pub(super) type Writer<'a> = &'a mut (dyn Write + Send);
 
+#[derive(Clone, Copy)]
 struct TextJob<'a> {
     shift: Shift,
     layout: Layout,
@@ -110,13 +137,81 @@ struct TextJob<'a> {
 struct ShiftedChunk {
     buffer: Vec<u8>,
     is_utf8: bool,
+    /// The detector will pass the rest of the input.
+    is_rest_safe: bool,
     suspect: Option<Result<Suspect>>,
     error: Option<Error>,
 }
 
+impl<'a> TextJob<'a> {
+    /// Writes each chunk to its place, and returns the bytes. `None`, with nothing written, if it cannot.
+    ///
+    /// Only text in order shows whether it is double-byte. So text that is not UTF-8 is checked in a pass
+    /// of its own: before the shift if its start shows that, and otherwise after.
+    fn run_placed(self, input: &mut JobInput<'_>, output: &mut Output) -> Result<Option<u64>> {
+        // Where a double-byte character starts depends on all the bytes before it.
+        if matches!(self.layout, Layout::DoubleByte(_)) {
+            return Ok(None);
+        }
+        let len = input.bytes().map_or(0, <[u8]>::len);
+        let Some(mut region) = output.region(len, self.options)? else { return Ok(None) };
+        let check = |input: &JobInput<'_>| self.run_ordered(input, None);
+        let checks_first = self.detects && self.detector(input, true)?.has_started();
+        if checks_first {
+            input.unmonitored(check)?;
+        }
+        let checks_after = AtomicBool::new(false);
+        let text = input.bytes().unwrap_or_default();
+        let shift = |offset: usize, from: &[u8], to: &mut [u8]| {
+            if !(self.shift_into(from, to) && is_utf8_around(text, offset)) {
+                checks_after.store(self.detects && !checks_first, Relaxed);
+            }
+        };
+        if !input.run_placed(&mut region, &shift)? {
+            return Ok(None);
+        }
+        if checks_after.into_inner() {
+            input.unmonitored(check)?;
+        }
+        region.keep().map_err(Error::Write)?;
+        Ok(Some(len as u64))
+    }
+
+    /// Writes the chunks in order, and returns the bytes. With no `output`, it only checks the text.
+    fn run_ordered(self, input: &JobInput<'_>, mut output: Option<Writer<'a>>) -> Result<u64> {
+        let mut detector = self.detector(input, self.detects && self.options.shard.is_some())?;
+        let link = &mut |chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
+            shifted.suspect = detector.link(chunk, shifted.is_utf8).transpose();
+            shifted.is_rest_safe = detector.is_satisfied();
+        };
+        let work = &|chunk: Chunk<'_>, shifted: &mut ShiftedChunk| {
+            if let Some(suspect) = shifted.suspect.take() {
+                let check = |it: Suspect| {
+                    it.check(self.options.simd, self.shift, chunk.offset, chunk.bytes)
+                };
+                shifted.error = suspect.and_then(check).err();
+            }
+        };
+        input.run(&self, self.detects.then_some(SecondPass { link, work }), &mut output)
+    }
+
+    fn detector(self, input: &JobInput<'_>, reads_start: bool) -> Result<Detector> {
+        Detector::new(self.options.simd, self.shift, input.origin(), reads_start)
+    }
+
+    /// Returns false if it `detects`, and the whole characters of `from` are not UTF-8.
+    fn shift_into(self, from: &[u8], to: &mut [u8]) -> bool {
+        if self.detects {
+            return kernel::shift_utf8(self.options.simd, self.shift, from, to);
+        }
+        kernel::shift(self.options.simd, self.shift, self.layout, from, to);
+        true
+    }
+}
+
 impl<'a> Job for TextJob<'a> {
     type Product = ShiftedChunk;
-    type State = Writer<'a>;
+    type State = Option<Writer<'a>>;
 
     fn cut(&self, bytes: &[u8]) -> Option<Cut> {
         Some(Cut::Between(match self.detects {
@@ -127,12 +222,7 @@ impl<'a> Job for TextJob<'a> {
 
     fn work(&self, chunk: Chunk<'_>, shifted: &mut ShiftedChunk) {
         let to = scratch(&mut shifted.buffer, chunk.bytes.len());
-        match self.detects {
-            true => {
-                shifted.is_utf8 = kernel::shift_utf8(self.options.simd, self.shift, chunk.bytes, to)
-            }
-            false => kernel::shift(self.options.simd, self.shift, self.layout, chunk.bytes, to),
-        }
+        shifted.is_utf8 = self.shift_into(chunk.bytes, to);
     }
 
     fn commit(
@@ -147,7 +237,12 @@ impl<'a> Job for TextJob<'a> {
         if let Some(error) = shifted.error.take() {
             return Err(error);
         }
-        send(output, scratch(&mut shifted.buffer, chunk.bytes.len())).map(ControlFlow::Continue)
+        match output {
+            Some(output) => send(output, scratch(&mut shifted.buffer, chunk.bytes.len()))?,
+            None if shifted.is_rest_safe => return Ok(ControlFlow::Break(())),
+            None => {}
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     fn align(&self, input: &Store<'_>, share: Range<u64>) -> Result<Range<u64>> {

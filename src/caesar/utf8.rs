@@ -21,6 +21,13 @@ pub(super) fn looks_like_utf8(text: &[u8]) -> bool {
     called_for == 0
 }
 
+/// Whether the bytes on both sides of a cut at `offset` [look like UTF-8](looks_like_utf8). It judges
+/// what [`whole_utf8`] leaves out there.
+pub(super) fn is_utf8_around(text: &[u8], offset: usize) -> bool {
+    let around = &text[offset.saturating_sub(4)..text.len().min(offset + 4)];
+    looks_like_utf8(&around[whole_utf8(around)])
+}
+
 /// The part of `text` that is left without a character that is cut at its start, and one at its end.
 pub(super) fn whole_utf8(text: &[u8]) -> Range<usize> {
     let start = text.iter().take(3).take_while(|&&byte| is_continuation(byte)).count();

@@ -13,7 +13,7 @@ use super::scan::scan;
 use super::simulate::long::{FightState, Rounds};
 use super::tokens::Tokens;
 use crate::pipeline::Store;
-use crate::pipeline::ordered::{self, Claim, Stage};
+use crate::pipeline::ordered::{self, Claim, Stage, Ticket};
 use crate::{Error, Options, Result, SimdLevel};
 
 /// The chunks at the edges of a span are read twice, so a span has many.
@@ -70,7 +70,7 @@ impl CaseIndex {
             start = end;
             Ok(Claim::Large)
         };
-        let load = |span: &mut RoundSpan| {
+        let load = |span: &mut RoundSpan, _: Ticket<'_>| {
             span.error = self.load(store, header, options.simd, span).err();
         };
         let mut state = None;

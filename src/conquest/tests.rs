@@ -305,7 +305,8 @@ fn the_workloads_follow_the_rules_from_a_file_mapped_or_read() {
         let expected = reference(&text, Format::Json);
         // At this chunk size the giant is read twice.
         for mmap in [true, false] {
-            let options = Options::new().threads(3).chunk_size(4096).mmap(mmap);
+            let options =
+                crate::testing::mapping(Options::new()).threads(3).chunk_size(4096).mmap(mmap);
             assert!(run(file_input(&text), Format::Json, &options) == expected, "{workload:?}");
         }
     }

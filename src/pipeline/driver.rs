@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::chunker::{ChunkBuffer, Chunker};
 use super::input::{Access, Monitor, Stream};
-use super::ordered::{self, Claim, Stage};
+use super::ordered::{self, Claim, Stage, Ticket};
 use super::timing::StreamTimer;
 use super::{Chunk, Input, Job, Options, Store, lines, lock};
 use crate::{Error, Result};
@@ -35,7 +35,7 @@ pub fn run<J: Job>(
     JobInput::new(job, input, options)?.run(job, None, state)
 }
 
-/// [`run`], with large files mapped if [`Options::mmap`] allows it. That saves a copy of each byte.
+/// [`run`], with large files mapped unless [`Options::mmap`] forbids it. That saves a copy of each byte.
 ///
 /// # Errors
 ///
@@ -46,6 +46,8 @@ pub fn run<J: Job>(
 /// Another program can write to a mapped file, and the bytes that the job is shown then change under
 /// it. Either nothing may write to the file, or the job's memory safety must not rest on two reads of
 /// a byte agreeing. So it must not take them for a `str`, nor pass them to code that might.
+///
+/// What [`Options::allow_mmap`] says of `SIGBUS` holds too.
 #[expect(unsafe_code)]
 pub unsafe fn run_mapped<J: Job>(
     job: &J,
@@ -53,15 +55,16 @@ pub unsafe fn run_mapped<J: Job>(
     input: Input<'_>,
     options: &Options,
 ) -> Result<u64> {
-    // SAFETY: the caller makes the same promise.
-    unsafe { JobInput::new(job, input, options)?.mapped() }.run(job, None, state)
+    // SAFETY: the caller makes both promises.
+    unsafe { JobInput::new(job, input, &options.clone().allow_mmap())?.mapped() }
+        .run(job, None, state)
 }
 
 /// An input that is ready for a job: narrowed to the shard, and perhaps mapped.
 pub(crate) struct JobInput<'a> {
     access: JobAccess<'a>,
-    monitor: Arc<Monitor>,
-    options: Options,
+    pub(super) monitor: Arc<Monitor>,
+    pub(super) options: Options,
 }
 
 enum JobAccess<'a> {
@@ -129,13 +132,14 @@ impl<'a> JobInput<'a> {
     ///
     /// # Safety
     ///
-    /// As for [`run_mapped`], and for whatever reads the [`origin`](Self::origin) too.
+    /// The job must bear bytes that change, as for [`run_mapped`], and so must whatever reads the
+    /// [`origin`](Self::origin).
     #[expect(unsafe_code)]
     pub(crate) unsafe fn mapped(mut self) -> Self {
-        if self.options.mmap
+        if self.options.maps()
             && let JobAccess::Store(store, _) = &mut self.access
         {
-            // SAFETY: the caller makes the same promise.
+            // SAFETY: the caller answers for the bytes, and whoever allowed maps for a bus error.
             unsafe { store.try_map() };
         }
         self
@@ -148,6 +152,20 @@ impl<'a> JobInput<'a> {
         }
     }
 
+    /// The job's range, if it is in memory or mapped.
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
+        let JobAccess::Store(store, range) = &self.access else { return None };
+        store.bytes()?.get(range.start as usize..range.end as usize)
+    }
+
+    /// Calls `action` on this input, and leaves what that reads out of the progress.
+    pub(crate) fn unmonitored<R>(&mut self, action: impl FnOnce(&Self) -> R) -> R {
+        let monitor = mem::take(&mut self.monitor);
+        let result = action(self);
+        self.monitor = monitor;
+        result
+    }
+
     /// See [`run`].
     pub(crate) fn run<J: Job>(
         &self,
@@ -156,14 +174,15 @@ impl<'a> JobInput<'a> {
         state: &mut J::State,
     ) -> Result<u64> {
         let Origin { store, start } = self.origin();
-        let work =
-            |task: &mut _| _ = self.run_step(task, |chunk, product| job.work(chunk, product));
+        let work = |task: &mut _, _: Ticket<'_>| {
+            self.run_step(task, |chunk, product| job.work(chunk, product));
+        };
         let mut stages = vec![Stage::Parallel(&work)];
         let (link, second_work);
         if let Some(pass) = second_pass {
             let exclusive_link = Mutex::new(pass.link);
             link = move |task: &mut _| _ = self.run_step(task, &mut **lock(&exclusive_link));
-            second_work = move |task: &mut _| _ = self.run_step(task, pass.work);
+            second_work = move |task: &mut _, _: Ticket<'_>| _ = self.run_step(task, pass.work);
             stages.extend([Stage::Serial(&link), Stage::Parallel(&second_work)]);
         }
         let mut bytes = 0;
@@ -238,7 +257,7 @@ impl<'a> JobInput<'a> {
             store.release(start..end);
         };
         let chunker = Mutex::new(chunker);
-        let read = |task: &mut ChunkTask<P>| task.buffer.read_block(store);
+        let read = |task: &mut ChunkTask<P>, _: Ticket<'_>| task.buffer.read_block(store);
         let cut = |task: &mut ChunkTask<P>| {
             let mut chunker = lock(&chunker);
             if let Err(error) = chunker.cut_block(store, end, &mut task.buffer) {

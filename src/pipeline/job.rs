@@ -8,8 +8,7 @@ use crate::{Error, Result};
 /// A batch job: where its input may be cut, what a worker makes of a chunk, and what is done with
 /// that in order. [`run`](super::run) runs one, and the [module](super) has an example.
 ///
-/// In a large job, the methods run on the workers of a private rayon pool. To use rayon there,
-/// go through a pool of your own, with its `install` or `spawn`.
+/// In a large job, the methods run on a rayon pool that jobs share, and so does a `par_iter` in them.
 pub trait Job: Sync {
     /// What a worker makes of a chunk. A few exist for each thread, and they are used again and again.
     type Product: Default + Send;

@@ -1,6 +1,6 @@
 //! How a job runs.
 
-use std::{num::NonZero, sync::LazyLock, thread};
+use std::{env, num::NonZero, sync::LazyLock, thread};
 
 use super::{Shard, memory};
 use crate::SimdLevel;
@@ -8,7 +8,7 @@ use crate::SimdLevel;
 /// How a job runs. Apart from the shard, no option changes the output.
 ///
 /// ```
-/// let options = vici::Options::new().threads(2).mmap(false);
+/// let options = vici::Options::new().threads(2);
 /// assert_eq!(options.thread_count(), 2);
 /// ```
 #[derive(Clone, Debug)]
@@ -16,28 +16,33 @@ use crate::SimdLevel;
 pub struct Options {
     pub(super) threads: Threads,
     pub(crate) simd: SimdLevel,
-    pub(crate) mmap: bool,
+    mmap: bool,
+    is_mmap_allowed: bool,
     pub(crate) chunk_size: usize,
     pub(crate) shard: Option<Shard>,
 }
 
 impl Options {
-    const MAX_THREADS: usize = 1024;
-
-    /// Every core, the best SIMD level, and memory maps for large files.
+    /// Every core, and the best SIMD level. Files are read, and not [mapped](Self::allow_mmap).
     pub fn new() -> Self {
-        // A chunk and what a worker makes of it fit in a second-level cache together.
-        let chunk_size = 256 << 10;
-        Self { threads: Threads(0), simd: SimdLevel::best(), mmap: true, chunk_size, shard: None }
+        Self {
+            threads: Threads(0),
+            simd: SimdLevel::best(),
+            mmap: true,
+            is_mmap_allowed: false,
+            // A chunk and what a worker makes of it fit in a second-level cache together.
+            chunk_size: 256 << 10,
+            shard: None,
+        }
     }
 
-    /// Uses at most this many threads, the caller's included, up to 1024. 0 means one a core.
+    /// Has at most this many threads at work, up to 1024. 0 means `RAYON_NUM_THREADS`, or else one a core.
     /// Under a limit on its address space, a job has at most one, and one more for each 256 MiB.
     ///
     /// A job that runs inside another shares that one's threads. A zstd or xz [`Output`](crate::Output)
     /// compresses on as many threads of its library's own, while the job's threads wait for them.
     pub fn threads(self, threads: usize) -> Self {
-        Self { threads: Threads(threads.min(Self::MAX_THREADS)), ..self }
+        Self { threads: Threads(threads), ..self }
     }
 
     /// Uses this SIMD level.
@@ -45,13 +50,27 @@ impl Options {
         Self { simd, ..self }
     }
 
-    /// Whether large files are mapped.
+    /// Lets the built-in jobs map large files, as the command does. That saves a copy of each byte, and
+    /// lets [`Text::run_into`](crate::caesar::Text::run_into) write on every thread.
     ///
-    /// On Unix, a file that another program truncates while it is mapped raises `SIGBUS`, and this
-    /// library installs no handler. Without maps, or with a handler that calls on
-    /// [`signal`](crate::signal), the job returns [`Error::Changed`](crate::Error::Changed).
+    /// # Safety
+    ///
+    /// On Unix, a mapped file raises `SIGBUS` if another program truncates it or its disk fails, and this
+    /// library installs no handler. Either that must not happen, or your handler must call
+    /// [`recover_from_bus_error`](crate::signal). The job then returns an error.
+    #[expect(unsafe_code)]
+    pub unsafe fn allow_mmap(self) -> Self {
+        Self { is_mmap_allowed: true, ..self }
+    }
+
+    /// With `false`, no file is mapped, even where [`allow_mmap`](Self::allow_mmap) or
+    /// [`run_mapped`](super::run_mapped) asks for it.
     pub fn mmap(self, mmap: bool) -> Self {
         Self { mmap, ..self }
+    }
+
+    pub(super) fn maps(&self) -> bool {
+        self.mmap && self.is_mmap_allowed
     }
 
     /// Hands workers about this many bytes at a time, from 1 byte to 64 MiB.
@@ -70,16 +89,25 @@ impl Options {
     }
 }
 
-/// A number of threads, or 0 for one a core. Counting those takes longer than a small job does.
+/// A number of threads, or 0 for the default. Counting the cores takes longer than a small job does.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Threads(usize);
 
 impl Threads {
+    const MAX: usize = 1024;
+
     pub(super) fn get(self) -> usize {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-        let wanted = if self.0 == 0 { *CORES } else { self.0 };
-        wanted.min(memory::max_threads())
+        // rayon would tell, but only by starting its global pool.
+        static DEFAULT: LazyLock<usize> = LazyLock::new(|| {
+            let named = env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok());
+            named.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
+        });
+        let wanted = if self.0 == 0 { *DEFAULT } else { self.0 };
+        wanted.min(Self::MAX).min(memory::max_threads())
+    }
+
+    pub(super) fn at_most(self, limit: Self) -> Self {
+        if self.0 == limit.0 { self } else { Self(self.get().min(limit.get())) }
     }
 }
 

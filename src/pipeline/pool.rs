@@ -1,45 +1,39 @@
-//! The rayon pool that a job and the jobs inside it share.
+//! The rayon pools that jobs share, and each job's share of one.
 //!
-//! The first loop that is worth threads builds a pool with a worker for each thread that the
-//! outermost job may use. Its own thread becomes the first worker, and each of the others starts
-//! when there is work for it. They have all ended when that loop returns.
+//! Jobs with the same number of threads use the same pool, and so does a job inside another. A job's
+//! callbacks may block on anything, also on a lock that another job's caller holds. Three rules keep
+//! that from hanging:
 //!
-//! A loop asks for help by spawning a closure in its scope. A worker that waits for a scope runs other
-//! closures meanwhile, and one of those might want a lock that the worker's caller holds. Two rules
-//! keep that from happening:
+//! 1. A job comes onto the pool only with a *seat*, which stands for a worker that is in no job. With
+//!    none to be had, it works on its caller's thread.
+//! 2. A rayon worker that waits runs other closures meanwhile, on top of what it waits for. So a
+//!    worker that may be waiting [declines](Role::Declined) any closure that runs callbacks.
+//! 3. For the same reason a worker of another pool never waits on this one. A new thread does that.
 //!
-//! 1. A worker that is inside a job [declines](WorkerRole::Declined) every request for help.
-//! 2. A worker of any other pool waits for no scope here. A new thread takes its place.
-//!
-//! rayon's own functions use the pool of the thread that calls them. The rules do not cover work
-//! that a job's callbacks put on this pool in that way.
+//! The counters are `Relaxed`, as they guard no data. Rule 2 reads `iterators` only after it has taken a
+//! piece of the iterator from rayon, which orders the two.
 
 use std::cell::RefCell;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::{iter, panic, thread};
 
-use rayon::{Scope, ThreadBuilder, ThreadPoolBuilder};
-use scoped_tls_hkt::scoped_thread_local;
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
 use super::lock;
 use super::options::Threads;
+
+/// While a job does one piece of work itself, each other thread ends one and begins another.
+pub(super) const SPAWNS_PER_THREAD: usize = 2;
 
 thread_local! {
     /// The innermost job that this thread is inside.
     static CURRENT: RefCell<Option<JobThreads>> = const { RefCell::new(None) };
 }
 
-scoped_thread_local! {
-    /// The first closure of the pool that this thread has built. rayon takes one that borrows only
-    /// through a scope, and a thread that holds a scope of a pool cannot become its worker.
-    static mut FIRST_CLOSURE: for<'a> &'a mut (dyn FnMut() + 'a)
-}
-
 /// A thread's role in a loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum WorkerRole {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
     /// It started a loop inside another. It can do nothing else until its loop has ended.
     Owner,
     /// It may leave, and is then free for any other loop.
@@ -49,57 +43,47 @@ pub(super) enum WorkerRole {
 }
 
 /// One thread's part in a loop. The second argument requests one more helper.
-pub(super) type Serve<'a> = &'a (dyn Fn(WorkerRole, &dyn Fn()) + Sync);
+type Serve<'a> = &'a (dyn Fn(Role, &dyn Fn()) + Sync);
 
-/// The thread limits and the pool of one job.
+/// The threads of one job.
 #[derive(Clone)]
 pub(super) struct JobThreads {
     threads: Threads,
-    /// Those of the outermost job, which is the size of the pool.
-    all_threads: Threads,
-    pool: Option<Arc<Pool>>,
-}
-
-struct Pool {
-    size: usize,
-    unstarted: Mutex<Vec<ThreadBuilder>>,
-    started: Mutex<Vec<JoinHandle<()>>>,
-    /// The jobs that are running inside the loop that built it.
-    inner_jobs: AtomicUsize,
-    /// Indexed by [`PermitKind`].
-    permits_in_use: [AtomicUsize; 2],
+    /// Set when the job first asks for it, or from the start inside a job that has it. It holds `None` if
+    /// the system refuses the threads.
+    pool: OnceLock<Option<Arc<Pool>>>,
+    /// It runs inside a job that is on the pool, perhaps beside others.
+    is_inner: bool,
 }
 
 /// Runs `action` as a job that may use up to `threads` threads, and no more than the job around it.
-pub(super) fn enter(threads: Threads, action: &mut dyn FnMut(&JobThreads)) {
+pub(super) fn enter<R>(threads: Threads, action: impl FnOnce(&JobThreads) -> R) -> R {
     let job = match current() {
-        Some(outer) => JobThreads { threads, ..outer },
-        None => JobThreads { threads, all_threads: threads, pool: None },
+        Some(outer) => {
+            let is_inner = outer.known_pool().is_some();
+            JobThreads { threads: threads.at_most(outer.threads), pool: outer.pool, is_inner }
+        }
+        None => JobThreads { threads, pool: OnceLock::new(), is_inner: false },
     };
-    let _counted = job.pool.as_ref().map(|pool| {
-        pool.inner_jobs.fetch_add(1, Relaxed);
-        OnDrop(|| _ = pool.inner_jobs.fetch_sub(1, Relaxed))
-    });
-    let _restore = set_current(Some(job.clone()));
-    action(&job);
+    let _counted = job.known_pool().map(|pool| count(&pool.inner_jobs));
+    let _restore = set_current(&job);
+    action(&job)
 }
 
 /// The most threads that the job on this thread may use. Outside a job it is 1.
 #[cfg(any(feature = "xz", feature = "zstd"))]
 pub(super) fn job_threads() -> usize {
-    current().map_or(1, |job| job.threads())
+    current().map_or(1, |job| job.threads.get())
 }
 
-/// Runs `action` where it can take [permits](Permit): on the pool of the job on this thread, which is
-/// built for it if need be. Outside a job there is none.
-#[cfg(test)]
-pub(super) fn with_pool(action: &mut (dyn FnMut() + Send)) {
-    match current() {
-        Some(job) if job.pool.is_none() && job.threads() > 1 => {
-            let action = Mutex::new(action);
-            job.run_loop(&|_, _| lock(&action)());
-        }
-        _ => action(),
+/// How many pieces of work, such as gzip blocks, the job on this thread may have given to
+/// [`rayon::spawn_fifo`] and not yet collected. It is 0 off the pool, and if too few workers are spare.
+pub(super) fn spawn_limit() -> usize {
+    let Some(job) = current().filter(|job| job.known_pool().is_some()) else { return 0 };
+    let (_, jobs) = job.split();
+    match job.spare() {
+        0 => 0,
+        spare => SPAWNS_PER_THREAD * (spare + 1) / jobs,
     }
 }
 
@@ -108,171 +92,156 @@ fn current() -> Option<JobThreads> {
 }
 
 /// Makes `job` the current one, until the result is dropped.
-fn set_current(job: Option<JobThreads>) -> impl Drop {
+fn set_current(job: &JobThreads) -> impl Drop + use<> {
     let replace = |job| CURRENT.try_with(|current| current.replace(job)).unwrap_or(None);
-    let mut outer = replace(job);
+    let mut outer = replace(Some(job.clone()));
     OnDrop(move || drop(replace(outer.take())))
 }
 
 impl JobThreads {
     /// The most threads that the job may use.
-    pub(super) fn threads(&self) -> usize {
-        self.threads.get().min(self.all_threads.get())
+    pub(super) fn limit(&self) -> usize {
+        self.threads.get()
     }
 
-    /// The job's threads, if the pool were split evenly among the jobs that run side by side.
-    pub(super) fn fair_threads(&self) -> usize {
-        match &self.pool {
-            Some(pool) => (pool.size / pool.jobs()).clamp(1, self.threads()),
-            None => self.threads(),
+    /// The threads that it splits with other jobs, and the number of those jobs with this one.
+    fn split(&self) -> (usize, usize) {
+        match self.known_pool() {
+            Some(pool) if self.is_inner => (pool.size(), pool.inner_jobs.load(Relaxed).max(1)),
+            _ => (self.limit(), 1),
         }
     }
 
-    /// Runs `serve` on this thread, and once more for each request that it makes. Returns when all
-    /// have returned, and passes on the first panic.
+    /// Its even part of the threads. All that a job holds in memory is in proportion to this, so the sum
+    /// is linear in the threads.
+    pub(super) fn share(&self) -> usize {
+        let (threads, jobs) = self.split();
+        (threads / jobs).clamp(1, self.limit())
+    }
+
+    /// How many workers could help it, as they have no job of their own.
+    pub(super) fn spare(&self) -> usize {
+        let (threads, jobs) = self.split();
+        threads.saturating_sub(jobs).min(self.limit() - 1)
+    }
+
+    /// Runs `serve` on the pool, and once more for each request that it makes. Returns when all have
+    /// returned, and passes on the first panic. If the pool has no room, nothing is served.
     pub(super) fn run_loop(&self, serve: Serve<'_>) {
-        if self.pool.is_some() {
-            return rayon::in_place_scope(|scope| self.serve_as(WorkerRole::Owner, scope, serve));
-        }
-        let has_run = match rayon::current_thread_index() {
-            None => self.run_on_new_pool(serve),
-            Some(_) => on_new_thread(|| self.run_on_new_pool(serve)).unwrap_or(false),
-        };
-        if !has_run {
-            serve(WorkerRole::Owner, &|| {});
+        let Some(pool) = self.pool() else { return };
+        if pool.has_this_thread() {
+            pool.workers.in_place_scope(|scope| self.serve_as(Role::Owner, pool, scope, serve));
+        } else if let Some(seat) = pool.take_seat() {
+            let help = |scope: &_| self.help(Some(seat), pool, scope, serve);
+            off_any_pool(|| pool.workers.in_place_scope(|scope| scope.spawn(help)));
         }
     }
 
-    /// Returns false, with nothing done, if no pool can be built.
-    fn run_on_new_pool(&self, serve: Serve<'_>) -> bool {
-        let size = self.all_threads.get();
-        let mut workers = Vec::new();
-        let builder = ThreadPoolBuilder::new().num_threads(size).spawn_handler(|worker| {
-            workers.push(worker);
-            Ok(())
-        });
-        // If work with a permit panics, whoever wants its result runs it again.
-        let Ok(registry) = builder.panic_handler(drop).build() else { return false };
-        let Some(this_worker) = workers.pop() else { return false };
-        let pool = Arc::new(Pool {
-            size,
-            unstarted: Mutex::new(workers),
-            started: Mutex::default(),
-            inner_jobs: AtomicUsize::new(0),
-            permits_in_use: Default::default(),
-        });
-        let job = Self { pool: Some(Arc::clone(&pool)), ..self.clone() };
-        let mut outcome = Ok(());
-        let mut first_closure = || {
-            outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                rayon::in_place_scope(|scope| job.serve_as(WorkerRole::Helper, scope, serve));
-            }));
+    /// Runs a parallel iterator on the pool, unless that has no room or is larger than the job may be.
+    /// The iterator must not block.
+    pub(super) fn install<R: Send>(&self, iterate: impl FnOnce() -> R + Send) -> Option<R> {
+        let pool = self.pool().filter(|pool| pool.size() <= self.limit())?;
+        let iterate = || {
+            let _counted = count(&pool.iterators);
+            iterate()
         };
-        // No other worker has started, so this thread gets the closure. The pool ends with its work.
-        registry.spawn(|| FIRST_CLOSURE.with(|closure| closure()));
-        drop(registry);
-        let _restore = set_current(None);
-        FIRST_CLOSURE.set(&mut first_closure, || this_worker.run());
-        for thread in lock(&pool.started).drain(..) {
-            let _ = thread.join();
+        if pool.has_this_thread() {
+            return Some(iterate());
         }
-        if let Err(payload) = outcome {
-            panic::resume_unwind(payload);
-        }
-        true
+        let _seat = pool.take_seat()?;
+        off_any_pool(|| pool.workers.install(iterate))
     }
 
-    fn serve_as<'s>(&'s self, role: WorkerRole, scope: &Scope<'s>, serve: Serve<'s>) {
-        let request_help = || {
-            scope.spawn(move |scope| {
-                let role =
-                    if current().is_some() { WorkerRole::Declined } else { WorkerRole::Helper };
-                self.serve_as(role, scope, serve);
-            });
-            if let Some(pool) = &self.pool {
-                pool.start_worker();
-            }
-        };
-        let _restore = set_current(Some(self.clone()));
-        serve(role, &request_help);
+    /// Answers a request for help.
+    fn help<'s>(
+        &'s self,
+        seat: Option<impl Drop>,
+        pool: &'s Pool,
+        scope: &Scope<'s>,
+        serve: Serve<'s>,
+    ) {
+        let may_be_waiting = current().is_some() || pool.iterators.load(Relaxed) > 0;
+        let role = if seat.is_none() || may_be_waiting { Role::Declined } else { Role::Helper };
+        self.serve_as(role, pool, scope, serve);
     }
+
+    fn serve_as<'s>(&'s self, role: Role, pool: &'s Pool, scope: &Scope<'s>, serve: Serve<'s>) {
+        let _restore = set_current(self);
+        serve(role, &|| scope.spawn(move |scope| self.help(pool.take_seat(), pool, scope, serve)));
+    }
+
+    fn pool(&self) -> Option<&Pool> {
+        self.pool.get_or_init(|| Pool::shared(self.limit())).as_deref()
+    }
+
+    fn known_pool(&self) -> Option<&Pool> {
+        self.pool.get()?.as_deref()
+    }
+}
+
+struct Pool {
+    /// The threads that were asked for. It has fewer if the system refused some.
+    wanted: usize,
+    workers: ThreadPool,
+    seats_taken: AtomicUsize,
+    /// The parallel iterators that are running. Any worker may be waiting inside one.
+    iterators: AtomicUsize,
+    /// The jobs that are running inside others.
+    inner_jobs: AtomicUsize,
 }
 
 impl Pool {
-    /// How many jobs compete for the workers.
-    fn jobs(&self) -> usize {
-        self.inner_jobs.load(Relaxed).max(1)
+    /// The pool of this size. One that no job uses stays until another size is asked for.
+    fn shared(wanted: usize) -> Option<Arc<Self>> {
+        static POOLS: Mutex<Vec<Arc<Pool>>> = Mutex::new(Vec::new());
+        let mut pools = lock(&POOLS);
+        if let Some(pool) = pools.iter().find(|pool| pool.wanted == wanted) {
+            return Some(Arc::clone(pool));
+        }
+        pools.retain(|pool| Arc::strong_count(pool) > 1);
+        let build = |size| {
+            let builder = ThreadPoolBuilder::new().thread_name(|index| format!("vici-{index}"));
+            // If spawned work panics, whoever wants its result runs it again.
+            builder.panic_handler(drop).num_threads(size).build().ok()
+        };
+        let sizes = iter::successors(Some(wanted), |size| Some(size / 2));
+        let workers = sizes.take_while(|&size| size > 1).find_map(build)?;
+        let [seats_taken, iterators, inner_jobs] = Default::default();
+        pools.push(Arc::new(Self { wanted, workers, seats_taken, iterators, inner_jobs }));
+        pools.last().cloned()
     }
 
-    /// Starts one more worker, if any is left. If the system refuses, the others do its work.
-    fn start_worker(&self) {
-        let Some(worker) = lock(&self.unstarted).pop() else { return };
-        if let Ok(thread) = thread::Builder::new().name("vici".into()).spawn(|| worker.run()) {
-            lock(&self.started).push(thread);
-        }
+    fn size(&self) -> usize {
+        self.workers.current_num_threads()
+    }
+
+    fn has_this_thread(&self) -> bool {
+        self.workers.current_thread_index().is_some()
+    }
+
+    /// Dropping the result gives the seat back.
+    fn take_seat(&self) -> Option<impl Drop> {
+        let take = |taken: usize| (taken < self.size()).then_some(taken + 1);
+        self.seats_taken.fetch_update(Relaxed, Relaxed, take).ok()?;
+        Some(OnDrop(|| _ = self.seats_taken.fetch_sub(1, Relaxed)))
     }
 }
 
-/// Runs `action` on a thread of its own, unless the system refuses one.
-fn on_new_thread<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
+/// Runs `action` on a thread that is no rayon worker, unless the system refuses one.
+fn off_any_pool<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
+    if rayon::current_thread_index().is_none() {
+        return Some(action());
+    }
     thread::scope(|scope| {
-        let thread = thread::Builder::new().name("vici".into()).spawn_scoped(scope, action).ok()?;
+        let thread = thread::Builder::new().spawn_scoped(scope, action).ok()?;
         Some(thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
     })
 }
 
-/// Each kind of work outside the loops has its own permits, so that neither starves the other.
-#[derive(Clone, Copy)]
-pub(super) enum PermitKind {
-    Decode,
-    Encode,
-}
-
-/// The right to have one piece of work, such as a gzip block, waiting in the pool. All jobs draw
-/// on the same few, so their memory is linear in the threads.
-pub(super) struct Permit {
-    pool: Arc<Pool>,
-    kind: PermitKind,
-}
-
-impl Permit {
-    /// While a caller does one piece itself, each free worker ends one and begins another.
-    const PER_THREAD: usize = 2;
-
-    /// One more for a caller that has `taken` this many. `None` if that is its share, if all are in
-    /// use, or if this thread has no pool.
-    pub(super) fn try_take(kind: PermitKind, taken: usize) -> Option<Self> {
-        let job = current()?;
-        let other_threads = job.threads() - 1;
-        let pool = job.pool?;
-        let jobs = pool.jobs();
-        let free_workers = pool.size.saturating_sub(jobs).min(other_threads);
-        let limit = if free_workers > 0 { Self::PER_THREAD * (free_workers + 1) } else { 0 };
-        if taken >= limit.div_ceil(jobs) {
-            return None;
-        }
-        let take = |in_use: usize| (in_use < limit).then_some(in_use + 1);
-        pool.permits_in_use[kind as usize].fetch_update(Relaxed, Relaxed, take).ok()?;
-        Some(Self { pool, kind })
-    }
-
-    /// The caller's whole share, and the number of a library's own threads that it stands for.
-    pub(super) fn take_threads(kind: PermitKind) -> (usize, Vec<Self>) {
-        let permits: Vec<Self> = (0..).map_while(|taken| Self::try_take(kind, taken)).collect();
-        (permits.len() / Self::PER_THREAD, permits)
-    }
-
-    /// Has any worker run `work`, which must wait for nothing. Call it where the permit was taken.
-    pub(super) fn spawn(&self, work: impl FnOnce() + Send + 'static) {
-        rayon::spawn_fifo(work);
-        self.pool.start_worker();
-    }
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.pool.permits_in_use[self.kind as usize].fetch_sub(1, Relaxed);
-    }
+/// Adds 1 to `counter`, until the result is dropped.
+fn count(counter: &AtomicUsize) -> impl Drop {
+    counter.fetch_add(1, Relaxed);
+    OnDrop(|| _ = counter.fetch_sub(1, Relaxed))
 }
 
 /// Calls a function however its scope is left.

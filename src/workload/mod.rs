@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 pub use random::Random;
 
 use crate::conquest::MAX_ROUNDS;
-use crate::pipeline::ordered::{self, Claim, Stage};
+use crate::pipeline::ordered::{self, Claim, Stage, Ticket};
 use crate::pipeline::send;
 use crate::{Error, Options, Result};
 
@@ -81,7 +81,7 @@ impl Workload {
             *start = next;
             Ok(Claim::task(total > step))
         };
-        let work = |(start, block): &mut (u64, Vec<u8>)| {
+        let work = |(start, block): &mut (u64, Vec<u8>), _: Ticket<'_>| {
             block.clear();
             if self == Self::Giant && *start == 0 {
                 // A side loses 250 a round on average, so it lasts for five sixths of them.

@@ -147,6 +147,14 @@ impl Live {
         bytes
     }
 
+    /// The threads of its pool.
+    #[cfg(target_os = "linux")]
+    pub fn workers(&self) -> usize {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap();
+        let names = threads.filter_map(|it| fs::read_to_string(it.ok()?.path().join("comm")).ok());
+        names.filter(|name| name.starts_with("vici-")).count()
+    }
+
     pub fn signal(&self, name: &str) {
         assert!(
             Command::new("bash")
@@ -204,14 +212,18 @@ pub fn has(what: &str, tool: &str) -> bool {
     let flag = match tool {
         "javac" => "-version",
         "go" => "version",
+        "mkfs.ext4" | "mkfs.xfs" => "-V",
         _ => "--version",
     };
     let is_there = Command::new(tool).arg(flag).output().is_ok_and(|ran| ran.status.success());
     if !is_there {
         assert!(env::var_os("VICI_TEST_ALL").is_none(), "{tool} is not installed");
-        // The test harness would hide what `eprintln!` writes.
-        let notice = format!("SKIPPED {what}: {tool} is not installed\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        skip(what, &format!("{tool} is not installed"));
     }
     is_there
+}
+
+pub fn skip(what: &str, reason: &str) {
+    // The test harness would hide what `eprintln!` writes.
+    std::io::stderr().write_all(format!("SKIPPED {what}: {reason}\n").as_bytes()).unwrap();
 }

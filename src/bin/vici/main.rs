@@ -11,7 +11,7 @@ mod natural;
 mod progress;
 mod report;
 mod shell;
-#[cfg(unix)]
+#[cfg_attr(not(unix), path = "no_signals.rs")]
 mod signals;
 mod size;
 mod status;
@@ -26,7 +26,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     allocator::keep_freed_memory();
-    #[cfg(unix)]
     signals::install();
-    (commands::run() as u8).into()
+    let status = commands::run();
+    signals::end_if_received();
+    (status as u8).into()
 }

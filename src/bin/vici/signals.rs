@@ -1,81 +1,138 @@
-//! The signal handler. A fatal signal leaves nothing behind, and a bus error fails only its file.
+//! A fatal signal leaves nothing behind, and a bus error fails only its file.
+//!
+//! The clean-up runs on an ordinary thread, where it may lock and allocate. Until there is something to
+//! clean up, that thread does not exist, and signals have their default effect.
 
-#![expect(unsafe_code)]
-
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{mem, ptr};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::Duration;
+use std::{io, mem, ptr, thread};
 
 use libc::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
-use libc::{SIGBUS, SIGIO, SIGXFSZ, c_int, c_void};
+use libc::{SIGBUS, SIGIO, SIGTSTP, SIGXFSZ, c_int, c_void};
+use signal_hook::iterator::{Handle, Signals};
+use signal_hook::{flag, low_level};
+
+use crate::lock;
 
 const FATAL: [c_int; 9] =
     [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT];
-const ABORT_GRACE_SECONDS: u32 = 2;
+/// How long an abort waits for the clean-up, which may need a lock that the aborting thread holds.
+const ABORT_GRACE: Duration = Duration::from_secs(2);
 
-static IGNORES_FATAL: AtomicBool = AtomicBool::new(false);
+/// Gets a signal, and a function that lets it stop or end vici.
+type Relay = Box<dyn Fn(c_int, &dyn Fn()) + Send + Sync>;
+
+static RELAY: OnceLock<Relay> = OnceLock::new();
+static WATCHER: LazyLock<io::Result<Handle>> = LazyLock::new(start_watcher);
+/// The last fatal signal that has come, or 0.
+static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+/// It stays locked from the start of a clean-up.
+static IGNORES_FATAL: Mutex<bool> = Mutex::new(false);
+
+/// Sets up the signals that need no clean-up.
+#[expect(unsafe_code)]
+pub fn install() {
+    // A write past a file size limit then fails, and is reported like a full disk. SIGIO comes if a
+    // program opens a file in the moment that we hold a lease on it. Unlike a handler, ignoring them
+    // would pass on to judged programs.
+    for signal in [SIGXFSZ, SIGIO].into_iter().filter(|&signal| !is_ignored(signal)) {
+        let _ = flag::register(signal, Arc::default());
+    }
+    // SAFETY: all zeros is a valid `sigaction`, the pointer is to a live local, and the handler has the
+    // signature for `SA_SIGINFO`.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = handle_bus_error as *const () as libc::sighandler_t;
+        action.sa_flags = libc::SA_SIGINFO;
+        libc::sigaction(SIGBUS, &raw const action, ptr::null_mut());
+        // If this stayed ignored, a judged program's exit status would be thrown away.
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    }
+}
+
+/// Has a fatal signal clean up from now on, unless the system refuses a thread for that.
+pub fn watch() {
+    LazyLock::force(&WATCHER);
+}
+
+/// Like [`watch`], and passes each fatal signal and Ctrl-Z through `relay`.
+pub fn relay_through(relay: Relay) -> io::Result<()> {
+    let watcher = WATCHER.as_ref().map_err(|error| io::Error::from(error.kind()))?;
+    RELAY.get_or_init(|| relay);
+    if is_ignored(SIGTSTP) { Ok(()) } else { watcher.add_signal(SIGTSTP) }
+}
+
+/// Does not return if a fatal signal has come, though the watcher may not have woken yet. Ctrl-C also
+/// ends the program that feeds a pipe, and what it had sent must not be taken for all of the input.
+pub fn end_if_received() {
+    if let signal @ 1.. = RECEIVED.load(SeqCst) {
+        act_on(signal as c_int);
+    }
+}
 
 /// For a run that has only to exit. If it died of a signal after removing its journal, whoever saw
 /// that would run it again.
 pub fn ignore_fatal() {
-    IGNORES_FATAL.store(true, Relaxed);
+    *lock(&IGNORES_FATAL) = true;
+}
+
+#[expect(unsafe_code)]
+fn start_watcher() -> io::Result<Handle> {
+    let mut signals = Signals::new::<_, c_int>([])?;
+    let watcher = signals.handle();
+    thread::Builder::new()
+        .name("signals".into())
+        .spawn(move || signals.forever().for_each(act_on))?;
+    for signal in FATAL.into_iter().filter(|&signal| !is_ignored(signal)) {
+        flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
+        watcher.add_signal(signal)?;
+    }
+    // `abort` ends the process as soon as the handler returns.
+    // SAFETY: sleeping is async-signal-safe.
+    unsafe { low_level::register(SIGABRT, || thread::sleep(ABORT_GRACE)) }?;
+    Ok(watcher)
+}
+
+/// Cleans up if the signal is fatal, and then dies of it, so that the parent sees why.
+fn act_on(signal: c_int) {
+    let is_fatal = signal != SIGTSTP;
+    let ignores_fatal = lock(&IGNORES_FATAL);
+    if is_fatal && *ignores_fatal {
+        return;
+    }
+    let take_effect = || {
+        if is_fatal {
+            vici::signal::abandon_outputs();
+        }
+        let _ = low_level::emulate_default_handler(signal);
+    };
+    match RELAY.get() {
+        Some(relay) => relay(signal, &take_effect),
+        None => take_effect(),
+    }
 }
 
 /// A signal that the parent told us to ignore, as `nohup` does, stays ignored.
-pub fn install() {
-    for signal in FATAL.into_iter().chain([SIGBUS, SIGXFSZ, SIGIO]) {
-        // SAFETY: all zeros is a valid `sigaction`, the pointers are to live locals, and `handle`
-        // has the signature for `SA_SIGINFO` and is async-signal-safe.
-        unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &raw mut action);
-            if action.sa_sigaction != libc::SIG_IGN {
-                action.sa_sigaction = handle as *const () as libc::sighandler_t;
-                action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-                libc::sigfillset(&raw mut action.sa_mask);
-                libc::sigaction(signal, &raw const action, ptr::null_mut());
-            }
-        }
-    }
-    // If this stayed ignored, a judged program's exit status would be thrown away.
-    // SAFETY: it installs no handler.
-    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
-}
-
-extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    match signal {
-        // The write that passed a file size limit then fails, and is reported like a full disk.
-        SIGXFSZ => {}
-        // A program opened a file for writing in the moment that we held a lease on it.
-        SIGIO => {}
-        // A page of a mapped file is gone. The job that reads it is to fail, and the run goes on.
-        SIGBUS => {
-            // SAFETY: under `SA_SIGINFO` the system passes a valid `info`.
-            let address = unsafe { (*info).si_addr() };
-            if !vici::signal::recover_from_bus_error(address.cast()) {
-                terminate(signal);
-            }
-        }
-        _ if IGNORES_FATAL.load(Relaxed) => {}
-        _ => terminate(signal),
-    }
-}
-
-/// Cleans up, then dies of the signal, so that the parent sees why.
-fn terminate(signal: c_int) {
-    if !crate::judge::run::kill_programs(signal) {
-        // `abort` ends the process as soon as the handler returns, so the judge's signal thread is
-        // given time first. The wait has a limit, as this thread may hold a lock that it needs.
-        if signal == SIGABRT {
-            // SAFETY: it takes no pointer, and is async-signal-safe.
-            unsafe { libc::sleep(ABORT_GRACE_SECONDS) };
-        }
-        return;
-    }
-    vici::signal::abandon_outputs();
-    // SAFETY: both calls are async-signal-safe. The signal is delivered when the handler returns.
+#[expect(unsafe_code)]
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and the call only writes to that.
     unsafe {
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &raw mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// A page of a mapped file is gone. The job that reads it is to fail, and the run goes on.
+#[expect(unsafe_code)]
+extern "C" fn handle_bus_error(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: under `SA_SIGINFO` the system passes a valid `info`.
+    let (code, address) = unsafe { ((*info).si_code, (*info).si_addr()) };
+    // One that another process sent could have come while this thread held the lock on the maps.
+    let is_fault = code > 0;
+    if !(is_fault && vici::signal::recover_from_bus_error(address.cast())) {
+        let _ = low_level::emulate_default_handler(signal);
     }
 }
 

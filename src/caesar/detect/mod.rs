@@ -138,6 +138,16 @@ impl Detector {
         Ok(suspect)
     }
 
+    /// Whether it has seen bytes that are not UTF-8.
+    pub(super) fn has_started(&self) -> bool {
+        self.started.is_some()
+    }
+
+    /// Whether it has seen enough to pass whatever follows.
+    pub(super) fn is_satisfied(&self) -> bool {
+        self.sampled_len >= SAMPLE_LEN && self.guess.is_none()
+    }
+
     /// Keeps in step with the characters of `text`, which lies at `offset`.
     fn follow(&mut self, offset: u64, text: &[u8]) -> Option<Suspect> {
         let split_trail = std::mem::take(&mut self.is_after_lead).then_some(offset);

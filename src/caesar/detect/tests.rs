@@ -3,9 +3,9 @@
 use encoding_rs::{BIG5, EUC_JP, EUC_KR, GBK, SHIFT_JIS, UTF_8, WINDOWS_1251, WINDOWS_1252};
 use proptest::prelude::*;
 
-use crate::caesar::tests::reference;
+use crate::caesar::tests::{reference, run_into};
 use crate::caesar::{Cases, Encoding, Shift, Text};
-use crate::testing::{ShortReads, run_config, seeded};
+use crate::testing::{RunConfig, ShortReads, run_config, seeded};
 use crate::{Error, Input, Options, Result};
 
 const JAPANESE: &str = "テストのデータをサーバーに送りました。 abc\n";
@@ -98,6 +98,21 @@ proptest! {
     }
 
     #[test]
+    fn chunks_that_go_to_their_places_get_the_verdict_of_those_in_order(
+        preamble in preamble(), copies in prop_oneof![Just(1), 100..400_usize],
+        text in prop::sample::select([double_byte().into_iter().map(|it| it.0).collect(), other_texts()].concat()),
+        threads in 2..=5_usize, chunk_size in prop_oneof![1..16_usize, 16..400_usize], shards in 1..4_u64,
+    ) {
+        let text = [preamble.repeat(copies), text, preamble].concat();
+        for options in (RunConfig { threads, chunk_size, reads: None }).shards(shards) {
+            let (ordered, expected) = run(Input::from_bytes(&text), &options);
+            let (placed, result) = run_into(&Text::new(SHIFT), Input::from_bytes(&text), &options);
+            prop_assert_eq!(format!("{result:?}"), format!("{expected:?}"));
+            prop_assert!(ordered.starts_with(&placed) && (result.is_err() || placed == ordered));
+        }
+    }
+
+    #[test]
     fn cases_are_refused_only_if_their_own_shift_moves_a_trail_byte(
         padding in prop_oneof![Just(0), 4000..9000_usize], config in run_config(),
     ) {
@@ -154,6 +169,24 @@ fn a_long_chunk_may_end_anywhere_in_a_line() {
         let expected = verdict(Options::new());
         for size in padding.len()..padding.len() + 40 {
             assert_eq!(verdict(Options::new().chunk_size(size)), expected, "{size}");
+        }
+    }
+}
+
+#[test]
+fn a_lone_byte_that_is_not_utf8_is_seen_wherever_a_placed_chunk_ends() {
+    use crate::caesar::utf8::{is_utf8_around, looks_like_utf8, whole_utf8};
+
+    let valid = "aé語😀a😀語éa".as_bytes();
+    let edits = (4..valid.len() - 4).flat_map(|at| [b'a', 0x83, 0xe9, 0xf0].map(|byte| (at, byte)));
+    let edited = edits.map(|(at, byte)| [&valid[..at], &[byte], &valid[at..]].concat());
+    for text in edited.chain([valid.to_vec()]) {
+        for cut in 1..text.len() {
+            let (first, second) = text.split_at(cut);
+            let are_both_utf8 =
+                [first, second].iter().all(|it| looks_like_utf8(&it[whole_utf8(it)]));
+            let passes = are_both_utf8 && is_utf8_around(&text, cut);
+            assert_eq!(passes, looks_like_utf8(&text), "{text:x?} at {cut}");
         }
     }
 }

@@ -2,7 +2,6 @@
 
 mod container;
 mod decode;
-mod map;
 mod store;
 mod stream;
 pub(crate) mod utf16;
@@ -15,8 +14,6 @@ use std::sync::Arc;
 
 use decode::{Decoder, ParallelDecoder, SpeculationSizes};
 use flate2::GzHeader;
-#[cfg(unix)]
-pub use map::recover_from_bus_error;
 pub use store::Store;
 use store::{Backing, StoreReader};
 use stream::{BoxedReader, MAX_PEEK, PipeReader, ProgressReader, from_io_error};

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::map::Map;
 use super::stream::to_io_error;
+use crate::pipeline::map::Map;
 use crate::pipeline::{os, scratch};
 use crate::{Error, Result};
 
@@ -88,10 +88,17 @@ impl<'a> Store<'a> {
     /// The start of what the last [`read`](Self::read) with this `buffer` returned.
     pub(crate) fn reread<'s>(&'s self, range: Range<u64>, buffer: &'s mut Vec<u8>) -> &'s [u8] {
         let range = range.start as usize..range.end as usize;
+        match self.bytes() {
+            Some(bytes) => &bytes[range],
+            None => scratch(buffer, range.end.wrapping_sub(range.start)),
+        }
+    }
+
+    /// All of it, if it is in memory or mapped.
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
         match &self.0 {
-            Backing::Memory(bytes) => &bytes[range],
-            Backing::File(FileRange { map: Some(map), .. }) => &map.mmap()[range],
-            Backing::File(_) => scratch(buffer, range.end.wrapping_sub(range.start)),
+            Backing::Memory(bytes) => Some(bytes),
+            Backing::File(file) => file.map.as_ref().map(Map::bytes),
         }
     }
 
@@ -104,14 +111,14 @@ impl<'a> Store<'a> {
     pub(crate) unsafe fn try_map(&mut self) {
         if let Backing::File(FileRange { file, start, len, map, .. }) = &mut self.0 {
             // SAFETY: the caller makes the same promise.
-            *map = unsafe { Map::new(file, *start, *len) };
+            *map = unsafe { Map::new(file, *start, *len, false) };
         }
     }
 
     /// Drops `range` from the resident set. It can still be read again.
     pub(crate) fn release(&self, range: Range<u64>) {
         if let Backing::File(FileRange { map: Some(map), .. }) = &self.0 {
-            os::release(map.mmap(), range.start as usize..range.end as usize);
+            map.release(range.start as usize..range.end as usize);
         }
     }
 

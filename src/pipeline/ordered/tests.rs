@@ -1,8 +1,8 @@
-//! Tests of the loop. In a test build, every step of every loop checks the invariants too.
+//! Tests of the loop and its pool. Tests run side by side, so one that needs all of a pool's workers has
+//! a size of its own.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 use std::{panic, thread};
@@ -16,7 +16,7 @@ fn small_tasks_stay_on_the_calling_thread() {
     let caller = thread::current().id();
     let mut left = 0..100;
     let claim = |_: &mut ()| Ok::<_, ()>(left.next().map_or(Claim::End, |_| Claim::Small));
-    let work = |_: &mut ()| assert_eq!(thread::current().id(), caller);
+    let work = |_: &mut (), _: Ticket<'_>| assert_eq!(thread::current().id(), caller);
     let commit = |_: &mut ()| Ok(Continue::<()>(()));
     let flow = run(&Options::new().threads(4), claim, &[Stage::Parallel(&work)], commit);
     assert_eq!(flow, Ok(Continue(())));
@@ -38,24 +38,41 @@ fn for_each(threads: usize, count: usize, work: impl Fn(usize) + Sync) {
 #[test]
 fn loops_inside_a_loop_share_its_threads() {
     let seen = Mutex::new(HashSet::new());
-    for_each(3, 40, |_| {
-        for_each(8, 40, |_| {
+    for_each(12, 60, |_| {
+        for_each(30, 40, |_| {
             thread::yield_now();
             lock(&seen).insert(thread::current().id());
         });
     });
-    assert!(lock(&seen).len() <= 3);
+    assert!(lock(&seen).len() <= 12);
 }
 
-/// The barrier opens only if all three threads are in the inner loop at once.
+/// The barrier opens only if all of the threads are in the inner loop at once.
 #[test]
 fn a_loop_inside_a_loop_gets_the_threads_that_are_idle() {
-    let all = std::sync::Barrier::new(3);
-    for_each(3, 20, |item| {
+    let all = Barrier::new(13);
+    for_each(13, 20, |item| {
         if item == 7 {
-            for_each(3, 3, |_| _ = all.wait());
+            for_each(13, 13, |_| _ = all.wait());
         }
     });
+}
+
+#[test]
+fn a_ticket_waits_for_the_commits_before_it_or_for_the_stop() {
+    let committed = AtomicUsize::new(0);
+    let work = |item: usize, ticket: Ticket<'_>| {
+        delay(1, item as u64, 0);
+        let has_turn = ticket.wait();
+        assert!(ticket.is_due() && has_turn == (item <= 200));
+        assert_eq!(committed.load(SeqCst), item.min(201));
+        item
+    };
+    let commit = |item| {
+        committed.fetch_add(1, SeqCst);
+        if item == 200 { Break(()) } else { Continue(()) }
+    };
+    assert!(map_with_tickets(&Options::new().threads(14), 0..300, work, commit).is_break());
 }
 
 #[test]
@@ -109,9 +126,10 @@ fn check_run(seed: u64, depth: u32, threads: usize, len: u64, [bad_claim, bad_co
         };
         (is_serial, step)
     });
-    let stages = steps.each_ref().map(|step| match step {
+    let with_ticket = steps.each_ref().map(|(_, step)| |task: &mut _, _: Ticket<'_>| step(task));
+    let stages = [0, 1, 2, 3].map(|index| match &steps[index] {
         (true, step) => Stage::Serial(step),
-        (false, step) => Stage::Parallel(step),
+        (false, _) => Stage::Parallel(&with_ticket[index]),
     });
     let mut claims = 0;
     let mut commits = 0;
@@ -171,21 +189,6 @@ fn loops_three_deep_do_too() {
 }
 
 #[test]
-fn every_thread_is_a_rayon_worker_and_has_ended_when_the_loop_returns() {
-    thread_local!(static TOKEN: RefCell<Option<Arc<()>>> = const { RefCell::new(None) });
-    let token = Arc::new(());
-    let all = std::sync::Barrier::new(4);
-    for_each(4, 4, |_| {
-        assert!(rayon::current_thread_index().is_some());
-        TOKEN.set(Some(Arc::clone(&token)));
-        all.wait();
-    });
-    assert!(TOKEN.take().is_some(), "the caller is one of the four");
-    assert_eq!(Arc::strong_count(&token), 1);
-    assert_eq!(rayon::current_thread_index(), None);
-}
-
-#[test]
 fn a_panic_in_an_inner_loop_reaches_the_outermost_caller() {
     for bad in 0..20 {
         let panicked = panic::catch_unwind(|| {
@@ -217,8 +220,8 @@ fn loops_side_by_side_share_out_the_tasks_that_one_would_have() {
             TASKS.fetch_sub(1, SeqCst);
         }
     }
-    const THREADS: usize = 8;
-    let all = std::sync::Barrier::new(THREADS);
+    const THREADS: usize = 15;
+    let all = Barrier::new(THREADS);
     // A loop that reads ahead fills its tasks without any help.
     let inner_loop = |_| {
         let mut claims = 0..50;
@@ -238,7 +241,7 @@ fn loops_side_by_side_share_out_the_tasks_that_one_would_have() {
             Ok(Break(tasks))
         };
         let flow =
-            run(&Options::new().threads(THREADS), claim, &[Stage::Parallel(&|_| {})], commit);
+            run(&Options::new().threads(THREADS), claim, &[Stage::Parallel(&|_, _| {})], commit);
         assert!(
             matches!(flow, Ok(Break(tasks)) if tasks <= THREADS * TASKS_PER_THREAD),
             "{flow:?}"

@@ -2,23 +2,33 @@
 
 use std::fs::File;
 use std::io::{self, Seek};
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use memmap2::{Advice, MmapMut, MmapRaw};
 use rustix::buffer::spare_capacity;
 use rustix::fs::{self, AtFlags, CWD, FallocateFlags, Mode, OFlags, XattrFlags};
-use rustix::io::Errno;
+use rustix::io::{Errno, retry_on_intr};
 
+use super::FileSystem;
 use super::unix::creation_mode;
 
 const PROC_FD: &str = "/proc/self/fd";
 /// The most bytes that an extended attribute may have, and the list of a file's attributes too.
 const XATTR_MAX: usize = 64 << 10;
 
-/// Has a cold file read into the page cache in 2 MiB pieces, which are far cheaper to map.
-pub(crate) fn prefer_huge_pages(map: &memmap2::Mmap) {
-    let _ = map.advise(memmap2::Advice::HugePage);
+/// Has a file come into the page cache in 2 MiB pieces, which are far cheaper to map.
+pub(crate) fn prefer_huge_pages(map: &MmapRaw) {
+    let _ = map.advise(Advice::HugePage);
+}
+
+/// Memory that is in huge pages where it is aligned to them, if the system has any.
+pub(crate) fn allocate_huge_pages(len: usize) -> io::Result<MmapMut> {
+    let pages = MmapMut::map_anon(len)?;
+    let _ = pages.advise(Advice::HugePage);
+    Ok(pages)
 }
 
 /// The lowest limit on the memory of this process's control groups, as containers and Slurm set it.
@@ -53,21 +63,60 @@ pub(crate) fn enlarge_pipe(file: &File) {
     }
 }
 
-/// Allocates disk space for the next `len` bytes of a regular file, without changing its size.
-pub(crate) fn reserve(mut file: &File, len: u64) {
-    // Less is not worth the system calls.
-    const MIN_LEN: u64 = 1 << 20;
-    if len < MIN_LEN {
-        return;
+const EXT4: u32 = 0xef53;
+const XFS: u32 = 0x5846_5342;
+const OVERLAY: u32 = 0x794c_7630;
+const TMPFS: u32 = 0x0102_1994;
+/// It never compresses a file that has had space allocated.
+const BTRFS: u32 = 0x9123_683e;
+
+fn file_system_type(file: &File) -> Option<u32> {
+    Some(fs::fstatfs(file).ok()?.f_type as u32)
+}
+
+/// Only those that have been measured. A network or FUSE file system may need its writes in order.
+pub(crate) fn file_system(file: &File) -> Option<FileSystem> {
+    match file_system_type(file)? {
+        EXT4 | XFS | OVERLAY => Some(FileSystem { least_threads: 2, allocates: true }),
+        // To allocate would be to clear all of its pages on one thread.
+        TMPFS => Some(FileSystem { least_threads: 2, allocates: false }),
+        // Its page faults cost twice what its writes do.
+        BTRFS => Some(FileSystem { least_threads: 4, allocates: false }),
+        _ => None,
     }
-    let (Ok(metadata), Ok(offset)) = (file.metadata(), file.stream_position()) else { return };
+}
+
+/// Allocates `len` bytes of `file` from `start` on, if the file system can.
+pub(crate) fn allocate(file: &File, start: u64, len: u64) -> io::Result<()> {
+    match retry_on_intr(|| fs::fallocate(file, FallocateFlags::empty(), start, len)) {
+        Ok(()) | Err(Errno::OPNOTSUPP) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// `file`, for writes that bypass the page cache.
+pub(crate) fn reopen_direct(file: &File) -> Option<File> {
+    let flags = OFlags::WRONLY | OFlags::DIRECT | OFlags::CLOEXEC;
+    fs::open(descriptor_path(file), flags, Mode::empty()).ok().map(File::from)
+}
+
+/// Makes the pages of `range` ready to be written, and says whether that worked. It needs Linux 5.14.
+pub(crate) fn populate(map: &MmapRaw, range: Range<usize>) -> bool {
+    map.advise_range(Advice::PopulateWrite, range.start, range.len()).is_ok()
+}
+
+/// Whether space past the end of `file` can be reserved, and given back by truncating it. Other
+/// programs may be writing to a file that is appended to.
+pub(crate) fn may_reserve(file: &File) -> bool {
     let appends = fs::fcntl_getfl(file).is_ok_and(|flags| flags.contains(OFlags::APPEND));
-    // btrfs never compresses a file that has had space reserved.
-    let is_btrfs =
-        || fs::fstatfs(file).is_ok_and(|fs| fs.f_type as u32 == libc::BTRFS_SUPER_MAGIC as u32);
-    if metadata.is_file() && !is_btrfs() {
-        let start = if appends { metadata.len() } else { offset };
-        let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, start, len);
+    let is_file = file.metadata().is_ok_and(|metadata| metadata.is_file());
+    is_file && !appends && file_system_type(file) != Some(BTRFS)
+}
+
+/// Allocates disk space for the next `len` bytes of `file`, without changing its size.
+pub(crate) fn reserve(mut file: &File, len: u64) {
+    if let Ok(offset) = file.stream_position() {
+        let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, offset, len);
     }
 }
 
@@ -112,14 +161,17 @@ pub(crate) fn remove_acl(file: &File) -> io::Result<()> {
 /// A file in `folder` that has no name until [`link_unnamed`], if the file system can do that.
 pub(crate) fn create_unnamed(folder: &Path, is_private: bool) -> Option<File> {
     static CAN_LINK: LazyLock<bool> = LazyLock::new(|| Path::new(PROC_FD).is_dir());
-    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
     let mode = Mode::from_raw_mode(creation_mode(is_private));
     if *CAN_LINK { fs::open(folder, flags, mode).ok().map(File::from) } else { None }
 }
 
 pub(crate) fn link_unnamed(file: &File, name: &Path) -> io::Result<()> {
-    let descriptor = format!("{PROC_FD}/{}", file.as_raw_fd());
-    Ok(fs::linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    Ok(fs::linkat(CWD, descriptor_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+fn descriptor_path(file: &File) -> String {
+    format!("{PROC_FD}/{}", file.as_raw_fd())
 }
 
 /// Whether `path` stands for an open descriptor, as `/dev/fd/1` does.

@@ -18,6 +18,14 @@ pub(crate) use unix::*;
 #[cfg(windows)]
 pub(crate) use windows::*;
 
+/// A file system on which several threads write one file faster than one does.
+pub(crate) struct FileSystem {
+    /// The fewest threads that gain.
+    pub(crate) least_threads: usize,
+    /// Whether a file's space is best allocated beforehand, and can then be written directly.
+    pub(crate) allocates: bool,
+}
+
 /// Turns the error "not found" into `None`.
 pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -34,9 +42,17 @@ pub(crate) fn is_acl(name: &[u8]) -> bool {
 /// Each Linux-only call is an optimisation or a nicety, and its fallback is to go without.
 #[cfg(not(target_os = "linux"))]
 mod not_linux {
-    use std::{fs::File, io, path::Path};
+    use std::{fs::File, io, ops::Range, path::Path};
 
-    pub(crate) fn prefer_huge_pages(_: &memmap2::Mmap) {}
+    use memmap2::{MmapMut, MmapRaw};
+
+    use super::FileSystem;
+
+    pub(crate) fn prefer_huge_pages(_: &MmapRaw) {}
+
+    pub(crate) fn allocate_huge_pages(len: usize) -> io::Result<MmapMut> {
+        MmapMut::map_anon(len)
+    }
 
     #[cfg(feature = "xz")]
     pub(crate) fn control_group_memory() -> Option<u64> {
@@ -45,7 +61,27 @@ mod not_linux {
 
     pub(crate) fn enlarge_pipe(_: &File) {}
 
+    pub(crate) fn may_reserve(_: &File) -> bool {
+        false
+    }
+
     pub(crate) fn reserve(_: &File, _: u64) {}
+
+    pub(crate) fn file_system(_: &File) -> Option<FileSystem> {
+        None
+    }
+
+    pub(crate) fn allocate(_: &File, _: u64, _: u64) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn reopen_direct(_: &File) -> Option<File> {
+        None
+    }
+
+    pub(crate) fn populate(_: &MmapRaw, _: Range<usize>) -> bool {
+        false
+    }
 
     pub(crate) fn attribute_names(_: &Path) -> io::Result<Vec<Vec<u8>>> {
         Ok(Vec::new())

@@ -1,17 +1,14 @@
 //! The calls that every Unix has.
 
-use std::ffi::CString;
 use std::fs::{File, Metadata, Permissions};
-use std::mem::MaybeUninit;
+use std::io;
 use std::ops::Range;
 use std::os::fd::{AsFd, IntoRawFd};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::Duration;
-use std::{io, ptr};
 
-use memmap2::{Mmap, UncheckedAdvice};
+use memmap2::{MmapRaw, UncheckedAdvice};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
@@ -24,13 +21,17 @@ pub(crate) fn read_exact_at(file: &File, into: &mut [u8], offset: u64) -> io::Re
     file.read_exact_at(into, offset)
 }
 
+pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.write_all_at(bytes, offset)
+}
+
 /// Drops the pages of `range` from the resident set.
 #[expect(unsafe_code)]
-pub(crate) fn release(map: &Mmap, range: Range<usize>) {
+pub(crate) fn release(map: &MmapRaw, range: Range<usize>) {
     let end = range.end.min(map.len());
     if range.start < end {
         let advice = UncheckedAdvice::DontNeed;
-        // SAFETY: the range is inside the map, which is a shared read-only map of a file. The next
+        // SAFETY: the range is inside the map, which is a shared map of a file. The next
         // access faults the same bytes in again, so no borrowed slice changes.
         let _ = unsafe { map.unchecked_advise_range(advice, range.start, end - range.start) };
     }
@@ -38,15 +39,15 @@ pub(crate) fn release(map: &Mmap, range: Range<usize>) {
 
 /// Puts pages of zeros where `map` is, and says whether that worked. A signal handler may call it.
 #[expect(unsafe_code)]
-pub(crate) fn replace_with_zeros(map: &Mmap) -> bool {
+pub(crate) fn replace_with_zeros(map: &MmapRaw, is_writable: bool) -> bool {
     let before = map.as_ptr().addr() % rustix::param::page_size();
     let start = map.as_ptr().wrapping_sub(before);
-    let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON;
-    // SAFETY: these are the map's own pages, which stay readable and are unmapped with it. To those
+    let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE;
+    let rights = if is_writable { libc::PROT_READ | libc::PROT_WRITE } else { libc::PROT_READ };
+    // SAFETY: these are the map's own pages, which keep their rights and are unmapped with it. To those
     // who borrow them it is as if another program had written zeros to the file.
-    let mapped = unsafe {
-        libc::mmap(start.cast_mut().cast(), before + map.len(), libc::PROT_READ, flags, -1, 0)
-    };
+    let mapped =
+        unsafe { libc::mmap(start.cast_mut().cast(), before + map.len(), rights, flags, -1, 0) };
     mapped != libc::MAP_FAILED
 }
 
@@ -101,7 +102,9 @@ pub(super) fn creation_mode(is_private: bool) -> u32 {
 }
 
 pub(crate) fn create_named(path: &Path, is_private: bool) -> io::Result<File> {
-    File::options().write(true).create_new(true).mode(creation_mode(is_private)).open(path)
+    let mode = creation_mode(is_private);
+    // A file has to be readable to be mapped.
+    File::options().read(true).write(true).create_new(true).mode(mode).open(path)
 }
 
 /// Gives `file`, whose metadata is `new`, the group of `old` and then its owner, which takes more
@@ -128,35 +131,5 @@ pub(crate) fn limit_access(file: &File, source: &Metadata) -> io::Result<()> {
     match new.mode() & (allowed | !0o077) {
         limited if limited == new.mode() => Ok(()),
         limited => file.set_permissions(Permissions::from_mode(limited)),
-    }
-}
-
-/// Runs `action` with signals blocked on this thread.
-#[expect(unsafe_code)]
-pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
-    let mut all = MaybeUninit::zeroed();
-    let mut before = MaybeUninit::zeroed();
-    // SAFETY: both sets are valid for writes, and `sigfillset` fills `all` before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), before.as_mut_ptr());
-    }
-    let result = action();
-    // SAFETY: the call above filled `before`.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
-    result
-}
-
-/// A path that can be removed without allocating.
-#[derive(PartialEq, Eq)]
-pub(crate) struct RawPath(CString);
-
-impl RawPath {
-    pub(crate) fn new(path: &Path) -> Self {
-        Self(CString::new(path.as_os_str().as_bytes()).unwrap_or_default())
-    }
-
-    pub(crate) fn remove(&self) {
-        let _ = rustix::fs::unlink(self.0.as_c_str());
     }
 }

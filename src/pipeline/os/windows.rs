@@ -5,10 +5,10 @@ use std::io;
 use std::ops::Range;
 use std::os::windows::fs::FileExt;
 use std::os::windows::io::AsHandle;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use memmap2::Mmap;
+use memmap2::MmapRaw;
 
 pub(crate) fn duplicate(stream: &impl AsHandle) -> io::Result<File> {
     Ok(stream.as_handle().try_clone_to_owned()?.into())
@@ -26,8 +26,13 @@ pub(crate) fn read_exact_at(file: &File, mut into: &mut [u8], mut offset: u64) -
     Ok(())
 }
 
+/// No file is written out of order on Windows.
+pub(crate) fn write_all_at(_: &File, _: &[u8], _: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Windows trims the working set by itself.
-pub(crate) fn release(_: &Mmap, _: Range<usize>) {}
+pub(crate) fn release(_: &MmapRaw, _: Range<usize>) {}
 
 pub(crate) fn address_space() -> Option<u64> {
     None
@@ -71,22 +76,4 @@ pub(crate) fn copy_owner(_: &Metadata, _: &Metadata, _: &File) -> io::Result<()>
 
 pub(crate) fn limit_access(_: &File, _: &Metadata) -> io::Result<()> {
     Ok(())
-}
-
-/// No signal interrupts a thread on Windows.
-pub(crate) fn without_signals<T>(action: impl FnOnce() -> T) -> T {
-    action()
-}
-
-#[derive(PartialEq, Eq)]
-pub(crate) struct RawPath(PathBuf);
-
-impl RawPath {
-    pub(crate) fn new(path: &Path) -> Self {
-        Self(path.to_owned())
-    }
-
-    pub(crate) fn remove(&self) {
-        let _ = fs::remove_file(&self.0);
-    }
 }

@@ -14,8 +14,7 @@ use std::sync::{Arc, Mutex};
 use flate2::{Compress, Crc, FlushCompress, GzHeader};
 
 use super::bgzf;
-use crate::pipeline::lock;
-use crate::pipeline::pool::{Permit, PermitKind};
+use crate::pipeline::{lock, pool};
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
@@ -73,20 +72,17 @@ impl GzipEncoder {
 
     /// Takes the bytes of `plain` as the next block, and leaves it empty.
     ///
-    /// With a permit, the block is queued. Without one, the oldest block is written to free its
-    /// permit. If there is none to write, this thread deflates the new block itself.
+    /// The oldest blocks are written until the pool has room for it. If it has none at all, this thread
+    /// deflates the block itself.
     pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
-        loop {
-            if let Some(permit) = Permit::try_take(PermitKind::Encode, self.pending.len()) {
-                let block = self.next_block(plain);
-                self.pending.push_back(PendingBlock::spawn(block, permit));
-                return Ok(());
-            }
-            if !self.write_oldest(to)? {
-                let block = self.next_block(plain);
-                return self.write(block, to);
-            }
+        let limit = pool::spawn_limit();
+        while self.pending.len() >= limit && self.write_oldest(to)? {}
+        let block = self.next_block(plain);
+        if limit == 0 {
+            return self.write(block, to);
         }
+        self.pending.push_back(PendingBlock::spawn(block));
+        Ok(())
     }
 
     /// Writes the pending blocks, and returns the rest of the output: the `last` block and the trailer.
@@ -144,16 +140,13 @@ impl GzipEncoder {
 /// A block that is not yet written. Whichever thread comes to it first deflates it.
 struct PendingBlock {
     block: Mutex<Option<DeflateBlock>>,
-    permit: Permit,
 }
 
 impl PendingBlock {
-    fn spawn(block: DeflateBlock, permit: Permit) -> Arc<Self> {
-        let pending = Arc::new(Self { block: Mutex::new(Some(block)), permit });
+    fn spawn(block: DeflateBlock) -> Arc<Self> {
+        let pending = Arc::new(Self { block: Mutex::new(Some(block)) });
         let in_pool = Arc::clone(&pending);
-        pending.permit.spawn(move || {
-            in_pool.deflate_unless_busy();
-        });
+        rayon::spawn_fifo(move || _ = in_pool.deflate_unless_busy());
         pending
     }
 

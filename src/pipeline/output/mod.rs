@@ -3,8 +3,11 @@
 mod bgzf;
 mod encode;
 mod gzip;
+mod leftovers;
+mod region;
 mod staged;
 mod temporary;
+mod writer;
 #[cfg(feature = "zstd")]
 mod zstd;
 
@@ -14,14 +17,13 @@ use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use encode::Compressor;
+pub use leftovers::abandon_outputs;
+pub(crate) use region::{Fill, Region};
 use staged::{CreateMode, StagedFile};
-pub use temporary::abandon_outputs;
+use writer::FileWriter;
 
-use super::{Compression, Input, os};
+use super::{Compression, Input, Options, os};
 use crate::{Error, Result};
-
-/// Disk space is reserved in steps, because a run that is cut short leaves the rest of one taken.
-const RESERVE_STEP: u64 = 16 << 20;
 
 /// A file that appears whole or not at all, or standard output.
 ///
@@ -119,7 +121,7 @@ impl Output {
     }
 
     fn new(file: File, staged: Option<StagedFile>) -> Self {
-        Self { writer: FileWriter { file, unreserved: 0, reserved: 0 }, compressor: None, staged }
+        Self { writer: FileWriter::new(file), compressor: None, staged }
     }
 
     /// Writes this format, or plain bytes, whatever the name says. Call it before writing.
@@ -234,10 +236,18 @@ impl Output {
     }
 
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
+    /// What is not used is given back, also if the output is dropped.
     pub fn reserve(&mut self, bytes: u64) {
         if self.compressor.is_none() {
             self.writer.unreserved = bytes;
         }
+    }
+
+    /// The next `len` bytes, to be written in any order. Only a plain file that has no name yet allows that.
+    pub(crate) fn region(&mut self, len: usize, options: &Options) -> Result<Option<Region<'_>>> {
+        let (Some(staged), None) = (&self.staged, &self.compressor) else { return Ok(None) };
+        let will_sync = staged.mode == CreateMode::Replace;
+        Region::new(&self.writer.file, len, will_sync, options).map_err(Error::Write)
     }
 
     /// Takes from a new file the rights that group and others lack on `source`, which it is made from.
@@ -261,6 +271,7 @@ impl Output {
     ///
     /// [`Error::Write`].
     pub fn complete(mut self) -> Result<Self> {
+        self.writer.end_reservation();
         if let Some(compressor) = self.compressor.take() {
             let start = compressor.finish(&mut self.writer).map_err(Error::Write)?;
             if !start.is_empty() {
@@ -298,9 +309,10 @@ impl Output {
     /// [`Error::Write`], also with the error of `check`. The old file is then still in place.
     pub fn finish_if(self, check: impl FnOnce() -> io::Result<()>) -> Result<()> {
         let Self { writer, staged, .. } = self.complete()?;
+        let file = writer.into_file().map_err(Error::Write)?;
         let finished = match staged {
-            Some(staged) => staged.publish(writer.file, check),
-            None => os::close(writer.file),
+            Some(staged) => staged.publish(file, check),
+            None => os::close(file),
         };
         finished.map_err(Error::Write)
     }
@@ -323,39 +335,6 @@ impl Write for Output {
 impl fmt::Debug for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Output").finish_non_exhaustive()
-    }
-}
-
-/// Writes to a file with its space reserved ahead, and waits for one that is non-blocking.
-struct FileWriter {
-    file: File,
-    /// The bytes still to come that have disk space reserved, and those that do not.
-    reserved: u64,
-    unreserved: u64,
-}
-
-impl Write for FileWriter {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.reserved < bytes.len() as u64 && self.unreserved > 0 {
-            let step = self.unreserved.min(RESERVE_STEP);
-            self.unreserved -= step;
-            self.reserved += step;
-            os::reserve(&self.file, self.reserved);
-        }
-        let len = loop {
-            match self.file.write(bytes) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    os::wait_writable(&self.file)?
-                }
-                result => break result?,
-            }
-        };
-        self.reserved = self.reserved.saturating_sub(len as u64);
-        Ok(len)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 

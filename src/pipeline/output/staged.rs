@@ -35,7 +35,7 @@ impl CreateMode {
 pub(super) struct StagedFile {
     target: PathBuf,
     pub(super) old: Option<Metadata>,
-    mode: CreateMode,
+    pub(super) mode: CreateMode,
     /// The old file's identity, in [`CreateMode::Replace`].
     old_handle: Option<Handle>,
     temporary: Option<Temporary>,
@@ -205,7 +205,7 @@ mod tests {
 
     use super::*;
     use crate::pipeline::lock;
-    use crate::pipeline::output::temporary::NAMES;
+    use crate::pipeline::output::leftovers::{LEFTOVERS, Leftover};
 
     /// The path of systems that have no unnamed files.
     #[test]
@@ -218,8 +218,8 @@ mod tests {
             let mut staged = StagedFile::new(target.clone(), old, CreateMode::Replace).unwrap();
             let mut file = staged.create_named().unwrap();
             file.write_all(b"new").unwrap();
-            let name = os::RawPath::new(&staged.temporary.as_ref().unwrap().path);
-            assert!(lock(&NAMES).contains(&name));
+            let name = Leftover::Name(staged.temporary.as_ref().unwrap().path.clone());
+            assert!(lock(&LEFTOVERS).contains(&name));
 
             if publish {
                 staged.publish(file, || Ok(())).unwrap()
@@ -228,7 +228,7 @@ mod tests {
             }
             assert_eq!(fs::read(&target).unwrap(), if publish { b"new" } else { b"old" });
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-            assert!(!lock(&NAMES).contains(&name));
+            assert!(!lock(&LEFTOVERS).contains(&name));
         }
     }
 

@@ -7,45 +7,16 @@ use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::Arc;
 
 use same_file::Handle;
 
-use crate::pipeline::{lock, os};
+use super::leftovers::{Leftover, atomically};
+use crate::pipeline::os;
 
 const PREFIX: &str = ".vici-";
 const SUFFIX: &str = ".tmp";
 const DIGITS: usize = 16;
-
-/// The temporary names that exist right now.
-pub(super) static NAMES: Mutex<Vec<os::RawPath>> = Mutex::new(Vec::new());
-/// Read-locked by each thread that has changed a name, and perhaps not yet the list.
-static CHANGING: RwLock<()> = RwLock::new(());
-
-/// Removes every unfinished output's temporary file, and blocks all outputs for good.
-///
-/// It is for a signal handler that is about to end the process: it neither allocates nor frees.
-pub fn abandon_outputs() {
-    std::mem::forget(CHANGING.write());
-    lock(&NAMES).iter().for_each(os::RawPath::remove);
-}
-
-/// Changes temporary names and their list as one step, as far as a signal handler can tell.
-fn atomically<T>(change: impl FnOnce() -> T) -> T {
-    os::without_signals(|| {
-        let _changing = CHANGING.read().unwrap_or_else(PoisonError::into_inner);
-        change()
-    })
-}
-
-/// Removes one entry for `path` from the list. The next writer of its target may have added another.
-fn unlist(path: &Path) {
-    let removed = os::RawPath::new(path);
-    let mut names = lock(&NAMES);
-    if let Some(index) = names.iter().position(|name| *name == removed) {
-        names.swap_remove(index);
-    }
-}
 
 pub(super) fn is_temporary(name: &OsStr) -> bool {
     let digits = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX));
@@ -108,7 +79,7 @@ impl Temporary {
                 if made.as_ref().is_err_and(is_taken) && remove_if_abandoned(&path) {
                     made = make(&path);
                 }
-                made.inspect(|_| lock(&NAMES).push(os::RawPath::new(&path)))
+                made.inspect(|_| Leftover::Name(path.clone()).list())
             });
             if !made.as_ref().is_err_and(is_taken) {
                 return Ok(Self { path, file: made?, exists: true });
@@ -119,7 +90,7 @@ impl Temporary {
 
     /// Frees the name by `action`, which renames or removes the file.
     pub(super) fn release(&mut self, action: &dyn Fn(&Path) -> io::Result<()>) -> io::Result<()> {
-        atomically(|| action(&self.path).map(|()| unlist(&self.path)))?;
+        atomically(|| action(&self.path).map(|()| Leftover::Name(self.path.clone()).unlist()))?;
         self.exists = false;
         Ok(())
     }

@@ -47,8 +47,7 @@ fn a_rewrite_is_an_error_and_an_append_is_not() {
 #[test]
 fn a_truncated_map_stops_no_other_file() {
     let dir = Scratch::with(&[("d/2", "last")]);
-    // In a list, a smaller file would be read.
-    dir.ok("vici gen text --size 70M -o d/1");
+    dir.ok("vici gen text --size 12M -o d/1");
     let (code, stderr, end) = meanwhile(&dir, "d -j2", ": >d/1");
     assert_eq!((code, &end[..]), (Some(2), &b"last"[..]));
     assert!(stderr.starts_with("vici: d/1: the file was truncated"), "{stderr}");
@@ -85,9 +84,8 @@ fn a_list_with_large_files_runs_on_no_more_threads_than_were_asked_for() {
         dir.write(format!("d/{number}"), "a".repeat(if number % 100 == 50 { 12 << 20 } else { 10 }))
     });
     let mut vici = dir.start("vici caesar 1 d -j3");
-    let threads = format!("/proc/{}/task", vici.0.id());
     for _ in 0..8 {
         vici.receive(4 << 20);
-        assert!(std::fs::read_dir(&threads).unwrap().count() <= 3);
+        assert!(vici.workers() <= 3);
     }
 }

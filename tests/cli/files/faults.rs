@@ -9,6 +9,7 @@
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::mpsc;
@@ -18,14 +19,15 @@ use std::{fs, io, mem, thread};
 use vici::workload::Random;
 
 use super::attributes::linux::{ACL, acl, get, set};
-use crate::support::{Scratch, VICI};
+use crate::support::{Scratch, VICI, skip};
 
 #[rustfmt::skip]
 const STEPS: &[libc::c_long] = &[
     libc::SYS_openat, libc::SYS_write, libc::SYS_fsync, libc::SYS_close, libc::SYS_linkat, libc::SYS_renameat2,
     libc::SYS_unlinkat, libc::SYS_mkdirat, libc::SYS_fchmod, libc::SYS_flock, libc::SYS_read, libc::SYS_statx,
     libc::SYS_getdents64, libc::SYS_readlinkat, libc::SYS_listxattr, libc::SYS_getxattr, libc::SYS_fsetxattr,
-    libc::SYS_fremovexattr, libc::SYS_fchown, libc::SYS_utimensat,
+    libc::SYS_fremovexattr, libc::SYS_fchown, libc::SYS_utimensat, libc::SYS_fallocate, libc::SYS_ftruncate,
+    libc::SYS_pwrite64,
     #[cfg(target_arch = "x86_64")] libc::SYS_open,
     #[cfg(target_arch = "x86_64")] libc::SYS_readlink,
     #[cfg(target_arch = "x86_64")] libc::SYS_rename,
@@ -45,13 +47,17 @@ const RUN: &str = "caesar 1 -j1 -i a b";
 const UNDO: &str = "caesar -d 1 -j1 -i a b";
 const KILL: Fault = Fault::Signal(libc::SIGKILL);
 
-/// Runs vici, and asks `fault` about each of its steps.
+/// Runs vici, and asks `fault` about each of its steps. The `args` may end with `>FILE`.
 fn supervise(
     dir: &Scratch,
     args: &str,
     mut fault: impl FnMut(&libc::seccomp_notif) -> Option<Fault>,
 ) -> Output {
     let mut command = Command::new(VICI);
+    let (args, stdout) = args.split_once(" >").unwrap_or((args, ""));
+    if !stdout.is_empty() {
+        command.stdout(fs::File::create(dir.path(stdout)).unwrap());
+    }
     command.args(args.split(' ')).current_dir(dir.path("")).env_remove("LD_LIBRARY_PATH");
     let (send, receive) = mpsc::channel();
     // A filter holds for the thread that installs it, and for what that starts.
@@ -92,20 +98,26 @@ fn supervise(
 }
 
 fn install_filter() -> OwnedFd {
-    let op = |code: u32, k: u32, jt: usize| libc::sock_filter {
+    let op = |code: u32, k: u32, jt: usize, jf: u8| libc::sock_filter {
         code: code as u16,
         jt: jt as u8,
-        jf: 0,
+        jf,
         k,
     };
-    let mut filter = vec![op(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0)];
+    let load = |offset: usize| op(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset as u32, 0, 0);
+    let skip_if = |value, equal, unequal| op(libc::BPF_JMP | libc::BPF_JEQ, value, equal, unequal);
+    let mut filter = vec![load(mem::offset_of!(libc::seccomp_data, nr))];
     for (at, &call) in STEPS.iter().enumerate() {
-        filter.push(op(libc::BPF_JMP | libc::BPF_JEQ, call as u32, STEPS.len() - at));
+        filter.push(skip_if(call as u32, STEPS.len() - at + 3, 0));
     }
-    filter.extend(
-        [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
-            .map(|verdict| op(libc::BPF_RET, verdict, 0)),
-    );
+    // Other advice comes from this process's own allocator, which must not wait for it.
+    filter.extend([
+        skip_if(libc::SYS_madvise as u32, 0, 2),
+        load(mem::offset_of!(libc::seccomp_data, args) + 2 * size_of::<u64>()),
+        skip_if(libc::MADV_POPULATE_WRITE as u32, 1, 0),
+        op(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0, 0),
+        op(libc::BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0, 0),
+    ]);
     let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
     // SAFETY: the program outlives the call, which returns a descriptor that nothing else owns.
     unsafe {
@@ -422,5 +434,88 @@ fn an_error_at_close_keeps_the_old_file() {
             "{said}"
         );
         assert_eq!(files(&dir), before);
+    }
+}
+
+/// A text `in` that is large enough for each chunk to be written to its place, and its shift by 1.
+fn large_text() -> (Scratch, String) {
+    let dir = Scratch::with(&[("out", "old")]);
+    let shifted = dir.ok("vici gen text --size 20M -o in && vici caesar 1 in");
+    (dir, shifted)
+}
+
+fn populates(step: &libc::seccomp_notif) -> bool {
+    is_call(step, libc::SYS_madvise)
+}
+
+/// Whether `step` writes some bytes of a large text, or makes room for them.
+fn writes(step: &libc::seccomp_notif) -> bool {
+    let is_write = is_call(step, libc::SYS_write) || is_call(step, libc::SYS_pwrite64);
+    populates(step) || (is_write && step.data.args[2] > 100_000)
+}
+
+#[test]
+fn a_chunk_that_cannot_be_mapped_or_written_directly_leaves_no_hole() {
+    for args in ["in -o out", "in -o in"] {
+        for (failing, is_whole) in [(3..4, true), (3..usize::MAX, false)] {
+            let (dir, shifted) = large_text();
+            let mut expected = files(&dir);
+            let mut steps = 0;
+            let ended = supervise(&dir, &format!("caesar 1 -j4 {args}"), |step| {
+                steps += usize::from(writes(step));
+                (writes(step) && failing.contains(&steps)).then_some(Fault::Error(libc::EDQUOT))
+            });
+            let said = String::from_utf8_lossy(&ended.stderr);
+            if is_whole {
+                assert!(ended.status.success() && steps > 3, "{args}: {said}");
+                expected.insert(args["in -o ".len()..].into(), shifted);
+            } else {
+                assert!(ended.status.code() == Some(2) && said.contains("Disk quota"), "{said}");
+            }
+            assert!(files(&dir) == expected, "{args}");
+        }
+    }
+}
+
+#[test]
+fn a_page_that_is_lost_while_chunks_go_to_their_places_is_an_error() {
+    for (loses_input, said) in [(true, "in: the file was truncated"), (false, "out: cannot write")]
+    {
+        let (dir, _) = large_text();
+        let mut victim = dir.path("in");
+        let mut is_lost = false;
+        let ended = supervise(&dir, "caesar 1 -j4 in -o out", |step| {
+            if !loses_input && is_call(step, libc::SYS_ftruncate) {
+                victim = file_of(step);
+            }
+            if !populates(step) || mem::replace(&mut is_lost, true) {
+                return None;
+            }
+            fs::File::options().write(true).open(&victim).unwrap().set_len(0).unwrap();
+            // The call succeeds, as if the loss had come just after it.
+            Some(Fault::Error(0))
+        });
+        if !is_lost {
+            return skip("chunks that go to their places", "this file system is written in order");
+        }
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        assert!(ended.status.code() == Some(2) && stderr.contains(said), "{ended:?}");
+        assert_eq!(dir.read("out"), "old");
+    }
+}
+
+#[test]
+fn a_run_that_fails_gives_back_the_space_that_it_reserved_on_stdout() {
+    for fault in [Fault::Error(libc::EIO), Fault::Signal(libc::SIGTERM)] {
+        let (dir, shifted) = large_text();
+        let mut steps = 0;
+        let ended = supervise(&dir, "caesar 1 -j1 in >out", |step| {
+            steps += usize::from(writes(step));
+            (writes(step) && steps == 3).then_some(fault)
+        });
+        assert!(ended.status.code() == Some(2) || ended.status.signal() == Some(libc::SIGTERM));
+        let out = fs::metadata(dir.path("out")).unwrap();
+        assert!(out.len() > 0 && shifted.starts_with(&dir.read("out")));
+        assert!(out.blocks() * 512 < out.len() + 100_000, "{fault:?}: {out:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
-use crate::support::Scratch;
+use crate::support::{Scratch, has, peak};
 
 const CAP: &str = "ulimit -v 262144;";
 
@@ -45,4 +45,17 @@ fn a_streamed_case_that_does_not_fit_is_an_error() {
         &format!("{CAP} vici conquest < <{stream}"),
         "not enough memory to hold the case at line 1",
     );
+}
+
+#[test]
+fn a_mapped_output_does_not_stay_in_memory() {
+    if !has("the memory of a mapped output", "time") {
+        return;
+    }
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 200M -o text");
+    for how in ["-o out", "--in-place"] {
+        let peak = peak(&dir, &format!("vici caesar 1 text -j2 {how}"));
+        assert!(peak <= 64, "{how}: {peak} MiB");
+    }
 }

@@ -5,6 +5,7 @@ mod attributes;
 mod changes;
 mod compression;
 mod faults;
+mod full_disk;
 mod in_place;
 mod inputs;
 mod live_folders;

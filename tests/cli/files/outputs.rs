@@ -22,10 +22,10 @@ fn an_error_leaves_the_old_file_and_nothing_else() {
 }
 
 #[test]
-fn a_full_disk_leaves_the_old_file_and_nothing_else() {
+fn a_limit_on_file_size_leaves_the_old_file_and_nothing_else() {
     let dir = Scratch::with(&[("out/text", "old")]);
-    dir.ok("vici gen text --size 3M -o text && cp text copy");
-    for how in ["-o out/text", "--out-dir out", "--in-place", "-o text"] {
+    dir.ok("vici gen text --size 20M -o text && cp text copy");
+    for how in ["-j1 -o out/text", "-j4 -o out/text", "--out-dir out", "--in-place", "-o text"] {
         dir.fails(&format!("ulimit -f 1000; vici caesar 1 text {how}"), "text: cannot write");
         assert_eq!(
             dir.ok("cmp text copy && cat out/text && ls -A . out"),
@@ -46,6 +46,22 @@ fn a_signal_leaves_the_old_file() {
         assert_eq!(vici.exit().0.signal(), Some(number));
         assert_eq!(dir.read("out"), "old");
         assert!(name == "KILL" || dir.names() == ["out"]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ctrl_c_that_also_ends_the_pipe_leaves_the_old_file() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let dir = Scratch::with(&[("out", "old")]);
+    for _ in 0..30 {
+        let mut vici = dir.start("vici caesar 1 -o out");
+        vici.send(vec![b'a'; 2 << 20]);
+        kill_process(Pid::from_child(&vici.0), Signal::INT).unwrap();
+        drop(vici.0.stdin.take());
+        assert_eq!(vici.exit().0.signal(), Some(2));
+        assert!(dir.read("out") == "old");
     }
 }
 

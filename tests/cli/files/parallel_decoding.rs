@@ -134,11 +134,16 @@ fn bgzf_stays_bgzf() {
 #[cfg(target_os = "linux")]
 mod threads {
     use super::*;
-    use crate::support::{eventually, peak};
+    use crate::support::{Live, eventually, peak};
 
     /// Makes `blocks.xz`, one stream of several blocks.
     const BLOCKS: &str =
         "vici gen text --size 6M -o text && vici caesar 0 text --level 0 -o blocks.xz";
+
+    /// All of them: the main thread, the pool's and liblzma's.
+    fn threads(vici: &Live) -> usize {
+        std::fs::read_dir(format!("/proc/{}/task", vici.0.id())).unwrap().count()
+    }
 
     #[test]
     fn parts_and_blocks_get_the_threads_that_are_allowed() {
@@ -150,11 +155,11 @@ mod threads {
                 // The full pipe holds vici inside the file.
                 let mut vici = dir.start(&format!("vici caesar 0 {name} -j{allowed}"));
                 vici.receive(1 << 20);
-                let tasks = format!("/proc/{}/task", vici.0.id());
-                let count = || std::fs::read_dir(&tasks).unwrap().count();
-                eventually(|| (count() >= allowed).then_some(()));
-                let of_liblzma = if name == "blocks.xz" && allowed > 1 { allowed } else { 0 };
-                assert!(count() <= allowed + of_liblzma, "{name}: {}", count());
+                let workers = if allowed > 1 { allowed } else { 0 };
+                eventually(|| (threads(&vici) > workers).then_some(()));
+                let of_liblzma = if name == "blocks.xz" { workers } else { 0 };
+                let others = threads(&vici) - 1 - workers;
+                assert!(others <= of_liblzma, "{name}: {others}");
             }
         }
     }
@@ -166,7 +171,7 @@ mod threads {
         for _ in 0..10 {
             let mut vici = dir.start("vici caesar 0 blocks.xz blocks.xz -j2");
             vici.receive(1 << 20);
-            assert!(std::fs::read_dir(format!("/proc/{}/task", vici.0.id())).unwrap().count() <= 2);
+            assert_eq!(threads(&vici), 1 + 2);
         }
     }
 

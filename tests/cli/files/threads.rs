@@ -5,7 +5,7 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use crate::support::{Scratch, eventually, has, peak};
+use crate::support::{Live, Scratch, eventually, has, peak};
 
 #[test]
 fn no_size_of_file_waits_for_the_one_before() {
@@ -84,11 +84,24 @@ fn each_256_mib_of_a_limit_allow_one_more_thread() {
         let run =
             format!("ulimit -v {kibibytes}; exec vici caesar 1 --binary d --out-dir out -j64");
         let vici = dir.start(&format!("bash -c '{run}'"));
-        let count = || fs::read_dir(format!("/proc/{}/task", vici.0.id())).unwrap().count();
-        eventually(|| (count() >= threads).then_some(()));
-        thread::sleep(Duration::from_millis(200));
-        assert_eq!(count(), threads);
+        assert_has_workers(&vici, threads);
     }
+}
+
+#[test]
+fn the_default_number_of_threads_is_rayons() {
+    let dir = Scratch::new();
+    dir.ok("truncate -s 64M zeros");
+    for (flag, threads) in [("", 5), ("-j3", 3)] {
+        let run = format!("env RAYON_NUM_THREADS=5 vici caesar 1 --binary zeros {flag}");
+        assert_has_workers(&dir.start(&run), threads);
+    }
+}
+
+fn assert_has_workers(vici: &Live, count: usize) {
+    eventually(|| (vici.workers() >= count).then_some(()));
+    thread::sleep(Duration::from_millis(200));
+    assert_eq!(vici.workers(), count);
 }
 
 #[test]
@@ -99,8 +112,7 @@ fn a_file_is_mapped_only_where_that_pays_and_there_is_room() {
         ("unlimited", 4 << 20, "--no-mmap", false),
         ("unlimited", 2 << 20, "small -j1", false),
         ("unlimited", (2 << 20) + 1, "small -j1", true),
-        ("unlimited", 64 << 20, "small -j2", false),
-        ("unlimited", (64 << 20) + 1, "small -j2", true),
+        ("unlimited", (2 << 20) + 1, "small -j2", true),
         ("409600", 100 << 20, "", true),
         ("409600", (100 << 20) + 1, "", false),
     ] {

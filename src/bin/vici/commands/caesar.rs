@@ -136,7 +136,6 @@ pub fn run(args: &Args) -> Result {
     let status = run::run(&plan, &shifter, journal.as_ref())?.finish()?;
     args.speed.print_stats(started, shifter.bytes.into_inner(), shifter.cases.into_inner());
     if let Some(journal) = journal {
-        #[cfg(unix)]
         crate::signals::ignore_fatal();
         journal.end(status)?;
         // Returning would free the plan first, and a kill in that time would find no journal.
@@ -207,13 +206,17 @@ impl Processor for Shifter<'_> {
         let summary = if self.args.cases.is_some() {
             let cipher = self.cipher.clone();
             let job = Cases::new().shift_with(move |places| cipher.shift_by(places));
-            job.encoding(self.encoding).run(input, &mut output, options)?
+            job.encoding(self.encoding).run(input, output.writer(), options)?
         } else {
-            let job = Text::new(self.cipher.shift());
-            job.encoding(self.encoding).run(input, &mut output, options)?
+            let job = Text::new(self.cipher.shift()).encoding(self.encoding);
+            output.shift(&job, input, options)?
         };
         self.bytes.fetch_add(summary.bytes, Relaxed);
         self.cases.fetch_add(summary.cases, Relaxed);
-        if self.args.text.is_some() { writeln!(output).map_err(Error::Write) } else { Ok(()) }
+        if self.args.text.is_some() {
+            writeln!(output.writer()).map_err(Error::Write)
+        } else {
+            Ok(())
+        }
     }
 }

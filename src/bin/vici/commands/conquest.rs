@@ -141,7 +141,8 @@ impl Processor for Decider<'_> {
             Args { json: true, .. } => Format::Json,
             _ => Format::Verdicts,
         };
-        let FileContext { entry, input, output, options, log } = file;
+        let FileContext { entry, input, mut output, options, log } = file;
+        let output = output.writer();
         let batch = Batch::new().format(format);
         let batch = if self.names_files { batch.name(&entry.path) } else { batch };
         let summary = if self.args.keep_going {
@@ -160,9 +161,9 @@ impl Processor for Decider<'_> {
 }
 
 impl Decider<'_> {
-    fn explain(&self, file: FileContext<'_>) -> vici::Result<()> {
+    fn explain(&self, mut file: FileContext<'_>) -> vici::Result<()> {
         let prefix = if self.names_files { file.entry.name() + ", " } else { String::new() };
-        let mut output = BufWriter::new(file.output);
+        let mut output = BufWriter::new(file.output.writer());
         let mut case = 0;
         for_each_fight(file.input, |fight| {
             case += 1;

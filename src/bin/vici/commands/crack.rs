@@ -137,9 +137,9 @@ impl Processor for Cracker<'_> {
             self.doubts(&ranking);
             log(best_key(&ranking));
             let job = Text::new(ranking.best().decoder()).encoding(encoding);
-            self.decoded_bytes.store(job.run(input, &mut output, options)?.bytes, Relaxed);
+            self.decoded_bytes.store(output.shift(&job, input, options)?.bytes, Relaxed);
             if self.args.text.is_some() { "\n".into() } else { String::new() }
         };
-        output.write_all(text.as_bytes()).map_err(Error::Write)
+        output.writer().write_all(text.as_bytes()).map_err(Error::Write)
     }
 }

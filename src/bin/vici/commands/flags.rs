@@ -11,7 +11,7 @@ use crate::status::{Failure, Result, log};
 
 #[derive(clap::Args)]
 pub struct ThreadsFlag {
-    /// Use N threads [default: one a core]
+    /// Use N threads [default: RAYON_NUM_THREADS, or one a core]
     #[arg(short = 'j', long, value_name = "N", help_heading = "Speed")]
     threads: Option<usize>,
 }
@@ -66,11 +66,14 @@ pub struct SpeedFlags {
 
 impl SpeedFlags {
     /// The part of a request that the shared flags decide.
+    #[expect(unsafe_code)]
     pub fn request(&self, output: &OutputFlags) -> Request {
+        // SAFETY: `signals` recovers from a bus error.
+        let options = unsafe { self.threads.options().allow_mmap() };
         Request {
             target: Target::Shared(output.path.clone()),
             level: output.level,
-            options: self.threads.options().simd(self.simd).mmap(!self.no_mmap),
+            options: options.simd(self.simd).mmap(!self.no_mmap),
             ..Request::default()
         }
     }

@@ -12,6 +12,7 @@ use super::fingerprint::Fingerprint;
 use super::inputs::{Entry, regular_file};
 use super::processor::Logger;
 use super::writers;
+use crate::signals;
 use crate::status::{Failure, Result, log};
 
 /// Writers are looked for just before the rename. From this size on they are also looked for at the
@@ -59,11 +60,16 @@ impl Sink {
     /// The same, for a caller that sets the format. It will replace whichever of `inputs` it names.
     pub fn open_as(path: Option<&PathBuf>, inputs: &[Entry]) -> Result<Self> {
         if let Some(path) = path.filter(|path| !is_stdout(path)) {
+            signals::watch();
             return Self::open_file(path, inputs, &mut log);
         }
         let name = "standard output";
         let output = Output::stdout().map_err(|error| Failure::named(name, error))?;
         let file = handle(&output).map_err(|error| write_failure(name, error))?;
+        // Space may be reserved in a regular file.
+        if file.is_some() {
+            signals::watch();
+        }
         Ok(Self { output, name: name.into(), mode: SinkMode::Direct(file), mtime: None })
     }
 

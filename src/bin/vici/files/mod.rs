@@ -4,9 +4,10 @@
 //! anything is written, and a [`claim`] squares it with the journals of other runs. [`run`] gives each
 //! input to the command's [`processor`], and a [`rehearsal`] only its start.
 
+mod budget;
+mod buffer;
 pub mod claim;
 pub mod destination;
-mod encoders;
 mod fingerprint;
 pub mod inputs;
 mod journal;
@@ -14,7 +15,6 @@ mod mirror;
 pub mod plan;
 pub mod processor;
 pub mod rehearsal;
-mod reorder;
 pub mod request;
 mod resolve;
 pub mod run;

@@ -32,6 +32,9 @@ pub struct Plan {
 impl Plan {
     /// Checks, before anything is written, that no result would land on another or on an input.
     pub fn new(mut request: Request) -> Result<Self> {
+        if !matches!(request.target, Target::Shared(None)) {
+            crate::signals::watch();
+        }
         let Inputs { mut entries, folders, mut links, excluded, temporaries } =
             Inputs::find(&request);
         let is_shared = matches!(request.target, Target::Shared(_));

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use vici::{Input, Options};
+use vici::caesar::{Summary, Text};
+use vici::{Input, Options, Output};
 
 use super::inputs::Entry;
 
@@ -16,7 +17,34 @@ pub trait Processor: Sync {
 pub struct FileContext<'a> {
     pub entry: &'a Entry,
     pub input: Input<'static>,
-    pub output: &'a mut (dyn Write + Send),
+    pub output: FileOutput<'a>,
     pub options: &'a Options,
     pub log: Logger<'a>,
+}
+
+pub enum FileOutput<'a> {
+    /// Every thread may write to it.
+    Whole(&'a mut Output),
+    Ordered(&'a mut (dyn Write + Send)),
+}
+
+impl FileOutput<'_> {
+    pub fn writer(&mut self) -> &mut (dyn Write + Send) {
+        match self {
+            Self::Whole(output) => output,
+            Self::Ordered(writer) => writer,
+        }
+    }
+
+    pub fn shift(
+        &mut self,
+        job: &Text,
+        input: Input<'_>,
+        options: &Options,
+    ) -> vici::Result<Summary> {
+        match self {
+            Self::Whole(output) => job.run_into(input, output, options),
+            Self::Ordered(writer) => job.run(input, writer, options),
+        }
+    }
 }

@@ -9,7 +9,7 @@ use vici::{Error, Output, escape};
 use super::destination::{Sink, check_replaceable, is_stdout};
 use super::inputs::{Entry, EntryKind, report_left_out};
 use super::plan::Plan;
-use super::processor::{FileContext, Logger, Processor};
+use super::processor::{FileContext, FileOutput, Logger, Processor};
 use super::request::Target;
 use crate::status::{Result, Status, log};
 
@@ -79,7 +79,8 @@ fn rehearse(plan: &Plan, processor: &dyn Processor, entry: &Entry, log: Logger<'
         drop(output.map_err(|error| entry.failed(error))?);
     }
     let options = &plan.request.options.clone().threads(1).mmap(false);
-    match processor.process(FileContext { entry, input, output: &mut Closed, options, log }) {
+    let output = FileOutput::Ordered(&mut Closed);
+    match processor.process(FileContext { entry, input, output, options, log }) {
         Ok(()) | Err(Error::Write(_)) => Ok(()),
         Err(error) => Err(entry.failed(error)),
     }

@@ -5,25 +5,25 @@ use std::fs::Metadata;
 use std::io::{self, IsTerminal};
 use std::iter;
 use std::ops::ControlFlow;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use same_file::Handle;
-use vici::pipeline::map_ordered;
+use vici::pipeline::{Ticket, map_with_tickets};
 use vici::{Compression, Error, Input, Options};
 
+use super::budget::Budget;
+use super::buffer::{Buffers, GroupBuffer, GroupWriter, Outlet};
 use super::destination::Sink;
-use super::encoders::Encoders;
 use super::inputs::{Entry, EntryKind, report_left_out};
 use super::journal::Journal;
 use super::mirror::Mirror;
 use super::plan::{NOT_A_FILE, Plan};
-use super::processor::{FileContext, Logger, Processor};
-use super::reorder::{GroupBuffer, GroupWriter, Sequencer};
+use super::processor::{FileContext, FileOutput, Logger, Processor};
 use super::request::{OutputSize, Request, Target};
-use crate::lock;
 use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
+use crate::{lock, signals};
 
 /// How many files a worker takes at once, at most, and about how many bytes.
 const GROUP: usize = 32;
@@ -33,8 +33,9 @@ const DECODING_COST: u64 = 32;
 
 /// A file of a list is read up to this size, as a map pays only where it has huge pages.
 const LARGEST_READ: u64 = 2 << 20;
-/// The same with several threads. Each map that comes or goes holds up the others.
-const LARGEST_PARALLEL_READ: u64 = 64 << 20;
+
+/// A smaller file is not worth a look at the sizes of all the others.
+const LARGE: u64 = 16 << 20;
 
 const ALSO_THE_OUTPUT: &str =
     "the input file is also the output; to replace it safely, name it with -o";
@@ -80,19 +81,24 @@ pub fn run(
         processor,
         journal,
         direct_file: sink.as_mut().and_then(Sink::take_direct_file),
-        shared: Sequencer::new(sink, progress, &plan.request.options),
-        encoders: Encoders::new(&plan.entries),
+        shared: Outlet { sink: sink.map(Mutex::new), progress },
+        total_size: OnceLock::new(),
+        xz_threads: Budget::default(),
         mirror: Mirror::default(),
         group_len: 1.into(),
         files_done: 0.into(),
         has_failed: false.into(),
     };
-    let flow = runner.run_all();
+    let ended = match &plan.entries[..] {
+        lone @ [_] => runner.run_in_turn(lone),
+        _ => runner.run_list(),
+    };
     runner.shared.progress.finish();
     report_left_out(&plan.entries);
     let status = if runner.has_failed.into_inner() { Status::Error } else { Status::Done };
-    let mut sink = runner.shared.into_sink();
-    if let ControlFlow::Break(error) = flow
+    let mut sink =
+        runner.shared.sink.map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
+    if let Err(error) = ended
         && let Some(sink) = sink.take()
     {
         let failure = Failure::named(&sink.name, Error::Write(error));
@@ -127,8 +133,11 @@ struct ListRunner<'a> {
     journal: Option<&'a Journal>,
     /// The regular file that the shared output writes straight into, which must be no input.
     direct_file: Option<Handle>,
-    shared: Sequencer<'a>,
-    encoders: Encoders<'a>,
+    shared: Outlet,
+    /// Of the inputs.
+    total_size: OnceLock<u64>,
+    /// Those of all the xz outputs, whose memory limits them.
+    xz_threads: Budget,
     mirror: Mirror,
     /// How many files the next group gets.
     group_len: AtomicUsize,
@@ -143,38 +152,38 @@ struct OpenInput {
 }
 
 impl ListRunner<'_> {
-    fn run_all(&self) -> ControlFlow<io::Error> {
+    fn run_list(&self) -> io::Result<()> {
+        let options = &self.plan.request.options;
+        let buffers = Buffers::new(&self.shared, options.thread_count());
         let mut unclaimed = &self.plan.entries[..];
         let groups = iter::from_fn(|| {
             let len = self.group_len.load(Relaxed).min(unclaimed.len());
             unclaimed.split_off(..len).filter(|group| !group.is_empty())
         });
-        map_ordered(
-            &self.plan.request.options,
-            // `take` gives a size hint, without which a lone input would start a second thread.
-            groups.take(self.plan.entries.len()).enumerate(),
-            |(number, group)| {
-                let buffer = Mutex::new(self.shared.buffer(number));
-                let rest = self.run_ahead(group, &buffer);
-                (buffer, rest)
-            },
-            |(buffer, rest)| match rest.and_then(|rest| self.commit(&mut lock(&buffer), rest)) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(error) => ControlFlow::Break(error),
-            },
-        )
+        let work = |group, ticket: Ticket<'_>| {
+            let buffer = Mutex::new(buffers.for_group());
+            let rest = self.run_ahead(group, GroupWriter { buffer: &buffer, ticket });
+            (buffer, rest)
+        };
+        let commit = |(buffer, rest): (Mutex<GroupBuffer<'_>>, io::Result<_>)| {
+            let rest = rest?;
+            lock(&buffer).flush()?;
+            self.run_in_turn(rest)
+        };
+        let commit = |group| commit(group).map_or_else(ControlFlow::Break, ControlFlow::Continue);
+        map_with_tickets(options, groups, work, commit).break_value().map_or(Ok(()), Err)
     }
 
     /// Does the files of `group` up to the first that has to wait for its turn, and returns the rest.
     fn run_ahead<'e>(
         &self,
         group: &'e [Entry],
-        buffer: &Mutex<GroupBuffer<'_>>,
+        writer: GroupWriter<'_, '_>,
     ) -> io::Result<&'e [Entry]> {
         let mut next_len = (2 * group.len()).min(self.plan.entries.len() / 64).clamp(1, GROUP);
-        let log = &mut |message| lock(buffer).log(message);
+        let log = &mut |message| lock(writer.buffer).log(message, writer.ticket);
         for (index, entry) in group.iter().enumerate() {
-            let Some(opened) = self.open_ahead(entry, buffer) else { return Ok(&group[index..]) };
+            let Some(opened) = self.open_ahead(entry, writer) else { return Ok(&group[index..]) };
             // The next files are likely to be like this one.
             let work = opened.input.size().or_else(|| Some(entry.size()? * DECODING_COST));
             let fitting = (GROUP_BYTES / work.unwrap_or(u64::MAX).max(1)).max(1) as usize;
@@ -182,7 +191,7 @@ impl ListRunner<'_> {
                 next_len = fitting;
                 self.group_len.store(next_len, Relaxed);
             }
-            let result = self.run_entry(entry, opened, Some(buffer), log)?;
+            let result = self.run_entry(entry, opened, Some(writer), log)?;
             self.record(result, log);
         }
         self.group_len.store(next_len, Relaxed);
@@ -190,8 +199,8 @@ impl ListRunner<'_> {
     }
 
     /// Opens a file of a list, if there is room for its result before its turn.
-    fn open_ahead(&self, entry: &Entry, buffer: &Mutex<GroupBuffer<'_>>) -> Option<OpenInput> {
-        if self.plan.entries.len() == 1 || entry.kind != EntryKind::File {
+    fn open_ahead(&self, entry: &Entry, writer: GroupWriter<'_, '_>) -> Option<OpenInput> {
+        if entry.kind != EntryKind::File {
             return None;
         }
         let opened = self.open(entry).ok()?;
@@ -201,25 +210,23 @@ impl ListRunner<'_> {
         };
         let may_begin = match opened.input.size() {
             _ if entry.is_left_out() => true,
-            Some(size) => !needs_room || lock(buffer).admit(size),
+            Some(size) => !needs_room || lock(writer.buffer).admit(size),
             // It may have only one part for one thread to decode, so that one had better start now.
             None => opened.input.compression().is_some(),
         };
         if may_begin { Some(opened) } else { None }
     }
 
-    /// In a group's turn, writes what it has buffered, and does the `rest` of its files.
-    fn commit(&self, buffer: &mut GroupBuffer<'_>, rest: &[Entry]) -> io::Result<()> {
-        buffer.flush()?;
+    /// Does `entries` one after another, once all before them are done. Every free thread helps.
+    fn run_in_turn(&self, entries: &[Entry]) -> io::Result<()> {
         let log = &mut |message| self.shared.progress.log(message);
-        for entry in rest {
+        for entry in entries {
             let result = match self.open(entry) {
                 Ok(opened) => self.run_entry(entry, opened, None, log)?,
                 Err(failure) => Err(failure),
             };
             self.record(result, log);
         }
-        buffer.finish();
         Ok(())
     }
 
@@ -259,12 +266,12 @@ impl ListRunner<'_> {
         Ok(OpenInput { input, metadata })
     }
 
-    /// Results for the shared output go through the group's `buffer` if they may be early.
+    /// Results for the shared output go through the group's `writer` if they may be early.
     fn run_entry(
         &self,
         entry: &Entry,
         opened: OpenInput,
-        buffer: Option<&Mutex<GroupBuffer<'_>>>,
+        writer: Option<GroupWriter<'_, '_>>,
         log: Logger<'_>,
     ) -> io::Result<Result<()>> {
         if entry.is_left_out() {
@@ -273,23 +280,22 @@ impl ListRunner<'_> {
         let Some(sink) = &self.shared.sink else { return Ok(self.run_to_file(entry, opened, log)) };
         let OpenInput { input, metadata } = opened;
         let mut options = self.options_for(&input);
-        let result = if let Some(buffer) = buffer {
-            lock(buffer).reserve(self.output_size(&input));
+        let result = if let Some(mut writer) = writer {
+            lock(writer.buffer).reserve(self.output_size(&input), writer.ticket);
             // Its blocks may be decoded on threads beside the pool's.
             if input.compression() == Some(Compression::Xz) {
-                let threads = self.encoders.share(entry, &options);
-                options = options.threads(threads);
+                options = options.threads(self.share_of(entry));
             }
-            let output = &mut GroupWriter(buffer);
-            self.processor.process(FileContext { entry, input, output, options: &options, log })
+            let output = FileOutput::Ordered(&mut writer);
+            self.process(FileContext { entry, input, output, options: &options, log })
         } else {
             let mut sink = lock(sink);
             if let Some(metadata) = metadata {
                 sink.keep_mtime(&metadata)?;
             }
-            let output = &mut sink.output;
-            output.reserve(self.output_size(&input));
-            self.processor.process(FileContext { entry, input, output, options: &options, log })
+            sink.output.reserve(self.output_size(&input));
+            let output = FileOutput::Whole(&mut sink.output);
+            self.process(FileContext { entry, input, output, options: &options, log })
         };
         match result {
             Err(Error::Write(error)) => Err(error),
@@ -329,19 +335,22 @@ impl ListRunner<'_> {
             sink.keep_mtime(&read).map_err(|error| failed(Error::Read(error)))?;
         }
         let mut options = self.options_for(&input);
-        let mut _guard = None;
+        let mut _lease = None;
         if matches!(format, Some(Compression::Zstd | Compression::Xz)) {
-            let mut threads = self.encoders.share(entry, &options);
+            let mut threads = self.share_of(entry);
             if let Some(limit) = sink.output.thread_limit() {
                 threads = threads.min(limit);
-                _guard = Some(self.encoders.acquire(threads, limit));
+                _lease = Some(self.xz_threads.wait_for(threads as u64, limit as u64));
             }
             options = options.threads(threads);
         }
-        let output = &mut sink.output;
-        output.reserve(self.output_size(&input));
-        self.processor
-            .process(FileContext { entry, input, output, options: &options, log })
+        sink.output.reserve(self.output_size(&input));
+        // While other files keep the threads busy, writing in order takes the least time in all.
+        let output = match input.size() {
+            Some(LARGE..) if self.share_of(entry) > 1 => FileOutput::Whole(&mut sink.output),
+            _ => FileOutput::Ordered(&mut sink.output),
+        };
+        self.process(FileContext { entry, input, output, options: &options, log })
             .map_err(failed)?;
         let sink = sink.complete().map_err(failed)?;
         let (Some(journal), Some(path)) = (self.journal, &entry.replaced) else {
@@ -349,6 +358,20 @@ impl ListRunner<'_> {
         };
         let new = sink.output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
         journal.replace(path, &read, &new, || sink.publish().map_err(failed))
+    }
+
+    fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
+        let result = self.processor.process(file);
+        signals::end_if_received();
+        result
+    }
+
+    /// The part of the threads that `entry` is due, by its size.
+    fn share_of(&self, entry: &Entry) -> usize {
+        let sum = || self.plan.entries.iter().filter_map(Entry::size).sum();
+        let total = *self.total_size.get_or_init(sum);
+        let part = entry.size().map_or(1.0, |size| size as f64 / total as f64);
+        (self.plan.request.options.thread_count() as f64 * part).round().max(1.0) as usize
     }
 
     /// How much will be written for `input`, or 0 if that is not known.
@@ -361,10 +384,7 @@ impl ListRunner<'_> {
 
     fn options_for(&self, input: &Input<'_>) -> Options {
         let options = self.plan.request.options.clone();
-        let is_better_read = |size: u64| {
-            size <= LARGEST_READ || (size <= LARGEST_PARALLEL_READ && options.thread_count() > 1)
-        };
-        let is_read = self.plan.entries.len() > 1 && input.size().is_some_and(is_better_read);
+        let is_read = self.plan.entries.len() > 1 && matches!(input.size(), Some(..=LARGEST_READ));
         if is_read { options.mmap(false) } else { options }
     }
 }

@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use serde::{Serialize, Serializer};
-use vici::Options;
 use vici::pipeline::map_ordered;
 
 use super::program::Program;
@@ -121,8 +120,8 @@ impl Shrinker<'_> {
         observe: &mut Observer,
     ) -> Result<Option<Counterexample>> {
         // A run is not repeated if it is starved, so each gets a core.
-        let cores =
-            self.referee.workbench.options.thread_count().min(Options::new().thread_count());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = cores.min(self.referee.workbench.options.thread_count());
         let threads = (MAX_PARALLEL_BYTES / input.len().max(1)).clamp(1, cores);
         let is_found = AtomicBool::new(false);
         // An input that is claimed after the one that fails is not committed, and stays untried.

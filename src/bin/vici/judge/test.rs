@@ -104,8 +104,7 @@ pub fn test(
         in_order.pass_on();
     };
     let end = |_, trial: Trial| *lock(&error) = trial.into_results().err();
-    let waiting = Mutex::new(vec![0].into_iter());
-    Schedule { referee, cases, waiting, begin: &begin, judged: &judged, end: &end }.run();
+    Schedule { referee, cases, begin: &begin, judged: &judged, end: &end }.run(&[0]);
     lock(&error).take().map_or(Ok(()), Err)?;
 
     let mut in_order = lock(&in_order);

@@ -29,8 +29,7 @@ use super::codec::{CodecMode, DecodeBuffer};
 use super::decoder::{Decoder, fill};
 use super::speculation::{CompressedFile, Speculation, SpeculationSizes};
 use crate::pipeline::input::stream::{Monitor, to_io_error};
-use crate::pipeline::pool::{Permit, PermitKind};
-use crate::pipeline::{Compression, Store, lock};
+use crate::pipeline::{Compression, Store, lock, pool};
 
 /// How far past the last start the next is looked for. A longer part gains little from speculation.
 const LOOKAHEAD: u64 = 16 << 20;
@@ -49,8 +48,8 @@ pub(crate) struct ParallelDecoder {
     speculations: VecDeque<Speculation>,
     /// Where the next start is to be looked for.
     unsearched: Range<u64>,
-    /// For liblzma's threads, while they have a stream.
-    pub(super) xz_permits: Vec<Permit>,
+    /// liblzma's threads have been asked to take the current stream.
+    pub(super) has_xz_threads: bool,
     /// The decoded bytes that have been handed out.
     total_out: u64,
     /// The compressed bytes that have been counted as progress.
@@ -72,7 +71,7 @@ impl ParallelDecoder {
             buffers: VecDeque::new(),
             speculations: VecDeque::new(),
             unsearched: 0..0,
-            xz_permits: Vec::new(),
+            has_xz_threads: false,
             total_out: 0,
             total_in: 0,
         })
@@ -100,7 +99,7 @@ impl ParallelDecoder {
             if let CodecMode::Threads(_) = self.decoder.mode {
                 self.restart_part(CodecMode::SmallWindow)?;
             }
-            self.xz_permits.clear();
+            self.has_xz_threads = false;
             if self.speculations.front().is_some_and(|next| next.start == offset)
                 && let Some(decoded) =
                     self.speculations.pop_front().and_then(Speculation::take_over)
@@ -128,21 +127,21 @@ impl ParallelDecoder {
     /// Gives work to any threads that the job has to spare. If the file cannot be read for that,
     /// the decoder will get the error in its turn.
     fn share_work(&mut self) {
+        let limit = pool::spawn_limit();
         if self.decoder.mode == CodecMode::SmallWindow {
-            self.speculate();
+            self.speculate(limit);
         }
-        if self.speculations.is_empty() && self.xz_permits.is_empty() && self.has_xz_blocks() {
-            let (threads, permits) = Permit::take_threads(PermitKind::Decode);
-            if threads > 1 {
-                self.xz_permits = permits;
-                // If a thread is refused, the current decoder goes on.
-                let _ = self.restart_part(CodecMode::Threads(threads));
-            }
+        let threads = limit / pool::SPAWNS_PER_THREAD;
+        let is_idle = self.speculations.is_empty() && !self.has_xz_threads;
+        if threads > 1 && is_idle && self.has_xz_blocks() {
+            self.has_xz_threads = true;
+            // If a thread is refused, the current decoder goes on.
+            let _ = self.restart_part(CodecMode::Threads(threads));
         }
         lock(&self.file.spare).truncate(self.speculations.len() * self.file.sizes.max_buffers);
     }
 
-    fn speculate(&mut self) {
+    fn speculate(&mut self, limit: usize) {
         let Decoder { offset, part_start, .. } = self.decoder;
         let ratio = (self.total_out / offset).max(1);
         // The ratio means little at first, so speculations start small.
@@ -150,12 +149,11 @@ impl ParallelDecoder {
         let lookahead = if part_start == 0 { FIRST_LOOKAHEAD } else { LOOKAHEAD };
         self.unsearched.start = self.unsearched.start.max(offset + span);
         self.unsearched.end = self.unsearched.end.max(part_start + lookahead);
-        while self.has_unsearched()
-            && let Some(permit) = Permit::try_take(PermitKind::Decode, self.speculations.len())
+        while self.speculations.len() < limit
             && let Some(start) = self.find_start()
         {
             let end = start + span;
-            let speculation = Speculation::spawn(Arc::clone(&self.file), start..end, permit);
+            let speculation = Speculation::spawn(Arc::clone(&self.file), start..end);
             self.speculations.push_back(speculation);
             self.unsearched = end..end + LOOKAHEAD;
         }

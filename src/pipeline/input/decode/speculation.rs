@@ -10,7 +10,6 @@ use super::codec::{CodecMode, DecodeBuffer};
 use super::decoder::Decoder;
 use crate::pipeline::input::store::{Store, StoreReader};
 use crate::pipeline::input::stream::Monitor;
-use crate::pipeline::pool::Permit;
 use crate::pipeline::{Compression, lock};
 
 /// How the work is divided. Tests make these small.
@@ -89,16 +88,15 @@ struct SpeculationState {
     is_stopped: AtomicBool,
     /// The worker holds the lock while it works.
     decoded: Mutex<Option<Decoded>>,
-    permit: Permit,
 }
 
 impl Speculation {
     /// Has a worker [decode](CompressedFile::decode) `range`.
-    pub(super) fn spawn(file: Arc<CompressedFile>, range: Range<u64>, permit: Permit) -> Self {
+    pub(super) fn spawn(file: Arc<CompressedFile>, range: Range<u64>) -> Self {
         let is_stopped = AtomicBool::new(false);
-        let state = Arc::new(SpeculationState { is_stopped, decoded: Mutex::new(None), permit });
+        let state = Arc::new(SpeculationState { is_stopped, decoded: Mutex::new(None) });
         let speculation = Self { start: range.start, state: Arc::clone(&state) };
-        speculation.state.permit.spawn(move || {
+        rayon::spawn_fifo(move || {
             let is_stopped =
                 || state.is_stopped.load(Relaxed) || file.monitor.is_cancelled.load(Relaxed);
             let mut decoded = lock(&state.decoded);

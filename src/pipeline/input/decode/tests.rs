@@ -1,6 +1,7 @@
 //! Compares the parallel decoder with a single one, and that with the text that was compressed.
 
 use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 
 use super::{Decoder, ParallelDecoder, SpeculationSizes};
-use crate::pipeline::{Compression, Options, Store, pool};
+use crate::pipeline::{Compression, Options, Store, map_ordered};
 use crate::testing::{ShortReads, seeded};
 use crate::workload::Workload;
 
@@ -188,8 +189,12 @@ fn parallel(format: Compression, file: &[u8], sizes: SpeculationSizes) -> Parall
     ParallelDecoder::new(format, Store::in_memory(file.to_vec()), Arc::default(), sizes).unwrap()
 }
 
+/// Runs `action` on the pool, as the first of two items.
 fn on_threads(threads: usize, mut action: impl FnMut() + Send) {
-    pool::enter(Options::new().threads(threads).threads, &mut |_| pool::with_pool(&mut action));
+    let items = [&mut action as &mut (dyn FnMut() + Send), &mut || {}];
+    let work = |action: &mut (dyn FnMut() + Send)| action();
+    let _: ControlFlow<_> =
+        map_ordered(&Options::new().threads(threads), items, work, ControlFlow::Break);
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -300,7 +305,7 @@ fn a_live_stream_gives_all_that_has_come_before_it_is_read_again() {
     }
 }
 
-/// Reads `file` on three threads, slowly enough for the workers to keep ahead. Returns the most that
+/// Reads `file` on the pool, slowly enough for the workers to keep ahead. Returns the most that
 /// one of them had decoded, and whether liblzma's threads were used.
 fn observe_workers(
     format: Compression,
@@ -311,14 +316,15 @@ fn observe_workers(
     let mut reader = parallel(format, file, sizes);
     let mut max_buffered = 0;
     let mut had_xz_threads = false;
-    on_threads(3, || {
+    // No busy test has a pool of this size.
+    on_threads(11, || {
         for expected in text.chunks(10_000) {
             let mut piece = vec![0; expected.len()];
             reader.read_exact(&mut piece).unwrap();
             assert!(piece == expected, "{format}");
             let buffered = reader.buffers.iter().map(|buffer| buffer.unread.len()).sum();
             max_buffered = max_buffered.max(buffered);
-            had_xz_threads |= !reader.xz_permits.is_empty();
+            had_xz_threads |= reader.has_xz_threads;
             thread::sleep(Duration::from_millis(2));
         }
         assert_eq!(reader.read(&mut [0]).unwrap(), 0);

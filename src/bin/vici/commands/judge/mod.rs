@@ -42,6 +42,7 @@ enum Command {
 }
 
 pub fn run(args: &Args) -> Result {
+    crate::signals::watch();
     match &args.command {
         Command::Verify(args) => verify::run(args),
         Command::Validate(args) => validate::run(args),

@@ -144,8 +144,7 @@ impl<'a> Grader<'a> {
             }
             (self.observe)(GradeEvent::StepDone);
         };
-        let waiting = Mutex::new(indices.into_iter());
-        Schedule { referee, cases: self.cases, waiting, begin: &begin, judged: &judged, end }.run();
+        Schedule { referee, cases: self.cases, begin: &begin, judged: &judged, end }.run(&indices);
     }
 
     /// If there is no program, the submission's row is reported.

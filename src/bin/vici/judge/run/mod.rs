@@ -32,7 +32,7 @@ use bounds::Workspace;
 pub use command::{CommandLine, WorkDir};
 pub use folder::{Skeleton, TempFolder, give_owner_all_rights};
 #[cfg(unix)]
-pub use groups::{kill_programs, on_interrupt};
+pub use groups::on_interrupt;
 pub use interaction::{Interaction, Interactor};
 pub use limits::{Limits, StderrLimit};
 use process::Process;

@@ -33,7 +33,7 @@ pub fn prepare(builder: &mut tempfile::Builder, parent: &Path, stack: u64) -> io
     raise_limit(Resource::Stack, stack);
     raise_limit(Resource::Nofile, OPEN_FILES);
     let folder = builder.permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
-    groups::start_signal_thread(folder.path().to_owned())?;
+    groups::forward_signals(folder.path().to_owned())?;
     Ok(folder)
 }
 
