@@ -342,3 +342,18 @@ fn of_two_writers_of_an_only_copy_the_later_is_refused() {
     assert!(second.and_then(Output::finish).is_err());
     assert_eq!(fs::read(&path).unwrap(), b"one");
 }
+
+#[test]
+#[cfg(unix)]
+fn space_that_is_reserved_and_not_used_is_given_back() {
+    use std::io::Write;
+    use std::os::unix::fs::MetadataExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out");
+    let mut output = Output::create(&path).unwrap();
+    output.reserve(10 << 20);
+    output.write_all(b"short").unwrap();
+    output.finish().unwrap();
+    assert!(path.metadata().unwrap().blocks() * 512 < 1 << 20);
+}

@@ -10,6 +10,8 @@
 //!    worker that may be waiting [declines](Role::Declined) any closure that runs callbacks.
 //! 3. For the same reason a worker of another pool never waits on this one. A new thread does that.
 //!
+//! The rules cannot see the workers that a callback's own `par_iter` takes, so its pieces must not block.
+//!
 //! The counters are `Relaxed`, as they guard no data. Rule 2 reads `iterators` only after it has taken a
 //! piece of the iterator from rayon, which orders the two.
 

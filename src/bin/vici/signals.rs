@@ -1,4 +1,4 @@
-//! A fatal signal leaves nothing behind, and a bus error fails only its file.
+//! A fatal signal leaves nothing behind, and a bus error in a mapped file fails only that file.
 //!
 //! The clean-up runs on an ordinary thread, where it may lock and allocate. Until there is something to
 //! clean up, that thread does not exist, and signals have their default effect.
@@ -63,8 +63,8 @@ pub fn relay_through(relay: Relay) -> io::Result<()> {
     if is_ignored(SIGTSTP) { Ok(()) } else { watcher.add_signal(SIGTSTP) }
 }
 
-/// Does not return if a fatal signal has come, though the watcher may not have woken yet. Ctrl-C also
-/// ends the program that feeds a pipe, and what it had sent must not be taken for all of the input.
+/// Acts on a fatal signal that has come, though the watcher may not have woken yet. Ctrl-C also ends
+/// the program that feeds a pipe, and what it had sent must not be taken for all of the input.
 pub fn end_if_received() {
     if let signal @ 1.. = RECEIVED.load(SeqCst) {
         act_on(signal as c_int);
@@ -102,14 +102,27 @@ fn act_on(signal: c_int) {
         return;
     }
     let take_effect = || {
-        if is_fatal {
-            vici::signal::abandon_outputs();
+        if !is_fatal {
+            return suspend();
         }
+        vici::signal::abandon_outputs();
         let _ = low_level::emulate_default_handler(signal);
     };
     match RELAY.get() {
         Some(relay) => relay(signal, &take_effect),
         None => take_effect(),
+    }
+}
+
+/// Has Ctrl-Z take its default effect. Unlike `SIGSTOP`, that is none where no shell could resume vici.
+#[expect(unsafe_code)]
+fn suspend() {
+    // SAFETY: all zeros is the default `sigaction`, and the one that is put back is the one that was there.
+    unsafe {
+        let [default, mut ours]: [libc::sigaction; 2] = mem::zeroed();
+        libc::sigaction(SIGTSTP, &raw const default, &raw mut ours);
+        libc::raise(SIGTSTP);
+        libc::sigaction(SIGTSTP, &raw const ours, ptr::null_mut());
     }
 }
 

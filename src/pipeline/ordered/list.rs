@@ -33,7 +33,7 @@ pub fn map_ordered<I: Send, R: Send, B: Send>(
 }
 
 /// [`map_ordered`], for work whose result may grow too large to hold. With its [`Ticket`], it can wait
-/// for its turn and deliver the result itself.
+/// for its turn and deliver the result itself. Work that waits so must not also use a bare `par_iter`.
 ///
 /// ```
 /// use std::{ops::ControlFlow, sync::Mutex};

@@ -105,17 +105,14 @@ pub(crate) fn populate(map: &MmapRaw, range: Range<usize>) -> bool {
     map.advise_range(Advice::PopulateWrite, range.start, range.len()).is_ok()
 }
 
-/// Whether space past the end of `file` can be reserved, and given back by truncating it. Other
-/// programs may be writing to a file that is appended to.
-pub(crate) fn may_reserve(file: &File) -> bool {
-    let appends = fs::fcntl_getfl(file).is_ok_and(|flags| flags.contains(OFlags::APPEND));
-    let is_file = file.metadata().is_ok_and(|metadata| metadata.is_file());
-    is_file && !appends && file_system_type(file) != Some(BTRFS)
-}
-
 /// Allocates disk space for the next `len` bytes of `file`, without changing its size.
 pub(crate) fn reserve(mut file: &File, len: u64) {
-    if let Ok(offset) = file.stream_position() {
+    // Less is not worth the system calls.
+    const MIN_LEN: u64 = 1 << 20;
+    if len >= MIN_LEN
+        && file_system_type(file) != Some(BTRFS)
+        && let Ok(offset) = file.stream_position()
+    {
         let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, offset, len);
     }
 }

@@ -61,10 +61,6 @@ mod not_linux {
 
     pub(crate) fn enlarge_pipe(_: &File) {}
 
-    pub(crate) fn may_reserve(_: &File) -> bool {
-        false
-    }
-
     pub(crate) fn reserve(_: &File, _: u64) {}
 
     pub(crate) fn file_system(_: &File) -> Option<FileSystem> {

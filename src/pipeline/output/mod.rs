@@ -3,7 +3,6 @@
 mod bgzf;
 mod encode;
 mod gzip;
-mod leftovers;
 mod region;
 mod staged;
 mod temporary;
@@ -17,9 +16,9 @@ use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use encode::Compressor;
-pub use leftovers::abandon_outputs;
 pub(crate) use region::{Fill, Region};
 use staged::{CreateMode, StagedFile};
+pub use temporary::abandon_outputs;
 use writer::FileWriter;
 
 use super::{Compression, Input, Options, os};
@@ -236,14 +235,16 @@ impl Output {
     }
 
     /// Says that `bytes` more will be written. Reserving their disk space makes the writes faster.
-    /// What is not used is given back, also if the output is dropped.
+    /// What is not used is given back.
+    ///
+    /// Standard output gets no space: to give it back would cut off what other programs write there.
     pub fn reserve(&mut self, bytes: u64) {
-        if self.compressor.is_none() {
+        if self.compressor.is_none() && self.staged.is_some() {
             self.writer.unreserved = bytes;
         }
     }
 
-    /// The next `len` bytes, to be written in any order. Only a plain file that has no name yet allows that.
+    /// The next `len` bytes, to be written in any order. Only a plain, staged file allows that.
     pub(crate) fn region(&mut self, len: usize, options: &Options) -> Result<Option<Region<'_>>> {
         let (Some(staged), None) = (&self.staged, &self.compressor) else { return Ok(None) };
         let will_sync = staged.mode == CreateMode::Replace;
@@ -271,7 +272,7 @@ impl Output {
     ///
     /// [`Error::Write`].
     pub fn complete(mut self) -> Result<Self> {
-        self.writer.end_reservation();
+        self.writer.end_reservation().map_err(Error::Write)?;
         if let Some(compressor) = self.compressor.take() {
             let start = compressor.finish(&mut self.writer).map_err(Error::Write)?;
             if !start.is_empty() {
@@ -308,8 +309,7 @@ impl Output {
     ///
     /// [`Error::Write`], also with the error of `check`. The old file is then still in place.
     pub fn finish_if(self, check: impl FnOnce() -> io::Result<()>) -> Result<()> {
-        let Self { writer, staged, .. } = self.complete()?;
-        let file = writer.into_file().map_err(Error::Write)?;
+        let Self { writer: FileWriter { file, .. }, staged, .. } = self.complete()?;
         let finished = match staged {
             Some(staged) => staged.publish(file, check),
             None => os::close(file),

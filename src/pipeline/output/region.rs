@@ -27,7 +27,7 @@ const STEPS_PER_CHUNK: usize = 4;
 /// Makes the output for some input bytes, which lie at this offset in the region. It is just as long.
 pub(crate) type Fill<'a> = &'a (dyn Fn(usize, &[u8], &mut [u8]) + Sync);
 
-/// The next bytes of a file that has no name yet. They are cut off again unless it is [kept](Self::keep).
+/// The next bytes of a staged file. They are cut off again unless it is [kept](Self::keep).
 pub(crate) struct Region<'a> {
     file: &'a File,
     start: u64,

@@ -205,7 +205,7 @@ mod tests {
 
     use super::*;
     use crate::pipeline::lock;
-    use crate::pipeline::output::leftovers::{LEFTOVERS, Leftover};
+    use crate::pipeline::output::temporary::NAMES;
 
     /// The path of systems that have no unnamed files.
     #[test]
@@ -218,8 +218,8 @@ mod tests {
             let mut staged = StagedFile::new(target.clone(), old, CreateMode::Replace).unwrap();
             let mut file = staged.create_named().unwrap();
             file.write_all(b"new").unwrap();
-            let name = Leftover::Name(staged.temporary.as_ref().unwrap().path.clone());
-            assert!(lock(&LEFTOVERS).contains(&name));
+            let name = staged.temporary.as_ref().unwrap().path.clone();
+            assert!(lock(&NAMES).contains(&name));
 
             if publish {
                 staged.publish(file, || Ok(())).unwrap()
@@ -228,7 +228,7 @@ mod tests {
             }
             assert_eq!(fs::read(&target).unwrap(), if publish { b"new" } else { b"old" });
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-            assert!(!lock(&LEFTOVERS).contains(&name));
+            assert!(!lock(&NAMES).contains(&name));
         }
     }
 

@@ -7,16 +7,45 @@ use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use same_file::Handle;
 
-use super::leftovers::{Leftover, atomically};
-use crate::pipeline::os;
+use crate::pipeline::{lock, os};
 
 const PREFIX: &str = ".vici-";
 const SUFFIX: &str = ".tmp";
 const DIGITS: usize = 16;
+
+/// The temporary names that exist right now.
+pub(super) static NAMES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// Read-locked by each thread that has changed a name, and perhaps not yet the list.
+static CHANGING: RwLock<()> = RwLock::new(());
+
+/// Removes every unfinished output's temporary file, and blocks all outputs for good.
+///
+/// It is for a program that is about to die of a signal. It takes locks, so call it from an ordinary
+/// thread, such as one that reads `signal_hook::iterator::Signals`, and not from a handler.
+pub fn abandon_outputs() {
+    std::mem::forget(CHANGING.write());
+    for name in lock(&NAMES).iter() {
+        let _ = fs::remove_file(name);
+    }
+}
+
+/// Changes temporary names and their list as one step, as far as [`abandon_outputs`] can tell.
+fn atomically<T>(change: impl FnOnce() -> T) -> T {
+    let _changing = CHANGING.read().unwrap_or_else(PoisonError::into_inner);
+    change()
+}
+
+/// Removes one entry for `path` from the list. The next writer of its target may have added another.
+fn unlist(path: &Path) {
+    let mut names = lock(&NAMES);
+    if let Some(index) = names.iter().position(|name| name == path) {
+        names.swap_remove(index);
+    }
+}
 
 pub(super) fn is_temporary(name: &OsStr) -> bool {
     let digits = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX));
@@ -79,7 +108,7 @@ impl Temporary {
                 if made.as_ref().is_err_and(is_taken) && remove_if_abandoned(&path) {
                     made = make(&path);
                 }
-                made.inspect(|_| Leftover::Name(path.clone()).list())
+                made.inspect(|_| lock(&NAMES).push(path.clone()))
             });
             if !made.as_ref().is_err_and(is_taken) {
                 return Ok(Self { path, file: made?, exists: true });
@@ -90,7 +119,7 @@ impl Temporary {
 
     /// Frees the name by `action`, which renames or removes the file.
     pub(super) fn release(&mut self, action: &dyn Fn(&Path) -> io::Result<()>) -> io::Result<()> {
-        atomically(|| action(&self.path).map(|()| Leftover::Name(self.path.clone()).unlist()))?;
+        atomically(|| action(&self.path).map(|()| unlist(&self.path)))?;
         self.exists = false;
         Ok(())
     }

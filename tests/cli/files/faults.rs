@@ -505,11 +505,13 @@ fn a_page_that_is_lost_while_chunks_go_to_their_places_is_an_error() {
 }
 
 #[test]
-fn a_run_that_fails_gives_back_the_space_that_it_reserved_on_stdout() {
+fn a_run_that_fails_keeps_no_space_past_the_end_of_stdout_and_never_truncates_it() {
     for fault in [Fault::Error(libc::EIO), Fault::Signal(libc::SIGTERM)] {
         let (dir, shifted) = large_text();
         let mut steps = 0;
         let ended = supervise(&dir, "caesar 1 -j1 in >out", |step| {
+            // Another program may be writing to the same descriptor.
+            assert!(!is_call(step, libc::SYS_ftruncate));
             steps += usize::from(writes(step));
             (writes(step) && steps == 3).then_some(fault)
         });

@@ -54,9 +54,9 @@ fn a_signal_leaves_the_old_file() {
 fn ctrl_c_that_also_ends_the_pipe_leaves_the_old_file() {
     use rustix::process::{Pid, Signal, kill_process};
 
-    let dir = Scratch::with(&[("out", "old")]);
-    for _ in 0..30 {
-        let mut vici = dir.start("vici caesar 1 -o out");
+    let dir = Scratch::with(&[("out", "old"), ("first", "a")]);
+    for inputs in ["", "first -"].repeat(40) {
+        let mut vici = dir.start(&format!("vici caesar 1 {inputs} -o out"));
         vici.send(vec![b'a'; 2 << 20]);
         kill_process(Pid::from_child(&vici.0), Signal::INT).unwrap();
         drop(vici.0.stdin.take());

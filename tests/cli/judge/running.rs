@@ -121,6 +121,15 @@ fn suspending_vici_changes_no_verdict() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn ctrl_z_does_not_stop_a_judge_that_no_shell_could_resume() {
+    let dir = one_case();
+    dir.write("a", "kill -TSTP $PPID; sleep 0.2; echo TIE");
+    let mut vici = dir.start(&format!("setsid {TEST} -- sh a"));
+    assert!(vici.exit().0.success());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn a_child_that_leaves_the_group_costs_no_descriptor() {
     let dir = one_case();
     add_cases(&dir, 40);

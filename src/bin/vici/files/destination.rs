@@ -66,10 +66,6 @@ impl Sink {
         let name = "standard output";
         let output = Output::stdout().map_err(|error| Failure::named(name, error))?;
         let file = handle(&output).map_err(|error| write_failure(name, error))?;
-        // Space may be reserved in a regular file.
-        if file.is_some() {
-            signals::watch();
-        }
         Ok(Self { output, name: name.into(), mode: SinkMode::Direct(file), mtime: None })
     }
 
@@ -182,6 +178,10 @@ impl Sink {
 
     /// The second half, which gives the file its name.
     pub fn publish(self) -> vici::Result<()> {
+        // The clean-up after a signal may itself write to stdout.
+        if !matches!(self.mode, SinkMode::Direct(_)) {
+            signals::end_if_received();
+        }
         self.output.finish_if(|| match &self.mode {
             SinkMode::Replacing(path) => writers::refuse_if_open(path),
             _ => Ok(()),

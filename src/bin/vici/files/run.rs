@@ -21,9 +21,9 @@ use super::mirror::Mirror;
 use super::plan::{NOT_A_FILE, Plan};
 use super::processor::{FileContext, FileOutput, Logger, Processor};
 use super::request::{OutputSize, Request, Target};
+use crate::lock;
 use crate::progress::Progress;
 use crate::status::{Failure, Result, Status};
-use crate::{lock, signals};
 
 /// How many files a worker takes at once, at most, and about how many bytes.
 const GROUP: usize = 32;
@@ -287,7 +287,7 @@ impl ListRunner<'_> {
                 options = options.threads(self.share_of(entry));
             }
             let output = FileOutput::Ordered(&mut writer);
-            self.process(FileContext { entry, input, output, options: &options, log })
+            self.processor.process(FileContext { entry, input, output, options: &options, log })
         } else {
             let mut sink = lock(sink);
             if let Some(metadata) = metadata {
@@ -295,7 +295,7 @@ impl ListRunner<'_> {
             }
             sink.output.reserve(self.output_size(&input));
             let output = FileOutput::Whole(&mut sink.output);
-            self.process(FileContext { entry, input, output, options: &options, log })
+            self.processor.process(FileContext { entry, input, output, options: &options, log })
         };
         match result {
             Err(Error::Write(error)) => Err(error),
@@ -350,7 +350,8 @@ impl ListRunner<'_> {
             Some(LARGE..) if self.share_of(entry) > 1 => FileOutput::Whole(&mut sink.output),
             _ => FileOutput::Ordered(&mut sink.output),
         };
-        self.process(FileContext { entry, input, output, options: &options, log })
+        self.processor
+            .process(FileContext { entry, input, output, options: &options, log })
             .map_err(failed)?;
         let sink = sink.complete().map_err(failed)?;
         let (Some(journal), Some(path)) = (self.journal, &entry.replaced) else {
@@ -358,12 +359,6 @@ impl ListRunner<'_> {
         };
         let new = sink.output.file().metadata().map_err(|error| failed(Error::Write(error)))?;
         journal.replace(path, &read, &new, || sink.publish().map_err(failed))
-    }
-
-    fn process(&self, file: FileContext<'_>) -> vici::Result<()> {
-        let result = self.processor.process(file);
-        signals::end_if_received();
-        result
     }
 
     /// The part of the threads that `entry` is due, by its size.

@@ -4,6 +4,10 @@
 //! trial is left to begin, a free thread steals the others' runs. So a slow case or a slow submission
 //! holds up no other.
 
+use std::iter;
+use std::sync::Arc;
+
+use rayon::ScopeFifo;
 use rayon::prelude::*;
 
 use super::cases::Cases;
@@ -25,7 +29,7 @@ pub struct Schedule<'s, 'a> {
     pub end: &'s (dyn Fn(usize, Trial<'a>) + Sync),
 }
 
-impl Schedule<'_, '_> {
+impl<'a> Schedule<'_, 'a> {
     /// Returns when the trials with these numbers have ended.
     pub fn run(&self, numbers: &[usize]) {
         let run_all = || numbers.iter().par_bridge().for_each(|&number| self.run_trial(number));
@@ -34,16 +38,25 @@ impl Schedule<'_, '_> {
 
     fn run_trial(&self, number: usize) {
         let Some(trial) = (self.begin)(number) else { return };
-        // The results of some runs can call for others.
-        while let missing @ [_, ..] = &trial.missing_cases()[..] {
-            let trial = &trial;
-            rayon::scope_fifo(|scope| {
-                for &index in missing {
-                    scope.spawn_fifo(move |_| self.run_case(number, trial, index));
+        rayon::scope_fifo(|scope| self.advance(scope, number, trial));
+    }
+
+    /// Spawns the runs that `trial` lacks, or ends it. The last of them to finish calls this again, as
+    /// the thread that waits for them may be busy with another trial's.
+    fn advance<'s>(&'s self, scope: &ScopeFifo<'s>, number: usize, trial: Trial<'a>) {
+        let missing = trial.missing_cases();
+        if missing.is_empty() {
+            return (self.end)(number, trial);
+        }
+        let shares = iter::repeat_n(Arc::new(trial), missing.len());
+        for (trial, index) in shares.zip(missing) {
+            scope.spawn_fifo(move |scope| {
+                self.run_case(number, &trial, index);
+                if let Some(trial) = Arc::into_inner(trial) {
+                    self.advance(scope, number, trial);
                 }
             });
         }
-        (self.end)(number, trial);
     }
 
     fn run_case(&self, number: usize, trial: &Trial, index: usize) {
