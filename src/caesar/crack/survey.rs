@@ -96,20 +96,26 @@ impl Survey {
     }
 }
 
+// These vectors never grow. In glibc that takes the lock of an arena, which may be another thread's.
 fn symbols(text: &[u8]) -> Vec<u8> {
-    text.iter().filter_map(|&byte| symbol(byte)).collect()
+    let mut symbols = Vec::with_capacity(text.len());
+    symbols.extend(text.iter().filter_map(|&byte| symbol(byte)));
+    symbols
 }
 
 fn words(symbols: &[u8]) -> Vec<&[u8]> {
-    symbols.split(|&symbol| symbol == EDGE).filter(|word| !word.is_empty()).collect()
+    let mut words = Vec::with_capacity(symbols.len().div_ceil(2));
+    words.extend(symbols.split(|&symbol| symbol == EDGE).filter(|word| !word.is_empty()));
+    words
 }
 
 fn has_prose(text: &[u8], languages: &[Language], key: u8) -> bool {
     let symbols = symbols(text);
     let words = words(&symbols);
+    let mut run_words = Vec::with_capacity(words.len());
     languages.iter().any(|&language| {
         let mut run: u32 = 0;
-        let mut run_words = Vec::new();
+        run_words.clear();
         for &word in &words {
             // A label that a table repeats can look like a word under any key, so it counts once.
             if run_words.contains(&word) {
