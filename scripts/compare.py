@@ -120,13 +120,18 @@ class Bench:
         return float(json.loads((self.folder / "times.json").read_text())["results"][0]["median"])
 
     def race(
-        self, work: str, lines: dict[str, str], prepare: str = "", sizes: list[int] | None = None
+        self,
+        work: str,
+        lines: dict[str, str],
+        prepare: str = "",
+        sizes: list[int] | None = None,
+        warmups: int = 0,
     ) -> None:
         """Prints a row for each contender, with its time over that of the first.
 
         With the `sizes` of their inputs, that is the time per byte.
         """
-        options = [f"--prepare={prepare}"] if prepare else []
+        options = [f"--warmup={warmups}"] + ([f"--prepare={prepare}"] if prepare else [])
         if not any(set(line) & set("|<>$*") for line in lines.values()):
             options.append("--shell=none")
         warm = {line: max(self.time(line, 1, options, self.env), 1e-3) for line in lines.values()}
@@ -205,7 +210,8 @@ def caesar(bench: Bench) -> None:
         shifts["vici --simd avx2"] = "vici caesar 13 text --simd avx2"
     bench.race("text to the null device", {"cat": "cat text"} | shifts)
     copies = {"cp": "cp text out", "vici": to_file, "vici -j1": f"{to_file} -j1"}
-    bench.race("text to a new file", copies, prepare="rm -f out")
+    # After a warm-up, each gets pages of the size that it has just freed, whoever ran before it.
+    bench.race("text to a new file", copies, prepare="rm -f out", warmups=2)
     bench.shell("rm out")
     piped = {"from a pipe": "cat text | vici caesar 13", "into a pipe": "vici caesar 13 text | cat"}
     piped = {"cat | cat": "cat text | cat"} | {f"vici, {how}": line for how, line in piped.items()}
