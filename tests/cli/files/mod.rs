@@ -15,6 +15,7 @@ mod parallel_decoding;
 mod released;
 mod selection;
 mod shards;
+mod supervisor;
 mod text;
 mod threads;
 mod undo;
