@@ -291,7 +291,8 @@ fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks()
     ];
     for (format, _) in formats.into_iter().filter(|&(_, is_built)| is_built) {
         let path = folder.path().join("out").with_extension(format.extension());
-        for len in [0, 1, 512 << 10, (512 << 10) + 1, text.len()] {
+        let block = if format == Compression::Bzip2 { 99_900 } else { 512 << 10 };
+        for len in [0, 1, block, block + 1, text.len()] {
             let written = [(1, 256 << 10), (4, 7777)].map(|(threads, chunk_size)| {
                 let options = Options::new().threads(threads).chunk_size(chunk_size);
                 let mut output = Output::create(&path).unwrap().level(1).unwrap();
@@ -306,8 +307,9 @@ fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks()
             let mut read = Vec::new();
             assert_eq!(input.compression(), Some(format));
             // This reader stops after the first member.
-            let mut reader = match format {
+            let mut reader: Box<dyn Read> = match format {
                 Compression::Gzip => Box::new(flate2::read::GzDecoder::new(&written[0][..])),
+                Compression::Bzip2 => Box::new(bzip2::read::BzDecoder::new(&written[0][..])),
                 _ => input.into_reader(),
             };
             reader.read_to_end(&mut read).unwrap();

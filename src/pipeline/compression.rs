@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::{fmt, io};
 
+use super::bzip2_format::{Mark, marks};
+
 /// A compressed format.
 ///
 /// ```
@@ -82,8 +84,12 @@ impl Compression {
         MAGICS.iter().any(|(format, magic)| *format == self && matches_prefix(magic, &[byte]))
     }
 
-    /// The first offset in `bytes` that has the format's usual magic number.
+    /// The first offset in `bytes` that has the format's usual magic number, or a bzip2 block's mark.
     pub(super) fn find_magic(self, bytes: &[u8]) -> Option<usize> {
+        if self == Self::Bzip2 {
+            let (bit, _) = marks(bytes, 0).find(|&(_, mark)| mark == Mark::Block)?;
+            return Some(bit / 8);
+        }
         let (_, magic) = MAGICS.iter().find(|(format, _)| *format == self)?;
         let fixed: [u8; 3] = std::array::from_fn(|index| *magic[index].start());
         memchr::memmem::find_iter(bytes, &fixed)

@@ -41,6 +41,7 @@
 //!
 //! `examples/grep.rs` is a whole program, with shards and a safe output.
 
+mod bzip2_format;
 mod chunker;
 mod compression;
 mod driver;

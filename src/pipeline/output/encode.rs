@@ -3,19 +3,16 @@
 use std::io::{self, Write};
 use std::mem;
 
-use bzip2::write::BzEncoder;
 use flate2::GzHeader;
 #[cfg(feature = "xz")]
 use liblzma::stream::{Check, MtStreamBuilder, Stream};
 
-use super::gzip::GzipEncoder;
+use super::blocks::BlockEncoder;
+use super::bzip2::{self, Bzip2Stream};
+use super::gzip::GzipFile;
 #[cfg(feature = "zstd")]
 use super::zstd::ZstdEncoder;
 use crate::pipeline::Compression;
-
-/// What an encoder emits depends on how its input is split, and our output may not. So it is given
-/// blocks of this size.
-const BLOCK: usize = 512 << 10;
 
 /// Writes a trailer only when it is finished, so a partial output never looks whole.
 pub(super) struct Compressor {
@@ -39,10 +36,10 @@ enum EncoderState {
     Failed,
 }
 
-/// The libraries' encoders write into memory.
+/// Those of zstd and xz write into memory.
 enum Encoder {
-    Gzip(GzipEncoder),
-    Bzip2(BzEncoder<Vec<u8>>),
+    Gzip(BlockEncoder<GzipFile>),
+    Bzip2(BlockEncoder<Bzip2Stream>),
     #[cfg(feature = "zstd")]
     Zstd(ZstdEncoder),
     #[cfg(feature = "xz")]
@@ -73,14 +70,25 @@ impl Compressor {
         None
     }
 
+    /// Whether it has taken any bytes.
+    pub(super) fn has_begun(&self) -> bool {
+        !self.block.is_empty() || !matches!(self.state, EncoderState::Unstarted)
+    }
+
+    /// What an encoder emits depends on how its input is split, and our output may not. So it is given
+    /// blocks of this size.
+    fn block_len(&self) -> usize {
+        if self.format == Compression::Bzip2 { bzip2::block_len(self.level) } else { 512 << 10 }
+    }
+
     /// Takes some of `bytes`, and returns how many.
     pub(super) fn write(&mut self, bytes: &[u8], to: &mut dyn Write) -> io::Result<usize> {
-        if self.block.len() == BLOCK && !bytes.is_empty() {
+        if self.block.len() == self.block_len() && !bytes.is_empty() {
             let mut encoder = self.take_encoder(true, to)?;
             encoder.push(&mut self.block, to)?;
             self.state = EncoderState::Running(encoder);
         }
-        let len = bytes.len().min(BLOCK - self.block.len());
+        let len = bytes.len().min(self.block_len() - self.block.len());
         self.block.extend_from_slice(&bytes[..len]);
         Ok(len)
     }
@@ -89,7 +97,7 @@ impl Compressor {
     pub(super) fn finish(mut self, to: &mut dyn Write) -> io::Result<Vec<u8>> {
         let rest = match self.take_encoder(false, to)? {
             Encoder::Gzip(gzip) => gzip.finish(self.block, to),
-            Encoder::Bzip2(mut bzip2) => bzip2.write_all(&self.block).and_then(|()| bzip2.finish()),
+            Encoder::Bzip2(bzip2) => bzip2.finish(self.block, to),
             #[cfg(feature = "zstd")]
             Encoder::Zstd(zstd) => return zstd.finish(&self.block, to),
             #[cfg(feature = "xz")]
@@ -117,11 +125,14 @@ impl Compressor {
         Ok(match self.format {
             Compression::Gzip => {
                 let original = self.gzip_header.as_ref();
-                Encoder::Gzip(GzipEncoder::start(level, self.is_bgzf, original, to)?)
+                Encoder::Gzip(BlockEncoder::new(GzipFile::start(
+                    level,
+                    self.is_bgzf,
+                    original,
+                    to,
+                )?))
             }
-            Compression::Bzip2 => {
-                Encoder::Bzip2(BzEncoder::new(Vec::new(), bzip2::Compression::new(level)))
-            }
+            Compression::Bzip2 => Encoder::Bzip2(BlockEncoder::new(Bzip2Stream::start(level, to)?)),
             #[cfg(feature = "zstd")]
             Compression::Zstd if more_follows => {
                 let threads = crate::pipeline::pool::job_threads();
@@ -148,19 +159,25 @@ impl Compressor {
 impl Encoder {
     /// Encodes `block` and leaves it empty, and writes whatever is ready.
     fn push(&mut self, block: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
-        let encoded = match self {
-            Self::Gzip(gzip) => return gzip.push(block, to),
-            Self::Bzip2(bzip2) => bzip2.write_all(block).map(|()| bzip2.get_mut())?,
+        match self {
+            Self::Gzip(gzip) => gzip.push(block, to),
+            Self::Bzip2(bzip2) => bzip2.push(block, to),
             #[cfg(feature = "zstd")]
-            Self::Zstd(zstd) => zstd.push(block)?,
+            Self::Zstd(zstd) => drain(zstd.push(block)?, to),
             #[cfg(feature = "xz")]
-            Self::Xz(xz) => xz.write_all(block).map(|()| xz.get_mut())?,
-        };
+            Self::Xz(xz) => xz.write_all(block).and_then(|()| drain(xz.get_mut(), to)),
+        }?;
         block.clear();
-        to.write_all(encoded)?;
-        encoded.clear();
         Ok(())
     }
+}
+
+/// Writes what a library has `encoded` so far.
+#[cfg(any(feature = "xz", feature = "zstd"))]
+fn drain(encoded: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
+    to.write_all(encoded)?;
+    encoded.clear();
+    Ok(())
 }
 
 #[cfg(feature = "xz")]

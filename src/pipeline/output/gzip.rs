@@ -5,16 +5,14 @@
 //! Separate members would be simpler, but many readers silently stop after the first. Only
 //! [BGZF](bgzf) output uses them.
 
-use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::mem;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
 
 use flate2::{Compress, Crc, FlushCompress, GzHeader};
 
 use super::bgzf;
-use crate::pipeline::{lock, pool};
+use super::blocks::BlockFormat;
 
 /// How far back deflate can refer.
 const WINDOW: usize = 32 << 10;
@@ -39,18 +37,30 @@ fn header(original: Option<&GzHeader>) -> Vec<u8> {
     header
 }
 
-pub(super) struct GzipEncoder {
+/// The member, or the members of BGZF.
+pub(super) struct GzipFile {
     level: flate2::Compression,
     is_bgzf: bool,
     dictionary: Vec<u8>,
-    pending: VecDeque<Arc<PendingBlock>>,
     /// The last block that was written, kept so that its buffers are reused.
     spare: DeflateBlock,
     /// The checksum of the blocks that have been written.
     crc: Crc,
 }
 
-impl GzipEncoder {
+#[derive(Default)]
+pub(super) struct DeflateBlock {
+    level: flate2::Compression,
+    is_bgzf: bool,
+    is_last: bool,
+    dictionary: Vec<u8>,
+    plain: Vec<u8>,
+    deflated: Vec<u8>,
+    /// The checksum of the plain bytes, once they are deflated.
+    crc: Crc,
+}
+
+impl GzipFile {
     pub(super) fn start(
         level: u32,
         is_bgzf: bool,
@@ -64,44 +74,18 @@ impl GzipEncoder {
             level: flate2::Compression::new(level),
             is_bgzf,
             dictionary: Vec::new(),
-            pending: VecDeque::new(),
             spare: DeflateBlock::default(),
             crc: Crc::new(),
         })
     }
+}
 
-    /// Takes the bytes of `plain` as the next block, and leaves it empty.
-    ///
-    /// The oldest blocks are written until the pool has room for it. If it has none at all, this thread
-    /// deflates the block itself.
-    pub(super) fn push(&mut self, plain: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
-        let limit = pool::spawn_limit();
-        while self.pending.len() >= limit && self.write_oldest(to)? {}
-        let block = self.next_block(plain);
-        if limit == 0 {
-            return self.write(block, to);
-        }
-        self.pending.push_back(PendingBlock::spawn(block));
-        Ok(())
-    }
+impl BlockFormat for GzipFile {
+    type Block = DeflateBlock;
 
-    /// Writes the pending blocks, and returns the rest of the output: the `last` block and the trailer.
-    pub(super) fn finish(mut self, mut last: Vec<u8>, to: &mut dyn Write) -> io::Result<Vec<u8>> {
-        let mut block = DeflateBlock { is_last: true, ..self.next_block(&mut last) };
-        while self.write_oldest(to)? {}
-        self.crc.combine(&block.finish()?);
-        if self.is_bgzf {
-            block.deflated.extend(bgzf::END);
-        } else {
-            let trailer = [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes);
-            block.deflated.extend(trailer.as_flattened());
-        }
-        Ok(block.deflated)
-    }
-
-    fn next_block(&mut self, plain: &mut Vec<u8>) -> DeflateBlock {
-        let mut block =
-            DeflateBlock { level: self.level, is_bgzf: self.is_bgzf, ..mem::take(&mut self.spare) };
+    fn next_block(&mut self, plain: &mut Vec<u8>, is_last: bool) -> DeflateBlock {
+        let Self { level, is_bgzf, .. } = *self;
+        let mut block = DeflateBlock { level, is_bgzf, is_last, ..mem::take(&mut self.spare) };
         mem::swap(&mut block.dictionary, &mut self.dictionary);
         plain[plain.len().saturating_sub(WINDOW)..].clone_into(&mut self.dictionary);
         mem::swap(&mut block.plain, plain);
@@ -113,93 +97,40 @@ impl GzipEncoder {
         block
     }
 
-    /// Returns false if no block is pending.
-    fn write_oldest(&mut self, to: &mut dyn Write) -> io::Result<bool> {
-        let Some(oldest) = self.pending.pop_front() else { return Ok(false) };
-        // While another thread has the oldest block, this one deflates later ones.
-        let mut later = self.pending.iter();
-        while !oldest.deflate_unless_busy()
-            && let Some(block) = later.next()
-        {
-            block.deflate_unless_busy();
+    fn compress(block: &mut DeflateBlock) -> io::Result<()> {
+        block.deflated.clear();
+        if block.is_bgzf {
+            // Each member has its own checksum.
+            return bgzf::compress(&block.plain, block.level, &mut block.deflated);
         }
-        if let Some(block) = lock(&oldest.block).take() {
-            self.write(block, to)?;
+        // The deflater is new: a reset one keeps state, so the output would depend on scheduling.
+        let zlib_header = false;
+        let mut deflater = Compress::new(block.level, zlib_header);
+        if !block.dictionary.is_empty() {
+            deflater.set_dictionary(&block.dictionary)?;
         }
-        Ok(true)
+        let flush = if block.is_last { FlushCompress::Finish } else { FlushCompress::Sync };
+        deflater.compress_vec(&block.plain, &mut block.deflated, flush)?;
+        let is_full = block.deflated.len() == block.deflated.capacity();
+        if deflater.total_in() < block.plain.len() as u64 || is_full {
+            return Err(io::Error::other("the gzip encoder ran out of room"));
+        }
+        block.crc.reset();
+        block.crc.update(&block.plain);
+        Ok(())
     }
 
-    fn write(&mut self, mut block: DeflateBlock, to: &mut dyn Write) -> io::Result<()> {
-        self.crc.combine(&block.finish()?);
+    fn write(&mut self, block: DeflateBlock, to: &mut dyn Write) -> io::Result<()> {
+        self.crc.combine(&block.crc);
         to.write_all(&block.deflated)?;
         self.spare = block;
         Ok(())
     }
-}
 
-/// A block that is not yet written. Whichever thread comes to it first deflates it.
-struct PendingBlock {
-    block: Mutex<Option<DeflateBlock>>,
-}
-
-impl PendingBlock {
-    fn spawn(block: DeflateBlock) -> Arc<Self> {
-        let pending = Arc::new(Self { block: Mutex::new(Some(block)) });
-        let in_pool = Arc::clone(&pending);
-        rayon::spawn_fifo(move || _ = in_pool.deflate_unless_busy());
-        pending
-    }
-
-    /// Returns false if another thread has the block.
-    fn deflate_unless_busy(&self) -> bool {
-        let Ok(mut block) = self.block.try_lock() else { return false };
-        if let Some(block @ DeflateBlock { crc: None, .. }) = &mut *block {
-            // If this fails, the writer tries again and reports the error.
-            block.crc = block.deflate().ok();
-        }
-        true
-    }
-}
-
-#[derive(Default)]
-struct DeflateBlock {
-    level: flate2::Compression,
-    is_bgzf: bool,
-    is_last: bool,
-    dictionary: Vec<u8>,
-    plain: Vec<u8>,
-    deflated: Vec<u8>,
-    /// The checksum of the plain bytes, once they are deflated.
-    crc: Option<Crc>,
-}
-
-impl DeflateBlock {
-    /// Deflates the block, unless another thread has, and takes its checksum.
-    fn finish(&mut self) -> io::Result<Crc> {
-        self.crc.take().map_or_else(|| self.deflate(), Ok)
-    }
-
-    fn deflate(&mut self) -> io::Result<Crc> {
-        self.deflated.clear();
+    fn trailer(self) -> Vec<u8> {
         if self.is_bgzf {
-            // Each member has its own checksum.
-            bgzf::compress(&self.plain, self.level, &mut self.deflated)?;
-            return Ok(Crc::new());
+            return bgzf::END.to_vec();
         }
-        // The deflater is new: a reset one keeps state, so the output would depend on scheduling.
-        let zlib_header = false;
-        let mut deflater = Compress::new(self.level, zlib_header);
-        if !self.dictionary.is_empty() {
-            deflater.set_dictionary(&self.dictionary)?;
-        }
-        let flush = if self.is_last { FlushCompress::Finish } else { FlushCompress::Sync };
-        deflater.compress_vec(&self.plain, &mut self.deflated, flush)?;
-        let is_full = self.deflated.len() == self.deflated.capacity();
-        if deflater.total_in() < self.plain.len() as u64 || is_full {
-            return Err(io::Error::other("the gzip encoder ran out of room"));
-        }
-        let mut crc = Crc::new();
-        crc.update(&self.plain);
-        Ok(crc)
+        [self.crc.sum(), self.crc.amount()].map(u32::to_le_bytes).concat()
     }
 }

@@ -1,6 +1,8 @@
 //! Where a job's bytes go.
 
 mod bgzf;
+mod blocks;
+mod bzip2;
 mod encode;
 mod gzip;
 mod region;
@@ -164,13 +166,16 @@ impl Output {
     ///
     /// # Errors
     ///
-    /// [`Error::Argument`] if the output is plain, or `level` is none of its format's
-    /// [`levels`](Compression::levels).
+    /// [`Error::Argument`] if the output is plain or has been written to, or `level` is none of its
+    /// format's [`levels`](Compression::levels).
     pub fn level(mut self, level: u32) -> Result<Self> {
         let Some(compressor) = &mut self.compressor else {
             let message = "a level is for compressed output, and this is plain";
             return Err(Error::Argument(message.into()));
         };
+        if compressor.has_begun() {
+            return Err(Error::Argument("a level must be set before writing".into()));
+        }
         let format = compressor.format;
         let (min, max) = format.levels().into_inner();
         if !(min..=max).contains(&level) {

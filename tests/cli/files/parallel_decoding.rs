@@ -51,12 +51,12 @@ fn every_job_gives_the_same_results_and_first_error_on_any_threads() {
 #[test]
 fn an_error_names_its_part_and_follows_all_that_comes_before_it() {
     let dir = Scratch::with(&[("plain", "abc")]);
-    let parts = ["gzip member", "zstd frame", "xz stream", "bzip2 stream"];
-    for (end, part) in ENDS.into_iter().zip(parts) {
+    let parts = [("gzip member", 0), ("zstd frame", 0), ("xz stream", 0), ("bzip2 block", 4)];
+    for (end, (part, header)) in ENDS.into_iter().zip(parts) {
         dir.ok(&format!("vici caesar 0 plain -o a.{end}"));
         let one = std::fs::read(dir.path(format!("a.{end}"))).unwrap();
         let mut two = one.repeat(2);
-        let place = format!("the {part} at byte {}", one.len());
+        let place = format!("the {part} at byte {}", one.len() + header);
         dir.write("cut", &two[..two.len() - 1]);
         assert_eq!(dir.fails("vici caesar 1 cut", &format!("{place} is cut off")), "bcdbcd");
         two[2 * one.len() - 2] ^= 1;
@@ -150,7 +150,8 @@ mod threads {
         let dir = Scratch::new();
         dir.ok(BLOCKS);
         ENDS.into_iter().for_each(|end| compress_in_parts(&dir, "text", end));
-        for name in ["text.gz", "text.zst", "text.xz", "text.bz2", "blocks.xz"] {
+        dir.ok("vici caesar 0 text --level 1 -o blocks.bz2");
+        for name in ["text.gz", "text.zst", "text.xz", "text.bz2", "blocks.bz2", "blocks.xz"] {
             for allowed in [1, 3] {
                 // The full pipe holds vici inside the file.
                 let mut vici = dir.start(&format!("vici caesar 0 {name} -j{allowed}"));

@@ -1,7 +1,8 @@
 //! Decodes the parts of an input one after another.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 
+use super::buffer::DecodeBuffer;
 use super::codec::{self, Codec, CodecMode, DecodeError, PartState};
 use crate::pipeline::Compression;
 use crate::pipeline::input::container::{BGZF_HEAD, is_bgzf};
@@ -13,7 +14,8 @@ pub(crate) struct Decoder<'a> {
     pub(super) mode: CodecMode,
     codec: Box<dyn Codec>,
     state: PartState,
-    input: BufReader<BoxedReader<'a>>,
+    reader: BoxedReader<'a>,
+    input: DecodeBuffer,
     /// The offset of the next compressed byte.
     pub(super) offset: u64,
     /// Where the current part starts. Between two, it is where the last one ended.
@@ -24,6 +26,8 @@ pub(crate) struct Decoder<'a> {
     part_head: Vec<u8>,
     /// The last part was a BGZF member with text, and such a file ends with an empty one.
     needs_end_marker: bool,
+    /// The current part is a bzip2 block, and not the header before one.
+    is_in_block: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -38,17 +42,20 @@ impl<'a> Decoder<'a> {
         mode: CodecMode,
         reader: BoxedReader<'a>,
     ) -> io::Result<Self> {
+        let is_in_block = matches!(mode, CodecMode::InStream(_));
         Ok(Self {
             format,
             mode,
             codec: codec::new(format, mode)?,
-            state: PartState::Between,
-            input: BufReader::with_capacity(128 << 10, reader),
+            state: if is_in_block { PartState::BeforeBlock } else { PartState::Between },
+            reader,
+            input: DecodeBuffer::new(128 << 10),
             offset,
             part_start: offset,
             part_len: 0,
             part_head: Vec::new(),
             needs_end_marker: false,
+            is_in_block,
         })
     }
 
@@ -59,7 +66,26 @@ impl<'a> Decoder<'a> {
             Compression::Xz => padding.is_multiple_of(4),
             _ => padding == 0,
         };
-        self.state == PartState::Between && is_allowed
+        matches!(self.state, PartState::Between | PartState::BeforeBlock) && is_allowed
+    }
+
+    /// The mode for a speculation. One in a bzip2 stream guesses that the level stays the same.
+    pub(super) fn speculation_mode(&mut self) -> CodecMode {
+        let level = self.codec.bzip2_stream().map(|stream| stream.level());
+        level.map_or(CodecMode::SmallWindow, CodecMode::InStream)
+    }
+
+    /// Makes this, which began as a speculation, go on from the decoder that has come to where it began.
+    /// Returns false if it cannot.
+    pub(super) fn follow(&mut self, before: &mut Self) -> bool {
+        self.mode = before.mode;
+        let has_memory = !self.lacks_memory();
+        match (self.codec.bzip2_stream(), before.codec.bzip2_stream()) {
+            (Some(stream), Some(earlier)) => {
+                before.state == PartState::BeforeBlock && has_memory && stream.follow(earlier)
+            }
+            _ => true,
+        }
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -74,37 +100,51 @@ impl<'a> Decoder<'a> {
     /// Does a short piece of work, and says how much it wrote, which may be nothing. It stops at the
     /// end of each part. A step that fails can be repeated.
     pub(super) fn step(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        let input = match &self.state {
+        match &self.state {
             PartState::Between => return self.find_part().map(|()| 0),
-            PartState::Reading => self.input.fill_buf()?,
-            PartState::Writing => self.input.buffer(),
             PartState::Ended => return Ok(0),
             PartState::Failed(error) => return Err(self.describe(error)),
-        };
+            _ => {}
+        }
+        let has_no_more = self.needs_input() && self.input.refill(&mut self.reader)? == 0;
+        let input = self.input.peek();
         let step = self.codec.decode(input, output);
         let room = BGZF_HEAD - self.part_head.len();
         self.part_head.extend(input.iter().take(step.read.min(room)));
         self.consume(step.read);
         self.part_len += step.written as u64;
-        let is_stuck = self.state == PartState::Reading && step.read + step.written == 0;
+        let is_stuck = step.state == PartState::Reading && step.read + step.written == 0;
         self.state = match step.state {
-            PartState::Reading if is_stuck => PartState::Failed(DecodeError::CutOff),
-            PartState::Between => {
+            _ if is_stuck && has_no_more => PartState::Failed(DecodeError::CutOff),
+            _ if is_stuck => PartState::Stuck,
+            state @ (PartState::Between | PartState::BeforeBlock) => {
                 self.needs_end_marker = is_bgzf(&self.part_head) && self.part_len > 0;
+                self.is_in_block = state == PartState::BeforeBlock;
                 self.part_head.clear();
                 self.part_start = self.offset;
                 self.part_len = 0;
-                PartState::Between
+                state
             }
             state => state,
         };
         Ok(step.written)
     }
 
+    /// Whether the next step reads more input.
+    fn needs_input(&self) -> bool {
+        match self.state {
+            PartState::Between | PartState::Reading => self.input.unread.is_empty(),
+            _ => self.state == PartState::Stuck,
+        }
+    }
+
     /// Zeros are padding after an xz stream, and after the last gzip member, as a tape leaves them.
     fn find_part(&mut self) -> io::Result<()> {
         let has_padding = matches!(self.format, Compression::Gzip | Compression::Xz);
-        let input = self.input.fill_buf()?;
+        if self.needs_input() {
+            self.input.refill(&mut self.reader)?;
+        }
+        let input = self.input.peek();
         let zeros = input.iter().take_while(|&&byte| has_padding && byte == 0).count();
         match input.first().copied() {
             Some(_) if zeros > 0 => self.consume(zeros),
@@ -124,7 +164,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn consume(&mut self, len: usize) {
-        self.input.consume(len);
+        self.input.unread.start += len;
         self.offset += len as u64;
     }
 
@@ -134,6 +174,7 @@ impl<'a> Decoder<'a> {
         let part = match format {
             Compression::Gzip => "member",
             Compression::Zstd => "frame",
+            Compression::Bzip2 if self.is_in_block => "block",
             Compression::Xz | Compression::Bzip2 => "stream",
         };
         let part = format!("the {format} {part} at byte {part_start}");
@@ -170,8 +211,7 @@ impl Read for Decoder<'_> {
     /// Once it has something to return, it waits for no more input.
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         fill(into, |rest, filled| {
-            let would_wait = self.input.buffer().is_empty() && self.state != PartState::Writing;
-            if self.has_ended() || (filled > 0 && would_wait) {
+            if self.has_ended() || (filled > 0 && self.needs_input()) {
                 return Ok(None);
             }
             self.step(rest).map(Some)

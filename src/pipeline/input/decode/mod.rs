@@ -1,8 +1,9 @@
 //! Decompression.
 //!
-//! A compressed file is a series of *parts* that decode independently: gzip members, zstd frames, or
-//! xz or bzip2 streams. A [`Decoder`] takes them one after another, and a [`ParallelDecoder`] runs several.
+//! A compressed file is a series of *parts* that decode independently: gzip members, zstd frames, xz
+//! streams or bzip2 blocks. A [`Decoder`] takes them one after another, and a [`ParallelDecoder`] runs several.
 
+mod buffer;
 mod codec;
 mod decoder;
 mod parallel;

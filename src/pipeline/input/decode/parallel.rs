@@ -14,6 +14,9 @@
 //! counts at a time, and it is where a single one would be, with the same first error. A speculation
 //! that the reader has passed is dropped, so a false start costs the reader nothing but the search.
 //!
+//! A part of a bzip2 file is a block, which starts in the byte of its mark's first bit. Its speculation
+//! also guesses the stream's level, and is [given](Decoder::follow) the checksum so far when it is taken over.
+//!
 //! Two things need another kind of decoder, which begins the part again:
 //!
 //! - A large window leaves no memory for speculation, so the reader does the rest of that file alone.
@@ -25,7 +28,8 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::codec::{CodecMode, DecodeBuffer};
+use super::buffer::DecodeBuffer;
+use super::codec::CodecMode;
 use super::decoder::{Decoder, fill};
 use super::speculation::{CompressedFile, Speculation, SpeculationSizes};
 use crate::pipeline::input::stream::{Monitor, to_io_error};
@@ -101,15 +105,17 @@ impl ParallelDecoder {
             }
             self.has_xz_threads = false;
             if self.speculations.front().is_some_and(|next| next.start == offset)
-                && let Some(decoded) =
+                && let Some(mut decoded) =
                     self.speculations.pop_front().and_then(Speculation::take_over)
+                && decoded.decoder.follow(&mut self.decoder)
             {
                 self.buffers = decoded.buffers;
                 self.decoder = decoded.decoder;
                 return Ok(Some(0));
             }
         }
-        if self.decoder.lacks_memory() && self.decoder.mode != CodecMode::AnyWindow {
+        let has_window = self.file.format != Compression::Bzip2;
+        if has_window && self.decoder.lacks_memory() && self.decoder.mode != CodecMode::AnyWindow {
             self.speculations.clear();
             self.restart_part(CodecMode::AnyWindow)?;
         }
@@ -153,7 +159,8 @@ impl ParallelDecoder {
             && let Some(start) = self.find_start()
         {
             let end = start + span;
-            let speculation = Speculation::spawn(Arc::clone(&self.file), start..end);
+            let mode = self.decoder.speculation_mode();
+            let speculation = Speculation::spawn(Arc::clone(&self.file), start..end, mode);
             self.speculations.push_back(speculation);
             self.unsearched = end..end + LOOKAHEAD;
         }

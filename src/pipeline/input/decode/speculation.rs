@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::codec::{CodecMode, DecodeBuffer};
+use super::buffer::DecodeBuffer;
+use super::codec::CodecMode;
 use super::decoder::Decoder;
 use crate::pipeline::input::store::{Store, StoreReader};
 use crate::pipeline::input::stream::Monitor;
@@ -46,8 +47,13 @@ impl CompressedFile {
     }
 
     /// Decodes the parts that start in `range`, as if one starts where that does.
-    fn decode(&self, range: Range<u64>, is_stopped: impl Fn() -> bool) -> io::Result<Decoded> {
-        let mut decoder = self.decoder(range.start, CodecMode::SmallWindow)?;
+    fn decode(
+        &self,
+        range: Range<u64>,
+        mode: CodecMode,
+        is_stopped: impl Fn() -> bool,
+    ) -> io::Result<Decoded> {
+        let mut decoder = self.decoder(range.start, mode)?;
         let mut buffers = VecDeque::new();
         while buffers.len() < self.sizes.max_buffers && !is_stopped() {
             let spare = lock(&self.spare).pop();
@@ -92,7 +98,7 @@ struct SpeculationState {
 
 impl Speculation {
     /// Has a worker [decode](CompressedFile::decode) `range`.
-    pub(super) fn spawn(file: Arc<CompressedFile>, range: Range<u64>) -> Self {
+    pub(super) fn spawn(file: Arc<CompressedFile>, range: Range<u64>, mode: CodecMode) -> Self {
         let is_stopped = AtomicBool::new(false);
         let state = Arc::new(SpeculationState { is_stopped, decoded: Mutex::new(None) });
         let speculation = Self { start: range.start, state: Arc::clone(&state) };
@@ -101,7 +107,7 @@ impl Speculation {
                 || state.is_stopped.load(Relaxed) || file.monitor.is_cancelled.load(Relaxed);
             let mut decoded = lock(&state.decoded);
             if !is_stopped() {
-                *decoded = file.decode(range, is_stopped).ok();
+                *decoded = file.decode(range, mode, is_stopped).ok();
             }
         });
         speculation

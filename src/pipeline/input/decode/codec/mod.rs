@@ -1,6 +1,7 @@
 //! One interface to the four decompression libraries.
 
-mod buffered;
+mod bzip2;
+mod gzip;
 #[cfg(feature = "xz")]
 mod xz;
 #[cfg(feature = "zstd")]
@@ -8,8 +9,7 @@ mod zstd;
 
 use std::io;
 
-pub(super) use buffered::DecodeBuffer;
-
+use super::buffer::DecodeBuffer;
 use crate::pipeline::Compression;
 
 /// Decodes one part after another, and checks each one's checksum.
@@ -19,6 +19,11 @@ use crate::pipeline::Compression;
 pub(super) trait Codec: Send {
     /// Reads no further than the end of the part. `output` is not empty.
     fn decode(&mut self, input: &[u8], output: &mut [u8]) -> CodecStep;
+
+    /// The stream that its parts are the blocks of.
+    fn bzip2_stream(&mut self) -> Option<&mut bzip2::StreamState> {
+        None
+    }
 }
 
 /// What one call of a codec did.
@@ -30,10 +35,14 @@ pub(super) struct CodecStep {
 
 #[derive(Clone, PartialEq)]
 pub(super) enum PartState {
-    /// Before a part, or after one.
+    /// Before a member, frame or stream, or after one.
     Between,
-    /// In a part, and in need of more input.
+    /// Inside a bzip2 stream, at the byte in which a block starts.
+    BeforeBlock,
+    /// In a part, and in need of more input than it has read.
     Reading,
+    /// In a part, and in need of more input than it has been shown.
+    Stuck,
     /// In a part, and perhaps with more to write for the input that it has had.
     Writing,
     /// The input has ended, after a whole part.
@@ -64,6 +73,8 @@ pub(super) enum CodecMode {
     AnyWindow,
     /// As `AnyWindow`, but the blocks of the first xz stream go to this many of liblzma's threads.
     Threads(usize),
+    /// It starts at a block, in a bzip2 stream of this level.
+    InStream(u8),
 }
 
 #[cfg(any(feature = "xz", feature = "zstd"))]
@@ -74,11 +85,13 @@ impl CodecMode {
     }
 }
 
-#[cfg_attr(not(any(feature = "xz", feature = "zstd")), expect(unused_variables))]
 pub(super) fn new(format: Compression, mode: CodecMode) -> io::Result<Box<dyn Codec>> {
     Ok(match format {
-        Compression::Gzip => Box::new(buffered::gzip()),
-        Compression::Bzip2 => Box::new(buffered::bzip2()),
+        Compression::Gzip => Box::new(gzip::GzipCodec::new()),
+        Compression::Bzip2 => Box::new(bzip2::Bzip2Codec::new(match mode {
+            CodecMode::InStream(level) => Some(level),
+            _ => None,
+        })),
         #[cfg(feature = "zstd")]
         Compression::Zstd => Box::new(zstd::new(mode)?),
         #[cfg(feature = "xz")]

@@ -1,14 +1,17 @@
 //! Compares the parallel decoder with a single one, and that with the text that was compressed.
 
+mod references;
+
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
+use std::{iter, thread};
 
 use proptest::prelude::*;
 
 use super::{Decoder, ParallelDecoder, SpeculationSizes};
+use crate::pipeline::bzip2_format::{Mark, marks};
 use crate::pipeline::{Compression, Options, Store, map_ordered};
 use crate::testing::{ShortReads, seeded};
 use crate::workload::Workload;
@@ -54,7 +57,8 @@ fn compress(format: Compression, text: &[u8], level: u32, block: usize) -> Vec<u
             encoder.finish().unwrap()
         }
         _ => {
-            let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+            let level = bzip2::Compression::new(level.max(1));
+            let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), level);
             write(&mut encoder);
             encoder.finish().unwrap()
         }
@@ -63,6 +67,19 @@ fn compress(format: Compression, text: &[u8], level: u32, block: usize) -> Vec<u
 
 fn prose(len: usize, seed: u64) -> Vec<u8> {
     Workload::Text.to_vec(len, seed).unwrap()
+}
+
+/// Text each of whose bzip2 blocks has `mark` near its start, where it lists the byte values in use: 16 bits
+/// for the groups of 16 values, and then 16 bits for each of those groups.
+fn text_with_mark(mark: Mark, len: usize) -> Vec<u8> {
+    let [_, _, fields @ ..] = (mark as u64).to_be_bytes();
+    let field = |index: usize| u16::from_be_bytes([fields[2 * index], fields[2 * index + 1]]);
+    let set_bits = |bits: u16| (0..16_u8).filter(move |bit| bits << bit & 0x8000 != 0);
+    let members = [field(1), field(2)].into_iter().chain(iter::repeat(1));
+    let values = set_bits(field(0))
+        .zip(members)
+        .flat_map(|(group, bits)| set_bits(bits).map(move |bit| 16 * group + bit));
+    values.cycle().take(len).collect()
 }
 
 fn skippable_frame(content: &[u8]) -> Vec<u8> {
@@ -76,6 +93,8 @@ enum PartSpec {
     Runs(usize),
     /// Its text is this many whole parts, which stay as they are where the format can store them.
     FalseStarts(usize),
+    /// Its bzip2 blocks have this mark inside them.
+    FalseMarks(Mark, usize),
     /// A skippable frame with a false start in it, or else an empty part.
     Skippable,
     /// A part, and then this many zeros.
@@ -101,6 +120,8 @@ fn spec() -> impl Strategy<Value = FileSpec> {
         8 => len().prop_map(PartSpec::Prose),
         2 => len().prop_map(PartSpec::Runs),
         3 => (1..40_usize).prop_map(PartSpec::FalseStarts),
+        3 => (prop::sample::select(&[Mark::Block, Mark::End][..]), len())
+            .prop_map(|(mark, len)| PartSpec::FalseMarks(mark, len)),
         2 => Just(PartSpec::Skippable),
         1 => prop_oneof![Just(4), 1..20_usize].prop_map(PartSpec::Padded),
     ];
@@ -137,6 +158,7 @@ impl FileSpec {
                     ((0..len).map(|index| (index / 700) as u8).collect(), *level)
                 }
                 PartSpec::FalseStarts(count) => (decoy.repeat(count), 0),
+                PartSpec::FalseMarks(mark, len) => (text_with_mark(mark, len), *level),
                 PartSpec::Skippable => (Vec::new(), *level),
             };
             built.file.extend(match (part, format) {
@@ -266,23 +288,6 @@ proptest! {
             prop_assert_eq!(&result, &expected);
         }
     }
-
-    #[test]
-    fn gzip_is_read_as_zlib_reads_it(
-        len in 1..400_000_usize, level in 0..10_u32, index: prop::sample::Index, bit in 0..8_u8,
-    ) {
-        let mut file = compress(Compression::Gzip, &prose(len, 0), level, 150_000);
-        let offset = index.index(file.len());
-        file[offset] ^= 1_u8 << bit;
-        let mut zlib = flate2::Decompress::new_gzip(15);
-        let mut expected = Vec::with_capacity(4 << 20);
-        let status = zlib.decompress_vec(&file, &mut expected, flate2::FlushDecompress::None);
-        let is_whole = matches!(status, Ok(flate2::Status::StreamEnd));
-        let ReadResult(decoded, error) = decode_serially(Compression::Gzip, &file);
-        prop_assert_eq!(error.is_none(), is_whole);
-        // The byte that has the fault may also end a few matches.
-        prop_assert!(expected.starts_with(&decoded) && expected.len() - decoded.len() <= 4 * 258);
-    }
 }
 
 #[test]
@@ -341,6 +346,35 @@ fn workers_decode_the_start_of_each_long_part_and_no_more() {
         let file = compress(format, &text, 1, 1 << 20).repeat(10);
         let (buffered, had_xz_threads) = observe_workers(format, &file, SMALL, &text.repeat(10));
         assert!((1..=50_000).contains(&buffered) && !had_xz_threads, "{format}: {buffered}");
+    }
+}
+
+#[test]
+fn workers_decode_the_blocks_of_one_bzip2_stream_past_false_marks() {
+    for (mark, level) in [(Mark::Block, 9), (Mark::End, 2)] {
+        let text = text_with_mark(mark, 1_000_000);
+        let file = compress(Compression::Bzip2, &text, level, 20_001);
+        let starts: Vec<_> = marks(&file, 0).map(|(bit, _)| bit).collect();
+        assert_eq!(starts.len(), 2 * 50 + 1, "each block has a false mark");
+        assert!(starts.iter().any(|bit| bit % 8 != 0));
+        let (buffered, _) = observe_workers(Compression::Bzip2, &file, SMALL, &text);
+        assert!(buffered > 0, "{mark:?}");
+    }
+}
+
+#[test]
+fn a_bzip2_streams_checksum_covers_the_blocks_that_workers_decode() {
+    let text = prose(300_000, 5);
+    let stream = compress(Compression::Bzip2, &text, 1, 10_000);
+    let mut file = stream.repeat(3);
+    file[2 * stream.len() - 2] ^= 1;
+    for decoded in [1, 30_000, 1 << 20] {
+        let sizes = SpeculationSizes { decoded, buffer: 10_000, max_buffers: 100 };
+        let config = ReadConfig { threads: 3, sizes, read: 1000 };
+        for ReadResult(decoded, error) in config.read(Compression::Bzip2, &file) {
+            assert!(decoded == text.repeat(2));
+            assert!(error.unwrap().ends_with("(the checksum of its stream is wrong)"));
+        }
     }
 }
 
