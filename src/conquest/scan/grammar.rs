@@ -27,7 +27,7 @@ use fearless_simd::{prelude::*, u8x16, u8x64};
 
 use super::{BLOCK, MARGIN, Window};
 use crate::conquest::tokens::VALUE;
-use crate::simd::{has_byte_shuffle, line_ends};
+use crate::simd::has_byte_shuffle;
 
 /// The first byte of each pair. At most one number ends in a pair.
 pub(super) const EVEN: u64 = 0x5555_5555_5555_5555;
@@ -102,14 +102,14 @@ impl LineBlock {
     }
 }
 
-/// The block in `window`, if its lines are regular and no number has over `DIGITS` digits.
+/// The block in `window`, if its lines are regular and no number has over `DIGITS` digits. `end` has
+/// its line ends, where the CR of a CRLF counts as a blank.
 #[inline(always)]
 pub(super) fn check<S: Simd, const DIGITS: usize>(
     simd: S,
     window: &Window,
+    end: u64,
 ) -> Result<LineBlock, BlockError> {
-    // The CR of a CRLF counts as a blank.
-    let end = line_ends(simd, window.last_chunk().ok_or(BlockError::Irregular)?);
     let classes = classify(u8x64::from_slice(simd, &window[MARGIN..][..BLOCK]));
     if end == 0 || classes.simd_eq(0).any_true() {
         return Err(BlockError::Irregular);

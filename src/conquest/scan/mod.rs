@@ -28,7 +28,7 @@ use fearless_simd::{Level, Simd};
 use super::line::{self, ParsedLine};
 use super::position::Position;
 use super::tokens::Tokens;
-use crate::simd::{SimdLevel, SlowPath, prefetch_ahead};
+use crate::simd::{SimdLevel, SlowPath, line_ends, prefetch_ahead};
 use grammar::BlockError;
 
 /// The most bytes of a block.
@@ -170,11 +170,13 @@ impl<'a> Scanner<'a> {
         let mut lines = 0;
         let room = packed.len();
         let mut spare = &mut *packed;
+        let mut ends = line_ends_at(simd, rest, MARGIN);
         let error = loop {
             let count = room - spare.len();
             let Some(window) = rest.first_chunk() else { break None };
             let Some(output) = spare.first_chunk_mut() else { break None };
-            let block = match grammar::check::<S, DIGITS>(simd, window) {
+            let Some(end) = ends else { break None };
+            let block = match grammar::check::<S, DIGITS>(simd, window, end) {
                 Ok(block) => block,
                 Err(error) => break Some(error),
             };
@@ -185,6 +187,9 @@ impl<'a> Scanner<'a> {
             } else {
                 wide::gather(window, block, output, &mut slots[wide::SLOTS * count..]);
             }
+            // The unfinished line has no end, so the next block's all lie past this window. Taking them
+            // from there spares the CPU a wait for one load after another.
+            ends = line_ends_at(simd, rest, MARGIN + BLOCK).map(|ends| ends << (BLOCK - block.len));
             rest = &rest[block.len..];
             lines += block.lines;
             spare = &mut spare[block.numbers..];
@@ -201,4 +206,10 @@ impl<'a> Scanner<'a> {
         self.next.offset = self.text.len() - rest.len() + MARGIN;
         error
     }
+}
+
+/// The line ends among the 64 bytes of `text` from `start` on, if it has those and one more.
+#[inline(always)]
+fn line_ends_at<S: Simd>(simd: S, text: &[u8], start: usize) -> Option<u64> {
+    Some(line_ends(simd, text.get(start..)?.first_chunk()?))
 }

@@ -38,7 +38,8 @@ fn scan_block(
     output: &mut [u16; SLACK],
 ) -> grammar::LineBlock {
     dispatch!(level, simd => {
-        let block = grammar::check::<_, 4>(simd, first_read).unwrap();
+        let end = line_ends_at(simd, first_read, MARGIN).unwrap();
+        let block = grammar::check::<_, 4>(simd, first_read, end).unwrap();
         if is_wide {
             let mut slots = [0; wide::SLOTS * SLACK];
             wide::gather(second_read, block, output, &mut slots);
