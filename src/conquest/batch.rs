@@ -8,6 +8,7 @@ use super::chunk::Product;
 use super::format::{BatchAnswer, Format, Formatter};
 use super::line;
 use super::link::Linker;
+use super::replay::Replay;
 use super::rules::Outcome;
 use super::summary::Summary;
 use crate::pipeline::{Chunk, Cut, Job, JobInput, SecondPass, Store, lines, send};
@@ -123,20 +124,25 @@ impl Batch {
         // SAFETY: the scanner and the parser accept any bytes, and an error quotes a copy.
         let input = unsafe { JobInput::new(&job, input.decode_utf16()?, &chunking)?.mapped() };
         let mut linker = Linker::new(input.origin(), options, keep_going);
+        let store = input.origin().store;
         let second_pass = SecondPass {
             link: &mut |chunk, product| linker.link(chunk, product),
-            work: &|_, product| product.second_pass(options.simd, &formatter),
+            work: &|_, product| product.second_pass(store, options.simd, &formatter),
         };
         let mut summary = Summary::default();
         let mut flow = ControlFlow::Continue(());
+        let mut replay = Replay::default();
         let mut commit: Commit<'_> = &mut |text, product| {
+            if let Some(store) = store {
+                product.play_spans(&mut replay, store, options.simd, &formatter)?;
+            }
             flow = destination.commit(&formatter, text, product, &mut summary)?;
             Ok(flow)
         };
         let bytes = input.run(&job, Some(second_pass), &mut commit)?;
         if flow.is_continue() {
             let mut end = linker.finish();
-            end.second_pass(options.simd, &formatter);
+            end.second_pass(store, options.simd, &formatter);
             _ = destination.commit(&formatter, &[], &mut end, &mut summary)?;
         }
         Ok(Summary { bytes, ..summary })

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use super::format::{AnswerText, BatchAnswer, Formatter};
 use super::position::Position;
+use super::replay::{Replay, RoundSpan, SpanBuffer};
 use super::scan::scan;
 use super::simulate::{CaseResults, long};
-use super::tokens::Tokens;
-use crate::pipeline::Chunk;
-use crate::{Error, SimdLevel};
+use super::tokens::{Piece, Tokens};
+use crate::pipeline::{Chunk, Store};
+use crate::{Error, Result, SimdLevel};
 
 /// Consecutive lines of a chunk. A valid chunk has the actions that end an earlier case, whole
 /// cases, and then the header and first actions of a later one.
@@ -16,19 +17,18 @@ use crate::{Error, SimdLevel};
 pub(super) enum Segment {
     /// Whole cases, as a range of the results.
     Cases(Range<usize>),
-    /// Part of a case: a header, actions, or both.
-    Partial { start: Position, tokens: Range<usize> },
+    /// Part of a case: a header, actions, or both. It starts at `first_token`.
+    Partial { start: Position, first_token: usize, actions: Piece },
     /// Lines that the scanner rejected, up to the offset `end`.
     Rejected { start: Position, end: usize },
 }
 
 /// A case that spans chunks, which the link leaves for the second pass to decide.
-#[derive(Default)]
 pub(super) struct DeferredCase {
-    /// Its index in the results, or `None` if no case is deferred.
-    pub(super) index: Option<usize>,
+    /// Its index in the results.
+    pub(super) index: usize,
     pub(super) health: u64,
-    pub(super) actions: Tokens,
+    pub(super) actions: Vec<Piece>,
 }
 
 /// What the passes make of one chunk.
@@ -40,13 +40,15 @@ pub(super) struct Product {
     pub(super) segments: Vec<Segment>,
     pub(super) results: CaseResults,
     // From the link.
-    pub(super) deferred: DeferredCase,
+    pub(super) deferred: Vec<DeferredCase>,
+    pub(super) spans: Vec<RoundSpan>,
     /// The answers that the chunk completes, in order.
     pub(super) answers: Vec<BatchAnswer>,
     /// The error that ends the job after those answers.
     pub(super) error: Option<Error>,
     // From the second pass.
     pub(super) text: AnswerText,
+    pub(super) span_buffer: SpanBuffer,
 }
 
 impl Product {
@@ -77,13 +79,40 @@ impl Product {
         self.lines = start.lines;
     }
 
-    /// Decides the deferred case, and formats the answers.
-    pub(super) fn second_pass(&mut self, level: SimdLevel, formatter: &Formatter) {
-        if let Some(index) = self.deferred.index.take() {
-            let outcome = long::decide(level, self.deferred.health, &self.deferred.actions);
-            self.results.set(index, outcome);
+    /// Decides the deferred cases, sums the spans of a huge one in `store`, and formats the answers.
+    pub(super) fn second_pass(
+        &mut self,
+        store: Option<&Store<'_>>,
+        level: SimdLevel,
+        formatter: &Formatter,
+    ) {
+        for DeferredCase { index, health, actions } in self.deferred.drain(..) {
+            self.tokens.clear();
+            actions.iter().for_each(|piece| self.tokens.extend(piece));
+            self.results.set(index, long::decide(level, health, &self.tokens));
+        }
+        if let Some(store) = store {
+            self.spans.iter_mut().for_each(|span| span.sum(store, level, &mut self.span_buffer));
         }
         formatter.format(&mut self.answers, &self.results, &mut self.text);
+    }
+
+    /// Plays the spans, before the commit. If one is a case's last, the answers are formatted again.
+    pub(super) fn play_spans(
+        &mut self,
+        replay: &mut Replay,
+        store: &Store<'_>,
+        level: SimdLevel,
+        formatter: &Formatter,
+    ) -> Result<()> {
+        for span in self.spans.drain(..) {
+            let outcome = replay.play(&span, store, level, &mut self.span_buffer)?;
+            if let Some(index) = span.result {
+                self.results.set(index, outcome);
+                formatter.format(&mut self.answers, &self.results, &mut self.text);
+            }
+        }
+        Ok(())
     }
 
     /// Adds the segments of the `scanned` lines, which gave the tokens from `first_token` on.
@@ -107,8 +136,14 @@ impl Product {
                 break;
             }
             let header_len = if self.tokens.is_header(cases_end) { 2 } else { 0 };
-            next = self.tokens.find_header(end.min(cases_end + header_len)..end).unwrap_or(end);
-            self.segments.push(Segment::Partial { start: scanned.start, tokens: cases_end..next });
+            let first_action = end.min(cases_end + header_len);
+            next = self.tokens.find_header(first_action..end).unwrap_or(end);
+            let actions = self.tokens.piece(first_action..next);
+            self.segments.push(Segment::Partial {
+                start: scanned.start,
+                first_token: cases_end,
+                actions,
+            });
         }
 
         // Find the lines of the partial cases from the end, because a valid chunk has its only
@@ -116,11 +151,11 @@ impl Product {
         let mut position = scanned.end;
         let mut token = end;
         for segment in self.segments[first_segment..].iter_mut().rev() {
-            if let Segment::Partial { start, tokens } = segment
-                && (tokens.start > first_token || self.tokens.is_header(first_token))
+            if let Segment::Partial { start, first_token: first, .. } = segment
+                && (*first > first_token || self.tokens.is_header(first_token))
             {
-                position = position.rewind(level, text, token - tokens.start);
-                token = tokens.start;
+                position = position.rewind(level, text, token - *first);
+                token = *first;
                 *start = position;
             }
         }

@@ -1,22 +1,32 @@
 //! The serial link: numbers the cases, joins those that span chunks, and finds the faults.
 
-use std::ops::Range;
 use std::{iter, mem};
 
-use super::chunk::{Product, Segment};
+use super::chunk::{DeferredCase, Product, Segment};
 use super::format::BatchAnswer;
+use super::line::CaseHeader;
 use super::position::Position;
-use super::replay::CaseIndex;
+use super::replay::HugeCase;
 use super::rules::Outcome;
 use super::sequence::{BatchFault, LineEvent, Sequence};
 use super::simulate::long;
-use super::tokens::Tokens;
-use crate::pipeline::{Chunk, Origin, Store, lines};
+use super::tokens::{Piece, Tokens};
+use crate::pipeline::{Chunk, Origin, lines};
 use crate::simd::SlowPath;
 use crate::{Error, Options, Result};
 
 /// A case is *huge* if it has more rounds than this many chunks have bytes.
 const HUGE_CHUNKS: u64 = 4;
+
+/// The actions so far of the open case.
+enum OpenCase {
+    /// The second pass joins them.
+    Pieces(Vec<Piece>),
+    /// A huge case of a store.
+    Replayed(HugeCase),
+    /// A huge case of a stream, which can only be kept whole.
+    Joined(Tokens),
+}
 
 pub(super) struct Linker<'a> {
     origin: Origin<'a>,
@@ -28,11 +38,8 @@ pub(super) struct Linker<'a> {
     lines_before_chunk: u64,
     /// Counted when a fault first needs them.
     lines_before_shard: Option<u64>,
-    /// The actions of the open case, unless it is going to be replayed.
-    actions: Tokens,
-    /// Where those actions are in the input, if it is.
-    index: CaseIndex,
-    /// Those of the chunk that is being linked.
+    open_case: OpenCase,
+    /// The answers of the chunk that is being linked.
     answers: Vec<BatchAnswer>,
     /// An earlier chunk ends the job, so later ones have no answers.
     has_failed: bool,
@@ -47,8 +54,7 @@ impl<'a> Linker<'a> {
             sequence: Sequence::new(origin.start == 0),
             lines_before_chunk: 0,
             lines_before_shard: None,
-            actions: Tokens::default(),
-            index: CaseIndex::default(),
+            open_case: OpenCase::Pieces(Vec::new()),
             answers: Vec::new(),
             has_failed: false,
         }
@@ -83,12 +89,11 @@ impl<'a> Linker<'a> {
                     }
                     self.answers.push(BatchAnswer::Cases { first, results });
                 }
-                Segment::Partial { mut start, mut tokens } => {
-                    if product.tokens.is_header(tokens.start) {
+                Segment::Partial { mut start, first_token, actions } => {
+                    if product.tokens.is_header(first_token) {
                         start = self.push_line(chunk.bytes, start)?;
-                        tokens.start = tokens.end.min(tokens.start + 2);
                     }
-                    self.push_actions(chunk, start, tokens, product)?;
+                    self.push_actions(chunk, start, actions, product)?;
                 }
                 Segment::Rejected { mut start, end } => {
                     while start.offset < end {
@@ -111,39 +116,52 @@ impl<'a> Linker<'a> {
         }
         match event {
             None => {}
-            Some(LineEvent::Header) => {
-                self.actions.clear();
-                self.index.clear();
-            }
+            Some(LineEvent::Header) => self.open_case = self.new_case(),
             // The scanner read something else here.
             Some(LineEvent::Action { .. }) => return Err(Error::Changed),
         }
         Ok(next)
     }
 
-    /// Adds the actions that are these `tokens`, and whose lines are the first from `start` on.
+    /// A place for the actions of the header that was pushed last.
+    fn new_case(&self) -> OpenCase {
+        let CaseHeader { rounds, health } = self.sequence.header;
+        if rounds <= HUGE_CHUNKS * self.options.chunk_size as u64 {
+            OpenCase::Pieces(Vec::new())
+        } else if self.origin.store.is_some() {
+            OpenCase::Replayed(HugeCase::new(rounds, health))
+        } else {
+            OpenCase::Joined(Tokens::default())
+        }
+    }
+
+    /// Adds these `actions`, whose lines are the first from `start` on.
     fn push_actions(
         &mut self,
         chunk: Chunk<'_>,
         start: Position,
-        tokens: Range<usize>,
+        mut actions: Piece,
         product: &mut Product,
     ) -> Result<()> {
-        let count = tokens.len().min(self.sequence.missing_actions() as usize);
+        let piece = actions.take(self.sequence.missing_actions() as usize);
+        let count = piece.len();
         if count > 0 {
-            if self.replay_store().is_some() {
-                let end = chunk.offset + chunk.bytes.len() as u64;
-                self.index.push(chunk.offset + start.offset as u64..end, count as u64);
-            } else {
-                self.actions
-                    .try_extend(&product.tokens, tokens.start..tokens.start + count)
-                    .map_err(|_| Error::OutOfMemory { line: self.sequence.header_line })?;
+            match &mut self.open_case {
+                OpenCase::Pieces(pieces) => pieces.push(piece),
+                OpenCase::Replayed(case) => {
+                    let end = chunk.offset + chunk.bytes.len() as u64;
+                    case.push(chunk.offset + start.offset as u64..end, piece, &mut product.spans);
+                }
+                OpenCase::Joined(tokens) => {
+                    let line = self.sequence.header_line;
+                    tokens.try_extend(&piece).map_err(|_| Error::OutOfMemory { line })?;
+                }
             }
             if self.sequence.push_actions(count as u64) {
-                self.close_case(product)?;
+                self.close_case(product);
             }
         }
-        let stray = tokens.len() - count;
+        let stray = actions.len();
         if stray > 0 && !self.sequence.skip_actions(stray as u64) {
             // They belong to no case, so the first of them is a fault.
             let ((offset, _), lines) = lines::split(&chunk.bytes[start.offset..])
@@ -157,34 +175,27 @@ impl<'a> Linker<'a> {
     }
 
     /// Answers the open case, which has all its actions.
-    fn close_case(&mut self, product: &mut Product) -> Result<()> {
-        let header = self.sequence.header;
+    fn close_case(&mut self, product: &mut Product) {
+        let health = self.sequence.header.health;
         let index = product.results.verdicts.len();
-        let outcome = if let Some(store) = self.replay_store() {
-            self.index.replay(store, header, self.options)?
-        } else if self.is_huge() || product.deferred.index.is_some() {
-            // Deferring a stream's huge case would keep it in memory beside the next one.
-            long::decide(self.options.simd, header.health, &self.actions)
-        } else {
-            product.deferred.index = Some(index);
-            product.deferred.health = header.health;
-            mem::swap(&mut product.deferred.actions, &mut self.actions);
-            // A placeholder, which the second pass replaces.
-            Outcome::new(0, 0, 0)
-        };
-        product.results.extend(iter::once(outcome));
+        // A placeholder.
+        product.results.extend(iter::once(Outcome::new(0, 0, 0)));
+        match mem::replace(&mut self.open_case, OpenCase::Pieces(Vec::new())) {
+            OpenCase::Pieces(actions) => {
+                product.deferred.push(DeferredCase { index, health, actions })
+            }
+            OpenCase::Replayed(_) => {
+                if let Some(last) = product.spans.last_mut() {
+                    last.result = Some(index);
+                }
+            }
+            // Deferring it would keep it in memory beside the next one.
+            OpenCase::Joined(actions) => {
+                product.results.set(index, long::decide(self.options.simd, health, &actions));
+            }
+        }
         self.answers
             .push(BatchAnswer::Cases { first: self.sequence.cases, results: index..index + 1 });
-        Ok(())
-    }
-
-    fn is_huge(&self) -> bool {
-        self.sequence.header.rounds > HUGE_CHUNKS * self.options.chunk_size as u64
-    }
-
-    /// Where to read the open case again, if it is huge and the input allows that.
-    fn replay_store(&self) -> Option<&'a Store<'a>> {
-        self.origin.store.filter(|_| self.is_huge())
     }
 
     /// Reports the `fault` that the line at `offset` in `text` has shown.

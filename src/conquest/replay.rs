@@ -1,132 +1,185 @@
-//! Decides a case that is too large to keep in memory, by reading it a second time.
+//! Decides a case that is too large to keep in memory, with a cursor in each of its halves.
 //!
-//! The two actions of a round lie half the case apart. The first read checks every line and indexes
-//! where each chunk's actions start. Here each worker reads both halves of a span of rounds and sums
-//! its losses, and only the span in which someone falls is played in detail.
+//! The two actions of a round lie half the case apart. One cursor is the job itself, which checks every
+//! line. In the player's half it only notes where each chunk's actions are. Once it is in the enemy's
+//! half, a second cursor reads those chunks again, until someone falls.
+//!
+//! ```text
+//! input     |N H  p0  |   p1   | p2 e0 |  e1  |  e2  |     p: the player's actions, e: the enemy's
+//! spans                          [p0     ][p1    ][p2]     each has one chunk's text, and the enemy's
+//!                                                          tokens for as many rounds
+//! ```
+//!
+//! The link makes the spans, the second pass sums their losses, and the commit subtracts those in order.
+//! Only the first span, and the one in which someone falls, are played in detail.
 
-use std::ops::{ControlFlow, Range};
+use std::collections::VecDeque;
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::line::CaseHeader;
 use super::position::Position;
-use super::rules::Outcome;
+use super::rules::{Action, Outcome};
 use super::scan::scan;
 use super::simulate::long::{FightState, Rounds};
-use super::tokens::Tokens;
-use crate::pipeline::Store;
-use crate::pipeline::ordered::{self, Claim, Stage, Ticket};
-use crate::{Error, Options, Result, SimdLevel};
+use super::tokens::{Piece, Tokens};
+use crate::pipeline::{RELEASE_STEP, Store};
+use crate::{Error, Result, SimdLevel};
 
-/// The chunks at the edges of a span are read twice, so a span has many.
-const CHUNKS_PER_SPAN: usize = 12;
+/// What the link holds of a huge case.
+pub(super) struct HugeCase {
+    /// What both sides start with, until the first span has taken it.
+    health: Option<u64>,
+    /// The player's actions that have not come yet.
+    missing: u64,
+    /// Those that have, and are in no span yet.
+    player: VecDeque<PlayerText>,
+    /// The enemy's actions so far for the first of those, and their number.
+    enemy: Vec<Piece>,
+    enemy_len: usize,
+    is_over: Arc<AtomicBool>,
+}
 
-/// Where the actions of one case are in the input, with an entry for each chunk.
-#[derive(Default)]
-pub(super) struct CaseIndex(Vec<IndexEntry>);
-
-/// Text that starts with these actions of the case. It may extend past the case.
-struct IndexEntry {
+/// Text that starts with `len` of the player's actions.
+struct PlayerText {
     bytes: Range<u64>,
-    actions: Range<u64>,
+    len: usize,
+    first: Action,
 }
 
-/// The task of loading some rounds.
+/// Consecutive rounds of a huge case.
+pub(super) struct RoundSpan {
+    /// What both sides start with, if these rounds are the first.
+    health: Option<u64>,
+    player: PlayerText,
+    /// The player's action after them, unless they are the last.
+    next: Option<Action>,
+    enemy: Vec<Piece>,
+    /// Someone has fallen in an earlier span. It only saves work, so any memory order will do.
+    is_over: Arc<AtomicBool>,
+    /// If the second pass has summed them.
+    losses: Option<[i64; 2]>,
+    /// For the last span, the case's index in its chunk's results.
+    pub(super) result: Option<usize>,
+}
+
+/// Where a span is loaded.
 #[derive(Default)]
-struct RoundSpan {
-    rounds: Range<u64>,
-    buffer: Vec<u8>,
+pub(super) struct SpanBuffer {
+    text: Vec<u8>,
     tokens: Tokens,
-    /// The indices of the player's and the enemy's first actions in `tokens`.
-    starts: [usize; 2],
-    losses: [i64; 2],
-    error: Option<Error>,
 }
 
-impl CaseIndex {
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    /// Records that the next `count` actions come first in `bytes`.
-    pub(super) fn push(&mut self, bytes: Range<u64>, count: u64) {
-        let first = self.0.last().map_or(0, |last| last.actions.end);
-        self.0.push(IndexEntry { bytes, actions: first..first + count });
-    }
-
-    /// Plays the case, all of whose actions are in the index.
-    pub(super) fn replay(
-        &self,
-        store: &Store<'_>,
-        header: CaseHeader,
-        options: &Options,
-    ) -> Result<Outcome> {
-        // The player's chunks set the spans. Each but the last needs the action after it too.
-        let last_chunks = self.0.iter().skip(CHUNKS_PER_SPAN - 1).step_by(CHUNKS_PER_SPAN);
-        let ends = last_chunks.map(|entry| entry.actions.end - 1);
-        let mut ends = ends.take_while(|&end| end < header.rounds).chain([header.rounds]);
-        let mut start = 0;
-        let claim = |span: &mut RoundSpan| {
-            let Some(end) = ends.next() else { return Ok(Claim::End) };
-            span.rounds = start..end;
-            start = end;
-            Ok(Claim::Large)
-        };
-        let load = |span: &mut RoundSpan, _: Ticket<'_>| {
-            span.error = self.load(store, header, options.simd, span).err();
-        };
-        let mut state = None;
-        let play = |span: &mut RoundSpan| {
-            if let Some(error) = span.error.take() {
-                return Err(error);
-            }
-            let rounds = span.as_rounds(header);
-            let state = state.get_or_insert_with(|| FightState::new(header.health, rounds));
-            if !state.try_advance(rounds.len, span.losses) {
-                *state = state.play(options.simd, rounds);
-            }
-            Ok(if state.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        };
-        _ = ordered::run(options, claim, &[Stage::Parallel(&load)], play)?;
-        state.map(FightState::outcome).ok_or(Error::Changed)
-    }
-
-    /// Scans the actions of both sides in `span`, and sums their losses.
-    fn load(
-        &self,
-        store: &Store<'_>,
-        header: CaseHeader,
-        level: SimdLevel,
-        span: &mut RoundSpan,
-    ) -> Result<()> {
-        let Range { start, end } = span.rounds;
-        let player = start..header.rounds.min(end + 1);
-        let enemy = header.rounds + start..header.rounds + end;
-        span.tokens.clear();
-        for (side, actions) in [player, enemy].into_iter().enumerate() {
-            let first = self.0.partition_point(|entry| entry.actions.end <= actions.start);
-            let last = self.0.partition_point(|entry| entry.actions.end < actions.end);
-            let skipped = (actions.start - self.0[first].actions.start) as usize;
-            span.starts[side] = span.tokens.len + skipped;
-            for entry in &self.0[first..=last] {
-                let len = span.tokens.len + (entry.actions.end - entry.actions.start) as usize;
-                let text = store.read(entry.bytes.clone(), &mut span.buffer)?;
-                scan(level, text, Position::default(), &mut span.tokens);
-                if span.tokens.len < len {
-                    return Err(Error::Changed);
-                }
-                span.tokens.len = len;
-            }
-            store.release(self.0[first].bytes.start..self.0[last].bytes.end);
+impl HugeCase {
+    pub(super) fn new(rounds: u64, health: u64) -> Self {
+        Self {
+            health: Some(health),
+            missing: rounds,
+            player: VecDeque::new(),
+            enemy: Vec::new(),
+            enemy_len: 0,
+            is_over: Arc::default(),
         }
-        span.losses = span.as_rounds(header).total_losses(level);
-        Ok(())
+    }
+
+    /// Adds the next `actions`, which come first in `bytes`. The spans that they complete go to `spans`.
+    pub(super) fn push(
+        &mut self,
+        bytes: Range<u64>,
+        mut actions: Piece,
+        spans: &mut Vec<RoundSpan>,
+    ) {
+        if self.missing > 0 {
+            let player = actions.take(self.missing as usize);
+            self.missing -= player.len() as u64;
+            self.player.push_back(PlayerText { bytes, len: player.len(), first: player.first() });
+        }
+        while actions.len() > 0
+            && let Some(player) = self.player.pop_front()
+        {
+            let enemy = actions.take(player.len - self.enemy_len);
+            self.enemy_len += enemy.len();
+            self.enemy.push(enemy);
+            if self.enemy_len < player.len {
+                return self.player.push_front(player);
+            }
+            self.enemy_len = 0;
+            spans.push(RoundSpan {
+                health: self.health.take(),
+                player,
+                next: self.player.front().map(|next| next.first),
+                enemy: mem::take(&mut self.enemy),
+                is_over: Arc::clone(&self.is_over),
+                losses: None,
+                result: None,
+            });
+        }
     }
 }
 
 impl RoundSpan {
-    fn as_rounds(&self, header: CaseHeader) -> Rounds<'_> {
-        let [player, enemy] = self.starts;
-        let len = (self.rounds.end - self.rounds.start) as usize;
-        let continues = self.rounds.end < header.rounds;
-        Rounds { tokens: &self.tokens, player, enemy, len, continues }
+    /// Sums the losses, if they may be needed. If that fails, the commit tries again and gets the error.
+    pub(super) fn sum(&mut self, store: &Store<'_>, level: SimdLevel, buffer: &mut SpanBuffer) {
+        if self.health.is_none() && !self.is_over.load(Relaxed) {
+            let rounds = self.load(store, level, buffer);
+            self.losses = rounds.ok().map(|rounds| rounds.total_losses(level));
+        }
+    }
+
+    /// Scans the player's actions again, and lays the enemy's after them.
+    fn load<'b>(
+        &self,
+        store: &Store<'_>,
+        level: SimdLevel,
+        SpanBuffer { text, tokens }: &'b mut SpanBuffer,
+    ) -> Result<Rounds<'b>> {
+        let len = self.player.len;
+        tokens.clear();
+        scan(level, store.read(self.player.bytes.clone(), text)?, Position::default(), tokens);
+        if tokens.len < len {
+            return Err(Error::Changed);
+        }
+        tokens.len = len;
+        self.next.into_iter().for_each(|next| tokens.push_action(next));
+        let enemy = tokens.len;
+        self.enemy.iter().for_each(|piece| tokens.extend(piece));
+        Ok(Rounds { tokens, player: 0, enemy, len, continues: self.next.is_some() })
+    }
+}
+
+/// Plays the spans of a batch's huge cases, in order.
+#[derive(Default)]
+pub(super) struct Replay {
+    fight: FightState,
+    /// Where the text starts that has been read again, and may still be in memory.
+    resident: u64,
+}
+
+impl Replay {
+    /// Plays the next span, and returns the outcome if the fight ends there.
+    pub(super) fn play(
+        &mut self,
+        span: &RoundSpan,
+        store: &Store<'_>,
+        level: SimdLevel,
+        buffer: &mut SpanBuffer,
+    ) -> Result<Outcome> {
+        let Range { start, end } = span.player.bytes;
+        if let Some(health) = span.health {
+            let rounds = span.load(store, level, buffer)?;
+            self.fight = FightState::new(health, rounds).play(level, rounds);
+            self.resident = start;
+        } else if !self.fight.is_over()
+            && !span.losses.is_some_and(|losses| self.fight.try_advance(span.player.len, losses))
+        {
+            self.fight = self.fight.play(level, span.load(store, level, buffer)?);
+        }
+        span.is_over.store(self.fight.is_over(), Relaxed);
+        if end - self.resident >= RELEASE_STEP || span.next.is_none() {
+            store.release(self.resident..end);
+            self.resident = end;
+        }
+        Ok(self.fight.outcome())
     }
 }

@@ -5,6 +5,7 @@
 
 use std::collections::TryReserveError;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::line::CaseHeader;
 use super::rules::{Action, MAX_ROUNDS, MAX_VALUE};
@@ -23,14 +24,52 @@ pub(crate) struct Tokens {
     /// The tokens, and then at least [`SLACK`] elements of garbage.
     pub(super) packed: Vec<u16>,
     pub(super) len: usize,
-    /// The values of wide tokens, at the same index, up to the last of them at least. The other
-    /// elements are garbage.
+    /// The values of wide tokens, at the same index. The other elements are garbage.
     pub(super) wide: Vec<u64>,
+    /// No token from here on is wide, and `wide` is at least this long.
+    wide_end: usize,
+}
+
+/// Consecutive actions of a case that spans chunks. They pass from one chunk's task to another's
+/// without a copy.
+#[derive(Clone)]
+pub(super) struct Piece {
+    tokens: Arc<Tokens>,
+    range: Range<usize>,
+}
+
+impl Piece {
+    pub(super) fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    /// The first action, of a piece that has one.
+    pub(super) fn first(&self) -> Action {
+        let damage = self.tokens.value(self.range.start);
+        if self.tokens.is_dodge(self.range.start) {
+            Action::Dodge(damage)
+        } else {
+            Action::Attack(damage)
+        }
+    }
+
+    /// Splits off the first `len` actions, or all if there are fewer.
+    pub(super) fn take(&mut self, len: usize) -> Self {
+        let start = self.range.start;
+        self.range.start += len.min(self.len());
+        Self { tokens: Arc::clone(&self.tokens), range: start..self.range.start }
+    }
+
+    /// The wide array from the piece's start on, as far as both go.
+    fn wide(&self) -> &[u64] {
+        self.tokens.wide_in(self.range.clone())
+    }
 }
 
 impl Tokens {
     pub(super) fn clear(&mut self) {
         self.len = 0;
+        self.wide_end = 0;
     }
 
     /// Makes room for the tokens of a bounded piece of text.
@@ -54,6 +93,7 @@ impl Tokens {
         self.packed[self.len] = tag | value.min(WIDE.into()) as u16;
         if value >= WIDE.into() {
             grow(&mut self.wide, self.len..self.len + 1)[0] = value;
+            self.wide_end = self.len + 1;
         }
         self.len += 1;
     }
@@ -64,28 +104,48 @@ impl Tokens {
         // With this limit, a few wide values take little memory, and stay in the cache.
         const MAX_LEN: usize = 768;
         let len = MAX_LEN.min(self.packed.len() - self.len);
+        self.wide_end = self.len + len;
         let wide = grow(&mut self.wide, self.len..self.len + slots * len);
         (&mut self.packed[self.len..][..len], wide)
     }
 
-    /// Appends `range` of `other`. Only the input bounds the total, so the allocation may fail.
-    pub(super) fn try_extend(
-        &mut self,
-        other: &Self,
-        range: Range<usize>,
-    ) -> Result<(), TryReserveError> {
-        let packed = &other.packed[range.clone()];
-        let wide = other.wide.get(range.start..range.end.min(other.wide.len())).unwrap_or_default();
-        let end = self.len + range.len();
+    /// A copy of the actions in `range`.
+    pub(super) fn piece(&self, range: Range<usize>) -> Piece {
+        let packed = self.packed[range.start..range.end + SLACK].to_vec();
+        let wide = self.wide_in(range.clone());
         // Unlike `any`, this has no early exit, so it is vectorised.
-        if packed[..wide.len()].iter().fold(0, |max, token| max.max(token & VALUE)) == WIDE {
-            self.wide.try_reserve(end.saturating_sub(self.wide.len()))?;
+        let max = packed[..wide.len()].iter().fold(0, |max, token| max.max(token & VALUE));
+        let wide = if max == WIDE { wide.to_vec() } else { Vec::new() };
+        Piece {
+            tokens: Arc::new(Self { packed, len: range.len(), wide_end: wide.len(), wide }),
+            range: 0..range.len(),
+        }
+    }
+
+    fn wide_in(&self, range: Range<usize>) -> &[u64] {
+        self.wide.get(range.start..range.end.min(self.wide_end)).unwrap_or_default()
+    }
+
+    pub(super) fn extend(&mut self, piece: &Piece) {
+        let wide = piece.wide();
+        if !wide.is_empty() {
             grow(&mut self.wide, self.len..self.len + wide.len()).copy_from_slice(wide);
+            self.wide_end = self.len + wide.len();
+        }
+        self.reserve(piece.len());
+        let packed = &piece.tokens.packed[piece.range.clone()];
+        self.packed[self.len..][..packed.len()].copy_from_slice(packed);
+        self.len += packed.len();
+    }
+
+    /// [`extend`](Self::extend), where only the input bounds the total, so the allocation may fail.
+    pub(super) fn try_extend(&mut self, piece: &Piece) -> Result<(), TryReserveError> {
+        let end = self.len + piece.len();
+        if !piece.wide().is_empty() {
+            self.wide.try_reserve(end.saturating_sub(self.wide.len()))?;
         }
         self.packed.try_reserve((end + SLACK).saturating_sub(self.packed.len()))?;
-        self.reserve(range.len());
-        self.packed[self.len..end].copy_from_slice(packed);
-        self.len = end;
+        self.extend(piece);
         Ok(())
     }
 

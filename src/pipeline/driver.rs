@@ -16,7 +16,7 @@ use crate::{Error, Result};
 /// A job of up to this many chunks is over before a thread would pay.
 const SERIAL_CHUNKS: u64 = 4;
 /// Finished pages are dropped in steps of this size. Each drop interrupts the other cores.
-const RELEASE_STEP: u64 = 16 << 20;
+pub(crate) const RELEASE_STEP: u64 = 16 << 20;
 
 /// Runs `job` on `input`, and returns the number of bytes that were committed.
 ///

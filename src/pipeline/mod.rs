@@ -63,7 +63,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use compression::Compression;
-pub(crate) use driver::{JobInput, Origin, SecondPass};
+pub(crate) use driver::{JobInput, Origin, RELEASE_STEP, SecondPass};
 pub use driver::{run, run_mapped};
 pub(crate) use input::utf16;
 pub use input::{Input, Store};

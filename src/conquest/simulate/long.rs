@@ -126,7 +126,7 @@ fn sum<S: Simd>(losses: u16x32<S>) -> i64 {
 }
 
 /// The health of both sides, after the player's attack, if any, that opens the next round.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct FightState {
     /// The rounds played, or the round in which a side fell.
     round: u64,
