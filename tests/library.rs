@@ -319,6 +319,14 @@ fn compressed_output_is_the_same_on_any_threads_and_at_the_edges_of_its_blocks()
 }
 
 #[test]
+fn a_level_is_refused_after_the_first_write() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut output = Output::create(folder.path().join("out.bz2")).unwrap();
+    output.write_all(b"abc").unwrap();
+    assert!(matches!(output.level(1), Err(Error::Argument(_))));
+}
+
+#[test]
 #[cfg(all(target_os = "linux", feature = "xz"))]
 fn the_threads_of_xz_fit_in_a_quarter_of_the_machines_memory() {
     let facts = fs::read_to_string("/proc/meminfo").unwrap();

@@ -3,19 +3,37 @@
 
 #![no_main]
 
-use std::io::{Read, Write};
+use std::io::Write;
 
-use bzip2::Compression;
-use bzip2::bufread::MultiBzDecoder;
 use bzip2::write::BzEncoder;
+use bzip2::{Compression, Decompress, Status};
 
 /// A block's mark, and a stream's end.
 const MARKS: [u64; 2] = [0x3141_5926_5359, 0x1772_4538_5090];
 
-fn by_library(file: &[u8]) -> (Vec<u8>, bool) {
+/// What the library writes of all the streams, and whether they are sound. A call that fails may not say
+/// what it wrote, so the pieces are of vici's size.
+fn by_library(mut file: &[u8]) -> (Vec<u8>, bool) {
+    let mut library = Decompress::new(false);
     let mut text = Vec::new();
-    let is_sound = MultiBzDecoder::new(file).read_to_end(&mut text).is_ok();
-    (text, is_sound)
+    loop {
+        let mut piece = Vec::with_capacity(32 << 10);
+        let mut status = library.decompress_vec(&[], &mut piece);
+        if status == Ok(Status::Ok) && piece.is_empty() {
+            if file.is_empty() {
+                return (text, false);
+            }
+            let before = library.total_in();
+            status = library.decompress(file, &mut []);
+            file = &file[(library.total_in() - before) as usize..];
+        }
+        text.extend(piece);
+        match status {
+            Ok(Status::Ok) => {}
+            Ok(Status::StreamEnd) if !file.is_empty() => library = Decompress::new(false),
+            _ => return (text, status == Ok(Status::StreamEnd)),
+        }
+    }
 }
 
 /// A text whose block has `mark` where it lists the byte values in use.
@@ -74,11 +92,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (text, error) = result;
     let (expected, is_sound) = by_library(&file);
     assert_eq!(error.is_none(), is_sound, "{error:?}");
-    if is_sound {
-        assert!(text == expected);
-    } else {
-        // The library's reader drops what its last call has written, and vici may not use all the bits of a
-        // last byte.
-        assert!(text.starts_with(&by_library(&file[..file.len() - 1]).0));
-    }
+    // Of a file that is cut off, vici may not use all the bits of the last byte.
+    assert!(text == expected || !is_sound && text == by_library(&file[..file.len() - 1]).0);
 });

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use bzip2::{Decompress, Status};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -78,11 +79,29 @@ fn by_zlib(file: &[u8]) -> (Vec<u8>, Option<usize>) {
     (text, matches!(status, Ok(flate2::Status::StreamEnd)).then_some(zlib.total_in() as usize))
 }
 
-/// What the library writes of all the streams, and whether they are sound.
-fn by_bzip2(file: &[u8]) -> (Vec<u8>, bool) {
+/// What the library writes of all the streams, and whether they are sound. A call that fails may not say
+/// what it wrote, so the pieces are of vici's size.
+fn by_bzip2(mut file: &[u8]) -> (Vec<u8>, bool) {
+    let mut library = Decompress::new(false);
     let mut text = Vec::new();
-    let is_sound = bzip2::bufread::MultiBzDecoder::new(file).read_to_end(&mut text).is_ok();
-    (text, is_sound)
+    loop {
+        let mut piece = Vec::with_capacity(32 << 10);
+        let mut status = library.decompress_vec(&[], &mut piece);
+        if status == Ok(Status::Ok) && piece.is_empty() {
+            if file.is_empty() {
+                return (text, false);
+            }
+            let before = library.total_in();
+            status = library.decompress(file, &mut []);
+            file = &file[(library.total_in() - before) as usize..];
+        }
+        text.extend(piece);
+        match status {
+            Ok(Status::Ok) => {}
+            Ok(Status::StreamEnd) if !file.is_empty() => library = Decompress::new(false),
+            _ => return (text, status == Ok(Status::StreamEnd)),
+        }
+    }
 }
 
 fn decode_in_reads(format: Compression, file: &[u8], read: usize) -> ReadResult {
@@ -137,13 +156,8 @@ proptest! {
         prop_assert_eq!(&result, &decode_serially(Compression::Bzip2, &file));
         let ReadResult(decoded, error) = result;
         prop_assert_eq!(error.is_none(), is_sound, "{:?}", error);
-        if is_sound {
-            prop_assert!(decoded == expected);
-        } else {
-            // The library's reader drops what its last call has written, and ours may not use all the bits
-            // of a last byte.
-            prop_assert!(decoded.starts_with(&by_bzip2(&file[..file.len() - 1]).0));
-        }
+        // Of a file that is cut off, vici may not use all the bits of the last byte.
+        prop_assert!(decoded == expected || !is_sound && decoded == by_bzip2(&file[..file.len() - 1]).0);
     }
 }
 
