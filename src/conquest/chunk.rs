@@ -23,7 +23,7 @@ pub(super) enum Segment {
     Rejected { start: Position, end: usize },
 }
 
-/// A case that spans chunks, which the link leaves for the second pass to decide.
+/// A case that spans chunks of a store, which the link leaves for the second pass to decide.
 pub(super) struct DeferredCase {
     /// Its index in the results.
     pub(super) index: usize,

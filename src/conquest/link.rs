@@ -20,11 +20,11 @@ const HUGE_CHUNKS: u64 = 4;
 
 /// The actions so far of the open case.
 enum OpenCase {
-    /// The second pass joins them.
+    /// A case of a store. The second pass joins them.
     Pieces(Vec<Piece>),
     /// A huge case of a store.
     Replayed(HugeCase),
-    /// A huge case of a stream, which can only be kept whole.
+    /// A case of a stream, whose chunks may be too small to keep apart.
     Joined(Tokens),
 }
 
@@ -54,7 +54,10 @@ impl<'a> Linker<'a> {
             sequence: Sequence::new(origin.start == 0),
             lines_before_chunk: 0,
             lines_before_shard: None,
-            open_case: OpenCase::Pieces(Vec::new()),
+            open_case: match origin.store {
+                Some(_) => OpenCase::Pieces(Vec::new()),
+                None => OpenCase::Joined(Tokens::default()),
+            },
             answers: Vec::new(),
             has_failed: false,
         }
@@ -116,22 +119,21 @@ impl<'a> Linker<'a> {
         }
         match event {
             None => {}
-            Some(LineEvent::Header) => self.open_case = self.new_case(),
+            Some(LineEvent::Header) => self.open(),
             // The scanner read something else here.
             Some(LineEvent::Action { .. }) => return Err(Error::Changed),
         }
         Ok(next)
     }
 
-    /// A place for the actions of the header that was pushed last.
-    fn new_case(&self) -> OpenCase {
+    /// Makes a place for the actions of the header that was pushed last.
+    fn open(&mut self) {
         let CaseHeader { rounds, health } = self.sequence.header;
-        if rounds <= HUGE_CHUNKS * self.options.chunk_size as u64 {
-            OpenCase::Pieces(Vec::new())
-        } else if self.origin.store.is_some() {
-            OpenCase::Replayed(HugeCase::new(rounds, health))
-        } else {
-            OpenCase::Joined(Tokens::default())
+        let is_huge = rounds > HUGE_CHUNKS * self.options.chunk_size as u64;
+        match &mut self.open_case {
+            OpenCase::Joined(tokens) => tokens.clear(),
+            case if is_huge => *case = OpenCase::Replayed(HugeCase::new(rounds, health)),
+            case => *case = OpenCase::Pieces(Vec::new()),
         }
     }
 
@@ -180,18 +182,18 @@ impl<'a> Linker<'a> {
         let index = product.results.verdicts.len();
         // A placeholder.
         product.results.extend(iter::once(Outcome::new(0, 0, 0)));
-        match mem::replace(&mut self.open_case, OpenCase::Pieces(Vec::new())) {
-            OpenCase::Pieces(actions) => {
-                product.deferred.push(DeferredCase { index, health, actions })
+        match &mut self.open_case {
+            OpenCase::Pieces(pieces) => {
+                product.deferred.push(DeferredCase { index, health, actions: mem::take(pieces) });
             }
             OpenCase::Replayed(_) => {
                 if let Some(last) = product.spans.last_mut() {
                     last.result = Some(index);
                 }
             }
-            // Deferring it would keep it in memory beside the next one.
+            // Deferring a huge one would keep it in memory beside the next one.
             OpenCase::Joined(actions) => {
-                product.results.set(index, long::decide(self.options.simd, health, &actions));
+                product.results.set(index, long::decide(self.options.simd, health, actions));
             }
         }
         self.answers

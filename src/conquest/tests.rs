@@ -303,12 +303,29 @@ fn the_workloads_follow_the_rules_from_a_file_mapped_or_read() {
     for workload in [Uniform, Long, Tiny, Giant, Untidy, Wide] {
         let text = workload.to_vec(700_000, 3).unwrap();
         let expected = reference(&text, Format::Json);
-        // At this chunk size the giant is read twice.
+        // At this chunk size the giant is replayed.
         for mmap in [true, false] {
             let options =
                 crate::testing::mapping(Options::new()).threads(3).chunk_size(4096).mmap(mmap);
             assert!(run(file_input(&text), Format::Json, &options) == expected, "{workload:?}");
         }
+    }
+}
+
+#[test]
+fn of_a_huge_fight_only_the_players_actions_up_to_the_fall_are_parsed_twice() {
+    const ROUNDS: usize = 50_000;
+    // This level parses each line alone, so the lines can be counted.
+    let options = Options::new().threads(1).simd(SimdLevel::SCALAR).chunk_size(1000);
+    for fall in [100, 20_000, ROUNDS] {
+        let fight = Fight::new(fall as u64, vec![Attack(1); ROUNDS], vec![Attack(0); ROUNDS]);
+        let text = fight.unwrap().to_string();
+        let mut result = Default::default();
+        let input = Input::from_bytes(text.as_bytes());
+        let parsed = SlowPath::Line.count(|| result = run(input, Format::Json, &options));
+        assert_eq!(result, reference(text.as_bytes(), Format::Json));
+        let again = parsed - 2 * ROUNDS;
+        assert!((fall..fall + 1000).contains(&again), "{again} lines for round {fall}");
     }
 }
 

@@ -133,7 +133,7 @@ fn json_and_summary() {
 #[test]
 fn large_batches_give_the_same_however_they_run() {
     let dir = Scratch::new();
-    // The giant has more rounds than are held, so a file of it is read twice.
+    // The giant has more rounds than are held, so half of a file of it is read twice.
     for (shape, size) in [("uniform", "3M"), ("long", "3M"), ("tiny", "3M"), ("giant", "14M")] {
         dir.ok(&format!("vici gen conquest --shape {shape} --size {size} -o in"));
         dir.ok("cat in | vici conquest --json --simd scalar -j1 >expected");

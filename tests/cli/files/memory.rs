@@ -59,3 +59,14 @@ fn a_mapped_output_does_not_stay_in_memory() {
         assert!(peak <= 64, "{how}: {peak} MiB");
     }
 }
+
+#[test]
+fn a_huge_fight_in_a_file_does_not_stay_in_memory() {
+    if !has("the memory of a huge fight", "time") {
+        return;
+    }
+    let dir = Scratch::new();
+    dir.ok("vici gen conquest --shape giant --size 300M -o giant");
+    let peak = peak(&dir, "vici conquest giant -j2");
+    assert!(peak <= 64, "{peak} MiB");
+}
