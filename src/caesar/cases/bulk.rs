@@ -110,24 +110,27 @@ impl CaseCursor {
         ends: &'e [usize],
         out: &mut [u8],
     ) -> &'e [usize] {
-        let Self { mut read, mut written, .. } = *self;
+        // Slices that shrink need fewer bounds checks than offsets do.
+        let out_len = out.len();
+        let mut rest = &text[self.read..];
+        let mut spare = &mut out[self.written..];
         let mut left = ends.iter();
         while let Some(&end) = left.as_slice().first()
-            && let before_end @ ..SHORT = end.wrapping_sub(read + 1)
-            && let Some(line) = text.get(read..read + EXCESS)
-            && let Some(answer) = out.get_mut(written..written + BLOCK)
+            && let before_end @ ..SHORT = end.wrapping_sub(text.len() - rest.len() + 1)
+            && let Some(line) = rest.first_chunk::<EXCESS>()
+            && let Some(answer) = spare.first_chunk_mut::<BLOCK>()
             && let Some((shift, prefix)) = cache.get(line)
             && let Some(len) =
                 (before_end + usize::from(line[before_end] != b'\r')).checked_sub(prefix)
         {
             shift.apply(u8x64::from_slice(simd, &line[prefix..][..BLOCK])).store_slice(answer);
             answer[len] = b'\n';
-            read = end + 1;
-            written += len + 1;
+            rest = &rest[before_end + 2..];
+            spare = &mut spare[len + 1..];
             left.next();
         }
-        self.read = read;
-        self.written = written;
+        self.read = text.len() - rest.len();
+        self.written = out_len - spare.len();
         self.lines += (ends.len() - left.len()) as u64;
         left.as_slice()
     }

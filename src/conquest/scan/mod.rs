@@ -1,6 +1,6 @@
 //! Turns text into [tokens](super::tokens), a block of lines at a time.
 //!
-//! A block is the whole lines among the next 64 bytes. So it starts with a line, and nothing is
+//! A block is the whole lines among the next 64 bytes. So it starts with a line, and no state is
 //! carried from one block to the next.
 //!
 //! 1. [`grammar`] tests, on bit masks of the bytes' classes, that the lines are *regular*, and

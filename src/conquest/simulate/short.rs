@@ -102,18 +102,22 @@ impl ShortFights {
         let mut enemy_health = player_health - opening;
         let mut round = splat(1);
         let mut playing = enemy_health.simd_gt(0);
+        // These go on falling after the end, so that no subtraction has to wait for a comparison.
+        let mut player_left = player_health;
+        let mut enemy_left = enemy_health;
         for index in 0..SHORT {
-            let to_player = lane_loss(player[index], enemy[index]).cast_signed();
-            player_health -= playing.select(to_player, splat(0));
-            playing &= player_health.simd_gt(0);
+            player_left -= lane_loss(player[index], enemy[index]).cast_signed();
+            player_health = playing.select(player_left, player_health);
+            playing &= player_left.simd_gt(0);
 
             // The end of a fight makes the enemy's dodge fail, as a dodge of the player's would.
             let continues = rounds.simd_gt(index as i16 + 1);
             let next = player[(index + 1) % SHORT] | !continues.to_vector().cast_unsigned();
-            enemy_health -= playing.select(lane_loss(enemy[index], next).cast_signed(), splat(0));
+            enemy_left -= lane_loss(enemy[index], next).cast_signed();
+            enemy_health = playing.select(enemy_left, enemy_health);
             // An enemy that falls to an attack falls in the next round.
             let attacked = playing & next.cast_signed().simd_ge(0);
-            playing &= enemy_health.simd_gt(0) & continues;
+            playing &= enemy_left.simd_gt(0) & continues;
             // A true lane is -1.
             round -= (playing | attacked).to_vector();
         }
