@@ -20,10 +20,6 @@ use crate::report::json_line;
 use crate::size::parse_size;
 use crate::status::{Failure, Result, Status, log};
 
-/// Measure the jobs in memory, against scalar baselines or an earlier run
-///
-/// Each row of a table is a contender: one way to do the work. Its answer is checked before it is
-/// timed. A default run takes about 20 seconds.
 #[derive(clap::Args)]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", text::legend(&|_| true).trim_end()))]
 pub struct Args {

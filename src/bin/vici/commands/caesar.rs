@@ -16,10 +16,6 @@ use crate::files::request::{Cipher, OutputSize, Request, Target, Walk};
 use crate::files::{rehearsal, run};
 use crate::status::{Failure, Result};
 
-/// Shift the letters of files, a string, or one case a line
-///
-/// Each ASCII letter moves SHIFT places forward, wraps after z and keeps its case. Every other byte
-/// stays. A file that is written is always the old one or the whole new one.
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES, override_usage = USAGE)]
 #[command(mut_args(|arg| if arg.get_id() == "output" { arg.conflicts_with("per_file") } else { arg }))]

@@ -17,14 +17,6 @@ use crate::lock;
 use crate::report::explain::{self, Look};
 use crate::status::{Failure, Result, Status};
 
-/// Decide fights of "Charlie's Crazy Conquest": VICTORY, DEFEAT or TIE
-///
-/// A case is a header "N H" (rounds, then health), the player's N actions and the enemy's N actions,
-/// one a line. An action is "A damage" or "D damage". An input holds any number of cases.
-///
-/// Both sides start with H, and turns alternate, the player first. An attack costs the opponent its
-/// damage unless the action just before it was a dodge. A dodge costs the dodger its damage unless the
-/// action just after it is an attack. The first side at 0 or below loses.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -18,10 +18,6 @@ use crate::files::run::{self, RunOutcome};
 use crate::report::crack::{all_keys, best_key};
 use crate::status::{Failure, Result, Status, log};
 
-/// Find the unknown shift of a text, and decode it
-///
-/// The key, the language and the confidence go to stderr. The key is the shift that was used to
-/// encode, from 0 to 25. If it is not sure, the exit status is 1, and no file is written.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

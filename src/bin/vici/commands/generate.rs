@@ -12,7 +12,6 @@ use crate::progress::Progress;
 use crate::size::parse_size;
 use crate::status::{Failure, Result, Status, log};
 
-/// Generate text or cases; a seed gives the same bytes on any machine and thread count
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -28,14 +28,6 @@ use crate::report::judge::progress::JudgeProgress;
 use crate::report::judge::{Printer, ReportFormat, grade as print};
 use crate::status::{Failure, Result, Status};
 
-/// Build and run every submission of a folder, and print a table of their verdicts
-///
-/// A submission is a file, or a folder of files, of C, C++, Rust, Go, C#, Python, JavaScript or Java,
-/// and is judged as by `vici judge test`. It is expected to get AC, unless it lies in a folder called
-/// wrong_answer, time_limit_exceeded, run_time_error, compile_error, partially_accepted, rejected or
-/// brute_force. The exit status is 0 if all are as expected.
-///
-/// Each is built and run in a sandbox, where it reads only its own files and its toolchain.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -8,7 +8,6 @@ use crate::judge::Problem;
 use crate::judge::pack::{PackLayout, pack};
 use crate::status::{Result, Status, log};
 
-/// Write a strong test set of at most 60 valid cases, with their answers
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vici judge pack conquest strong/\n  vici judge pack caesar dmoj/ --layout dmoj --seed 7"

@@ -22,16 +22,6 @@ use crate::report::judge::progress::JudgeProgress;
 use crate::report::judge::{Printer, test as print};
 use crate::status::{Failure, Result, log};
 
-/// Run a source or a program on a test set, and shrink its first failure to a minimal case
-///
-/// The program gets one case on standard input and answers on standard output. A caesar case is one
-/// line, "n text", or the arguments of a function solution(s, n); for a conquest case see
-/// `vici conquest --help`. Each case gets AC (accepted), WA (wrong answer), TLE (too slow), MLE (too
-/// much memory), RTE (crashed, or a nonzero exit) or OLE (too much output). A source that does not
-/// compile gets CE.
-///
-/// A SOURCE and the set's own programs are built and run in a sandbox. A CMD is your own command,
-/// and runs with your rights.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, override_usage = USAGE)]
 pub struct Args {

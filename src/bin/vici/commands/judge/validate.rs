@@ -22,12 +22,6 @@ use crate::status::{Failure, Result, Status};
 /// Far longer than any valid case, so a longer input has shown its first fault by then.
 const MAX_READ: u64 = 1 << 20;
 
-/// Check that each input is one case, exactly as the original judge would give it
-///
-/// That is: within the judge's limits, with single spaces, LF line ends and a final newline, and
-/// with no leading zeros, signs or BOM. A fault is given as FILE:LINE:COLUMN.
-///
-/// With "any", the input validators of a Kattis or Polygon package decide, in a sandbox.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

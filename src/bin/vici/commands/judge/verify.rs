@@ -9,7 +9,6 @@ use crate::judge::verify::verify;
 use crate::report::judge::{Printer, verify as print};
 use crate::status::Result;
 
-/// Compare every stored answer of a test set with vici's
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  vici judge verify conquest tests.zip\n  vici judge verify caesar tests/ --write"
