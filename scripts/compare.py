@@ -1,14 +1,15 @@
 #!/usr/bin/env python3
 """Times vici against other tools with hyperfine, and prints Markdown tables.
 
-It needs Linux, cargo, hyperfine, pigz, zstd, GNU coreutils and time, and 4 GB of disk, or 22 GB for
-"memory". "decoding" and "memory" need Debian's isal, tabix, xz-utils and lbzip2, and "serial" needs
-perf. It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
+It needs Linux, cargo, hyperfine, pigz, zstd, bzip2, lbzip2, GNU coreutils and time, and 4 GB of
+disk, or 22 GB for "memory". "decoding" and "memory" need Debian's isal, tabix and xz-utils, and
+"serial" needs perf. It adds uutils tr (--uutils-tr) and StringZilla where they are installed.
 Each workload is made just before it is timed, and every contender's output is checked first.
 With --against, each row of vici's is timed with that other build too.
 """
 
 import argparse
+import bz2
 import importlib.util
 import itertools
 import json
@@ -48,6 +49,7 @@ COMPRESSED = {
     "zstd, one frame": ("zstd <real", "zstd -dc"),
     "zstd, from pzstd": ("pzstd -q -p2 -c real", "pzstd -p2 -dc"),
     "xz, from xz -T2": ("head -c 96M real | xz -T2", "xz -T2 -dc"),
+    "bzip2, one stream": ("head -c 96M real | bzip2", "lbzip2 -dc"),
     "bzip2 streams": ("head -c 96M real | split -b 900000 --filter=bzip2", "lbzip2 -dc"),
 }
 SOURCES = {".c", ".h", ".md", ".pm", ".pod", ".py", ".rs", ".rst", ".txt"}
@@ -286,6 +288,13 @@ def compression(bench: Bench) -> None:
         larger.append(f".{end} {bench.size(f'out.{end}') / bench.size(f'peer.{end}') - 1:+.2%}")
         lines = {f"tr | {peer}": theirs, "vici": ours}
         bench.race(f"real text to .{end}", lines, prepare="rm -f out.*")
+    bench.shell("head -c 48M real >part")
+    lines = {"tr | lbzip2": f"tr {ROT13} <part | lbzip2 >peer.bz2"}
+    lines |= {f"vici -j{count}": f"vici caesar 13 part -j{count} -o out.bz2" for count in (2, 1)}
+    theirs = f"{lines['tr | lbzip2']} && bzip2 -dc peer.bz2"
+    bench.agree(theirs, f"{lines['vici -j2']} && bzip2 -dc out.bz2")
+    larger.append(f".bz2 {bench.size('out.bz2') / bench.size('peer.bz2') - 1:+.2%}")
+    bench.race("48 MiB of it to .bz2", lines, prepare="rm -f out.*")
     bench.shell("mkdir set && split -n 32 real set/ && pigz set/* && sync")
     for work, to in {
         "32 .gz files to one output": "",
@@ -300,7 +309,11 @@ def compression(bench: Bench) -> None:
 def decoding(bench: Bench) -> None:
     bench.timings()
     bench.make_real_text()
-    for work, (make, peer) in COMPRESSED.items():
+    with (bench.folder / "real").open("rb") as text:
+        tiny = b"".join(bz2.compress(line) for line in itertools.islice(text, 50_000))
+    (bench.folder / "tiny").write_bytes(tiny)
+    kinds = COMPRESSED | {"50,000 tiny bzip2 streams": ("cat tiny", "bzip2 -dc")}
+    for work, (make, peer) in kinds.items():
         bench.shell(f"{make} >in.z; sync")
         lines = {f"vici -j{count}": f"vici caesar 13 in.z -j{count}" for count in (2, 1)}
         bench.agree(f"{peer} in.z | tr {ROT13}", *lines.values())
@@ -415,7 +428,7 @@ def memory(bench: Bench) -> None:
     bench.make_real_text()
     for size, make in {"256MiB": "cp real in", "2560MiB": f"cat {'real ' * 10} >in"}.items():
         bench.shell(make)
-        for end in ("gz", "zst"):
+        for end in ("gz", "zst", "bz2") if size == "256MiB" else ("gz", "zst"):
             job = f"caesar 13 -o out.{end}"
             row(f"real text to .{end}", size, peak("", f"{job} in"), peak("cat in |", job))
     for kind, (make, _) in COMPRESSED.items():
