@@ -11,6 +11,9 @@ use super::tokens::{Piece, Tokens};
 use crate::pipeline::{Chunk, Store};
 use crate::{Error, Result, SimdLevel};
 
+/// A chunk has about one span, unless the player's lines are far longer than the enemy's.
+const MAX_SUMMED_SPANS: usize = 8;
+
 /// Consecutive lines of a chunk. A valid chunk has the actions that end an earlier case, whole
 /// cases, and then the header and first actions of a later one.
 #[derive(Clone)]
@@ -92,7 +95,10 @@ impl Product {
             self.results.set(index, long::decide(level, health, &self.tokens));
         }
         if let Some(store) = store {
-            self.spans.iter_mut().for_each(|span| span.sum(store, level, &mut self.span_buffer));
+            // Their text stays in memory until the commit, so that is left to load any more.
+            for span in self.spans.iter_mut().take(MAX_SUMMED_SPANS) {
+                span.sum(store, level, &mut self.span_buffer);
+            }
         }
         formatter.format(&mut self.answers, &self.results, &mut self.text);
     }

@@ -15,8 +15,9 @@ use crate::pipeline::{Chunk, Origin, lines};
 use crate::simd::SlowPath;
 use crate::{Error, Options, Result};
 
-/// A case is *huge* if it has more rounds than this many chunks have bytes.
-const HUGE_CHUNKS: u64 = 4;
+/// A case is *huge* if it has more rounds than this many chunks have bytes. Each task may hold one
+/// that is not, at up to 20 bytes a round.
+const HUGE_CHUNKS: u64 = 2;
 
 /// The actions so far of the open case.
 enum OpenCase {

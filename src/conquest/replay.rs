@@ -152,7 +152,8 @@ impl RoundSpan {
 #[derive(Default)]
 pub(super) struct Replay {
     fight: FightState,
-    /// Where the text starts that has been read again, and may still be in memory.
+    /// Text from here on may have been read again, and still be in memory. That of a bad case, which has no
+    /// last span, goes with the next case's.
     resident: u64,
 }
 
@@ -165,17 +166,16 @@ impl Replay {
         level: SimdLevel,
         buffer: &mut SpanBuffer,
     ) -> Result<Outcome> {
-        let Range { start, end } = span.player.bytes;
         if let Some(health) = span.health {
             let rounds = span.load(store, level, buffer)?;
             self.fight = FightState::new(health, rounds).play(level, rounds);
-            self.resident = start;
         } else if !self.fight.is_over()
             && !span.losses.is_some_and(|losses| self.fight.try_advance(span.player.len, losses))
         {
             self.fight = self.fight.play(level, span.load(store, level, buffer)?);
         }
         span.is_over.store(self.fight.is_over(), Relaxed);
+        let end = span.player.bytes.end;
         if end - self.resident >= RELEASE_STEP || span.next.is_none() {
             store.release(self.resident..end);
             self.resident = end;

@@ -11,7 +11,7 @@ use bzip2::write::BzEncoder;
 use super::blocks::BlockFormat;
 use crate::pipeline::bzip2_format::{self as format, CHECKSUM_BITS, HEADER_LEN, MARK_BITS, Mark};
 
-/// The plain bytes of a block. It has room for a few more, as a run of four is coded in five.
+/// The plain bytes of a block: a little less than it holds, as a run of four bytes is coded in five.
 pub(super) fn block_len(level: u32) -> usize {
     level as usize * 99_900
 }

@@ -61,12 +61,22 @@ fn a_mapped_output_does_not_stay_in_memory() {
 }
 
 #[test]
-fn a_huge_fight_in_a_file_does_not_stay_in_memory() {
-    if !has("the memory of a huge fight", "time") {
+fn large_fights_in_a_file_do_not_stay_in_memory() {
+    if !has("the memory of large fights", "time") {
         return;
     }
     let dir = Scratch::new();
-    dir.ok("vici gen conquest --shape giant --size 300M -o giant");
-    let peak = peak(&dir, "vici conquest giant -j2");
-    assert!(peak <= 64, "{peak} MiB");
+    let fight = |rounds: usize, actions: String| format!("{rounds} 1000000000000000\n{actions}");
+    let padded = format!("A 1{}\n", " ".repeat(2000));
+    let batches = [
+        ("one", fight(25_000_000, "A 1\n".repeat(50_000_000))),
+        ("cut short", fight(2_000_000, "A 1\n".repeat(3_900_000)).repeat(15)),
+        ("lopsided", fight(600_000, padded.repeat(100_000) + &"A 1\n".repeat(1_100_000))),
+        ("wide", fight(500_000, "A 20000\n".repeat(1_000_000)).repeat(15)),
+    ];
+    for (kind, batch) in batches {
+        dir.write("batch", batch);
+        let peak = peak(&dir, "sh -c 'vici conquest batch --keep-going -j1 2>&1 | wc -l'");
+        assert!(peak <= 64, "{kind}: {peak} MiB");
+    }
 }

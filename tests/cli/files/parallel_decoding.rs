@@ -66,6 +66,13 @@ fn an_error_names_its_part_and_follows_all_that_comes_before_it() {
 }
 
 #[test]
+fn a_few_bytes_after_bzip2_data_are_not_taken_for_a_stream_that_is_cut_off() {
+    let dir = Scratch::with(&[("plain", "abc")]);
+    dir.ok("vici caesar 0 plain -o a.bz2 && printf Bye >>a.bz2");
+    assert_eq!(dir.fails("vici caesar 1 a.bz2", "header missing"), "bcd");
+}
+
+#[test]
 fn a_zstd_window_past_the_limit_is_refused_with_the_remedy() {
     if has("a test of large windows", "zstd") {
         let dir = Scratch::new();

@@ -39,9 +39,9 @@ pub(super) enum PartState {
     Between,
     /// Inside a bzip2 stream, at the byte in which a block starts.
     BeforeBlock,
-    /// In a part, and in need of more input than it has read.
+    /// In a part, and in need of more input.
     Reading,
-    /// In a part, and in need of more input than it has been shown.
+    /// The decoder has found that the unread bytes are too few for its codec to go on.
     Stuck,
     /// In a part, and perhaps with more to write for the input that it has had.
     Writing,

@@ -4,7 +4,8 @@
 //! block's checksum, and the rest of the [framing](crate::pipeline::bzip2_format) is checked here.
 //!
 //! The library does not say where a block ends, but it writes nothing before. So it is fed up to the
-//! next mark. If it then writes, the block has ended. If not, the mark was a part of the block.
+//! next mark. If it then writes, the block has ended. If not, the mark was a part of the block. It takes only
+//! whole bytes, so a file that is cut off within a byte of a block's end may lose that block.
 //!
 //! A call of the library that fails may not say what it wrote. So a call either reads or writes, and
 //! each block is written in pieces of one size.
@@ -93,12 +94,12 @@ impl Bzip2Codec {
     }
 
     fn read_header(&mut self, input: &[u8]) -> Progress {
-        let Some(header) = input.first_chunk() else { return Ok(None) };
-        let level = (1..=9).find(|&level| format::header(level) == *header);
-        self.stream.start(level.ok_or(Error::DataMagic)?, false);
+        let agrees = |level: &u8| format::header(*level).iter().zip(input).all(|(a, b)| a == b);
+        let level = (1..=9).find(agrees).ok_or(Error::DataMagic)?;
         if input.len() < HEADER_LEN + MARK_BITS / 8 {
             return Ok(None);
         }
+        self.stream.start(level, false);
         let mark = Mark::at(input, 8 * HEADER_LEN).ok_or(Error::Data)?;
         Ok(self.go_to_mark(HEADER_LEN, mark))
     }
