@@ -1,6 +1,6 @@
 //! Recognises UTF-16, and turns it into UTF-8 for the jobs that parse their input.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -38,9 +38,11 @@ impl ByteOrder {
     /// Reads `reader` as UTF-8. Half a character becomes U+FFFD.
     pub(super) fn decoder(self, reader: impl Read) -> io::Result<impl Read> {
         let buffer = vec![0; 256 << 10];
-        DecodeReaderBytesBuilder::new()
+        let decoder = DecodeReaderBytesBuilder::new()
             .encoding(Some(self.encoding()))
-            .build_with_buffer(reader, buffer)
+            .build_with_buffer(reader, buffer)?;
+        // A read of less than a character would lose the end of a final U+FFFD. Longer ones bypass this.
+        Ok(BufReader::with_capacity(4, decoder))
     }
 
     fn encoding(self) -> &'static Encoding {
@@ -66,5 +68,9 @@ mod tests {
             ByteOrder::Big.decoder(reader).unwrap().read_to_string(&mut decoded).unwrap();
             assert_eq!(decoded, "a😀é\nあ\u{fffd}");
         }
+        let mut decoder = ByteOrder::Big.decoder(&bytes[..]).unwrap();
+        let mut decoded = Vec::new();
+        while decoder.by_ref().take(1).read_to_end(&mut decoded).unwrap() > 0 {}
+        assert_eq!(decoded, "a😀é\nあ\u{fffd}".as_bytes());
     }
 }
