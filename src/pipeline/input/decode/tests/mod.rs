@@ -1,15 +1,17 @@
 //! Compares the parallel decoder with a single one, and that with the text that was compressed.
 
+mod bzip2_support;
 mod references;
 
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
-use std::{iter, thread};
 
 use proptest::prelude::*;
 
+use self::bzip2_support::text_with_mark;
 use super::{Decoder, ParallelDecoder, SpeculationSizes};
 use crate::pipeline::bzip2_format::{Mark, marks};
 use crate::pipeline::{Compression, Options, Store, map_ordered};
@@ -67,19 +69,6 @@ fn compress(format: Compression, text: &[u8], level: u32, block: usize) -> Vec<u
 
 fn prose(len: usize, seed: u64) -> Vec<u8> {
     Workload::Text.to_vec(len, seed).unwrap()
-}
-
-/// Text each of whose bzip2 blocks has `mark` near its start, where it lists the byte values in use: 16 bits
-/// for the groups of 16 values, and then 16 bits for each of those groups.
-fn text_with_mark(mark: Mark, len: usize) -> Vec<u8> {
-    let [_, _, fields @ ..] = (mark as u64).to_be_bytes();
-    let field = |index: usize| u16::from_be_bytes([fields[2 * index], fields[2 * index + 1]]);
-    let set_bits = |bits: u16| (0..16_u8).filter(move |bit| bits << bit & 0x8000 != 0);
-    let members = [field(1), field(2)].into_iter().chain(iter::repeat(1));
-    let values = set_bits(field(0))
-        .zip(members)
-        .flat_map(|(group, bits)| set_bits(bits).map(move |bit| 16 * group + bit));
-    values.cycle().take(len).collect()
 }
 
 fn skippable_frame(content: &[u8]) -> Vec<u8> {
@@ -158,7 +147,7 @@ impl FileSpec {
                     ((0..len).map(|index| (index / 700) as u8).collect(), *level)
                 }
                 PartSpec::FalseStarts(count) => (decoy.repeat(count), 0),
-                PartSpec::FalseMarks(mark, len) => (text_with_mark(mark, len), *level),
+                PartSpec::FalseMarks(mark, len) => (text_with_mark(mark as u64, len), *level),
                 PartSpec::Skippable => (Vec::new(), *level),
             };
             built.file.extend(match (part, format) {
@@ -352,7 +341,7 @@ fn workers_decode_the_start_of_each_long_part_and_no_more() {
 #[test]
 fn workers_decode_the_blocks_of_one_bzip2_stream_past_false_marks() {
     for (mark, level) in [(Mark::Block, 9), (Mark::End, 2)] {
-        let text = text_with_mark(mark, 1_000_000);
+        let text = text_with_mark(mark as u64, 1_000_000);
         let file = compress(Compression::Bzip2, &text, level, 20_001);
         let starts: Vec<_> = marks(&file, 0).map(|(bit, _)| bit).collect();
         assert_eq!(starts.len(), 2 * 50 + 1, "each block has a false mark");

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use bzip2::{Decompress, Status};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
+use super::bzip2_support::by_bzip2;
 use super::*;
 use crate::workload::Random;
 
@@ -79,31 +79,6 @@ fn by_zlib(file: &[u8]) -> (Vec<u8>, Option<usize>) {
     (text, matches!(status, Ok(flate2::Status::StreamEnd)).then_some(zlib.total_in() as usize))
 }
 
-/// What the library writes of all the streams, and whether they are sound. A call that fails may not say
-/// what it wrote, so the pieces are of vici's size.
-fn by_bzip2(mut file: &[u8]) -> (Vec<u8>, bool) {
-    let mut library = Decompress::new(false);
-    let mut text = Vec::new();
-    loop {
-        let mut piece = Vec::with_capacity(32 << 10);
-        let mut status = library.decompress_vec(&[], &mut piece);
-        if status == Ok(Status::Ok) && piece.is_empty() {
-            if file.is_empty() {
-                return (text, false);
-            }
-            let before = library.total_in();
-            status = library.decompress(file, &mut []);
-            file = &file[(library.total_in() - before) as usize..];
-        }
-        text.extend(piece);
-        match status {
-            Ok(Status::Ok) => {}
-            Ok(Status::StreamEnd) if !file.is_empty() => library = Decompress::new(false),
-            _ => return (text, status == Ok(Status::StreamEnd)),
-        }
-    }
-}
-
 fn decode_in_reads(format: Compression, file: &[u8], read: usize) -> ReadResult {
     read_all(&mut Decoder::new(format, Box::new(ShortReads(file, read))).unwrap(), 1 << 16)
 }
@@ -147,7 +122,7 @@ proptest! {
     ) {
         let mut file = Vec::new();
         for (text, level, block) in streams {
-            let text = false_mark.map_or(text.clone(), |mark| text_with_mark(mark, text.len() / 8));
+            let text = false_mark.map_or(text.clone(), |mark| text_with_mark(mark as u64, text.len() / 8));
             file.extend(compress(Compression::Bzip2, &text, level, block));
         }
         apply(&edits, &mut file);
