@@ -102,7 +102,8 @@ impl HugeCase {
             self.enemy_len += enemy.len();
             self.enemy.push(enemy);
             if self.enemy_len < player.len {
-                return self.player.push_front(player);
+                self.player.push_front(player);
+                return;
             }
             self.enemy_len = 0;
             spans.push(RoundSpan {
@@ -141,7 +142,9 @@ impl RoundSpan {
             return Err(Error::Changed);
         }
         tokens.len = len;
-        self.next.into_iter().for_each(|next| tokens.push_action(next));
+        if let Some(next) = self.next {
+            tokens.push_action(next);
+        }
         let enemy = tokens.len;
         self.enemy.iter().for_each(|piece| tokens.extend(piece));
         Ok(Rounds { tokens, player: 0, enemy, len, continues: self.next.is_some() })
@@ -158,7 +161,7 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    /// Plays the next span, and returns the outcome if the fight ends there.
+    /// Plays the next span, and returns the outcome that the fight has if that span is its last.
     pub(super) fn play(
         &mut self,
         span: &RoundSpan,

@@ -45,12 +45,7 @@ impl Piece {
 
     /// The first action, of a piece that has one.
     pub(super) fn first(&self) -> Action {
-        let damage = self.tokens.value(self.range.start);
-        if self.tokens.is_dodge(self.range.start) {
-            Action::Dodge(damage)
-        } else {
-            Action::Attack(damage)
-        }
+        self.tokens.action(self.range.start)
     }
 
     /// Splits off the first `len` actions, or all if there are fewer.
@@ -109,9 +104,9 @@ impl Tokens {
         (&mut self.packed[self.len..][..len], wide)
     }
 
-    /// A copy of the actions in `range`.
+    /// A copy of the actions in `range`. No vector is loaded from it, so it has no slack.
     pub(super) fn piece(&self, range: Range<usize>) -> Piece {
-        let packed = self.packed[range.start..range.end + SLACK].to_vec();
+        let packed = self.packed[range.clone()].to_vec();
         let wide = self.wide_in(range.clone());
         // Unlike `any`, this has no early exit, so it is vectorised.
         let max = packed[..wide.len()].iter().fold(0, |max, token| max.max(token & VALUE));
@@ -156,6 +151,11 @@ impl Tokens {
             WIDE => self.wide.get(index).map_or(0, |&value| value.min(MAX_VALUE)),
             value => value.into(),
         }
+    }
+
+    pub(super) fn action(&self, index: usize) -> Action {
+        let damage = self.value(index);
+        if self.is_dodge(index) { Action::Dodge(damage) } else { Action::Attack(damage) }
     }
 
     #[inline(always)]

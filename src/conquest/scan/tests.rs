@@ -5,7 +5,6 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::conquest::Action::{Attack, Dodge};
 use crate::conquest::chunk::{Product, Segment};
 use crate::conquest::tokens::{DODGE, HEADER, SLACK};
 use crate::pipeline::lines::{self, MAX_UNCUT_LINE};
@@ -23,8 +22,7 @@ fn scanned(level: SimdLevel, text: &[u8]) -> Option<(Vec<ParsedLine>, u64)> {
             assert!(tokens.is_header(indices.next().unwrap()));
             lines.push(ParsedLine::Header(tokens.header(index)?));
         } else {
-            let action = if tokens.is_dodge(index) { Dodge } else { Attack };
-            lines.push(ParsedLine::Action(action(tokens.value(index))));
+            lines.push(ParsedLine::Action(tokens.action(index)));
         }
     }
     (end.offset == text.len()).then_some((lines, end.lines))
