@@ -102,3 +102,60 @@ impl<F: BlockFormat> PendingBlock<F> {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+    use std::sync::Condvar;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::pipeline::{Options, map_ordered};
+
+    /// Counts the blocks that have begun. None is compressed until two have.
+    #[derive(Clone, Default)]
+    struct Rendezvous(Arc<(Mutex<usize>, Condvar)>);
+
+    impl BlockFormat for Rendezvous {
+        /// With whether it has met another.
+        type Block = (Self, bool);
+
+        fn next_block(&mut self, _: &mut Vec<u8>, _: bool) -> Self::Block {
+            (self.clone(), false)
+        }
+
+        fn compress((Self(shared), has_met): &mut Self::Block) -> io::Result<()> {
+            let (begun, changed) = &**shared;
+            *lock(begun) += 1;
+            changed.notify_all();
+            let patience = Duration::from_secs(60);
+            let waited = changed.wait_timeout_while(lock(begun), patience, |begun| *begun < 2);
+            *has_met = !waited.unwrap().1.timed_out();
+            Ok(())
+        }
+
+        fn write(&mut self, (_, has_met): Self::Block, to: &mut dyn Write) -> io::Result<()> {
+            to.write_all(&[has_met.into()])
+        }
+
+        fn trailer(self) -> Vec<u8> {
+            Vec::new()
+        }
+    }
+
+    #[test]
+    fn a_job_compresses_its_blocks_side_by_side() {
+        let encode = |_| {
+            let mut encoder = BlockEncoder::new(Rendezvous::default());
+            let mut written = Vec::new();
+            for _ in 0..2 {
+                encoder.push(&mut Vec::new(), &mut written).unwrap();
+            }
+            encoder.finish(Vec::new(), &mut written).unwrap();
+            written
+        };
+        // No other test has a pool of this size.
+        let first = map_ordered(&Options::new().threads(15), 0..2, encode, ControlFlow::Break);
+        assert_eq!(first, ControlFlow::Break(vec![1; 3]));
+    }
+}
