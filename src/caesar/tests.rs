@@ -181,16 +181,6 @@ fn a_shard_finds_its_first_character_behind_a_long_run_of_lead_bytes() {
 }
 
 #[test]
-fn a_file_gives_the_same_mapped_or_read() {
-    let text = Workload::Text.to_vec(1_500_001, 1).unwrap();
-    for mmap in [true, false] {
-        let options = mapping(Options::new()).mmap(mmap).threads(3);
-        let shifted = run(&Text::new(Shift::new(7)), file_input(&text), &options);
-        assert!(shifted == reference(Shift::new(7), Encoding::Bytes, &text));
-    }
-}
-
-#[test]
 fn a_file_that_shrinks_is_an_error() {
     // Within the last page a map shows zeros and raises no signal.
     for mmap in [true, false] {

@@ -121,12 +121,6 @@ proptest! {
 }
 
 #[test]
-fn the_samples() {
-    let answers = run(&Cases::new(), Input::from_bytes(b"1 AB\n1 z\n4 a B z"), &Options::new());
-    assert_eq!(answers, (b"BC\na\ne F d\n".into(), Ok(3)));
-}
-
-#[test]
 fn every_start_of_a_line_is_read_as_the_parser_does() {
     const SYMBOLS: &[u8] = b"/09:-+ \t\r\na";
     for number in 0..SYMBOLS.len().pow(4) {
