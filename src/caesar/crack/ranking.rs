@@ -38,11 +38,8 @@ pub struct Candidate {
 }
 
 impl Ranking {
-    /// `None` if there are no words, or no key that gives the crib.
+    /// `None` if no key gives the crib.
     pub(super) fn new(evidence: &Evidence, crib: Option<&Crib>) -> Option<Self> {
-        if evidence.is_empty() {
-            return None;
-        }
         let costs = evidence.costs();
         let other_prior = if costs.by_key.len() == 1 { 1.0 } else { OTHER_LANGUAGE };
         // Odds are in bits until the end: those of a long text are too small for a float.

@@ -1,10 +1,10 @@
 //! Cracks texts whose key is known.
 
 use super::*;
-use crate::Options;
 use crate::caesar::{Shift, Text};
 use crate::testing::{ShortReads, file_input};
 use crate::workload::{Random, Workload};
+use crate::{Error, Input, Options, Result};
 
 const PROSE: [(Language, &str); 4] = [
     (Language::English, "We crossed the river at dawn and waited for the others."),
