@@ -75,21 +75,21 @@ pub fn run(args: &Args) -> Result {
     let look = if explains_on_stdout { Look::for_stdout() } else { Look::PLAIN };
     let decider = Decider { args, look, names_files: plan.is_list, totals: Mutex::default() };
     let outcome = run::run(&plan, &decider, None);
-    let Totals { summary, worst_skipped } = *lock(&decider.totals);
+    let Totals { summary, has_errors, has_bad_count } = *lock(&decider.totals);
     let mut outcome = match outcome {
-        Err(Failure::ClosedPipe) if worst_skipped.is_some() => return Ok(Status::Error),
+        Err(Failure::ClosedPipe) if has_errors => return Ok(Status::Error),
         outcome => outcome?,
     };
     let has_summary = args.summary && (outcome.status == Status::Done || plan.is_list);
     if has_summary && let Some(sink) = &mut outcome.sink {
         sink.write(format_summary(summary, args).as_bytes())?;
     }
-    if worst_skipped == Some(Skipped::BadCount) {
+    if has_bad_count {
         outcome.sink = None;
     }
     let status = outcome.finish()?;
     args.speed.print_stats(started, summary.bytes, summary.cases);
-    Ok(if worst_skipped.is_some() { Status::Error } else { status })
+    Ok(if has_errors { Status::Error } else { status })
 }
 
 fn format_summary(summary: Summary, args: &Args) -> String {
@@ -113,16 +113,10 @@ struct Decider<'a> {
 struct Totals {
     /// Of the files that were read to their end.
     summary: Summary,
-    worst_skipped: Option<Skipped>,
-}
-
-/// An error that `--keep-going` went past.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Skipped {
-    /// With `ERROR` in its place, the output is still whole.
-    BadCase,
-    /// It leaves no mark in the output, so an `-o` file is not written.
-    BadCount,
+    /// `--keep-going` went past an error. With `ERROR` for a bad case, the output is still whole.
+    has_errors: bool,
+    /// One was a wrong case count. That leaves no mark in the output, so an `-o` file is not written.
+    has_bad_count: bool,
 }
 
 impl Processor for Decider<'_> {
@@ -140,9 +134,9 @@ impl Processor for Decider<'_> {
         let summary = if self.args.keep_going {
             batch.run_past_errors(input, output, options, |error| {
                 log(format!("{}: {error}", entry.name()));
-                let skipped = error.case().map_or(Skipped::BadCount, |_| Skipped::BadCase);
                 let mut totals = lock(&self.totals);
-                totals.worst_skipped = totals.worst_skipped.max(Some(skipped));
+                totals.has_errors = true;
+                totals.has_bad_count |= error.case().is_none();
             })?
         } else {
             batch.run(input, output, options)?
