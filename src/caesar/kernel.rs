@@ -1,4 +1,26 @@
-//! The shift on SIMD lanes, written once and compiled for every level.
+//! The shift on SIMD lanes, 64 bytes at a time, written once and compiled for every level.
+//!
+//! An alphabet is a [`Ring`] of consecutive bytes. A byte in it moves by `by`, or by `by - len` if it
+//! wraps, and any other byte moves by 0. Two compares tell which, so each lane adds up its own distance,
+//! with no branch, remainder or table. For the letters, with `len` 26 and `by` 3:
+//!
+//! ```text
+//! byte                          a     W     x     Z     ,     {
+//! with the case bit set         a     w     x     z     ,     {
+//! index: minus `a`, wrapping    0    22    23    25   203    26
+//! index < 26: add 3 - 26      -23   -23   -23   -23     0     0
+//! index < 23: add 26           26    26     0     0     0     0
+//! distance                      3     3   -23   -23     0     0
+//! byte + distance               d     Z     a     C     ,     {
+//! ```
+//!
+//! The case bit lets one ring serve both cases, and the distance is added to the original byte, which
+//! keeps its case. A byte below the ring wraps to a large index, so one compare tests both ends. A compare
+//! gives a mask, and an `and` and an add need no blend, which SSE2 lacks. Digits are a second ring.
+//!
+//! Where a byte may only look like a letter, every lane is shifted all the same, and a mask takes the
+//! original back: for a UTF-16 unit whose high byte is not 0, and for the [second byte](trail_bytes) of
+//! a double-byte character. The last bytes are padded to a block, so they take the same path.
 
 use fearless_simd::{Level, dispatch, i8x64, mask8x64, prelude::*, u8x64, u16x32, u32x16};
 
