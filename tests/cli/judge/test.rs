@@ -2,7 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use super::support::{assert_dies, one_case};
+use super::support::{assert_dies, fields, one_case};
 use crate::support::{Scratch, TIE, eventually, json};
 
 #[test]
@@ -110,6 +110,18 @@ fn a_wrong_stored_answer_is_not_blamed_on_the_program() {
             && !dir.path("small.in").exists(),
         "{ran:?}"
     );
+}
+
+#[test]
+fn a_case_is_judged_if_the_set_or_vici_has_its_answer() {
+    let files = [("s/1.in", "x"), ("s/2.in", TIE), ("s/3.in", "x"), ("s/3.out", "TIE")];
+    let dir = Scratch::with(&files);
+    let ran = dir.run("vici judge test conquest --set s --json --time-limit 60 -- echo TIE");
+    assert_eq!(fields(&ran, &["name", "verdict"]), ["2.in AC", "3.in AC"]);
+    assert!(ran.code == Some(1) && ran.stderr.starts_with("vici: 3.in: warning: "), "{ran:?}");
+    let faults = &json(&ran.stdout)["set_faults"];
+    assert_eq!(faults[0]["name"], "1.in");
+    assert_eq!(faults[1]["detail"], "an input with no answer; vici's was used");
 }
 
 #[test]

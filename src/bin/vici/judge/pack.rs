@@ -7,7 +7,6 @@ use std::path::Path;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::compare::{Comparison, LINE_CHECKER};
-use super::problem::Package;
 use super::{Error, Problem, Result, write_new};
 
 const LINE_CHECKER_PY: &str = include_str!("../../../../data/judge/exact_lines.py");
@@ -28,20 +27,19 @@ pub enum PackLayout {
 type PackFile = (String, Vec<u8>);
 
 /// Writes the set into `folder`, which must be empty or absent, and returns the number of cases.
-pub fn pack(problem: &dyn Problem, layout: PackLayout, seed: u64, folder: &Path) -> Result<usize> {
+pub fn pack(problem: &Problem, layout: PackLayout, seed: u64, folder: &Path) -> Result<usize> {
     let fail = |error: io::Error| Error::for_path(folder, error);
     match fs::read_dir(folder).map(|mut entries| entries.next()) {
         Ok(Some(_)) => return Err(Error::for_path(folder, "the destination is not empty")),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(fail(error)),
         _ => {}
     }
-    let inputs = problem.strong_set(seed);
-    let count = inputs.len();
+    let cases = problem.strong_set(seed);
+    let count = cases.len();
     let mut files = Vec::new();
-    for (input, number) in inputs.into_iter().zip(1..) {
-        let answer = problem.solve(&input).map_err(|error| Error::for_path(folder, error))?;
+    for ([input, answer], number) in cases.into_iter().zip(1..) {
         let (group, extension) = match layout {
-            PackLayout::Kattis if number <= problem.samples().len() => ("data/sample/", "ans"),
+            PackLayout::Kattis if number <= problem.samples.len() => ("data/sample/", "ans"),
             PackLayout::Kattis => ("data/secret/", "ans"),
             PackLayout::Plain | PackLayout::Dmoj => ("", "out"),
         };
@@ -57,17 +55,17 @@ pub fn pack(problem: &dyn Problem, layout: PackLayout, seed: u64, folder: &Path)
 }
 
 /// `cases` has each input, followed by its answer.
-fn dmoj_files(problem: &dyn Problem, cases: &[PackFile]) -> io::Result<Vec<PackFile>> {
+fn dmoj_files(problem: &Problem, cases: &[PackFile]) -> io::Result<Vec<PackFile>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in cases {
         zip.start_file(name, SimpleFileOptions::default())?;
         zip.write_all(bytes)?;
     }
-    let archive = format!("{}.zip", problem.name());
+    let archive = format!("{}.zip", problem.name);
     let mut files = vec![(archive.clone(), zip.finish()?.into_inner())];
     let mut checker = String::from("standard");
     // No checker that DMOJ has keeps spaces and forgives a missing final newline.
-    if problem.comparison() == Comparison::LINES {
+    if problem.comparison == Comparison::LINES {
         checker = format!("{LINE_CHECKER}.py");
         files.push((checker.clone(), LINE_CHECKER_PY.into()));
     }
@@ -80,12 +78,12 @@ fn dmoj_files(problem: &dyn Problem, cases: &[PackFile]) -> io::Result<Vec<PackF
 }
 
 /// All of a package but its cases.
-fn kattis_files(problem: &dyn Problem) -> Vec<PackFile> {
-    let Package { statement, validator, solution } = problem.package();
-    let is_custom = problem.comparison() == Comparison::LINES;
+fn kattis_files(problem: &Problem) -> Vec<PackFile> {
+    let Problem { name, statement, validator, solution, .. } = *problem;
+    let is_custom = problem.comparison == Comparison::LINES;
     let rule = if is_custom { "validation: custom" } else { "validator_flags: case_sensitive" };
     let mut files = vec![
-        ("problem.yaml".into(), format!("name: {}\n{rule}\n", problem.name()).into()),
+        ("problem.yaml".into(), format!("name: {name}\n{rule}\n").into()),
         ("problem_statement/problem.en.tex".into(), statement.into()),
         ("input_validators/validate.c".into(), validator.into()),
         ("submissions/accepted/solution.c".into(), solution.into()),

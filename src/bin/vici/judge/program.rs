@@ -14,7 +14,7 @@ use super::{Error, Result, diagnosis};
 const HEAD_BYTES: u64 = 1 << 20;
 
 /// How a source gets its case and gives its answer.
-#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Style {
     /// As the arguments and the result of `solution`, which a driver calls.

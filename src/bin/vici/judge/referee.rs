@@ -1,6 +1,6 @@
 //! Runs a program on a case, and gives the verdict by the rules.
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::checker::Checker;
@@ -8,10 +8,10 @@ use super::language::{Builder, EntryGlob, EntryRule, Role};
 use super::program::{Program, Style};
 use super::rules::{Flags, Rules, TimeSource};
 use super::run::{CapturedOutput, Interaction, Limits, RunResult, Stop, Termination};
-use super::set::{Answer, Case, Location};
+use super::set::Location;
 use super::verdict::{CaseResult, Credit, Ruling, Verdict};
 use super::workbench::Workbench;
-use super::{Error, Fault, Problem, Result, diagnosis};
+use super::{Error, Problem, Result, diagnosis};
 
 /// Unless the set has a limit, a program may write this much, or twice the answer if that is more.
 const OUTPUT_LIMIT: usize = 8 << 20;
@@ -24,7 +24,7 @@ pub const SLEEP_FACTOR: u32 = 3;
 pub struct Referee<'a> {
     pub workbench: &'a Workbench,
     /// `None` if only the set knows the answers.
-    pub problem: Option<&'static dyn Problem>,
+    pub problem: Option<&'static Problem>,
     pub rules: Rules,
     style: Option<Style>,
     pub entry: Option<EntryGlob>,
@@ -39,26 +39,14 @@ pub struct LoadedCase {
     pub index: usize,
     pub input: Vec<u8>,
     pub expected: Vec<u8>,
-    /// vici would give the same answer, or knows none.
-    pub is_trusted: bool,
     pub is_secret: bool,
-}
-
-/// What loading a case showed about it.
-#[derive(Default)]
-pub struct CaseNotes {
-    /// Programs can be judged on it, which may be so in spite of a `fault`.
-    pub is_usable: bool,
-    /// Why vici disagrees with the stored answer.
-    pub warning: Option<Fault>,
-    pub fault: Option<Fault>,
 }
 
 impl<'a> Referee<'a> {
     /// Builds the checkers of `rules`.
     pub fn new(workbench: &'a Workbench, flags: Flags<'_>, rules: Rules) -> Result<Self> {
         let Flags { problem, style, .. } = flags;
-        let has_driver = problem.is_some_and(|it| workbench.languages.have_driver(it.name()));
+        let has_driver = problem.is_some_and(|it| workbench.languages.have_driver(it.name));
         if style == Some(Style::Function) && !has_driver {
             let cause = "--style function: this problem has no function to call";
             return Err(Error::Failed(cause.into()));
@@ -72,17 +60,14 @@ impl<'a> Referee<'a> {
                 continue;
             };
             let files = Vec::from_iter(source.sources.files().into_iter().map(Location::path));
-            let checker = match built.entry((source.protocol, files)) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    let remedy = if rules.runs_set_checker { "; see --checker" } else { "" };
-                    let checker = Checker::new(source, workbench);
-                    let checker =
-                        checker.map_err(|error| Error::Failed(format!("{error}{remedy}")))?;
-                    entry.insert(Arc::new(checker))
-                }
-            };
-            checkers.push(Some(Arc::clone(checker)));
+            let key = (source.protocol, files);
+            if !built.contains_key(&key) {
+                let remedy = if rules.runs_set_checker { "; see --checker" } else { "" };
+                let checker = Checker::new(source, workbench);
+                let checker = checker.map_err(|error| Error::Failed(format!("{error}{remedy}")))?;
+                built.insert(key.clone(), Arc::new(checker));
+            }
+            checkers.push(built.get(&key).cloned());
         }
         Ok(Self { workbench, problem, rules, style, entry, checkers })
     }
@@ -96,7 +81,7 @@ impl<'a> Referee<'a> {
     pub fn builder(&self) -> Builder<'_> {
         Builder {
             rule: EntryRule {
-                problem: self.problem.map(Problem::name),
+                problem: self.problem.map(|problem| problem.name),
                 style: self.style,
                 glob: self.entry.as_ref(),
             },
@@ -104,42 +89,6 @@ impl<'a> Referee<'a> {
             memory_limit: self.rules.memory_limit,
             ..self.workbench.builder(Role::Submission)
         }
-    }
-
-    /// Reads the case at `index` of the set, and solves it if vici can.
-    pub fn load(&self, index: usize, case: &Case) -> Result<(Option<LoadedCase>, CaseNotes)> {
-        let input = case.read_input()?;
-        let name = case.name();
-        let fault = |detail: String| Fault { name: name.clone(), detail };
-        let unusable =
-            |cause| Ok((None, CaseNotes { fault: Some(fault(cause)), ..Default::default() }));
-        let mut notes = CaseNotes { is_usable: true, ..Default::default() };
-        let expected = match (&case.answer, self.problem) {
-            (Answer::Stored(answer), None) => case.read_answer(answer)?,
-            (Answer::Stored(answer), Some(problem)) => {
-                let stored = case.read_answer(answer)?;
-                let wrong = |difference| fault(format!("the stored answer is wrong: {difference}"));
-                notes.warning = match problem.answer(&input) {
-                    Ok(right) => problem.difference(&right, &stored).map(wrong),
-                    Err(cause) => Some(fault(cause)),
-                };
-                stored
-            }
-            (_, Some(problem)) => {
-                if matches!(case.answer, Answer::Missing(_)) {
-                    notes.fault = Some(fault("an input with no answer; vici's was used".into()));
-                }
-                match problem.answer(&input) {
-                    Ok(right) => right,
-                    Err(cause) => return unusable(cause),
-                }
-            }
-            (_, None) if self.rules.checks[index].needs_no_answer() => Vec::new(),
-            (_, None) => return unusable("an input with no answer".into()),
-        };
-        let is_trusted = notes.warning.is_none();
-        let is_secret = case.is_secret;
-        Ok((Some(LoadedCase { name, index, input, expected, is_trusted, is_secret }), notes))
     }
 
     /// Also returns what the program wrote. It is stopped only at `margin` times the time limit.
@@ -170,7 +119,6 @@ impl<'a> Referee<'a> {
             charged_time: run.charged_time,
             credit,
             is_within_margin: self.is_late(&run) && run.charged_time <= limits.time,
-            is_trusted: case.is_trusted,
             is_secret: case.is_secret,
         };
         Ok((result, run.output))
@@ -214,14 +162,15 @@ impl<'a> Referee<'a> {
         let interaction = self.workbench.runner.interact(&program.command, limits, &interactor);
         let Interaction { program: run, interactor, is_cut_short } =
             interaction.map_err(cannot_run)?;
+        let ruling = call.ruling(interactor, b"");
         // As in problemtools, a validator that fails gives no verdict even if the program has crashed.
         let ruling = match self.failure(program, &run) {
-            _ if is_cut_short && !self.is_late(&run) => call.ruling(interactor),
+            _ if is_cut_short && !self.is_late(&run) => ruling,
             Some(crash) if crash.verdict != Verdict::TimeLimit && run.has_exited() => {
-                call.ruling(interactor).map(|_| crash)
+                ruling.and(Ok(crash))
             }
             Some(failure) => Ok(failure),
-            None => call.ruling(interactor),
+            None => ruling,
         };
         Ok((run, ruling))
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::compare::LINE_CHECKER;
 use super::program::Style;
-use super::set::config::{BuildLimits, Check, Protocol, SetFormat, Timing};
+use super::set::config::{BuildLimits, Check, Config, Protocol, SetFormat, Timing};
 use super::set::{Case, Set, checker_at};
 use super::tolerance::Tolerance;
 use super::{Error, Problem, Result};
@@ -15,7 +15,7 @@ const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy)]
 pub struct Flags<'a> {
     /// `None` if only the set knows the answers.
-    pub problem: Option<&'static dyn Problem>,
+    pub problem: Option<&'static Problem>,
     pub time_limit: Option<Duration>,
     pub memory_limit: Option<u64>,
     pub tolerance: Option<f64>,
@@ -72,7 +72,7 @@ impl Rules {
                 check.checker.clone_from(&given);
             }
             if let Some(problem) = flags.problem {
-                check.comparison = problem.comparison();
+                check.comparison = problem.comparison;
                 (check.output_limit, check.stderr_limit) = Default::default();
             }
             if let Some(tolerance) = flags.tolerance {
@@ -82,49 +82,26 @@ impl Rules {
             checks.push(check);
         }
 
-        let mut rules = Self {
-            format: None,
-            time_limit: flags.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
-            time_source: flags.time_limit.map_or(TimeSource::Default, |_| TimeSource::Given),
-            memory_limit: flags.memory_limit,
-            build_limits: BuildLimits::default(),
-            safety_margin: 1.0,
+        // A problem that vici knows has limits of its own.
+        let limits = if flags.problem.is_some() { &Config::default() } else { config };
+        let time_limit = flags.time_limit.map(Ok).or(limits.time_limit.clone()).transpose()?;
+        Ok(Self {
+            format: limits.format,
+            time_limit: time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
+            time_source: match time_limit {
+                Some(_) => TimeSource::Given,
+                None => limits.timing.map_or(TimeSource::Default, TimeSource::ToDerive),
+            },
+            memory_limit: flags.memory_limit.map(Ok).or(limits.memory_limit.clone()).transpose()?,
+            build_limits: limits.build_limits,
+            safety_margin: limits.safety_margin.unwrap_or(1.0),
             is_interactive: config.is_interactive,
             runs_set_checker: uses_set_check && checks.iter().any(|it| it.checker.is_some()),
             replaces_set_checker: !uses_set_check
                 && !is_overridden
                 && set.cases.iter().any(has_other_checker),
             checks,
-        };
-        // A problem that vici knows has limits of its own.
-        if flags.problem.is_none() {
-            rules.take_limits(flags, set)?;
-        }
-        Ok(rules)
-    }
-
-    fn take_limits(&mut self, flags: Flags<'_>, set: &Set) -> Result<()> {
-        let config = &set.config;
-        self.format = config.format;
-        self.build_limits = config.build_limits;
-        self.safety_margin = config.safety_margin.unwrap_or(1.0);
-        if flags.memory_limit.is_none() {
-            self.memory_limit = config.memory_limit.clone().transpose()?;
-        }
-        if flags.time_limit.is_some() {
-            return Ok(());
-        }
-        if let Some(limit) = config.time_limit.clone().transpose()? {
-            self.time_limit = limit;
-            self.time_source = TimeSource::Given;
-        } else if let Some(timing) = config.timing {
-            self.time_source = TimeSource::ToDerive(timing);
-        }
-        Ok(())
-    }
-
-    pub fn must_derive_time_limit(&self) -> bool {
-        matches!(self.time_source, TimeSource::ToDerive(_))
+        })
     }
 
     /// Whether the time limit is on CPU time. DMOJ and vici count sleep too.

@@ -13,6 +13,7 @@ use super::program::Program;
 use super::referee::{LoadedCase, Referee};
 use super::set::Set;
 use super::verdict::{CaseResult, Ruling, Verdict};
+use super::verify::{self, Finding, FindingKind};
 use super::{Error, Problem, Result};
 
 /// Shrinking stops after this long, with the best case so far.
@@ -70,9 +71,12 @@ pub fn shrink(
     let deadline = Instant::now() + SHRINK_TIME;
     for case in cases.iter().take_while(|_| Instant::now() < deadline) {
         let can_shrink = matches!(case.verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
-        if case.is_trusted && can_shrink {
+        // A wrong stored answer is not the program's fault.
+        let is_trusted = |finding: Finding| finding.kind == FindingKind::NoAnswer;
+        let stored = &set.cases[case.index];
+        if can_shrink && verify::check(Some(problem), stored, false)?.is_none_or(is_trusted) {
             let shrinker = Shrinker { referee, problem, program, case, deadline };
-            match shrinker.try_input(set.cases[case.index].read_input()?)? {
+            match shrinker.try_input(stored.read_input()?)? {
                 Some(first) => return shrinker.run(first, &mut observe).map(Some),
                 None => observe(ShrinkEvent::NotRepeated(case)),
             }
@@ -85,7 +89,7 @@ type Observer<'a> = dyn FnMut(ShrinkEvent<'_>) + Send + 'a;
 
 struct Shrinker<'a> {
     referee: &'a Referee<'a>,
-    problem: &'a dyn Problem,
+    problem: &'a Problem,
     program: &'a Program,
     /// Only its verdict counts as failing, so that one fault does not turn into another.
     case: &'a CaseResult,
@@ -94,7 +98,7 @@ struct Shrinker<'a> {
 
 impl Shrinker<'_> {
     fn run(&self, mut best: Counterexample, observe: &mut Observer) -> Result<Counterexample> {
-        if let Some(tidy) = self.problem.tidy(&best.input) {
+        if let Some(tidy) = (self.problem.tidy)(&best.input) {
             best = self
                 .try_input(tidy)?
                 .unwrap_or(Counterexample { stop_reason: StopReason::Untidy, ..best });
@@ -151,16 +155,13 @@ impl Shrinker<'_> {
         let Ok(expected) = self.problem.answer(&input) else { return Ok(None) };
         let name = case.name.clone();
         let CaseResult { index, is_secret, .. } = **case;
-        let loaded = LoadedCase { name, index, input, expected, is_trusted: true, is_secret };
+        let loaded = LoadedCase { name, index, input, expected, is_secret };
         let mut limits = referee.limits(program, &loaded);
         limits.time = limits.time.min(self.deadline.saturating_duration_since(Instant::now()));
         let run = referee.workbench.runner.run_once(&program.command, &loaded.input, limits);
         let run = run.map_err(|error| Error::cannot_run(&program.command, &error))?;
         let Ruling { verdict, detail, .. } = referee.rule(program, &run, &loaded)?;
-        if verdict != case.verdict {
-            return Ok(None);
-        }
-        Ok(Some(Counterexample {
+        Ok((verdict == case.verdict).then(|| Counterexample {
             from: loaded.name,
             stop_reason: StopReason::Minimal,
             input: loaded.input,

@@ -4,21 +4,14 @@ use std::ops::RangeInclusive;
 
 use vici::escape;
 
-/// The first place where an input is not as the judge would give it. Both numbers are from 1.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Violation {
-    pub line: usize,
-    pub column: usize,
-    pub cause: String,
-}
-
 pub struct StrictReader<'a> {
     input: &'a [u8],
     /// What is left of `input`.
     pub rest: &'a [u8],
 }
 
-type Result<T = ()> = std::result::Result<T, Violation>;
+/// An error is `LINE:COLUMN: cause`, for the first place where an input is not as the judge would give it.
+type Result<T = ()> = std::result::Result<T, String>;
 
 impl<'a> StrictReader<'a> {
     pub fn new(input: &'a [u8]) -> Self {
@@ -94,10 +87,10 @@ impl<'a> StrictReader<'a> {
         name.into()
     }
 
-    fn violation(&self, expected: &str, found: &str) -> Violation {
+    fn violation(&self, expected: &str, found: &str) -> String {
         let before = &self.input[..self.input.len() - self.rest.len()];
         let line = memchr::memchr_iter(b'\n', before).count() + 1;
         let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
-        Violation { line, column, cause: format!("expected {expected}, found {found}") }
+        format!("{line}:{column}: expected {expected}, found {found}")
     }
 }

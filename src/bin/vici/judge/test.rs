@@ -29,7 +29,6 @@ pub struct Report {
 
 pub enum TestEvent<'a> {
     Result(&'a CaseResult),
-    SetFault(&'a Fault),
     /// vici disagrees with a stored answer.
     Warning(&'a Fault),
 }
@@ -37,9 +36,8 @@ pub enum TestEvent<'a> {
 impl Report {
     pub fn not_compiled(error: String, is_confined: bool) -> Self {
         let was_denied = is_confined && diagnosis::is_denial(&error);
-        let counts = Verdict::count(&Verdict::FOR_CASES, []);
         Self {
-            counts,
+            counts: Verdict::count(&Verdict::FOR_CASES, []),
             verdict: Verdict::CompileError,
             compile_error: Some(error),
             hint: was_denied.then(|| diagnosis::DENIAL_HINT.into()),
@@ -48,33 +46,12 @@ impl Report {
     }
 }
 
-/// Passes results on in the set's order, whichever order they come in.
+/// Results are passed on in the set's order, whichever order they come in.
 struct InOrder<'a> {
-    cases: &'a Cases<'a>,
-    ends_at: fn(Verdict) -> bool,
     observe: &'a mut (dyn FnMut(TestEvent) + Send),
-    /// Results that came before an earlier case had one, by case.
+    /// Those that came before an earlier case had one, by case.
     early: BTreeMap<usize, CaseResult>,
-    next: usize,
-    report: Report,
-}
-
-impl InOrder<'_> {
-    fn pass_on(&mut self) {
-        while let Some(notes) = self.cases.notes.get(self.next) {
-            let result = self.early.remove(&self.next);
-            let has_ended = self.report.cases.last().is_some_and(|it| (self.ends_at)(it.verdict));
-            if has_ended || (notes.is_usable && result.is_none()) {
-                return;
-            }
-            let Self { observe, report, .. } = self;
-            notes.warning.iter().for_each(|warning| observe(TestEvent::Warning(warning)));
-            report.cases.extend(result.inspect(|result| observe(TestEvent::Result(result))));
-            let fault = notes.fault.clone();
-            report.set_faults.extend(fault.inspect(|fault| observe(TestEvent::SetFault(fault))));
-            self.next += 1;
-        }
-    }
+    shown: Vec<CaseResult>,
 }
 
 /// Runs `program` on the cases in parallel, and passes each result to `observe` in order.
@@ -88,35 +65,32 @@ pub fn test(
     let cases = &Cases::check(referee, set)?;
     let ends_at: fn(Verdict) -> bool =
         if fail_fast { |verdict| verdict != Verdict::Accepted } else { |_| false };
-    let in_order = Mutex::new(InOrder {
-        cases,
-        ends_at,
-        observe,
-        early: BTreeMap::new(),
-        next: 0,
-        report: Report::default(),
-    });
+    cases.warnings.iter().for_each(|warning| observe(TestEvent::Warning(warning)));
+    let in_order = Mutex::new(InOrder { observe, early: BTreeMap::new(), shown: Vec::new() });
     let error = Mutex::new(None);
     let begin = |_| Some(Trial::new(Arc::clone(program), cases, ends_at));
     let judged = |_, _: &LoadedCase, result: &CaseResult, _: &[u8]| {
-        let mut in_order = lock(&in_order);
-        in_order.early.insert(result.index, result.clone());
-        in_order.pass_on();
+        let InOrder { observe, early, shown } = &mut *lock(&in_order);
+        early.insert(result.index, result.clone());
+        while !shown.last().is_some_and(|last| ends_at(last.verdict))
+            && let Some(next) = cases.usable.get(shown.len()).and_then(|index| early.remove(index))
+        {
+            observe(TestEvent::Result(&next));
+            shown.push(next);
+        }
     };
     let end = |_, trial: Trial| *lock(&error) = trial.into_results().err();
     Schedule { referee, cases, begin: &begin, judged: &judged, end: &end }.run(&[0]);
     lock(&error).take().map_or(Ok(()), Err)?;
 
-    let mut in_order = lock(&in_order);
-    in_order.pass_on();
-    let mut report = std::mem::take(&mut in_order.report);
-    let observe = &mut in_order.observe;
-    let faults = set.faults.iter().map(Fault::from);
-    report.set_faults.extend(faults.inspect(|fault| observe(TestEvent::SetFault(fault))));
-    report.ok = first_failure(&report.cases).is_none() && report.set_faults.is_empty();
-    report.counts =
-        Verdict::count(&Verdict::FOR_CASES, report.cases.iter().map(|case| case.verdict));
-    report.verdict = set.scoring.root.score_cases(&report.cases).verdict();
-    report.hint = program.hint(report.cases.iter());
-    Ok(report)
+    let results = std::mem::take(&mut lock(&in_order).shown);
+    Ok(Report {
+        ok: first_failure(&results).is_none() && cases.faults.is_empty(),
+        counts: Verdict::count(&Verdict::FOR_CASES, results.iter().map(|case| case.verdict)),
+        verdict: set.scoring.root.score_cases(&results).verdict(),
+        compile_error: None,
+        hint: program.hint(results.iter()),
+        set_faults: cases.faults.clone(),
+        cases: results,
+    })
 }

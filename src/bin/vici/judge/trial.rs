@@ -34,7 +34,7 @@ struct Shortcut<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(program: Arc<Program>, cases: &'a Cases<'a>, ends_at: fn(Verdict) -> bool) -> Self {
-        let results = cases.notes.iter().map(|_| OnceLock::new()).collect();
+        let results = cases.set.cases.iter().map(|_| OnceLock::new()).collect();
         let last_case = usize::MAX.into();
         Self { program, margin: 1.0, cases, results, ends_at, last_case, shortcut: None }
     }
@@ -49,7 +49,7 @@ impl<'a> Trial<'a> {
     /// no longer does so once a group that it depends on has failed.
     pub fn missing_cases(&self) -> Vec<usize> {
         self.update_shortcut();
-        self.cases.usable().filter(|&index| self.is_missing(index)).collect()
+        self.cases.usable.iter().copied().filter(|&index| self.is_missing(index)).collect()
     }
 
     pub fn is_missing(&self, index: usize) -> bool {

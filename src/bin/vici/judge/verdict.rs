@@ -113,9 +113,6 @@ pub struct CaseResult {
     /// It is too slow, but has ended within the package's safety margin.
     #[serde(skip)]
     pub is_within_margin: bool,
-    /// vici would give the stored answer too, or knows none.
-    #[serde(skip)]
-    pub is_trusted: bool,
     /// The set keeps the case secret.
     #[serde(skip)]
     pub is_secret: bool,

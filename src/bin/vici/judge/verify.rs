@@ -22,13 +22,13 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Finding {
     pub name: String,
-    kind: FindingKind,
+    pub kind: FindingKind,
     pub detail: String,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum FindingKind {
+pub enum FindingKind {
     Written,
     Mismatch,
     NoAnswer,
@@ -39,7 +39,7 @@ enum FindingKind {
 /// Checks the cases in parallel, and passes each finding to `observe` in order. With `write`, it
 /// fills in the missing answers.
 pub fn verify(
-    problem: &dyn Problem,
+    problem: &Problem,
     sets: &[Set],
     write: bool,
     options: &Options,
@@ -59,7 +59,7 @@ pub fn verify(
             _ => report.faults.push(finding),
         }
     };
-    let work = |case| check(problem, case, write);
+    let work = |case| check(Some(problem), case, write);
     let flow = map_ordered(options, cases, work, |result| {
         match result {
             Ok(None) => report.right += 1,
@@ -68,34 +68,33 @@ pub fn verify(
         }
         ControlFlow::Continue(())
     });
-    if let ControlFlow::Break(error) = flow {
-        return Err(error);
-    }
+    flow.break_value().map_or(Ok(()), Err)?;
     for Fault { name, detail } in sets.iter().flat_map(|set| &set.faults).map(Fault::from) {
         record(Finding { name, kind: FindingKind::Set, detail });
     }
     Ok(Report { ok: report.faults.is_empty(), ..report })
 }
 
-fn check(problem: &dyn Problem, case: &Case, write: bool) -> Result<Option<Finding>> {
+/// With no `problem`, any stored answer that can be read is right.
+pub fn check(problem: Option<&Problem>, case: &Case, write: bool) -> Result<Option<Finding>> {
     let finding = |kind, detail| Ok(Some(Finding { name: case.name(), kind, detail }));
-    let expected = match problem.answer(&case.read_input()?) {
-        Ok(expected) => expected,
+    let input = case.read_input()?;
+    let right = match problem.map(|problem| problem.answer(&input)).transpose() {
+        Ok(right) => right,
         Err(cause) => return finding(FindingKind::BadInput, cause),
     };
-    match &case.answer {
-        Answer::Stored(file) => {
-            let Some(detail) = problem.difference(&expected, &read_text(file)?) else {
-                return Ok(None);
-            };
+    match (&case.answer, problem.zip(right)) {
+        (Answer::Stored(file), Some((problem, right))) => {
+            let difference = problem.comparison.difference(&right, &read_text(file)?);
+            let Some(detail) = difference else { return Ok(None) };
             let name = escape::path(file.path().file_name().unwrap_or_default().as_ref());
             finding(FindingKind::Mismatch, format!("{name}: {detail}"))
         }
-        Answer::Missing(Some(path)) if write => {
-            write_new(path, &expected)?;
+        (Answer::Stored(file), None) => case.read_answer(file).map(|_| None),
+        (Answer::Missing(Some(path)), Some((_, right))) if write => {
+            write_new(path, &right)?;
             finding(FindingKind::Written, format!("wrote {}", escape::path(path)))
         }
-        Answer::Missing(_) => finding(FindingKind::NoAnswer, "an input with no answer".into()),
-        Answer::Computed => Ok(None),
+        (Answer::Missing(_), _) => finding(FindingKind::NoAnswer, "an input with no answer".into()),
     }
 }

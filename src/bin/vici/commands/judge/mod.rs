@@ -71,8 +71,8 @@ pub fn run(command: &Command) -> Result {
     }
 }
 
-fn problem() -> impl TypedValueParser<Value = &'static dyn Problem> {
-    PossibleValuesParser::new(problems::ALL.map(Problem::name))
+fn problem() -> impl TypedValueParser<Value = &'static Problem> {
+    PossibleValuesParser::new(problems::ALL.map(|problem| problem.name))
         .try_map(|name| problems::named(&name).ok_or("no such problem"))
 }
 

@@ -15,7 +15,7 @@ use crate::status::{Result, Status, log};
 pub struct Args {
     /// Whose set to write
     #[arg(value_parser = super::problem())]
-    problem: &'static dyn Problem,
+    problem: &'static Problem,
 
     /// A folder that is empty or does not exist yet
     dest: PathBuf,

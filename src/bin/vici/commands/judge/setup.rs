@@ -57,7 +57,7 @@ pub struct Args {
 
     /// Call a caesar source's solution(s, n), or run it as a program [default: a guess]
     #[arg(long, value_enum)]
-    style: Option<StyleName>,
+    style: Option<Style>,
 
     #[command(flatten)]
     pub workbench: WorkbenchArgs,
@@ -81,13 +81,7 @@ const ANY: &str = "any";
 
 /// `None` is "any".
 #[derive(Clone, Copy)]
-pub struct ProblemOrAny(pub Option<&'static dyn Problem>);
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum StyleName {
-    Function,
-    Program,
-}
+pub struct ProblemOrAny(pub Option<&'static Problem>);
 
 impl Args {
     /// Refuses `flag` for a problem that vici cannot solve.
@@ -110,10 +104,7 @@ impl Args {
             tolerance: self.tolerance,
             checker: self.checker.as_deref(),
             set_checker: self.set_checker,
-            style: self.style.map(|style| match style {
-                StyleName::Function => Style::Function,
-                StyleName::Program => Style::Program,
-            }),
+            style: self.style,
             entry,
         })
     }
@@ -132,10 +123,8 @@ impl Args {
         if let (Some(path), [.., one, other]) = (&self.set, &sets[..]) {
             let [one, other] = [one, other].map(|set| escape::path(&set.path));
             let problems = format!("{} problems, such as {one} and {other}", sets.len());
-            let name = escape::path(path);
-            return Err(Failure::new(format!(
-                "{name}: it has {problems}; give --set the one that is meant"
-            )));
+            let cause = format!("it has {problems}; give --set the one that is meant");
+            return Err(Failure::new(format!("{}: {cause}", escape::path(path))));
         }
         Ok(sets.pop().unwrap_or_default())
     }
@@ -193,7 +182,7 @@ pub fn settle_time_limit(referee: &mut Referee, flags: Flags, set: &Set) -> Resu
 }
 
 pub fn problem_or_any() -> impl TypedValueParser<Value = ProblemOrAny> {
-    let names = problems::ALL.map(Problem::name).into_iter().chain([ANY]);
+    let names = problems::ALL.map(|problem| problem.name).into_iter().chain([ANY]);
     PossibleValuesParser::new(names).map(|name| ProblemOrAny(problems::named(&name)))
 }
 

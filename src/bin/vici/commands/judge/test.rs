@@ -12,7 +12,7 @@ use crate::files::destination::Sink;
 use crate::judge::language::{Builder, Role};
 use crate::judge::program::Program;
 use crate::judge::referee::Referee;
-use crate::judge::rules::Rules;
+use crate::judge::rules::{Rules, TimeSource};
 use crate::judge::set::{Location, Sources};
 use crate::judge::shrink::shrink;
 use crate::judge::test::{Report, test};
@@ -67,8 +67,8 @@ pub fn run(args: &Args) -> Result {
     let set = args.setup.open_one_set(&args.exclude.patterns()?)?;
     let rules = Rules::resolve(flags, &set)?;
     // Code that the user has not asked for never runs with their rights.
-    let needs_sandbox =
-        rules.must_derive_time_limit() || (rules.runs_set_checker && !flags.set_checker);
+    let must_derive = matches!(rules.time_source, TimeSource::ToDerive(_));
+    let needs_sandbox = must_derive || (rules.runs_set_checker && !flags.set_checker);
     let mut sandbox = None;
     if needs_sandbox || args.source.is_some() || rules.runs_set_checker {
         sandbox = args.setup.workbench.sandbox(needs_sandbox)?;

@@ -92,12 +92,7 @@ impl Tally {
         Ok(())
     }
 
-    fn check_path(
-        &mut self,
-        problem: &dyn Problem,
-        path: &PathBuf,
-        excludes: &Excludes,
-    ) -> Result<()> {
+    fn check_path(&mut self, problem: &Problem, path: &PathBuf, excludes: &Excludes) -> Result<()> {
         if !is_set(path) {
             let entry = Entry::new(Some(path));
             let mut input = Vec::new();
@@ -120,10 +115,10 @@ impl Tally {
         faults.for_each(|fault| self.add_fault(Fault::from(fault)));
     }
 
-    fn check_input(&mut self, problem: &dyn Problem, name: &str, input: &[u8]) {
+    fn check_input(&mut self, problem: &Problem, name: &str, input: &[u8]) {
         self.inputs += 1;
-        if let Err(error) = problem.validate(input) {
-            self.add_fault(format_args!("{name}:{}:{}: {}", error.line, error.column, error.cause));
+        if let Err(error) = (problem.validate)(input) {
+            self.add_fault(format_args!("{name}:{error}"));
         }
     }
 

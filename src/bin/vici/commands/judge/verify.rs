@@ -16,7 +16,7 @@ use crate::status::Result;
 pub struct Args {
     /// Whose rules apply
     #[arg(value_parser = super::problem())]
-    problem: &'static dyn Problem,
+    problem: &'static Problem,
 
     /// A folder or a zip: X.in with X.out or X.ans, 01 with 01.a, input1.txt with output1.txt, or
     /// a DMOJ init.yml
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result {
     let sets = open_sets(&args.set, &args.exclude.patterns()?)?;
     let mut out = Printer::new(args.json.format())?;
     let report = verify(args.problem, &sets, args.write, &args.threads.options(), |finding| {
-        print::finding(&mut out, finding);
+        out.line(format_args!("{}: {}", finding.name, finding.detail));
     })?;
     print::summary(&mut out, &report, args.write);
     out.finish(status(report.ok))

@@ -2,12 +2,12 @@
 
 mod reply;
 
-use std::ffi::OsString;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
 use reply::{KATTIS_ACCEPTED, Reply};
+use serde_json::{Map, Value};
 use vici::escape;
 
 use super::language::{Builder, EntryRule, Role};
@@ -79,23 +79,20 @@ impl<'a> Checker<'a> {
         } else {
             WorkDir::Inherited
         };
-        let files = match self.source.protocol {
-            Protocol::Testlib | Protocol::Bridged(_) => {
-                [file("input"), file("output"), file("answer")]
-            }
-            Protocol::Kattis | Protocol::DmojModule => {
-                [file("input"), file("answer"), feedback.clone()]
-            }
-        };
-        command.args.extend(files.map(OsString::from));
+        command.args.push(file("input").into());
         match self.source.protocol {
-            Protocol::Testlib | Protocol::Bridged(_) => {}
-            Protocol::Kattis => command.args.extend(check.validator_args.iter().map(Into::into)),
+            Protocol::Testlib | Protocol::Bridged(_) => {
+                command.args.extend([file("output").into(), file("answer").into()]);
+            }
+            Protocol::Kattis => {
+                command.args.extend([file("answer").into(), feedback.clone().into()]);
+                command.args.extend(check.validator_args.iter().map(Into::into));
+            }
             Protocol::DmojModule => {
-                let keywords = check.module_args.iter().chain(&check.case_args);
-                let keywords =
-                    serde_json::Value::from_iter(keywords.map(|(key, it)| (key, it.clone())));
-                command.args.push(keywords.to_string().into());
+                let mut keywords = Map::clone(&check.module_args);
+                keywords.extend(check.case_args.clone());
+                command.args.extend([file("answer").into(), feedback.clone().into()]);
+                command.args.push(Value::from(keywords).to_string().into());
             }
         }
         Ok(Call { checker: self, check, command, folder, feedback })
@@ -112,7 +109,7 @@ impl Call<'_> {
             stdin = b"";
         }
         let run = workbench.runner.run(&self.command, stdin, workbench.tool_limits(source.limits));
-        self.read_reply(run, output)
+        self.ruling(run, output)
     }
 
     /// The checker waits while the program sleeps, so its time limit grows by what `program` allows.
@@ -123,12 +120,8 @@ impl Call<'_> {
         Interactor { line: &self.command, limits, accepting_code: KATTIS_ACCEPTED, feedback }
     }
 
-    /// The ruling of the checker that has run [`Self::as_interactor`].
-    pub fn ruling(&self, run: io::Result<RunResult>) -> Result<Ruling> {
-        self.read_reply(run, b"")
-    }
-
-    fn read_reply(&self, run: io::Result<RunResult>, output: &[u8]) -> Result<Ruling> {
+    /// Reads the reply of the checker's `run` on a program's `output`, which is empty after an interaction.
+    pub fn ruling(&self, run: io::Result<RunResult>, output: &[u8]) -> Result<Ruling> {
         let Checker { source, program, .. } = self.checker;
         let name = escape::path(source.sources.path());
         let failed = |how: String| Error::Failed(format!("the checker {name} failed: {how}"));

@@ -96,7 +96,7 @@ impl<'a> Grader<'a> {
         report: &'a Mutex<Report>,
         observe: &'a (dyn Fn(GradeEvent) + Sync),
     ) -> Result<Self> {
-        let total = cases.usable().count();
+        let total = cases.usable.len();
         lock(report).add_set_notes(cases);
         if total == 0
             && let Some(fault) = lock(report).set_faults.last()

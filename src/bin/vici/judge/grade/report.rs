@@ -98,9 +98,8 @@ impl Report {
     }
 
     pub(super) fn add_set_notes(&mut self, cases: &Cases) {
-        self.warnings.extend(cases.notes.iter().filter_map(|notes| notes.warning.clone()));
-        self.set_faults.extend(cases.notes.iter().filter_map(|notes| notes.fault.clone()));
-        self.set_faults.extend(cases.set.faults.iter().map(Fault::from));
+        self.warnings.extend_from_slice(&cases.warnings);
+        self.set_faults.extend_from_slice(&cases.faults);
     }
 
     /// The rows of the submissions in `indices`.

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use super::Problem;
 
-pub const ALL: [&dyn Problem; 2] = [&caesar::Caesar, &conquest::Conquest];
+pub const ALL: [&Problem; 2] = [&caesar::PROBLEM, &conquest::PROBLEM];
 
-pub fn named(name: &str) -> Option<&'static dyn Problem> {
-    ALL.into_iter().find(|problem| problem.name() == name)
+pub fn named(name: &str) -> Option<&'static Problem> {
+    ALL.into_iter().find(|problem| problem.name == name)
 }
 
 /// Parts of a sequence to try leaving out: halves, then quarters, and so on down to single items.
@@ -54,7 +54,7 @@ mod tests {
             for seed in 0..20 {
                 let set = problem.strong_set(seed);
                 assert!((40..=60).contains(&set.len()), "{} cases", set.len());
-                set.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
+                set.iter().for_each(|[case, _]| assert_eq!((problem.validate)(case), Ok(())));
                 assert_eq!(set, problem.strong_set(seed));
                 assert_ne!(set, problem.strong_set(seed + 1));
             }
@@ -66,16 +66,16 @@ mod tests {
         let idle = format!("30000 1\n{}", "A 0\n".repeat(60_000));
         let deadline = Instant::now() + Duration::from_millis(200);
         // Without the deadline this takes many minutes.
-        assert!(conquest::Conquest.simpler(idle.as_bytes(), deadline).count() < 30_000);
+        assert!(conquest::PROBLEM.simpler(idle.as_bytes(), deadline).count() < 30_000);
     }
 
     #[test]
     fn simpler_cases_are_valid_and_run_out() {
         let never = Instant::now() + Duration::from_secs(86_400);
         for problem in ALL {
-            for mut case in problem.strong_set(0) {
+            for [mut case, _] in problem.strong_set(0) {
                 let simpler: Vec<_> = problem.simpler(&case, never).take(500).collect();
-                simpler.iter().for_each(|case| assert_eq!(problem.validate(case), Ok(())));
+                simpler.iter().for_each(|case| assert_eq!((problem.validate)(case), Ok(())));
                 for step in 0.. {
                     assert!(step < 10_000);
                     let Some(next) = problem.simpler(&case, never).take(40).last() else { break };

@@ -31,7 +31,9 @@ pub struct Config {
     pub build_limits: BuildLimits,
     /// The checker talks with the submission.
     pub is_interactive: bool,
-    pub input_validators: Vec<InputValidator>,
+    /// Each reads an input on its stdin.
+    pub input_validators: Vec<Sources>,
+    pub validator_limits: ToolLimits,
     /// The `submissions` folder of a Kattis package.
     pub submissions: Option<Tree>,
     /// The folder of the package, if the set is only a part of that.
@@ -101,12 +103,6 @@ pub struct Check {
     pub may_lack_answer: bool,
 }
 
-impl Check {
-    pub fn needs_no_answer(&self) -> bool {
-        self.may_lack_answer && self.checker.is_some()
-    }
-}
-
 /// What becomes of a score that a checker gives for a case.
 #[derive(Clone, Default)]
 pub enum Scores {
@@ -157,14 +153,6 @@ pub enum Protocol {
     Kattis,
     /// A Python module with a function `check`.
     DmojModule,
-}
-
-/// It reads an input on its stdin.
-pub struct InputValidator {
-    pub sources: Sources,
-    /// The exit status for a valid input.
-    pub success: i32,
-    pub limits: ToolLimits,
 }
 
 /// The cause for refusing a set. `rule` completes "the set asks for".

@@ -64,8 +64,6 @@ pub enum Answer {
     Stored(Location),
     /// With the path to write it to, if the set is a folder.
     Missing(Option<PathBuf>),
-    /// The set is built in, so vici computes the answer.
-    Computed,
 }
 
 /// A fault in the layout of a set.
@@ -96,9 +94,10 @@ impl From<&SetFault> for Fault {
 
 impl Set {
     /// The strong set of `problem`, named as `judge pack` names it.
-    pub fn built_in(problem: &dyn Problem) -> Self {
-        let case = |(input, number)| {
-            Case::new(format!("{number:02}.in").into(), Location::Memory(input), Answer::Computed)
+    pub fn built_in(problem: &Problem) -> Self {
+        let case = |([input, answer], number): ([Vec<u8>; 2], usize)| {
+            let answer = Answer::Stored(Location::Memory(answer));
+            Case::new(format!("{number:02}.in").into(), Location::Memory(input), answer)
         };
         let cases: Vec<Case> = problem.strong_set(0).into_iter().zip(1..).map(case).collect();
         Self { scoring: Scoring::without_rules(cases.len()), cases, ..Self::default() }

@@ -1,4 +1,4 @@
-//! Pairs inputs with answers by their names.
+//! Pairs inputs with answers by their names, as oj, DMOJ, Kattis, Themis, Polygon and cf-tool give them.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

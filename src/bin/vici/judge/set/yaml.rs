@@ -63,9 +63,9 @@ fn parse(file: &Location, mut options: Options) -> Result<Value> {
     }
 }
 
-/// Null if `key` is absent. It may lead through maps, as `limits.memory` does.
-pub fn get<'a>(value: &'a Value, key: &str) -> &'a Value {
-    key.split('.').fold(value, |value, key| &value[key])
+/// `key` may lead through maps, as `limits.memory` does.
+pub fn find<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(value, |value, key| value.get(key))
 }
 
 /// `None` unless `value` is a scalar, and neither null nor empty.

@@ -24,7 +24,7 @@ pub fn announce(set: &Set, referee: &Referee, is_confined: bool) {
         (Some(SetFormat::Polygon), _) => "Polygon",
         (None, None) if rules.runs_set_checker => "vici",
         (None, Some(problem)) if rules.replaces_set_checker => {
-            let problem = problem.name();
+            let problem = problem.name;
             return log(format_args!(
                 "{name}: rules of {problem}, not the set's checker; see --set-checker"
             ));
@@ -66,8 +66,7 @@ fn describe_checks(checks: &[Check]) -> String {
     match Vec::from_iter(kinds).as_slice() {
         [] => "no cases".into(),
         [only] => only.clone(),
-        [first, second] => format!("by group, {first}, or {second}"),
-        kinds => format!("by group, {} kinds of check", kinds.len()),
+        [first, ..] => format!("by group, {first}, among others"),
     }
 }
 

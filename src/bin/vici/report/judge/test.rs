@@ -1,6 +1,6 @@
 //! The report of `judge test`.
 
-use serde::Serialize;
+use serde_json::json;
 
 use super::excerpt::{counterexample, excerpt};
 use super::{Printer, column_width, counted, format_memory, format_seconds, tally, warn_of_answer};
@@ -31,7 +31,6 @@ pub fn observer(out: &mut Printer, set: &Set) -> impl FnMut(TestEvent) + Send {
                     .trim_end(),
             );
         }
-        TestEvent::SetFault(fault) => out.line(fault),
         TestEvent::Warning(warning) => warn_of_answer(warning),
     }
 }
@@ -41,6 +40,7 @@ pub fn summary(out: &mut Printer, report: &Report) {
         let code = Look::for_stdout().paint(BAD, &format!("{:3}", Verdict::CompileError));
         out.line(format_args!("{code}  {error}"));
     } else {
+        report.set_faults.iter().for_each(|fault| out.line(fault));
         let tally = tally(&report.counts, report.set_faults.len());
         out.line(format_args!("{}: {tally}", counted(report.cases.len(), "case")));
     }
@@ -49,40 +49,28 @@ pub fn summary(out: &mut Printer, report: &Report) {
     }
 }
 
-#[derive(Serialize)]
-struct JsonReport<'a> {
-    #[serde(flatten)]
-    report: &'a Report,
-    counterexample: Option<JsonCounterexample<'a>>,
-}
-
-#[derive(Serialize)]
-struct JsonCounterexample<'a> {
-    #[serde(flatten)]
-    example: &'a Counterexample,
-    explanation: String,
-}
-
 /// Ends the report, with the counterexample if there is one.
-pub fn finish(out: &mut Printer, report: &Report, shrunk: Option<(&dyn Problem, &Counterexample)>) {
-    let mut json = JsonReport { report, counterexample: None };
+pub fn finish(out: &mut Printer, report: &Report, shrunk: Option<(&Problem, &Counterexample)>) {
+    let mut json = json!(report);
+    json["counterexample"] = json!(null);
     if let Some((problem, example)) = shrunk {
         out.line(counterexample("", example) + "\n");
         let text = explanation(problem, &example.input, Look::for_stdout());
         for line in excerpt(text.as_bytes(), |line| String::from_utf8_lossy(line).into_owned()) {
             out.line(line);
         }
-        let explanation = explanation(problem, &example.input, Look::PLAIN);
-        json.counterexample = Some(JsonCounterexample { example, explanation });
+        json["counterexample"] = json!(example);
+        json["counterexample"]["explanation"] =
+            explanation(problem, &example.input, Look::PLAIN).into();
     }
     out.json(&json);
 }
 
-fn explanation(problem: &dyn Problem, input: &[u8], look: Look) -> String {
+fn explanation(problem: &Problem, input: &[u8], look: Look) -> String {
     if input.len() > MAX_EXPLAINED_BYTES {
         return String::new();
     }
-    match problem.explain(input) {
+    match (problem.explain)(input) {
         None => String::new(),
         Some(Explanation::Text(text)) => text,
         Some(Explanation::Fight(fight)) => {

@@ -1,11 +1,7 @@
 //! The report of `judge verify`.
 
 use super::{Printer, counted};
-use crate::judge::verify::{Finding, Report};
-
-pub fn finding(out: &mut Printer, finding: &Finding) {
-    out.line(format_args!("{}: {}", finding.name, finding.detail));
-}
+use crate::judge::verify::Report;
 
 pub fn summary(out: &mut Printer, report: &Report, write: bool) {
     let cases = counted(report.cases, "case");

@@ -18,11 +18,11 @@ fn the_strong_set_catches_every_mutant() {
 }
 
 fn check_seed(seed: u64) {
-    let set = Caesar.strong_set(seed);
+    let set = PROBLEM.strong_set(seed);
     let fails = |mutant: Mutant| {
-        set.iter().any(|input| {
+        set.iter().any(|[input, answer]| {
             let (n, text) = parse(input).unwrap();
-            Caesar.difference(&Caesar.solve(input).unwrap(), &mutant(n as u8, text)).is_some()
+            PROBLEM.comparison.difference(answer, &mutant(n as u8, text)).is_some()
         })
     };
     assert!(!fails(&right));

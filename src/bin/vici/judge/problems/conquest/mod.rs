@@ -7,88 +7,62 @@ mod variants;
 
 use std::io::Write;
 
+use vici::Input;
 use vici::conquest::{Action, Batch, Fight, MAX_VALUE, for_each_fight};
-use vici::{Input, Options};
 
 use crate::judge::compare::Comparison;
-use crate::judge::problem::{Explanation, Package, Problem, Variants, Weight};
-use crate::judge::strict::{StrictReader, Violation};
+use crate::judge::problem::{Explanation, Problem};
+use crate::judge::strict::StrictReader;
 
 /// The judge's limit on rounds, health and damage alike.
 const LIMIT: u64 = 1000;
 
-pub struct Conquest;
+pub const PROBLEM: Problem = Problem {
+    name: "conquest",
+    solve: |input, output, options| Batch::new().run(input, output, options).map(drop),
+    comparison: Comparison::TOKENS,
+    validate,
+    samples: [
+        include_str!("../../../../../../data/conquest/samples/1.in"),
+        include_str!("../../../../../../data/conquest/samples/2.in"),
+        include_str!("../../../../../../data/conquest/samples/3.in"),
+    ],
+    hard_cases: hard_cases::generate,
+    statement: include_str!("../../../../../../data/judge/conquest/statement.tex"),
+    validator: include_str!("../../../../../../data/judge/conquest/validate.c"),
+    solution: include_str!("../../../../../../data/judge/conquest/solution.c"),
+    tidy,
+    variants: variants::variants,
+    weight: variants::weight,
+    explain,
+};
 
-impl Problem for Conquest {
-    fn name(&self) -> &'static str {
-        "conquest"
-    }
+fn validate(input: &[u8]) -> Result<(), String> {
+    let mut reader = StrictReader::new(input);
+    read_case(&mut reader, LIMIT)?;
+    reader.end()
+}
 
-    fn solve(&self, input: &[u8]) -> vici::Result<Vec<u8>> {
-        let mut output = Vec::new();
-        Batch::new().run(Input::from_bytes(input), &mut output, &Options::new().threads(1))?;
-        Ok(output)
-    }
-
-    fn comparison(&self) -> Comparison {
-        Comparison::TOKENS
-    }
-
-    fn validate(&self, input: &[u8]) -> Result<(), Violation> {
-        let mut reader = StrictReader::new(input);
-        read_case(&mut reader, LIMIT)?;
-        reader.end()
-    }
-
-    fn samples(&self) -> &'static [&'static str] {
-        &[
-            include_str!("../../../../../../data/conquest/samples/1.in"),
-            include_str!("../../../../../../data/conquest/samples/2.in"),
-            include_str!("../../../../../../data/conquest/samples/3.in"),
-        ]
-    }
-
-    fn hard_cases(&self, seed: u64) -> Vec<Vec<u8>> {
-        hard_cases::generate(seed)
-    }
-
-    fn package(&self) -> Package {
-        Package {
-            statement: include_str!("../../../../../../data/judge/conquest/statement.tex"),
-            validator: include_str!("../../../../../../data/judge/conquest/validate.c"),
-            solution: include_str!("../../../../../../data/judge/conquest/solution.c"),
+fn tidy(input: &[u8]) -> Option<Vec<u8>> {
+    let mut reader = StrictReader::new(input);
+    while read_case(&mut reader, MAX_VALUE).is_ok() {
+        if reader.rest.is_empty() {
+            return None;
         }
     }
+    let mut tidy = Vec::new();
+    let write = |fight: &Fight| write!(tidy, "{fight}").map_err(vici::Error::Write);
+    for_each_fight(Input::from_bytes(input), write).ok()?;
+    Some(tidy)
+}
 
-    fn variants<'a>(&self, input: &'a [u8]) -> Variants<'a> {
-        variants::variants(input)
-    }
-
-    fn weight(&self, input: &[u8]) -> Weight {
-        variants::weight(input)
-    }
-
-    fn tidy(&self, input: &[u8]) -> Option<Vec<u8>> {
-        let mut reader = StrictReader::new(input);
-        while read_case(&mut reader, MAX_VALUE).is_ok() {
-            if reader.rest.is_empty() {
-                return None;
-            }
-        }
-        let mut tidy = Vec::new();
-        let write = |fight: &Fight| write!(tidy, "{fight}").map_err(vici::Error::Write);
-        for_each_fight(Input::from_bytes(input), write).ok()?;
-        Some(tidy)
-    }
-
-    fn explain(&self, input: &[u8]) -> Option<Explanation> {
-        let [fight] = fights(input).try_into().ok()?;
-        Some(Explanation::Fight(fight))
-    }
+fn explain(input: &[u8]) -> Option<Explanation> {
+    let [fight] = fights(input).try_into().ok()?;
+    Some(Explanation::Fight(fight))
 }
 
 /// One tidy case, with no number above `max`.
-fn read_case(reader: &mut StrictReader<'_>, max: u64) -> Result<(), Violation> {
+fn read_case(reader: &mut StrictReader<'_>, max: u64) -> Result<(), String> {
     let rounds = reader.number("the number of rounds", 1..=max)?;
     reader.space()?;
     reader.number("the health", 1..=max)?;

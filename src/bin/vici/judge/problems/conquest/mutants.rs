@@ -177,8 +177,8 @@ fn the_strong_set_catches_every_mutant() {
     });
     assert!(wrong.len() > 1000, "only {} mutants are wrong", wrong.len());
     for seed in 0..20 {
-        let set: Vec<_> =
-            fights(&Conquest.strong_set(seed).concat()).into_iter().map(with_verdict).collect();
+        let set = PROBLEM.strong_set(seed).into_iter().flat_map(|[input, _]| fights(&input));
+        let set: Vec<_> = set.map(with_verdict).collect();
         assert!(!fails(&set, right));
         let survivors: Vec<_> = wrong.iter().filter(|&&mutant| !fails(&set, mutant)).collect();
         assert!(survivors.is_empty(), "seed {seed} passes {survivors:?}");

@@ -5,112 +5,118 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::patterns::{self, CaseNumber};
+use super::patterns::{self, CaseNumber, FilePair};
 use super::settings::CaseSettings;
 use crate::judge::Error;
 use crate::judge::set::tree::{Tree, TreeFile, resolve};
 use crate::judge::set::{Answer, Case, Location, Set, SetFaultKind, pairing, yaml};
 
-/// The names that an `init.yml` gives for a case. The files may not exist.
-struct CaseNames {
-    input: Option<PathBuf>,
-    answer: Option<PathBuf>,
+/// Adds cases to a set in DMOJ's order.
+pub struct Finder<'a, 's> {
+    pub problem: &'a Tree,
+    /// The archive, or else the problem.
+    pub data: &'a Tree,
+    pub set: &'s mut Set,
+    /// Those of each case.
+    pub settings: Vec<CaseSettings<'a>>,
+    /// The files that the problem names. The others are reported as skipped.
+    pub used: HashSet<PathBuf>,
 }
 
-type Listed<'a> = Vec<(CaseNames, CaseSettings<'a>)>;
-
-/// Adds the cases to `set` in DMOJ's order, and returns the settings of each. `archive` comes with its
-/// path in `problem`.
-pub fn find<'a>(
-    problem: &Tree,
-    archive: Option<(&Path, Tree)>,
-    top: &CaseSettings<'a>,
-    set: &mut Set,
-) -> Result<Vec<CaseSettings<'a>>, String> {
-    let data = archive.as_ref().map_or(problem, |(_, archive)| archive);
-    // The files that the problem names. The others are reported as skipped.
-    let mut used: HashSet<PathBuf> = archive.iter().map(|(path, _)| path.into()).collect();
-    let mut listed = Vec::new();
-    if yaml::is_true(top.get("pretest_test_cases")) {
-        let mut pretests = top.clone();
-        pretests.is_pretest = true;
-        read_list(top.get("pretest_test_cases"), &pretests, &mut listed)?;
-    }
-    let first_group = next_group(&listed);
-    let mut by_name = Vec::new();
-    match top.get("test_cases") {
-        _ if patterns::has_format(top) => {
-            let mut found = Vec::new();
-            for (number, [input, answer]) in patterns::pair(top, data)? {
-                if input.is_some() {
-                    found.push((number, CaseNames { input, answer }));
-                } else if let Some(answer) = answer {
-                    set.add_fault(&answer, SetFaultKind::LoneAnswer);
-                    used.insert(answer);
+impl<'a> Finder<'a, '_> {
+    /// Returns the settings of each case.
+    pub fn find(mut self, top: &CaseSettings<'a>) -> Result<Vec<CaseSettings<'a>>, String> {
+        let has_archive = self.data.path != self.problem.path;
+        if yaml::is_true(top.get("pretest_test_cases")) {
+            let mut pretests = top.clone();
+            pretests.is_pretest = true;
+            self.add_list(top.get("pretest_test_cases"), &pretests)?;
+        }
+        if patterns::has_format(top) {
+            let mut found = patterns::pair(top, self.data)?;
+            for [input, answer] in found.values() {
+                if let (None, Some(answer)) = (input, answer) {
+                    self.set.add_fault(answer, SetFaultKind::LoneAnswer);
+                    self.used.insert(answer.clone());
                 }
             }
-            listed.extend(patterns::assign_groups(found, top, first_group));
-        }
-        Value::Null | Value::Object(_) => {
-            let found = pair_by_name(data, archive.is_some(), set);
-            by_name = patterns::assign_groups(found, top, first_group);
-        }
-        list => read_list(list, top, &mut listed)?,
-    }
-    if !listed.is_empty() {
-        let names = listed.iter().flat_map(|(names, _)| names.answer.iter().chain(&names.input));
-        used.extend(names.filter_map(|name| resolve(name)));
-        used.extend(by_name.iter().map(|(case, _)| case.path.clone()));
-        let trees = [problem].into_iter().chain(archive.iter().map(|(_, archive)| archive));
-        let files = trees.flat_map(|tree| tree.files.keys());
-        files.filter(|&path| !used.contains(path)).for_each(|path| set.skip_file(path));
-    }
-
-    let mut cases = Vec::new();
-    for (names, settings) in listed {
-        match find_case(&names, problem, data, cases.len() + 1) {
-            Ok(case) => cases.push((case, settings)),
-            Err((name, cause)) => set.add_fault(&name, cause),
-        }
-    }
-    let mut all_settings = Vec::new();
-    for (case, settings) in cases.into_iter().chain(by_name) {
-        set.cases.push(Case { text_mode: settings.text_mode(), ..case });
-        all_settings.push(settings);
-    }
-    Ok(all_settings)
-}
-
-fn next_group(listed: &Listed) -> usize {
-    listed.last().map_or(0, |(_, settings)| settings.group + 1)
-}
-
-fn read_list<'a>(
-    list: &'a Value,
-    outer: &CaseSettings<'a>,
-    listed: &mut Listed<'a>,
-) -> Result<(), String> {
-    let Value::Array(items) = list else {
-        return Err("expected a list of cases under test_cases or batched".into());
-    };
-    for item in items {
-        let number = listed.len() + 1;
-        let mut settings = outer.with(item);
-        if !outer.is_batched {
-            settings.group = next_group(listed);
-        }
-        let names = CaseNames { input: settings.path("in")?, answer: settings.path("out")? };
-        if !item.is_object() || (outer.is_batched && item.get("batched").is_some()) {
-            return Err(format!("case {number}: expected keys such as \"in\" and \"out\""));
-        } else if let Some(batch) = item.get("batched") {
-            read_list(batch, &settings, listed)?;
-        } else if names.input.is_none() && yaml::is_true(settings.get("generator")) {
-            return Err(format!("case {number} has no \"in\" file, and vici runs no generator"));
+            found.retain(|_, [input, _]| input.is_some());
+            let found = Vec::from_iter(found);
+            for (names, settings) in patterns::assign_groups(found, top, self.next_group()) {
+                self.add_named(names, settings);
+            }
+        } else if let Value::Null | Value::Object(_) = top.get("test_cases") {
+            let found = pair_by_name(self.data, has_archive, self.set);
+            for (case, settings) in patterns::assign_groups(found, top, self.next_group()) {
+                self.add(case, settings);
+            }
+            return Ok(self.settings);
         } else {
-            listed.push((names, settings));
+            self.add_list(top.get("test_cases"), top)?;
         }
+        let archived = self.data.files.keys().filter(|_| has_archive);
+        let files = self.problem.files.keys().chain(archived);
+        files.filter(|&path| !self.used.contains(path)).for_each(|path| self.set.skip_file(path));
+        Ok(self.settings)
     }
-    Ok(())
+
+    fn next_group(&self) -> usize {
+        self.settings.last().map_or(0, |settings| settings.group + 1)
+    }
+
+    fn add_list(&mut self, list: &'a Value, outer: &CaseSettings<'a>) -> Result<(), String> {
+        let items =
+            list.as_array().ok_or("expected a list of cases under test_cases or batched")?;
+        for item in items {
+            let number = self.settings.len() + 1;
+            let mut settings = outer.with(item);
+            if !outer.is_batched {
+                settings.group = self.next_group();
+            }
+            let names = [settings.path("in")?, settings.path("out")?];
+            if !item.is_object() || (outer.is_batched && item.get("batched").is_some()) {
+                return Err(format!("case {number}: expected keys such as \"in\" and \"out\""));
+            } else if let Some(batch) = item.get("batched") {
+                self.add_list(batch, &settings)?;
+            } else if names[0].is_none() && yaml::is_true(settings.get("generator")) {
+                return Err(format!(
+                    "case {number} has no \"in\" file, and vici runs no generator"
+                ));
+            } else {
+                self.add_named(names, settings);
+            }
+        }
+        Ok(())
+    }
+
+    /// The files may not exist. A case with no input is named after its answer, or its number.
+    fn add_named(&mut self, mut names: FilePair, settings: CaseSettings<'a>) {
+        for name in names.iter_mut().flatten() {
+            let Some(path) = resolve(name) else {
+                return self.set.add_fault(name, SetFaultKind::OutsideFolder);
+            };
+            self.used.insert(path.clone());
+            *name = path;
+        }
+        let [input, answer] = names;
+        let numbered = format!("case {}", self.settings.len() + 1);
+        let name = input.clone().or(answer.clone()).unwrap_or(numbered.into());
+        // As in DMOJ, a file beside `init.yml` hides one in the archive.
+        let find =
+            |path: &Path| self.problem.files.get(path).or(self.data.files.get(path)).cloned();
+        let Some(input) = input.map_or(Some(Location::Memory(Vec::new())), |it| find(&it)) else {
+            return self.set.add_fault(&name, SetFaultKind::MissingInput);
+        };
+        let target = self.data.on_disk().zip(answer.as_ref()).map(|(dir, path)| dir.join(path));
+        let answer =
+            answer.and_then(|it| find(&it)).map_or(Answer::Missing(target), Answer::Stored);
+        self.add(Case::new(name, input, answer), settings);
+    }
+
+    fn add(&mut self, case: Case, settings: CaseSettings<'a>) {
+        self.set.cases.push(Case { text_mode: settings.text_mode(), ..case });
+        self.settings.push(settings);
+    }
 }
 
 /// The cases of a problem that gives no list and no pattern.
@@ -132,31 +138,4 @@ fn pair_by_name(data: &Tree, is_zip: bool, set: &mut Set) -> Vec<(CaseNumber, Ca
         set.config.error = Some(Error::for_path(&data.path, cause));
     }
     cases
-}
-
-/// A case with no input is named after its answer, or its `number`. An error has the name that is at
-/// fault.
-fn find_case(
-    names: &CaseNames,
-    problem: &Tree,
-    data: &Tree,
-    number: usize,
-) -> Result<Case, (PathBuf, SetFaultKind)> {
-    let resolved =
-        |name: &PathBuf| resolve(name).ok_or((name.clone(), SetFaultKind::OutsideFolder));
-    let input_path = names.input.as_ref().map(resolved).transpose()?;
-    let answer_path = names.answer.as_ref().map(resolved).transpose()?;
-    // As in DMOJ, a file beside `init.yml` hides one in the archive.
-    let find = |path: &Path| problem.files.get(path).or_else(|| data.files.get(path)).cloned();
-    let input = match &input_path {
-        Some(path) => find(path).ok_or((path.clone(), SetFaultKind::MissingInput))?,
-        None => Location::Memory(Vec::new()),
-    };
-    let name =
-        input_path.or(answer_path.clone()).unwrap_or_else(|| format!("case {number}").into());
-    let answer = match answer_path.as_deref().and_then(find) {
-        Some(answer) => Answer::Stored(answer),
-        None => Answer::Missing(data.on_disk().zip(answer_path).map(|(dir, path)| dir.join(path))),
-    };
-    Ok(Case::new(name, input, answer))
 }

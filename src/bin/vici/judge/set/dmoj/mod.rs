@@ -6,11 +6,12 @@ mod patterns;
 mod points;
 mod settings;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
+use cases::Finder;
 use serde_json::Value;
 use settings::CaseSettings;
 
@@ -36,12 +37,16 @@ pub fn read(problem: &Tree, set: &mut Set) -> Result<Result<Option<Scoring>>> {
     let top = CaseSettings::default().with(&yaml);
 
     let mut archive = None;
+    let mut used = HashSet::new();
     if let Some(name) = yaml::text(&yaml["archive"]) {
         let missing = || fail(format!("the archive {name} is not beside it"));
         let (path, zip) = problem.get(&name).ok_or_else(missing)?;
-        archive = Some((path.as_path(), archive::open(zip)?));
+        used.insert(path.clone());
+        archive = Some(archive::open(zip)?);
     }
-    let cases = cases::find(problem, archive, &top, set).map_err(fail)?;
+    let data = archive.as_ref().unwrap_or(problem);
+    let finder = Finder { problem, data, set, settings: Vec::new(), used };
+    let cases = finder.find(&top).map_err(fail)?;
 
     let limit = |key, range, flag| {
         let limit = if cases.iter().any(|case| case.overrides(key)) {

@@ -33,7 +33,7 @@ pub struct CaseNumber {
 }
 
 /// An input and its answer, either of which may be missing.
-type FilePair = [Option<PathBuf>; 2];
+pub type FilePair = [Option<PathBuf>; 2];
 
 impl CaseNumber {
     fn new(captures: &Captures<'_>) -> Option<Self> {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::judge::set::config::{SECONDS, needs_flag, unsupported};
+use crate::judge::Result;
+use crate::judge::set::config::{SECONDS, needs_flag};
 use crate::judge::set::location::read_string;
 use crate::judge::set::tree::{DOMJUDGE_CONFIG, DOMJUDGE_TIME_LIMIT, Tree};
 use crate::judge::set::yaml::parse_number;
-use crate::judge::{Error, Result};
 
 /// As in DOMjudge, the seconds `in_yaml` come before those of the ini file, and `.timelimit` must agree.
 pub fn time_limit(package: &Tree, in_yaml: Option<f64>) -> Result<Option<Duration>> {
@@ -26,31 +26,8 @@ pub fn time_limit(package: &Tree, in_yaml: Option<f64>) -> Result<Option<Duratio
     }
 }
 
-/// Fails if the submission is started by a script that only the server has. An exported package
-/// names its own interactor so.
-pub fn check_support(package: &Tree) -> Result<()> {
-    match setting(package, "special_run")? {
-        Some(_) => {
-            Err(Error::for_path(&package.path.join(DOMJUDGE_CONFIG), unsupported("special_run")))
-        }
-        None => Ok(()),
-    }
-}
-
-/// Fails if outputs are compared by a script that only the server has. An exported package names its own
-/// validator so.
-pub fn check_comparison(package: &Tree) -> Result<()> {
-    let file = package.path.join(DOMJUDGE_CONFIG);
-    match setting(package, "special_compare")? {
-        Some(_) => {
-            Err(needs_flag(&file, &unsupported("special_compare"), "--checker or --tolerance"))
-        }
-        None => Ok(()),
-    }
-}
-
 /// The last value of `key` in the ini file, unless that is empty.
-fn setting(package: &Tree, key: &str) -> Result<Option<String>> {
+pub fn setting(package: &Tree, key: &str) -> Result<Option<String>> {
     let Some((_, file)) = package.get(DOMJUDGE_CONFIG) else { return Ok(None) };
     let text = read_string(file)?;
     let mut pairs =

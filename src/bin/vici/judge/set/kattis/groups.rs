@@ -51,7 +51,7 @@ impl<'a> GroupSettings<'a> {
                 continue;
             };
             let yaml = yaml::read(file)?;
-            let is_set = |key: &&str| yaml::is_true(yaml::get(&yaml, key));
+            let is_set = |key: &&str| yaml::find(&yaml, key).is_some_and(yaml::is_true);
             if let Some(key) = UNSUPPORTED_KEYS.into_iter().find(is_set) {
                 return refuse(key);
             } else if yaml::words(&yaml["grading"]).iter().any(|word| word == "custom") {
@@ -65,7 +65,7 @@ impl<'a> GroupSettings<'a> {
     /// The value of one of `keys` in the nearest file at or above `subject`, and that file's path.
     pub fn inherited(&self, subject: &Path, keys: &[&str]) -> (&Value, Option<&Path>) {
         for (yaml, path) in subject.ancestors().filter_map(|subject| self.files.get(subject)) {
-            if let Some(value) = keys.iter().find_map(|key| yaml.pointer(&pointer(key))) {
+            if let Some(value) = keys.iter().find_map(|key| yaml::find(yaml, key)) {
                 return (value, Some(path));
             }
         }
@@ -76,9 +76,4 @@ impl<'a> GroupSettings<'a> {
     pub fn own(&self, folder: &Path) -> Option<(&Value, &Path)> {
         self.files.get(folder).map(|(yaml, path)| (yaml, *path))
     }
-}
-
-/// Unlike [`yaml::get`], a pointer tells a key that is null from one that is absent.
-fn pointer(key: &str) -> String {
-    format!("/{}", key.replace('.', "/"))
 }

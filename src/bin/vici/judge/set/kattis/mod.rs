@@ -15,8 +15,8 @@ pub use groups::{GROUP_CONFIGS, SAMPLE};
 use problem_yaml::{ProblemYaml, Version};
 pub use validators::{VALIDATOR, VALIDATORS, is_validator};
 
-use super::config::{CheckerSource, Protocol, Scores, SetFormat, needs_flag};
-use super::tree::Tree;
+use super::config::{CheckerSource, Protocol, Scores, SetFormat, needs_flag, unsupported};
+use super::tree::{DOMJUDGE_CONFIG, Tree};
 use super::{Set, yaml};
 use crate::judge::Result;
 use crate::judge::run::StderrLimit;
@@ -64,16 +64,24 @@ fn read_checks(
     set: &mut Set,
 ) -> Result<()> {
     let limits = problem.tool_limits()?;
-    set.config.input_validators = validators::input_validators(package, limits);
+    set.config.input_validators = validators::input_validators(package);
+    set.config.validator_limits = limits;
     let is_custom = problem.has_kind("custom") || set.config.is_interactive;
     let may_have_validator = is_custom || problem.version != Version::Legacy;
     let sources = validators::output_validator(package).filter(|_| may_have_validator);
     let checker = sources
         .map(|sources| Arc::new(CheckerSource { sources, protocol: Protocol::Kattis, limits }));
-    let mut error = domjudge::check_comparison(package).err().filter(|_| checker.is_none());
-    if is_custom && checker.is_none() {
-        error = Some(needs_flag(&problem.path, "its output validator is missing", "--checker"));
-    }
+    // DOMjudge's script is only on its server, but an exported package names its own validator so.
+    let error = if checker.is_some() {
+        None
+    } else if is_custom {
+        Some(needs_flag(&problem.path, "its output validator is missing", "--checker"))
+    } else {
+        let file = package.path.join(DOMJUDGE_CONFIG);
+        let refusal =
+            needs_flag(&file, &unsupported("special_compare"), "--checker or --tolerance");
+        domjudge::setting(package, "special_compare")?.map(|_| refusal)
+    };
     let output_limit = Some(problem.output_limit()?);
 
     for case in &mut set.cases {

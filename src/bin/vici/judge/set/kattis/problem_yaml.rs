@@ -59,8 +59,12 @@ impl ProblemYaml {
         Ok(Self { path, version, yaml })
     }
 
+    fn get(&self, key: &str) -> &Value {
+        yaml::find(&self.yaml, key).unwrap_or(&Value::Null)
+    }
+
     pub fn words(&self, key: &str) -> Vec<String> {
-        yaml::words(yaml::get(&self.yaml, key))
+        yaml::words(self.get(key))
     }
 
     /// Whether `type` or `validation` has this word.
@@ -79,7 +83,7 @@ impl ProblemYaml {
         };
         let mut rules = self.kinds();
         rules.retain(|kind| !KINDS.contains(&kind.as_str()));
-        let keys = UNSUPPORTED_KEYS.iter().filter(|key| !yaml::get(&self.yaml, key).is_null());
+        let keys = UNSUPPORTED_KEYS.iter().filter(|key| !self.get(key).is_null());
         let folders = UNSUPPORTED_FOLDERS.iter().filter(|folder| package.contains(folder));
         rules.extend(keys.chain(folders).map(|rule| rule.to_string()));
         if yaml::is_true(&self.yaml["constants"]) {
@@ -97,11 +101,11 @@ impl ProblemYaml {
         if package.contains("generators") && package.contains(SAMPLE) && !has_input(SECRET) {
             rules.push("its generators to make data/secret".into());
         }
-        match rules.first() {
-            Some(rule) => Err(Error::for_path(&package.path, unsupported(rule))),
-            None if self.has_kind("interactive") => Ok(()),
-            None => domjudge::check_support(package),
+        // DOMjudge's script is only on its server, but an exported package names its own interactor so.
+        if !self.has_kind("interactive") && domjudge::setting(package, "special_run")?.is_some() {
+            rules.push("DOMjudge's special_run".into());
         }
+        rules.first().map_or(Ok(()), |rule| Err(Error::for_path(&package.path, unsupported(rule))))
     }
 
     /// Gives `config` the rules for submissions.
@@ -165,7 +169,7 @@ impl ProblemYaml {
     /// Every limit has the range of a time limit.
     fn read_limit(&self, key: &str) -> Result<Option<f64>, String> {
         let key = format!("limits.{key}");
-        yaml::number(yaml::get(&self.yaml, &key), &key, SECONDS)
+        yaml::number(self.get(&key), &key, SECONDS)
     }
 }
 

@@ -53,20 +53,18 @@ pub fn scoring(
     }
 
     let mut reader = Reader { package, settings, cases };
-    if !inputs.iter().all(|(_, input)| input.starts_with(DATA)) {
-        Ok(Scoring::pass_fail(indices(&inputs)))
-    } else if settings.is_legacy {
-        let root = reader.legacy_group(DATA.as_ref(), &inputs, gives_points)?;
-        if !gives_points {
-            return Ok(Scoring { root, ..Scoring::default() });
-        }
-        let by_default = (!is_required).then(|| root.full_points());
-        Ok(Scoring::with_points(root.max_score.or(by_default), root))
-    } else if gives_points {
-        reader.scoring_2025(inputs)
-    } else {
-        Ok(Scoring::pass_fail(indices(&inputs)))
+    let has_groups = inputs.iter().all(|(_, input)| input.starts_with(DATA));
+    if !has_groups || (!settings.is_legacy && !gives_points) {
+        return Ok(Scoring::pass_fail(indices(&inputs)));
+    } else if !settings.is_legacy {
+        return reader.scoring_2025(inputs);
     }
+    let root = reader.legacy_group(DATA.as_ref(), &inputs, gives_points)?;
+    if !gives_points {
+        return Ok(Scoring { root, ..Scoring::default() });
+    }
+    let by_default = (!is_required).then(|| root.full_points());
+    Ok(Scoring::with_points(root.max_score.or(by_default), root))
 }
 
 impl Reader<'_> {
@@ -78,8 +76,9 @@ impl Reader<'_> {
             let fail = |cause| Error::for_path(file.unwrap_or(folder), cause);
             yaml::number(value, key, POINTS).map_err(fail)
         };
+        let worst_error = VerdictMode::WorstError(SEVERITY);
         let mut group = Group { name: self.package.path.join(folder), ..Group::default() };
-        group.verdict_mode = VerdictMode::WorstError(SEVERITY);
+        group.verdict_mode = worst_error;
         group.continues_after_failure = words("on_reject") == ["continue"];
         let range = words("range");
         let bound = |end: Option<&String>| {
@@ -89,9 +88,7 @@ impl Reader<'_> {
         group.max_score = bound(range.last());
         for flag in words("grader_flags") {
             match flag.as_str() {
-                "worst_error" | "no_errors" => {
-                    group.verdict_mode = VerdictMode::WorstError(SEVERITY);
-                }
+                "worst_error" | "no_errors" => group.verdict_mode = worst_error,
                 "first_error" => group.verdict_mode = VerdictMode::FirstError,
                 "always_accept" => group.verdict_mode = VerdictMode::AlwaysAccept,
                 "sum" => group.aggregation = Aggregation::Sum,

@@ -6,10 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::judge::compare::{Comparison, Split};
-use crate::judge::set::config::{InputValidator, ToolLimits, unsupported};
-use crate::judge::set::tree::{
-    KATTIS_CONFIG, Sources, Tree, has_extension, is_document, is_header, is_junk,
-};
+use crate::judge::set::config::unsupported;
+use crate::judge::set::tree::{KATTIS_CONFIG, Sources, Tree, is_document, is_header, is_junk};
 use crate::judge::set::yaml;
 use crate::judge::tolerance::Tolerance;
 
@@ -41,14 +39,9 @@ pub fn output_validator(package: &Tree) -> Option<Sources> {
     }
 }
 
-pub fn input_validators(package: &Tree, limits: ToolLimits) -> Vec<InputValidator> {
-    let validator = |sources: Sources| {
-        // The interpreters of Checktestdata and VIVA do not know the format's exit status.
-        let success = if has_extension(sources.path(), &["ctd", "viva"]) { 0 } else { 42 };
-        InputValidator { sources, success, limits }
-    };
+pub fn input_validators(package: &Tree) -> Vec<Sources> {
     let folders = INPUT_VALIDATORS.map(|name| package.subtree(name.as_ref()));
-    folders.into_iter().flat_map(programs).map(validator).collect()
+    folders.into_iter().flat_map(programs).collect()
 }
 
 /// Each file and folder in `folder` is a program, unless it has scripts that make it one itself.
@@ -70,9 +63,9 @@ fn programs(folder: Tree) -> Vec<Sources> {
 }
 
 /// Of `args`, those for `validator`. They are for all, unless a map names whose they are.
-pub fn arguments(validator: &InputValidator, args: &Value) -> Vec<String> {
+pub fn arguments(validator: &Sources, args: &Value) -> Vec<String> {
     let Value::Object(map) = args else { return yaml::words(args) };
-    let path = validator.sources.path();
+    let path = validator.path();
     let names = [path.file_name(), path.file_stem()];
     let is_own = |name: &str| names.iter().flatten().any(|&own| own == name);
     if args["name"].as_str().is_some_and(is_own) {

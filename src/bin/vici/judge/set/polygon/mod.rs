@@ -9,9 +9,7 @@ use std::time::Duration;
 
 use roxmltree::{Document, Node};
 
-use super::config::{
-    CheckerSource, InputValidator, Protocol, SetFormat, ToolLimits, needs_flag, unsupported,
-};
+use super::config::{CheckerSource, Protocol, SetFormat, needs_flag, unsupported};
 use super::location::read_string;
 use super::tree::{POLYGON_CONFIG, Sources, Tree, resolve};
 use super::yaml::parse_number;
@@ -50,9 +48,7 @@ pub fn read(package: &Tree, scope: &Path, set: &mut Set) -> Result<Option<Scorin
     for validator in elements(root, "validator") {
         // One that is missing has nothing to build, which matters only when it is to be run.
         let missing = || Sources::Folder(package.empty_subtree("validator".as_ref()));
-        let sources = find_source(package, validator).unwrap_or_else(missing);
-        let limits = ToolLimits::default();
-        set.config.input_validators.push(InputValidator { sources, success: 0, limits });
+        set.config.input_validators.push(find_source(package, validator).unwrap_or_else(missing));
     }
     let (Some(judging), Some(testset), Some(tests)) = (judging, testset, tests) else {
         return Ok(None);

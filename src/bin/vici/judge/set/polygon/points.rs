@@ -1,7 +1,6 @@
 //! Reads the points, the groups and the dependencies of a Polygon testset.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use roxmltree::Node;
 
@@ -11,9 +10,6 @@ use crate::judge::scoring::{Aggregation, Group, GroupItem, Scoring, VerdictMode}
 use crate::judge::set::Case;
 use crate::judge::set::config::Scores;
 use crate::judge::set::yaml::{POINTS, parse_number};
-
-/// A `<test>` element, and the index of its case in the set.
-type Test<'a> = (Node<'a, 'a>, usize);
 
 /// `None` if the testset has no points. `tests` has the element of each of `cases`. It also tells
 /// those what a checker's score means.
@@ -38,21 +34,19 @@ pub fn scoring(
 
     let mut root = Group::judging_all(VerdictMode::FirstCase);
     let mut earlier = HashSet::new();
-    for (name, tests) in by_group(tests) {
+    for indices in by_group(tests) {
+        let name = tests[indices[0]].attribute("group").unwrap_or_default();
         let policy = policies.get(name).copied();
         let is_whole =
             policy.and_then(|it| it.attribute("points-policy")) == Some("complete-group");
-        let mut total = 0.0;
-        for (test, _) in &tests {
-            total += points(*test)?.unwrap_or(0.0);
-        }
-        let total = policy.map(points).transpose()?.flatten().unwrap_or(total);
+        let own = indices.iter().map(|&index| Ok(points(tests[index])?.unwrap_or(0.0)));
+        let own: Vec<f64> = own.collect::<Result<_, String>>()?;
+        let total = policy.map(points).transpose()?.flatten().unwrap_or(own.iter().sum());
 
         let mut group = Group { name: name.into(), ..Group::default() };
         group.continues_after_failure = !is_whole;
         group.aggregation = if is_whole { Aggregation::Min } else { Aggregation::Sum };
-        for (test, index) in tests {
-            let own = points(test)?.unwrap_or(0.0);
+        for (index, own) in indices.into_iter().zip(own) {
             group.items.push(GroupItem::case(index, if is_whole { total } else { own }));
             let full = if in_percent { 100.0 } else { own };
             // Polygon does not say whether a test with a part of its points has passed.
@@ -70,29 +64,25 @@ pub fn scoring(
                     "the group {name} depends on {other}, which is no earlier group"
                 ));
             }
-            group.requires.push(PathBuf::from(other));
+            group.requires.push(other.into());
         }
         earlier.insert(name);
         root.items.push(GroupItem::Group(group));
     }
     // If no test has points of its own, they all come from the checker.
     root.max_score = Some(root.full_points()).filter(|&max| max > 0.0);
-    root.name = PathBuf::from(testset.attribute("name").unwrap_or_default());
+    root.name = testset.attribute("name").unwrap_or_default().into();
     Ok(Some(Scoring::with_points(root.max_score, root)))
 }
 
-/// The groups in the order of their first tests. A test that is in none has the empty name.
-fn by_group<'a>(tests: &[Node<'a, 'a>]) -> Vec<(&'a str, Vec<Test<'a>>)> {
-    let mut groups: Vec<(&str, Vec<Test>)> = Vec::new();
-    let mut places = HashMap::new();
-    for (index, &test) in tests.iter().enumerate() {
-        let name = test.attribute("group").unwrap_or_default();
-        let place = *places.entry(name).or_insert_with(|| {
-            groups.push((name, Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push((test, index));
+/// The indices of each group's tests, in the order of their first ones.
+fn by_group(tests: &[Node]) -> Vec<Vec<usize>> {
+    let mut groups = HashMap::<&str, Vec<usize>>::new();
+    for (index, test) in tests.iter().enumerate() {
+        groups.entry(test.attribute("group").unwrap_or_default()).or_default().push(index);
     }
+    let mut groups = Vec::from_iter(groups.into_values());
+    groups.sort();
     groups
 }
 
