@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use vici::escape;
 use walkdir::DirEntry;
+
+use crate::glob::{Glob, with_folders};
 
 /// The lines of a gitignore file that applies to each folder that is walked. A line that starts with
 /// the path of a file or folder, as `p/keep` and `p/*.log` may, also applies from there.
@@ -18,15 +18,15 @@ pub struct Excludes {
 struct Line {
     /// It is not negated with `!`.
     excludes: bool,
-    glob: Gitignore,
+    glob: Glob,
     /// The canonical path that it starts with, and the glob after that if there is one.
-    rooted: Option<(PathBuf, Option<Gitignore>)>,
+    rooted: Option<(PathBuf, Option<Glob>)>,
 }
 
 impl Excludes {
     /// The error names the pattern, and is safe to show.
     pub fn new(globs: &[String]) -> Result<Self, String> {
-        let invalid = |error| format!("--exclude: {}", escape::text(format!("{error}").as_bytes()));
+        let invalid = |error| format!("--exclude: {error}");
         let lines = globs.iter().map(|glob| Line::new(glob).map_err(invalid));
         Ok(Self { globs: globs.into(), lines: lines.collect::<Result<_, _>>()? })
     }
@@ -65,16 +65,16 @@ impl Excludes {
 
     /// What the last line that matches says of one file, which has a `relative` path and `real` ones.
     fn excludes(&self, relative: Option<&Path>, real: &[PathBuf], is_folder: bool) -> Option<bool> {
-        let is_match = |glob: &Gitignore, path: &Path| glob.matched(path, is_folder).is_ignore();
         let matches = |line: &&Line| {
             let is_rooted_match = |real: &PathBuf| match &line.rooted {
                 Some((root, Some(glob))) => {
-                    real != root && real.strip_prefix(root).is_ok_and(|rest| is_match(glob, rest))
+                    real != root
+                        && real.strip_prefix(root).is_ok_and(|rest| glob.matches(rest, is_folder))
                 }
                 Some((root, None)) => real == root,
                 None => false,
             };
-            relative.is_some_and(|path| is_match(&line.glob, path))
+            relative.is_some_and(|path| line.glob.matches(path, is_folder))
                 || real.iter().any(is_rooted_match)
         };
         self.lines.iter().rev().find(matches).map(|line| line.excludes)
@@ -93,7 +93,7 @@ impl Excludes {
 }
 
 impl Line {
-    fn new(line: &str) -> Result<Self, ignore::Error> {
+    fn new(line: &str) -> Result<Self, String> {
         let text = line.strip_prefix('!').unwrap_or(line);
         let mut starts = Path::new(text).ancestors().filter(|start| start.parent().is_some());
         let rooted = match starts.find_map(|start| Some((start, start.canonicalize().ok()?))) {
@@ -104,22 +104,11 @@ impl Line {
                 None
             }
             Some((start, root)) if start == Path::new(text) => Some((root, None)),
-            Some((start, root)) => Some((root, Some(glob(&text[start.as_os_str().len()..])?))),
+            Some((start, root)) => Some((root, Some(Glob::new(&text[start.as_os_str().len()..])?))),
             None => None,
         };
         // In a gitignore file, `./keep` is spelled `/keep`.
         let anchored = text.strip_prefix('.').filter(|rest| rest.starts_with('/'));
-        Ok(Self { excludes: text == line, glob: glob(anchored.unwrap_or(text))?, rooted })
+        Ok(Self { excludes: text == line, glob: Glob::new(anchored.unwrap_or(text))?, rooted })
     }
-}
-
-/// One line of a gitignore file.
-pub fn glob(line: &str) -> Result<Gitignore, ignore::Error> {
-    GitignoreBuilder::new(".").allow_unclosed_class(false).add_line(None, line)?.build()
-}
-
-/// `path`, and each folder that it names above that.
-fn with_folders(path: &Path, is_folder: bool) -> impl Iterator<Item = (&Path, bool)> {
-    let paths = path.ancestors().filter(|path| path.parent().is_some());
-    paths.enumerate().map(move |(height, path)| (path, is_folder || height > 0))
 }

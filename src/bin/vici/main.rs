@@ -6,6 +6,7 @@ mod bench;
 mod commands;
 mod exclude;
 mod files;
+mod glob;
 mod judge;
 mod natural;
 mod progress;

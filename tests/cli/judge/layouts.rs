@@ -137,13 +137,43 @@ fn only_a_dmoj_input_loses_its_crlf() {
 }
 
 #[test]
+fn a_zip_may_have_lzma_and_xz_entries_which_are_checked() {
+    // Python writes xz entries once it is told how.
+    const WRITE: &str = "
+import lzma, sys, zipfile
+if sys.argv[1] == '95':
+    zipfile._check_compression = lambda _: None
+    zipfile._get_compressor = lambda *_: lzma.LZMACompressor()
+with zipfile.ZipFile('s.zip', 'w', int(sys.argv[1])) as archive:
+    archive.write('1.in')
+    archive.write('1.ans')
+";
+    if !has("LZMA in a zip", "python3") {
+        return;
+    }
+    let dir = Scratch::with(&[("write.py", WRITE), ("1.in", TIE), ("1.ans", "TIE")]);
+    for method in [14, 95] {
+        dir.ok(&format!("python3 write.py {method}"));
+        assert_right(&dir, "s.zip", 1);
+        let mut zip = std::fs::read(dir.path("s.zip")).unwrap();
+        let checksum = zip[14..18].to_vec();
+        while let Some(at) = zip.windows(4).position(|bytes| bytes == checksum) {
+            zip[at] ^= 1;
+        }
+        dir.write("s.zip", zip);
+        let ran = dir.run("vici judge verify conquest s.zip 2>&1");
+        assert!(ran.code != Some(0) && ran.stdout.contains("its checksum is wrong"), "{ran:#?}");
+    }
+}
+
+#[test]
 fn a_zip_may_have_any_usual_compression_and_links() {
-    use CompressionMethod::{Bzip2, Deflated, Stored, Xz, Zstd};
+    use CompressionMethod::{Bzip2, Deflated, Stored, Zstd};
     let dir = Scratch::new();
     let plain = SimpleFileOptions::default();
     let write = |links: &[(&str, &str)]| {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        for (method, number) in [Stored, Deflated, Bzip2, Xz, Zstd].into_iter().zip(1..) {
+        for (method, number) in [Stored, Deflated, Bzip2, Zstd].into_iter().zip(1..) {
             for (end, text) in [("in", TIE), ("ans", "TIE")] {
                 zip.start_file(format!("data/a/{number}.{end}"), plain.compression_method(method))
                     .unwrap();
@@ -164,7 +194,7 @@ fn a_zip_may_have_any_usual_compression_and_links() {
         ("loop", "loop"),
         ("notes", "../../nowhere"),
     ]);
-    assert_right(&dir, "s.zip", 5 + 2 + 5 + 2);
+    assert_right(&dir, "s.zip", 4 + 2 + 4 + 2);
     write(&[("data/a/6.in", "../../../1.in")]);
     dir.fails("vici judge verify conquest s.zip", "6.in: it is a link to no file");
 }

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use ignore::gitignore::Gitignore;
 use vici::escape;
 
 use super::source::Source;
-use crate::exclude;
+use crate::glob::{Glob, with_folders};
 use crate::judge::program::Style;
 use crate::judge::{Error, Result};
 
 /// The pattern of `--entry`, which matches at any depth of a submission.
-pub struct EntryGlob(Gitignore);
+pub struct EntryGlob(Glob);
 
 /// What decides which sources are programs.
 #[derive(Clone, Copy, Default)]
@@ -26,14 +25,15 @@ pub struct EntryRule<'a> {
 impl EntryGlob {
     pub fn new(glob: &str) -> Result<Self> {
         let at_any_depth = format!("**/{}", glob.trim_start_matches("./").trim_start_matches('/'));
-        let glob = exclude::glob(&at_any_depth);
-        glob.map(Self).map_err(|error| Error::for_path("--entry".as_ref(), error))
+        let glob = Glob::new(&at_any_depth);
+        glob.map(Self).map_err(|error| Error::Failed(format!("--entry: {error}")))
     }
 }
 
 impl EntryRule<'_> {
     pub fn matches(&self, path: &Path) -> bool {
-        self.glob.is_none_or(|glob| glob.0.matched_path_or_any_parents(path, false).is_ignore())
+        let Some(EntryGlob(glob)) = self.glob else { return true };
+        with_folders(path, false).any(|(path, is_folder)| glob.matches(path, is_folder))
     }
 
     /// The indices of the sources that may start the program. A lone source does, whatever it holds.

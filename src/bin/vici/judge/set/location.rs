@@ -59,23 +59,34 @@ impl Location {
     }
 
     /// Unlike [`Self::read`], it takes a file of any size.
-    pub fn copy_to(&self, writer: &mut impl Write) -> Result<()> {
+    pub fn copy_to(&self, writer: &mut dyn Write) -> Result<()> {
         let mut copy = || match self {
             Self::Memory(bytes) => writer.write_all(bytes),
             Self::Dangling(_) => Err(io::Error::other(DANGLING)),
             Self::Disk(path) => copy_sized(fs::metadata(path)?.len(), File::open(path)?, writer),
-            Self::Zip(_, archive, index) => {
-                let mut archive = archive.clone();
-                let entry = archive.by_index(*index)?;
-                copy_sized(entry.size(), entry, writer)
-            }
+            Self::Zip(_, archive, index) => copy_entry(archive.clone(), *index, writer),
         };
         copy().map_err(|error| Error::for_path(self.path(), error))
     }
 }
 
+fn copy_entry(
+    mut archive: ZipArchive<SharedReader>,
+    index: usize,
+    writer: &mut dyn Write,
+) -> io::Result<()> {
+    let listed = archive.by_index_data(index)?;
+    let size = listed.size();
+    #[cfg(feature = "xz")]
+    if super::zip_lzma::METHODS.contains(&listed.compression()) && !listed.encrypted() {
+        let raw = archive.by_index_raw(index)?;
+        return super::zip_lzma::unpack(raw, |unpacked| copy_sized(size, unpacked, writer));
+    }
+    copy_sized(size, archive.by_index(index)?, writer)
+}
+
 /// Copies what claims to be `size` bytes. The limits depend on that claim, so it is checked.
-fn copy_sized(size: u64, reader: impl Read, writer: &mut impl Write) -> io::Result<()> {
+fn copy_sized(size: u64, reader: impl Read, writer: &mut dyn Write) -> io::Result<()> {
     if io::copy(&mut reader.take(size.saturating_add(1)), writer)? != size {
         return Err(io::Error::other(format!("it does not have the {size} bytes that it claims")));
     }

@@ -11,6 +11,8 @@ mod plain;
 mod polygon;
 mod tree;
 pub mod yaml;
+#[cfg(feature = "xz")]
+mod zip_lzma;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
