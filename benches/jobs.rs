@@ -2,13 +2,10 @@
 //!
 //! `cargo bench -- caesar/text/256KiB` runs one group.
 
-#[path = "../src/bin/vici/bench/suite.rs"]
-mod suite;
-
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use suite::{Fixture, JobKind, WORKLOADS, thread_counts};
+use vici::suite::{Fixture, JobKind, WORKLOADS, thread_counts};
 use vici::workload::Workload;
 
 const SIZES: [(&str, usize); 4] =

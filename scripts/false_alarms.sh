@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Counts how often `vici bench --threshold 10` blames a build that has not changed, and how often it
-# catches one whose Caesar kernel has a quarter more to do.
+# catches one whose Caesar kernel has a quarter more to do. It prints how many runs had each status.
 #
 # Usage: false_alarms.sh build                     builds both, from the last commit
 #        false_alarms.sh run COUNT [ARGUMENT...]   saves a baseline, and holds each against it
@@ -34,7 +34,6 @@ compile() {
 
 run() {
     local count=$1 reports build status
-    local -A faults=([same]=0 [slowed]=0)
     shift
     reports=$(mktemp -d "$work/reports.XXXX")
     "$work/same" bench "$@" --json >"$reports/baseline.json"
@@ -43,11 +42,11 @@ run() {
             status=0
             "$work/$build" bench "$@" --json --baseline "$reports/baseline.json" --threshold 10 \
                 >"$reports/$build-$round.json" || status=$?
-            [ "$status" -le 1 ] || exit "$status"
-            faults[$build]=$((faults[$build] + status))
+            # A run that has failed prints no report.
+            [ -s "$reports/$build-$round.json" ] || exit "$status"
+            echo "$build build, exit $status"
         done
-    done
-    echo "of $count runs each: ${faults[same]} false alarms, ${faults[slowed]} slowdowns caught"
+    done | sort | uniq -c
 }
 
 case ${1-} in

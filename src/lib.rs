@@ -36,6 +36,9 @@ pub mod escape;
 pub mod pipeline;
 pub mod signal;
 mod simd;
+#[cfg(feature = "suite")]
+#[doc(hidden)]
+pub mod suite;
 #[cfg(test)]
 mod testing;
 pub mod workload;

@@ -162,7 +162,7 @@ mod tests {
     fn an_abort_removes_the_judges_temporary_folder() {
         if env::var_os("VICI_TEST_ABORT").is_some() {
             super::install();
-            let _runner = Runner::new(None, None).unwrap();
+            let _runner = Runner::new(&env::temp_dir(), None, None).unwrap();
             process::abort();
         }
         let folder = tempfile::tempdir().unwrap();

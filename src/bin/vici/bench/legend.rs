@@ -14,9 +14,21 @@ pub enum RowKind {
     Level,
     /// vici's whole pipeline, at the best level.
     Threads,
+    /// The same, as a process that reads its input and does not map it.
+    Unmapped,
+    /// A usual tool that only copies, counts, compresses or decompresses.
+    Tool,
+    /// A program of the user's.
+    Program,
 }
 
-/// Every generated workload, under its job.
+impl RowKind {
+    pub fn is_vici(self) -> bool {
+        matches!(self, Self::Level | Self::Threads | Self::Unmapped)
+    }
+}
+
+/// Every generated workload under its job, and every route.
 pub const WORKLOAD_LEGEND: &str = "\
 Jobs and their workloads:
   caesar:
@@ -31,10 +43,14 @@ Jobs and their workloads:
   cases, which is caesar --cases:
     short         cases of 1 to 8 words
     mixed         cases of all lengths
+
+Routes, with --io:
+  to the null device, to a new file, in place, from a pipe, to a pipe,
+  and to and from gzip, zstd, xz and bzip2
 ";
 
 /// Every contender's name, kind and description.
-pub const LEGEND: [(&str, RowKind, &str); 15] = [
+pub const LEGEND: [(&str, RowKind, &str); 16] = [
     ("arithmetic", RowKind::Baseline, "adds modulo 26, in a loop that the compiler vectorises"),
     ("search", RowKind::Baseline, "searches the alphabet for each letter"),
     ("doubled", RowKind::Baseline, "looks each letter up in the alphabet written twice"),
@@ -48,6 +64,7 @@ pub const LEGEND: [(&str, RowKind, &str); 15] = [
     ("avx512", RowKind::Level, "one thread, with 512-bit AVX-512"),
     ("neon", RowKind::Level, "one thread, with 128-bit NEON"),
     ("N threads", RowKind::Threads, "the whole pipeline on N threads, with the best SIMD"),
+    ("no-mmap", RowKind::Unmapped, "with --io: the most threads, which read and do not map"),
     ("memcpy", RowKind::Limit, "only copies the bytes, on one thread"),
     ("N readers", RowKind::Limit, "only reads the bytes, on N threads"),
 ];

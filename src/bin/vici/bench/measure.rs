@@ -5,16 +5,20 @@
 
 use std::time::{Duration, Instant};
 
-use vici::{Error, Options, Result, SimdLevel};
+use vici::suite::{Contender, Fixture, JobKind};
+use vici::{Options, SimdLevel};
 
-use super::calibration;
 use super::compare::SavedRun;
+use super::launch::Launch;
 use super::legend::RowKind;
 use super::machine::Machine;
-use super::report::{FORMAT, Report, Row, Sample, Table, Trend};
-use super::selection::{PAST_CACHE, TableInput, TableSpec};
+use super::report::{FORMAT, Memory, Report, Row, Sample, Table, Trend};
+use super::selection::PAST_CACHE;
 use super::stats::Sorted;
-use super::suite::{Contender, Fixture, JobKind};
+use super::table_spec::{Contenders, TableInput, TableSpec};
+use super::workspace::Workspace;
+use super::{Error, Result, calibration};
+use crate::judge::run::{PeakMemory, Runner, forget_peak_memory};
 
 /// A sample repeats the job for at least this long, so that the clock's resolution does not matter.
 const SAMPLE_TIME: Duration = Duration::from_millis(2);
@@ -33,18 +37,27 @@ const RECHECK_INTERVAL: Duration = Duration::from_millis(500);
 const FALLBACK_BASELINE: Contender = Contender::Level(SimdLevel::SCALAR);
 
 /// A run in progress.
-pub struct Bench {
+pub struct Bench<'a> {
     /// Its rows collect the samples.
     pub report: Report,
-    /// For each table, its input and the contender of each row.
-    fixtures: Vec<(Fixture, Vec<Contender>)>,
+    /// What the user should know about contenders that were left out.
+    pub notes: Vec<String>,
+    /// One for each table.
+    subjects: Vec<Subject<'a>>,
     /// The first table in which all cores read more than the caches hold.
     memory_table: Option<usize>,
 }
 
-impl Bench {
+/// What a table times, with a contender for each of its rows.
+enum Subject<'a> {
+    InMemory(Fixture, Vec<Contender>),
+    Processes(&'a Runner, Vec<Launch>),
+}
+
+impl<'a> Bench<'a> {
     /// Makes the inputs. It fails if one is malformed, or if a contender gives a wrong answer.
-    pub fn new(specs: Vec<TableSpec>) -> Result<Self> {
+    /// Processes need a `workspace`.
+    pub fn new(specs: &[TableSpec], workspace: Option<&'a Workspace>) -> Result<Self> {
         let mut report = Report {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -54,9 +67,9 @@ impl Bench {
             ..Report::default()
         };
         let all_cores = Contender::Readers(report.threads);
-        let memory_table = specs
-            .iter()
-            .position(|spec| spec.size >= PAST_CACHE && spec.contenders.contains(&all_cores));
+        let memory_table = specs.iter().position(|spec| {
+            spec.size >= PAST_CACHE && spec.contender_names().contains(&all_cores.to_string())
+        });
         if memory_table.is_none() {
             // Not zeros, whose pages the kernel would share.
             let mut fixture = Fixture::new(JobKind::Caesar, vec![1; PAST_CACHE]);
@@ -65,41 +78,75 @@ impl Bench {
             report.memory_gb_per_s = speeds.midmean();
             report.memory_spread = speeds.standard_deviation();
         }
-        let mut bench = Self { report, fixtures: Vec::new(), memory_table };
+        let mut bench = Self { report, notes: Vec::new(), subjects: Vec::new(), memory_table };
         for spec in specs {
-            bench.add_table(spec)?;
+            bench.add_table(spec, workspace)?;
         }
+        forget_peak_memory();
         Ok(bench)
     }
 
-    fn add_table(&mut self, spec: TableSpec) -> Result<()> {
-        let mut fixture = Fixture::new(spec.job, spec.bytes()?);
-        let mut baseline = spec.baseline();
-        let mut contenders = spec.contenders;
-        let mut wrong = fixture.wrong_contenders(&contenders)?;
-        if matches!(spec.input, TableInput::File(_)) && wrong == [Contender::PlainSolver] {
+    fn add_table(&mut self, spec: &TableSpec, workspace: Option<&'a Workspace>) -> Result<()> {
+        let job = spec.input.job();
+        let mut fixture = Fixture::new(job, spec.bytes()?);
+        let mut table = Table {
+            job: job.name().into(),
+            workload: spec.input.name(),
+            is_file: matches!(spec.input, TableInput::File(_)),
+            route: spec.route().map(|route| route.to_string()),
+            size: spec.size as u64,
+            bytes: fixture.input().len() as u64,
+            ..Table::default()
+        };
+        let subject = match (&spec.contenders, workspace) {
+            (Contenders::InMemory(contenders), _) => {
+                let mut contenders = contenders.clone();
+                let baseline = self.check(&mut fixture, &mut contenders, table.is_file)?;
+                table.baseline = baseline.to_string();
+                table.rows = contenders.iter().map(|row| Row::new(row.to_string())).collect();
+                Subject::InMemory(fixture, contenders)
+            }
+            (Contenders::Processes(route, processes), Some(workspace)) => {
+                let launches =
+                    workspace.prepare(spec, &fixture, *route, processes, &mut self.notes)?;
+                table.rows = launches.iter().map(|launch| launch.process.row()).collect();
+                table.baseline = table.rows.first().map(|row| row.name.clone()).unwrap_or_default();
+                Subject::Processes(workspace.runner(), launches)
+            }
+            (Contenders::Processes(..), None) => {
+                return Err(Error::Failed("there is no folder to run processes in".into()));
+            }
+        };
+        self.report.tables.push(table);
+        self.subjects.push(subject);
+        Ok(())
+    }
+
+    /// Checks every answer, and returns the baseline. For a user's file, that may be the fallback.
+    fn check(
+        &mut self,
+        fixture: &mut Fixture,
+        contenders: &mut Vec<Contender>,
+        is_file: bool,
+    ) -> Result<Contender> {
+        let mut baseline = fixture.job().baseline();
+        let mut wrong = fixture.wrong_contenders(contenders)?;
+        if is_file && wrong == [Contender::PlainSolver] {
             baseline = FALLBACK_BASELINE;
             contenders.retain(|&other| other != Contender::PlainSolver && other != baseline);
             contenders.insert(0, baseline);
             wrong = fixture.wrong_contenders(&[baseline])?;
+            let note =
+                "the plain solver cannot read this file, so vici's scalar code is the baseline";
+            self.notes.push(note.into());
+            self.notes.dedup();
         }
-        if let Some(wrong) = wrong.first() {
-            return Err(Error::Argument(format!("the benchmark \"{wrong}\" gave a wrong answer")));
+        match wrong.first() {
+            Some(wrong) => {
+                Err(Error::Failed(format!("the benchmark \"{wrong}\" gave a wrong answer")))
+            }
+            None => Ok(baseline),
         }
-        self.report.tables.push(Table {
-            job: spec.job.name().into(),
-            workload: spec.workload,
-            bytes: fixture.input().len() as u64,
-            baseline: baseline.to_string(),
-            rows: contenders.iter().map(|contender| Row::new(contender.to_string())).collect(),
-            ..Table::default()
-        });
-        self.fixtures.push((fixture, contenders));
-        Ok(())
-    }
-
-    pub fn has_fallback_baseline(&self) -> bool {
-        self.report.tables.iter().any(|table| table.baseline == FALLBACK_BASELINE.to_string())
     }
 
     /// Samples every row, and calls `progress` with the fraction that is done.
@@ -144,23 +191,25 @@ impl Bench {
         }
     }
 
-    /// Takes one sample of each row that is `wanted`, and of the limits in its table.
+    /// Takes one sample of each row that is `wanted`, and of the limits and tools in its table.
     fn round(&mut self, wanted: &dyn Fn(&Row) -> bool) -> Result<()> {
-        for (table, (fixture, contenders)) in self.report.tables.iter_mut().zip(&mut self.fixtures)
-        {
+        for (table, subject) in self.report.tables.iter_mut().zip(&mut self.subjects) {
             if !table.rows.iter().any(wanted) {
                 continue;
             }
-            if fixture.input().len() <= MAX_WARMED_BYTES {
+            if let Subject::InMemory(fixture, _) = subject
+                && fixture.input().len() <= MAX_WARMED_BYTES
+            {
                 fixture.run(Contender::Readers(1))?;
             }
-            for (row, contender) in table.rows.iter_mut().zip(contenders) {
-                if wanted(row) || row.kind == RowKind::Limit {
+            for (index, row) in table.rows.iter_mut().enumerate() {
+                if wanted(row) || matches!(row.kind, RowKind::Limit | RowKind::Tool) {
                     let threads = row.threads.min(self.report.threads);
                     let before = calibration::speed(threads);
-                    let gb_per_s = time(fixture, *contender)? as f32;
+                    let (gb_per_s, memory) = subject.sample(index, table.bytes)?;
                     let calibration = before.midpoint(calibration::speed(threads)) as f32;
-                    row.samples.push(Sample { gb_per_s, calibration });
+                    row.samples.push(Sample { gb_per_s: gb_per_s as f32, calibration });
+                    row.peak_memory = row.peak_memory.max(memory);
                 }
             }
         }
@@ -180,7 +229,23 @@ impl Bench {
     }
 }
 
-/// The speed of one sample, in GB/s.
+impl Subject<'_> {
+    /// The speed of one row on its `bytes`, in GB/s, and the peak memory of a process.
+    fn sample(&mut self, row: usize, bytes: u64) -> Result<(f64, Option<Memory>)> {
+        match self {
+            Self::InMemory(fixture, contenders) => Ok((time(fixture, contenders[row])?, None)),
+            Self::Processes(runner, launches) => {
+                let usage = launches[row].time(runner)?;
+                let gb_per_s = bytes as f64 / 1e9 / usage.seconds.unwrap_or(f64::NAN);
+                let memory =
+                    |PeakMemory { bytes, is_upper_bound }| Memory { bytes, is_upper_bound };
+                Ok((gb_per_s, usage.peak_memory.map(memory)))
+            }
+        }
+    }
+}
+
+/// The speed of one sample in memory, in GB/s.
 fn time(fixture: &mut Fixture, contender: Contender) -> Result<f64> {
     let bytes = fixture.input().len();
     // Reading the clock after every run would show in the speed of a small input.

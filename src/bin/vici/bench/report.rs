@@ -8,8 +8,8 @@ use super::machine::Machine;
 use super::stats::Sorted;
 use super::{invalid_data, read_prefix};
 
-/// The version of the format. Version 1 lacks the fields that are optional or have a default here.
-pub const FORMAT: u32 = 2;
+/// The version of the format. Earlier ones lack fields that are optional or have a default here.
+pub const FORMAT: u32 = 3;
 const MAX_REPORT_BYTES: usize = 64_000_000;
 /// A row is noisy if its upper quartile is over this many times its lower.
 const NOISY_RATIO: f64 = 1.25;
@@ -35,11 +35,19 @@ pub struct Report {
 pub struct Table {
     pub job: String,
     pub workload: String,
+    /// The workload is a user's file, and is not generated.
+    #[serde(default)]
+    pub is_file: bool,
+    /// `None` in memory.
+    pub route: Option<String>,
+    /// The size that was asked for.
+    #[serde(default)]
+    pub size: u64,
     pub bytes: u64,
     /// The row that speed-ups are relative to.
     pub baseline: String,
-    /// The row whose fastest sample the shares are relative to.
-    pub limit: String,
+    /// The row whose fastest sample the shares are relative to. Processes have none.
+    pub limit: Option<String>,
     pub limit_gb_per_s: Option<f64>,
     pub rows: Vec<Row>,
 }
@@ -55,11 +63,20 @@ pub struct Row {
     /// The standard deviation of the samples.
     pub spread: f64,
     pub speed_up: f64,
-    pub share_of_limit: f64,
+    pub share_of_limit: Option<f64>,
+    /// The most that any of a process's samples held.
+    pub peak_memory: Option<Memory>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub change: Option<SpeedChange>,
     #[serde(default)]
     pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Memory {
+    pub bytes: u64,
+    /// The process held at most this much: vici's own memory hides a smaller peak.
+    pub is_upper_bound: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -96,6 +113,7 @@ pub struct Difference {
 pub struct UnmatchedRows {
     pub job: String,
     pub workload: String,
+    pub route: Option<String>,
     pub bytes: u64,
     pub rows: Vec<String>,
 }
@@ -109,7 +127,7 @@ pub struct SpeedChange {
     pub high: f64,
     /// Whether it comes from pairs of samples with the same calibration speed.
     pub paired: bool,
-    /// Only vici's rows have one.
+    /// Only the rows of vici and of the user's programs have one.
     #[serde(rename = "verdict")]
     pub trend: Option<Trend>,
 }
@@ -154,6 +172,9 @@ impl Report {
             return Err(invalid_data(why));
         }
         let mut report: Self = serde_json::from_slice(json).map_err(malformed)?;
+        if format < 3 {
+            report.tables.iter_mut().for_each(|table| table.size = table.bytes);
+        }
         for row in report.tables.iter_mut().flat_map(|table| &mut table.rows) {
             if !row.has_possible_speeds() {
                 let name = escape::quote(row.name.as_bytes());
@@ -183,8 +204,9 @@ impl Table {
         self.rows.iter().find(|row| row.name == name)
     }
 
-    pub fn same_workload(&self, other: &Self) -> bool {
-        self.job == other.job && self.workload == other.workload
+    /// Whether the two differ at most in size.
+    pub fn same_work(&self, other: &Self) -> bool {
+        self.job == other.job && self.workload == other.workload && self.route == other.route
     }
 
     /// The fastest row that does the job, which a limit does not.
@@ -195,36 +217,32 @@ impl Table {
 
     /// Computes the limit and every row's figures from the samples.
     pub(super) fn summarize(&mut self) {
-        let mut limit = 0.0;
+        self.limit_gb_per_s = None;
         for row in &mut self.rows {
             let speeds = row.speeds();
             row.gb_per_s = speeds.midmean();
             row.spread = speeds.standard_deviation();
             // No job can be faster than the fastest read of its bytes.
-            if row.kind == RowKind::Limit && speeds.quantile(1.0) >= limit {
-                limit = speeds.quantile(1.0);
-                self.limit = row.name.clone();
+            let fastest = Some(speeds.quantile(1.0));
+            if row.kind == RowKind::Limit && fastest >= self.limit_gb_per_s {
+                self.limit_gb_per_s = fastest;
+                self.limit = Some(row.name.clone());
             }
         }
-        self.limit_gb_per_s = Some(limit);
         let baseline = self.row(&self.baseline).map_or(f64::NAN, |row| row.gb_per_s);
         for row in &mut self.rows {
             row.speed_up = row.gb_per_s / baseline;
-            row.share_of_limit = row.gb_per_s / limit;
+            row.share_of_limit = self.limit_gb_per_s.map(|limit| row.gb_per_s / limit);
         }
     }
 }
 
 impl Row {
-    /// A row with no samples yet.
+    /// A row in memory, with no samples yet.
     pub(super) fn new(name: String) -> Self {
         let mut row = Self { name, ..Self::default() };
         row.classify();
         row
-    }
-
-    pub fn is_vici(&self) -> bool {
-        matches!(self.kind, RowKind::Level | RowKind::Threads)
     }
 
     pub fn trend(&self) -> Option<Trend> {

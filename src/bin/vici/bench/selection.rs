@@ -1,15 +1,21 @@
-//! Turns filters, sizes and thread counts into the tables to measure.
+//! Turns filters, sizes and thread counts, or a saved run, into the tables to measure.
 
 use std::rc::Rc;
 
+use vici::suite::{Contender, JobKind, WORKLOADS, thread_counts};
 use vici::workload::Workload;
-use vici::{Error, Result, escape};
+use vici::{Error, Options, Result, escape};
 
-use super::suite::{Contender, JobKind, WORKLOADS, thread_counts};
-use super::user_file::UserFile;
+use super::legend::RowKind;
+use super::process::{Process, UserProgram};
+use super::report::Table;
+use super::route::Route;
+use super::table_spec::{Contenders, TableInput, TableSpec};
+use super::user_file::{self, UserFile};
 
-/// The limit on the inputs of one run, which are all in memory together.
+/// The limit on the inputs that are in memory together.
 pub const MAX_TOTAL_BYTES: usize = 2_000_000_000;
+pub const MAX_THREADS: usize = 1024;
 /// Larger than most last-level caches.
 pub const PAST_CACHE: usize = 256_000_000;
 const IN_CACHE: usize = 256 << 10;
@@ -22,67 +28,117 @@ const OPTIONAL: [Workload; 4] =
     [Workload::Long, Workload::Wide, Workload::Giant, Workload::CaesarCases];
 
 /// What the user asked for. An empty list stands for the default.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     /// In ascending order.
     pub sizes: Vec<usize>,
     threads: Vec<usize>,
     jobs: Vec<JobKind>,
     workloads: Vec<Workload>,
-    contenders: Vec<Contender>,
-}
-
-/// One table to measure.
-pub struct TableSpec {
-    pub job: JobKind,
-    pub workload: String,
-    /// Whole cases come to a little more or less.
-    pub size: usize,
-    pub contenders: Vec<Contender>,
-    pub input: TableInput,
-}
-
-pub enum TableInput {
-    Generated(Workload),
-    File(Rc<UserFile>),
+    routes: Vec<Route>,
+    /// The names of contenders.
+    rows: Vec<String>,
+    /// Processes are measured on every route, and not only to the null device.
+    is_io: bool,
+    programs: Vec<UserProgram>,
 }
 
 impl Selection {
-    /// Fails if a filter names no job, workload or contender.
-    pub fn new(filters: &[String], sizes: &[usize], threads: &[usize]) -> Result<Self> {
-        let threads = if threads.is_empty() { thread_counts() } else { ascending(threads) };
-        let mut selection = Self { sizes: ascending(sizes), threads, ..Self::default() };
+    /// Fails if a filter names no job, workload, route or contender.
+    pub fn new(
+        filters: &[String],
+        sizes: &[usize],
+        threads: &[usize],
+        is_io: bool,
+        programs: &[UserProgram],
+    ) -> Result<Self> {
+        let mut selection = Self {
+            sizes: ascending(sizes),
+            threads: ascending(threads),
+            is_io,
+            programs: programs.to_vec(),
+            ..Self::default()
+        };
         for filter in filters {
             selection.add_filter(filter)?;
         }
         Ok(selection)
     }
 
+    /// What selects the `saved` table again. A report may be anyone's, so no command or path is taken
+    /// from it: the user must give its `programs` again, and the `file` of that name.
+    pub fn of_saved(saved: &Table, programs: &[UserProgram], file: Option<&str>) -> Result<Self> {
+        let refusal = |name: &str, remedy: &str| {
+            let name = escape::quote(name.as_bytes());
+            Error::Argument(format!("the baseline measured {name}; {remedy}"))
+        };
+        let unknown = |name: &str| refusal(name, "this vici cannot, so name what to measure");
+        let is_given = |name: &str| programs.iter().any(|program| program.to_string() == name);
+        let mut program_rows = saved.rows.iter().filter(|row| row.kind == RowKind::Program);
+        if let Some(row) = program_rows.find(|row| !is_given(&row.name)) {
+            return Err(refusal(&row.name, "give it again, or name what to measure"));
+        }
+        let threads =
+            saved.rows.iter().filter(|row| row.kind.is_vici() || row.kind == RowKind::Limit);
+        let threads: Vec<_> = threads.map(|row| row.threads.clamp(1, MAX_THREADS)).collect();
+        let size = saved.size.clamp(1, MAX_TOTAL_BYTES as u64) as usize;
+        let mut selection = Self::new(&[], &[size], &threads, saved.route.is_some(), programs)?;
+        selection.rows = saved.rows.iter().map(|row| row.name.clone()).collect();
+        if let Some(route) = &saved.route {
+            let known = Route::all().into_iter().find(|known| known.to_string() == *route);
+            selection.routes.push(known.ok_or_else(|| unknown(route))?);
+        } else {
+            selection.programs.clear();
+        }
+        let job = JOBS.into_iter().find(|job| job.name() == saved.job);
+        let job = job.ok_or_else(|| unknown(&saved.job))?;
+        match (file, workload_named(&saved.workload)) {
+            (Some(name), _) if name == saved.workload => selection.jobs.push(job),
+            (None, Some(workload)) if !saved.is_file => selection.workloads.push(workload),
+            (Some(_), Some(_)) if !saved.is_file => {
+                return Err(refusal(&saved.workload, "leave out --input, or name what to measure"));
+            }
+            _ => {
+                return Err(refusal(
+                    &saved.workload,
+                    "give it with --input, or name what to measure",
+                ));
+            }
+        }
+        Ok(selection)
+    }
+
     fn add_filter(&mut self, filter: &str) -> Result<()> {
         let word = filter.trim().to_lowercase();
-        let workload = WORKLOADS.into_iter().find(|&(job, name, _)| {
-            word == name || word.eq_ignore_ascii_case(&full_name(job, name))
-        });
-        let mut contenders = JOBS.map(|job| job.contenders(&self.threads)).concat();
-        contenders.retain(|contender| matches_name(&word, &contender.to_string()));
+        let mut routes = Route::all();
+        routes.retain(|route| matches_name(&word, &route.to_string()));
+        let contenders = JOBS.map(|job| job.contenders(&self.thread_counts())).concat();
+        let mut rows: Vec<_> = contenders.iter().map(ToString::to_string).collect();
+        rows.push(Process::Unmapped(1).to_string());
+        rows.retain(|name| matches_name(&word, name));
+        let quoted = escape::quote(filter.as_bytes());
         if let Some(job) = JOBS.into_iter().find(|job| job.name() == word) {
             self.jobs.push(job);
-        } else if let Some((.., workload)) = workload {
+        } else if let Some(workload) = workload_named(&word) {
             self.workloads.push(workload);
-        } else if !contenders.is_empty() {
-            self.contenders.extend(contenders);
-        } else {
+        } else if !rows.is_empty() {
+            self.rows.extend(rows);
+        } else if routes.is_empty() {
             return Err(Error::Argument(format!(
-                "no job, workload or contender here is called {}; `vici bench --list` shows them",
-                escape::quote(filter.as_bytes())
+                "no job, workload, route or contender here is called {quoted}; \
+                 `vici bench --list` shows them, and --io=FOLDER names a folder"
             )));
+        } else if self.is_io {
+            self.routes.extend(routes);
+        } else {
+            return Err(Error::Argument(format!("{quoted} is a route, so add --io")));
         }
         Ok(())
     }
 
-    /// The tables on generated workloads. It fails if there are none, or they are too large.
-    pub fn tables(&self) -> Result<Vec<TableSpec>> {
-        check_total(self.generated_tables(&|job, workload| self.includes(job, workload)))
+    /// The tables on generated workloads.
+    pub fn tables(&self) -> Vec<TableSpec> {
+        self.generated_tables(&|job, workload| self.includes(job, workload))
     }
 
     /// The tables that a filter could add, if no job or workload is named.
@@ -90,18 +146,10 @@ impl Selection {
         self.generated_tables(&|_, workload| self.names_no_input() && OPTIONAL.contains(&workload))
     }
 
-    /// Like [`tables`](Self::tables), on a user's file. Each size must hold a whole case.
+    /// The tables on a user's file. Each size must hold a whole case.
     pub fn file_tables(&self, file: &Rc<UserFile>) -> Result<Vec<TableSpec>> {
-        let tables = file.table_sizes(&self.sizes)?.into_iter().filter_map(|size| {
-            self.filter_rows(TableSpec {
-                job: file.job,
-                workload: file.name.clone(),
-                size,
-                contenders: file.job.contenders(&self.threads),
-                input: TableInput::File(Rc::clone(file)),
-            })
-        });
-        check_total(tables.collect())
+        let sizes = file.table_sizes(&self.sizes)?;
+        Ok(self.tables_on(&TableInput::File(Rc::clone(file)), &sizes))
     }
 
     /// The job that the filters name for a user's file, if any. `text` stands for `caesar`.
@@ -117,6 +165,42 @@ impl Selection {
             return Err(Error::Argument(why.into()));
         }
         Ok(jobs.pop())
+    }
+
+    /// Fails if `tables` is empty or too large, or has no place for what the user has asked for.
+    pub fn check(&self, tables: &[TableSpec]) -> Result<()> {
+        let in_memory = tables.iter().filter(|table| table.route().is_none());
+        let total = in_memory.map(|table| table.size).fold(0, usize::saturating_add);
+        let mut routes = tables.iter().filter_map(TableSpec::route);
+        let has_programs = !self.programs.is_empty();
+        let why = if tables.is_empty() {
+            "those filters leave nothing to measure; `vici bench --list` shows what there is"
+        } else if total > MAX_TOTAL_BYTES {
+            "the inputs of one run may come to at most 2G; name fewer sizes or workloads"
+        } else if self.measures_processes() && routes.clone().next().is_none() {
+            "the baseline measured no process; name what to measure, or save it again"
+        } else if has_programs && !routes.any(Route::takes_programs) {
+            "a program runs only to the null device, to a new file, or on a pipe"
+        } else if has_programs && tables.iter().any(|it| it.input.job() != tables[0].input.job()) {
+            "a program does one job, so name it: text, cases or conquest"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Argument(why.into()))
+    }
+
+    fn measures_processes(&self) -> bool {
+        self.is_io || !self.programs.is_empty()
+    }
+
+    fn thread_counts(&self) -> Vec<usize> {
+        if !self.threads.is_empty() {
+            self.threads.clone()
+        } else if self.measures_processes() {
+            ascending(&[1, Options::new().thread_count()])
+        } else {
+            thread_counts()
+        }
     }
 
     fn names_no_input(&self) -> bool {
@@ -135,99 +219,100 @@ impl Selection {
     }
 
     fn generated_tables(&self, wanted: &dyn Fn(JobKind, Workload) -> bool) -> Vec<TableSpec> {
-        use Contender::{Memcpy, Readers, Table, Threads};
         let mut tables = Vec::new();
         for (job, name, workload) in WORKLOADS {
-            if !wanted(job, workload) {
-                continue;
-            }
-            let table = |size, threads: &[usize]| TableSpec {
-                job,
-                workload: full_name(job, name),
-                size,
-                contenders: job.contenders(threads),
-                input: TableInput::Generated(workload),
+            let sizes: &[usize] = match job {
+                _ if !wanted(job, workload) => continue,
+                _ if !self.sizes.is_empty() => &self.sizes,
+                JobKind::Caesar if !self.measures_processes() => &[IN_CACHE, PAST_CACHE],
+                JobKind::Caesar => &[PAST_CACHE],
+                _ if !self.programs.is_empty() => &[user_file::CASES_BYTES],
+                _ if self.is_io => &[PAST_CACHE],
+                _ => &[CASES_BYTES],
             };
-            if !self.sizes.is_empty() {
-                tables.extend(self.sizes.iter().map(|&size| table(size, &self.threads)));
-            } else if job == JobKind::Caesar {
-                // Text is measured in the cache for the kernels, and past it for the pipeline.
-                let mut large = table(PAST_CACHE, &self.threads);
-                let is_kept = |row: &_| matches!(*row, Memcpy | Table | Threads(_) | Readers(_));
-                large.contenders.retain(is_kept);
-                tables.extend([table(IN_CACHE, &[]), large]);
-            } else {
-                tables.push(table(CASES_BYTES, &self.threads));
-            }
+            tables.extend(self.tables_on(&TableInput::Generated(job, name, workload), sizes));
         }
-        tables.into_iter().filter_map(|table| self.filter_rows(table)).collect()
+        tables
     }
 
-    /// The table with the selected contenders, or `None` if it has none of them. It keeps its
-    /// baseline and its readers, which the other rows are relative to.
-    fn filter_rows(&self, mut table: TableSpec) -> Option<TableSpec> {
-        let is_selected = |contender: &Contender| match contender {
-            _ if !self.contenders.is_empty() => self.contenders.contains(contender),
-            Contender::Search | Contender::Doubled => table.size <= SLOW_BASELINES_UP_TO,
-            _ => true,
+    fn tables_on(&self, input: &TableInput, sizes: &[usize]) -> Vec<TableSpec> {
+        let table = |size, contenders| TableSpec { input: input.clone(), size, contenders };
+        let mut tables = Vec::new();
+        if !self.measures_processes() {
+            for &size in sizes {
+                tables.extend(self.in_memory(input, size).map(|rows| table(size, rows)));
+            }
+            return tables;
+        }
+        for route in Route::all().into_iter().filter(|route| route.suits(input.job())) {
+            let max_size = match self.routes[..] {
+                [] if self.is_io || route == Route::ToNull => route.default_max_size(),
+                _ if self.routes.contains(&route) => usize::MAX,
+                _ => continue,
+            };
+            let sizes: Vec<_> = sizes.iter().map(|&size| size.min(max_size)).collect();
+            for size in ascending(&sizes) {
+                tables.extend(self.processes(input.job(), route).map(|rows| table(size, rows)));
+            }
+        }
+        tables
+    }
+
+    /// `None` if no selected contender fits. A table keeps its baseline and its readers, which the
+    /// other rows are relative to.
+    fn in_memory(&self, input: &TableInput, size: usize) -> Option<Contenders> {
+        use Contender::{Doubled, Memcpy, Readers, Search, Table, Threads};
+        let job = input.job();
+        let mut all = job.contenders(&self.thread_counts());
+        // By default, text is measured in the cache for the kernels, and past it for the pipeline.
+        if self.sizes.is_empty() && matches!(input, TableInput::Generated(JobKind::Caesar, ..)) {
+            match size {
+                IN_CACHE => all = job.contenders(&[]),
+                _ => all.retain(|row| matches!(row, Memcpy | Table | Threads(_) | Readers(_))),
+            }
+        }
+        let is_selected = |row: &Contender| {
+            let is_slow = matches!(row, Search | Doubled) && size > SLOW_BASELINES_UP_TO;
+            self.selects(&row.to_string(), !is_slow)
         };
-        if !table.contenders.iter().any(is_selected) {
+        if !all.iter().any(is_selected) {
             return None;
         }
-        let baseline = table.baseline();
-        table.contenders.retain(|row| {
-            is_selected(row) || *row == baseline || matches!(row, Contender::Readers(_))
+        all.retain(|row| is_selected(row) || *row == job.baseline() || matches!(row, Readers(_)));
+        Some(Contenders::InMemory(all))
+    }
+
+    /// `None` if none of vici's selected contenders fits. A table keeps its tools and its programs.
+    fn processes(&self, job: JobKind, route: Route) -> Option<Contenders> {
+        let mut all = Process::all(job, route, &self.programs, &self.thread_counts());
+        all.retain(|row| match row {
+            Process::Tool(_) | Process::Program(_) => true,
+            Process::Level(_) => self.selects(&row.to_string(), false),
+            Process::Threads(_) => self.selects(&row.to_string(), true),
+            Process::Unmapped(_) => self.selects(&row.to_string(), self.is_io),
         });
-        Some(table)
+        let has_vici = all.iter().any(|row| row.kind().is_vici());
+        has_vici.then_some(Contenders::Processes(route, all))
+    }
+
+    fn selects(&self, row: &String, by_default: bool) -> bool {
+        if self.rows.is_empty() { by_default } else { self.rows.contains(row) }
     }
 }
 
-impl TableSpec {
-    /// The contender that speed-ups are relative to.
-    pub fn baseline(&self) -> Contender {
-        if self.job == JobKind::Caesar { Contender::Table } else { Contender::PlainSolver }
-    }
-
-    /// Generates or copies the bytes to measure.
-    pub fn bytes(&self) -> Result<Vec<u8>> {
-        /// Prose is alike throughout, so copies of this much do as well as more.
-        const DISTINCT_TEXT: usize = 4_000_000;
-        match &self.input {
-            TableInput::File(file) => Ok(file.prefix(self.size).to_vec()),
-            TableInput::Generated(Workload::Text) if self.size > DISTINCT_TEXT => {
-                let copies = self.size.div_ceil(DISTINCT_TEXT);
-                let mut text = Workload::Text.to_vec(DISTINCT_TEXT, 0)?.repeat(copies);
-                text.truncate(self.size);
-                Ok(text)
-            }
-            TableInput::Generated(workload) => workload.to_vec(self.size, 0),
-        }
-    }
+/// By its name in a filter or in a report.
+fn workload_named(word: &str) -> Option<Workload> {
+    let found = WORKLOADS.into_iter().find(|&(job, name, workload)| {
+        word == name
+            || word.eq_ignore_ascii_case(&TableInput::Generated(job, name, workload).name())
+    });
+    found.map(|(.., workload)| workload)
 }
 
 /// Whether `filter` is `name` or a word of it, such as `plain`, or `threads` for any count.
 fn matches_name(filter: &str, name: &str) -> bool {
     let mut words = name.split(' ').filter(|word| word.parse::<usize>().is_err());
     name == filter || words.any(|word| word.trim_end_matches('s') == filter.trim_end_matches('s'))
-}
-
-/// A workload's name in a report.
-fn full_name(job: JobKind, workload: &str) -> String {
-    match job {
-        JobKind::Caesar => workload.into(),
-        JobKind::Cases => format!("{workload} Caesar cases"),
-        JobKind::Conquest => format!("{workload} cases"),
-    }
-}
-
-fn check_total(tables: Vec<TableSpec>) -> Result<Vec<TableSpec>> {
-    let total = tables.iter().map(|table| table.size).fold(0, usize::saturating_add);
-    let why = match total {
-        0 => "those filters leave nothing to measure; `vici bench --list` shows what there is",
-        1..=MAX_TOTAL_BYTES => return Ok(tables),
-        _ => "the inputs of one run may come to at most 2G; name fewer sizes or workloads",
-    };
-    Err(Error::Argument(why.into()))
 }
 
 fn ascending(numbers: &[usize]) -> Vec<usize> {

@@ -4,15 +4,15 @@ use std::io;
 
 use memchr::{memrchr, memrchr_iter};
 use vici::caesar::Cases;
+use vici::suite::JobKind;
 use vici::{Input, Options, Result};
 
-use super::suite::JobKind;
 use super::{invalid_data, read_prefix};
 
 /// How much of a text is measured by default.
 const TEXT_BYTES: usize = 256_000_000;
 /// The same for cases. The plain solvers would take too long over more.
-const CASES_BYTES: usize = 32_000_000;
+pub const CASES_BYTES: usize = 32_000_000;
 /// How far to read past the largest size, to see whether a case starts there.
 const LOOK_AHEAD: usize = 4096;
 

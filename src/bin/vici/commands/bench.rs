@@ -1,5 +1,7 @@
 //! `vici bench`: times the jobs, or compares two runs.
 
+use std::env;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -7,28 +9,46 @@ use std::rc::Rc;
 use indicatif::{ProgressBar, ProgressFinish};
 use vici::escape;
 
+use crate::bench;
 use crate::bench::compare::SavedRun;
 use crate::bench::measure::Bench;
+use crate::bench::process::UserProgram;
 use crate::bench::report::{Report, Trend};
-use crate::bench::selection::{MAX_TOTAL_BYTES, Selection, TableSpec};
+use crate::bench::route::Route;
+use crate::bench::selection::{MAX_THREADS, MAX_TOTAL_BYTES, Selection};
+use crate::bench::table_spec::TableSpec;
 use crate::bench::user_file::UserFile;
+use crate::bench::workspace::Workspace;
 use crate::files::destination::{Sink, is_stdout};
 use crate::files::inputs::{Entry, regular_file};
 use crate::progress;
 use crate::report::bench::{chart, text};
-use crate::report::json_line;
+use crate::report::{counted, json_line};
 use crate::size::parse_size;
 use crate::status::{Failure, Result, Status, log};
 
 #[derive(clap::Args)]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", text::legend(&|_| true).trim_end()))]
 pub struct Args {
-    /// Measure only these jobs, workloads or contenders, such as conquest, tiny or avx2
+    /// Measure only these jobs, workloads, routes or contenders, such as conquest, tiny, pipe or avx2
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
 
+    /// Time this source too, which does the job from stdin to stdout; it may be repeated
+    #[arg(long, value_name = "SOURCE")]
+    program: Vec<PathBuf>,
+
+    /// Time this command too; no shell reads it
+    #[arg(value_name = "CMD", last = true)]
+    command: Vec<OsString>,
+
+    /// Time whole processes on real files in FOLDER, or here, beside cat, cp and the compressors
+    #[arg(long, value_name = "FOLDER", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = DEFAULT_FOLDER)]
+    io: Option<PathBuf>,
+
     /// Show what would be measured, and what else could be
-    #[arg(long, conflicts_with_all = ["json", "baseline", "chart"])]
+    #[arg(long, conflicts_with_all = ["json", "chart"])]
     list: bool,
 
     /// Measure at each of these sizes, such as 16KiB,1M,256M [default: 256KiB,256M of text, 8M of cases]
@@ -46,13 +66,14 @@ pub struct Args {
     /// Measure nothing, and take the figures from a saved --json report
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["filters", "list", "size", "threads", "input"])]
+    #[arg(conflicts_with_all = ["program", "command", "io"])]
     load: Option<PathBuf>,
 
-    /// Show each row's change against a saved --json report
+    /// Show each row's change against a saved --json report; with no filter, measure what that did
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
-    /// Exit with 1 if any of vici's rows has lost over PERCENT of its speed, beyond the noise
+    /// Exit with 1 if a row has lost over PERCENT of its speed, or with 2 if noise leaves that open
     #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = percent)]
     threshold: Option<f64>,
 
@@ -65,9 +86,15 @@ pub struct Args {
     json: bool,
 }
 
+/// For `--io`. The temporary folder is often in memory, and not on the user's disk.
+const DEFAULT_FOLDER: &str = ".";
+
 const EXAMPLES: &str = "\
 Examples:
   vici bench
+  vici bench text -- tr A-Za-z N-ZA-Mn-za-m
+  vici bench conquest tiny --program mine.cpp --program old.py
+  vici bench --io=/mnt/data
   vici bench text --size 16KiB,1M,256M --chart sizes.svg
   vici bench --input notes.txt
   vici bench --json > before.json
@@ -75,29 +102,45 @@ Examples:
 
 pub fn run(args: &Args) -> Result {
     // Every argument is checked before the measuring, which takes long.
+    let programs = args.programs();
     let selection =
-        Selection::new(&args.filters, &args.size, &args.threads).map_err(Failure::new)?;
+        Selection::new(&args.filters, &args.size, &args.threads, args.io.is_some(), &programs);
+    let selection = selection.map_err(Failure::new)?;
     let saved = args.baseline.as_ref().map(load).transpose()?;
     let saved = saved.map(|report| SavedRun { report, threshold: args.threshold });
     let loaded = args.load.as_ref().map(load).transpose()?;
     let input = args.input.as_ref().map(|path| Entry::new(Some(path)));
-    let specs = match &input {
-        Some(input) => file_tables(&selection, input)?,
-        None => selection.tables().map_err(Failure::new)?,
+    let selections = match &saved {
+        Some(saved) if args.repeats_baseline() => {
+            let file = input.as_ref().map(workload_name);
+            let tables = saved.report.tables.iter();
+            let again = tables.map(|table| Selection::of_saved(table, &programs, file.as_deref()));
+            again.collect::<vici::Result<_>>().map_err(Failure::new)?
+        }
+        _ => vec![selection.clone()],
     };
+    let specs = match &input {
+        Some(input) => file_tables(&selections, input)?,
+        None => selections.iter().flat_map(Selection::tables).collect(),
+    };
+    selection.check(&specs).map_err(Failure::new)?;
     if args.list {
-        let optional = if input.is_none() { selection.optional_tables() } else { Vec::new() };
+        let may_add = input.is_none() && !args.repeats_baseline();
+        let optional = if may_add { selection.optional_tables() } else { Vec::new() };
         let list = text::list(&specs, &optional, io::stdout().is_terminal());
         return Sink::print(None, list.as_bytes()).map(|()| Status::Done);
     }
     let chart = args.chart.as_ref().map(|path| open_chart(path, args)).transpose()?;
 
-    let mut report = match loaded {
-        Some(report) => report,
-        None => measure(specs, saved.as_ref()).map_err(|error| match input {
-            Some(input) => input.failed(error),
-            None => Failure::new(error),
-        })?,
+    let measured = loaded.map_or_else(|| measure(args, &specs, saved.as_ref()), Ok);
+    let mut report = match (measured, input) {
+        (Ok(report), _) => report,
+        (Err(bench::Error::WrongProgram(message)), _) => {
+            log(message);
+            return Ok(Status::Fault);
+        }
+        (Err(bench::Error::Input(error)), Some(input)) => return Err(input.failed(error)),
+        (Err(error), _) => return Err(Failure::new(error)),
     };
     if let Some(saved) = saved {
         saved.compare(&mut report);
@@ -110,10 +153,33 @@ pub fn run(args: &Args) -> Result {
         sink.finish()?;
     }
     text::warnings(&report).into_iter().for_each(log);
-    match printed {
+    match (printed, args.threshold) {
         // A check keeps its exit status even if nobody reads its report.
-        Ok(()) | Err(Failure::ClosedPipe) if args.threshold.is_some() => check_threshold(&report),
-        printed => printed.map(|()| Status::Done),
+        (Ok(()) | Err(Failure::ClosedPipe), Some(threshold)) => check_threshold(&report, threshold),
+        (printed, _) => printed.map(|()| Status::Done),
+    }
+}
+
+impl Args {
+    /// Each once, as a report finds a row by its name.
+    fn programs(&self) -> Vec<UserProgram> {
+        let mut programs = Vec::new();
+        for source in self.program.iter().cloned().map(UserProgram::Source) {
+            if !programs.contains(&source) {
+                programs.push(source);
+            }
+        }
+        if let [name, args @ ..] = &self.command[..] {
+            programs.push(UserProgram::Command(name.clone(), args.to_vec()));
+        }
+        programs
+    }
+
+    /// Whether the baseline says what to measure, as no other argument does.
+    fn repeats_baseline(&self) -> bool {
+        let is_narrowed =
+            !self.filters.is_empty() || !self.size.is_empty() || !self.threads.is_empty();
+        self.baseline.is_some() && self.load.is_none() && !is_narrowed
     }
 }
 
@@ -122,19 +188,28 @@ fn load(path: &PathBuf) -> Result<Report> {
     Report::load(entry.open()?).map_err(|error| entry.failed(error))
 }
 
-fn file_tables(selection: &Selection, input: &Entry) -> Result<Vec<TableSpec>> {
-    let job = selection.file_job().map_err(Failure::new)?;
-    // The name without its folder, so that a saved run still matches from elsewhere.
-    let name = match input.path.file_name() {
+/// The name without its folder, so that a saved run still matches from elsewhere.
+fn workload_name(input: &Entry) -> String {
+    match input.path.file_name() {
         Some(name) if name != "-" => name.to_string_lossy().into_owned(),
         _ => input.name(),
-    };
-    let file = UserFile::read(name, input.open()?, job, selection.sizes.last().copied());
+    }
+}
+
+fn file_tables(selections: &[Selection], input: &Entry) -> Result<Vec<TableSpec>> {
+    let job = selections.first().map_or(Ok(None), Selection::file_job).map_err(Failure::new)?;
+    let largest = selections.iter().filter_map(|selection| selection.sizes.last()).max().copied();
+    let file = UserFile::read(workload_name(input), input.open()?, job, largest);
     let file = Rc::new(file.map_err(|error| input.failed(error))?);
-    let specs = selection.file_tables(&file).map_err(|error| input.failed(error))?;
-    if selection.sizes.is_empty() && file.is_longer_than(specs[0].size) {
+    let mut specs = Vec::new();
+    for selection in selections {
+        specs.extend(selection.file_tables(&file).map_err(|error| input.failed(error))?);
+    }
+    if let (None, Some(spec)) = (largest, specs.first())
+        && file.is_longer_than(spec.size)
+    {
         let name = input.name();
-        let megabytes = specs[0].size / 1_000_000;
+        let megabytes = spec.size / 1_000_000;
         log(format_args!("{name}: measuring its first {megabytes} MB; --size takes more or less"));
     }
     Ok(specs)
@@ -146,7 +221,8 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
         return refusal("the report goes there, so name a file for the chart");
     }
     if let Some(chart) = regular_file(path)? {
-        for input in [&args.input, &args.load, &args.baseline].into_iter().flatten() {
+        let inputs = [&args.input, &args.load, &args.baseline].into_iter().flatten();
+        for input in inputs.chain(&args.program) {
             if Entry::new(Some(input)).is_same_file(&chart)? {
                 return refusal("the chart would replace an input");
             }
@@ -155,7 +231,7 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
     Sink::open(Some(path))
 }
 
-fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Report> {
+fn measure(args: &Args, specs: &[TableSpec], saved: Option<&SavedRun>) -> bench::Result<Report> {
     const STEPS: u64 = 1000;
     if cfg!(debug_assertions) {
         log("warning: this is a debug build; for real figures, build with --release");
@@ -169,12 +245,16 @@ fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Repo
         bar.set_message(stage);
     };
     show("checking answers", 0.0);
-    let mut bench = Bench::new(specs)?;
-    if bench.has_fallback_baseline() {
-        bar.suspend(|| {
-            log("the plain solver cannot read this file, so vici's scalar code is the baseline");
-        });
-    }
+    let routes: Vec<_> = specs.iter().filter_map(TableSpec::route).collect();
+    let parent = match &args.io {
+        Some(folder) => folder.clone(),
+        None if routes.iter().all(|&route| route == Route::ToNull) => env::temp_dir(),
+        None => PathBuf::from(DEFAULT_FOLDER),
+    };
+    let workspace = (!routes.is_empty()).then(|| Workspace::new(&parent, &args.programs()));
+    let workspace = workspace.transpose()?;
+    let mut bench = Bench::new(specs, workspace.as_ref())?;
+    bar.suspend(|| bench.notes.iter().for_each(log));
     bench.measure(&|done| show("measuring", done))?;
     if let Some(saved) = saved {
         bench.remeasure(saved, &|done| show("measuring again", done))?;
@@ -182,11 +262,23 @@ fn measure(specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> vici::Result<Repo
     Ok(bench.report)
 }
 
-fn check_threshold(report: &Report) -> Result {
+/// A row passes only if the estimate of its loss is within the `threshold`.
+fn check_threshold(report: &Report, threshold: f64) -> Result {
     if report.rows().all(|row| row.trend().is_none()) {
         return Err(Failure::new("none of vici's rows is in the baseline, so nothing was checked"));
     }
-    Ok(if report.count(Trend::Slower) > 0 { Status::Fault } else { Status::Done })
+    if report.count(Trend::Slower) > 0 {
+        return Ok(Status::Fault);
+    }
+    let changes = report.rows().filter_map(|row| row.change);
+    let unsettled = changes.filter(|change| change.trend.is_some() && change.percent < -threshold);
+    match unsettled.count() {
+        0 => Ok(Status::Done),
+        count => Err(Failure::new(format!(
+            "{} may have lost over {threshold}%, and the machine is too noisy to tell",
+            counted(count, "row")
+        ))),
+    }
 }
 
 fn size(text: &str) -> std::result::Result<usize, &'static str> {
@@ -198,7 +290,7 @@ fn size(text: &str) -> std::result::Result<usize, &'static str> {
 
 fn threads(text: &str) -> std::result::Result<usize, &'static str> {
     match text.trim().parse() {
-        Ok(count @ 1..=1024) => Ok(count),
+        Ok(count @ 1..=MAX_THREADS) => Ok(count),
         _ => Err("expected a count from 1 to 1024"),
     }
 }

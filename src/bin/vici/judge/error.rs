@@ -55,7 +55,7 @@ impl Error {
         Self::Unsupported(format!("{name} is not installed, or not on the PATH"))
     }
 
-    pub(super) fn cannot_run(command: &CommandLine, error: &io::Error) -> Self {
+    pub fn cannot_run(command: &CommandLine, error: &io::Error) -> Self {
         let path = Path::new(&command.program);
         let name = escape::text(command.program.as_encoded_bytes());
         let hint = if error.kind() != io::ErrorKind::NotFound {

@@ -25,17 +25,18 @@ pub struct Workbench {
 }
 
 impl Workbench {
-    /// `languages` is the user's table. A program's stack may grow to `memory_limit`. With no `sandbox`,
-    /// programs are not confined.
+    /// Its temporary folder is made in `parent`, and `languages` is the user's table. A program's stack
+    /// may grow to `memory_limit`. With no `sandbox`, programs are not confined.
     pub fn new(
+        parent: &Path,
         languages: Option<&Path>,
         options: Options,
         memory_limit: Option<u64>,
         sandbox: Option<Sandbox>,
     ) -> Result<Self> {
         let languages = Languages::load(languages)?;
-        let runner = Runner::new(memory_limit, sandbox).map_err(|error| {
-            Error::for_path(&std::env::temp_dir(), format_args!("cannot make a folder: {error}"))
+        let runner = Runner::new(parent, memory_limit, sandbox).map_err(|error| {
+            Error::for_path(parent, format_args!("cannot make a folder: {error}"))
         })?;
         let pool = ThreadPoolBuilder::new().num_threads(options.thread_count()).build();
         let pool =

@@ -65,10 +65,12 @@ impl SavedRun {
         let any_size_matches = self.report.format < 2
             && table.job == "conquest"
             && (3_900_000..65_000_000).contains(&table.bytes);
+        // Before version 3 the size is not recorded, and the bytes stand for it.
+        let has_same_size = |old: &Table| {
+            old.bytes == table.bytes || (self.report.format < 3 && old.size == table.size)
+        };
         let mut tables = self.report.tables.iter();
-        tables.position(|old| {
-            old.same_workload(table) && (any_size_matches || old.bytes == table.bytes)
-        })
+        tables.position(|old| old.same_work(table) && (any_size_matches || has_same_size(old)))
     }
 
     fn compare_rows(&self, old: &Table, table: &mut Table) {
@@ -80,7 +82,7 @@ impl SavedRun {
         for &(index, mut estimate) in &estimates {
             let row = &table.rows[index];
             let mut threshold = None;
-            if row.is_vici() {
+            if row.kind.is_vici() || row.kind == RowKind::Program {
                 threshold = Some(self.threshold.unwrap_or(DEFAULT_THRESHOLD));
                 for &(other, Estimate { centre, .. }) in &estimates {
                     estimate.allow_for(centre * coupling(row, &table.rows[other], is_calibrated));
@@ -91,7 +93,7 @@ impl SavedRun {
     }
 }
 
-/// The fraction of the change in `other` that the machine may also have caused in vici's `row`.
+/// The fraction of the change in `other` that the machine may also have caused in `row`.
 fn coupling(row: &Row, other: &Row, is_calibrated: bool) -> f64 {
     match other.kind {
         RowKind::Limit if other.threads != row.threads => 0.0,
@@ -102,6 +104,8 @@ fn coupling(row: &Row, other: &Row, is_calibrated: bool) -> f64 {
         RowKind::Limit => (row.gb_per_s / other.gb_per_s).min(1.0),
         // Without calibration, only the plain code shows how the machine has changed.
         RowKind::Baseline if !is_calibrated => 1.0,
+        // Only a tool shows a change in the disk, the page cache or the cost of a process.
+        RowKind::Tool => 1.0,
         _ => 0.0,
     }
 }
@@ -139,6 +143,7 @@ fn uncompared_rows(table: &Table) -> UnmatchedRows {
     UnmatchedRows {
         job: table.job.clone(),
         workload: table.workload.clone(),
+        route: table.route.clone(),
         bytes: table.bytes,
         rows: rows.map(|row| row.name.clone()).collect(),
     }

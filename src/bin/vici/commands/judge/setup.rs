@@ -152,7 +152,9 @@ impl WorkbenchArgs {
         sandbox: Option<Sandbox>,
     ) -> Result<Workbench> {
         let languages = self.languages.as_deref();
-        let workbench = Workbench::new(languages, self.threads.options(), memory_limit, sandbox)?;
+        let options = self.threads.options();
+        let workbench =
+            Workbench::new(&std::env::temp_dir(), languages, options, memory_limit, sandbox)?;
         sets.iter().try_for_each(|set| workbench.keep_set_private(set))?;
         Ok(workbench)
     }

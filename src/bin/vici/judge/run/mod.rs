@@ -20,12 +20,12 @@ mod result;
 mod sandbox;
 mod watch;
 
+use std::fs;
 use std::io::{self, PipeReader, PipeWriter, Seek, Write};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{PoisonError, RwLock};
-use std::{env, fs};
 
 pub use bounds::DEFAULT_MEMORY;
 use bounds::Workspace;
@@ -66,13 +66,19 @@ enum Streams<'a> {
     Input(&'a [u8]),
     /// It talks with another program. The statuses are its own and the other's.
     Pipes(&'a PipeReader, &'a PipeWriter, [&'a Status; 2]),
+    /// With no stdout, what it writes is captured.
+    Redirected(Stdio, Option<Stdio>),
 }
 
 impl Runner {
-    /// A program's stack may grow to `memory_limit`.
-    pub fn new(memory_limit: Option<u64>, sandbox: Option<Sandbox>) -> io::Result<Self> {
+    /// The temporary folder is made in `parent`. A program's stack may grow to `memory_limit`.
+    pub fn new(
+        parent: &Path,
+        memory_limit: Option<u64>,
+        sandbox: Option<Sandbox>,
+    ) -> io::Result<Self> {
         let stack = memory_limit.unwrap_or(DEFAULT_STACK);
-        let parent = std::path::absolute(env::temp_dir())?;
+        let parent = std::path::absolute(parent)?;
         let scratch = process::prepare(tempfile::Builder::new().prefix("vici-"), &parent, stack)?;
         Ok(Self { scratch, sandbox, cores: RwLock::new(()), started: 0.into(), finished: 0.into() })
     }
@@ -109,6 +115,17 @@ impl Runner {
         limits: Limits,
     ) -> io::Result<RunResult> {
         self.beside_others(|| self.execute(line, Streams::Input(input), limits))
+    }
+
+    /// Runs a program once on these streams. With no `stdout`, that is captured.
+    pub fn run_redirected(
+        &self,
+        line: &CommandLine,
+        stdin: Stdio,
+        stdout: Option<Stdio>,
+        limits: Limits,
+    ) -> io::Result<RunResult> {
+        self.execute(line, Streams::Redirected(stdin, stdout), limits)
     }
 
     /// vici's own load must not decide a verdict. So a run that timed out is repeated alone if other
@@ -164,7 +181,11 @@ impl Runner {
             }
             Streams::Pipes(stdin, stdout, statuses) => {
                 command.stdin(stdin.try_clone()?);
-                (None, 0, Some(stdout.try_clone()?), statuses)
+                (None, 0, Some(stdout.try_clone()?.into()), statuses)
+            }
+            Streams::Redirected(stdin, stdout) => {
+                command.stdin(stdin);
+                (None, 0, stdout, alone.each_ref())
             }
         };
 
@@ -201,6 +222,13 @@ impl Runner {
         };
         let workspace = confinement.map(|(_, folder)| Workspace { folder, input_bytes });
         watch::watch(|| Process::spawn(command, stdout, confine), limits, workspace, statuses)
+    }
+}
+
+/// Has Linux take vici's present memory for its peak, which hides any smaller peak of a program.
+pub fn forget_peak_memory() {
+    if cfg!(target_os = "linux") {
+        let _ = fs::write("/proc/self/clear_refs", "5");
     }
 }
 

@@ -1,7 +1,7 @@
 //! A program on a system without process groups. Its children are not killed, nor its usage known.
 
 use std::fs::File;
-use std::io::{self, PipeWriter, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
@@ -26,12 +26,12 @@ pub struct Process {
 impl Process {
     pub fn spawn(
         mut command: Command,
-        pipe: Option<PipeWriter>,
+        redirected: Option<Stdio>,
         confine: impl FnOnce(&mut Command) -> io::Result<()>,
     ) -> io::Result<Self> {
         confine(&mut command)?;
         let files = [NamedTempFile::new()?, NamedTempFile::new()?];
-        let stdout = pipe.map_or(Stdio::from(files[0].reopen()?), Stdio::from);
+        let stdout = redirected.unwrap_or(files[0].reopen()?.into());
         let child = command.stdout(stdout).stderr(files[1].reopen()?).spawn()?;
         Ok(Self { child, files })
     }

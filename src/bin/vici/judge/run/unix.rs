@@ -1,11 +1,11 @@
 //! A program in a process group of its own, which is killed as a whole.
 
 use std::fs::{self, Permissions};
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -55,20 +55,21 @@ pub struct Process {
     waiter: Option<JoinHandle<()>>,
     is_reaped: bool,
     #[cfg(target_os = "linux")]
-    _kill_pipe: (PipeReader, PipeWriter),
+    _kill_pipe: (PipeReader, io::PipeWriter),
 }
 
 impl Process {
-    /// With no `pipe` for its stdout, that is captured. `confine` makes the last change to `command`.
+    /// Unless it is `redirected`, stdout is captured. `confine` makes the last change to `command`.
     pub fn spawn(
         mut command: Command,
-        pipe: Option<PipeWriter>,
+        redirected: Option<Stdio>,
         confine: impl FnOnce(&mut Command) -> io::Result<()>,
     ) -> io::Result<Self> {
         let (stdout, stdout_writer) = io::pipe()?;
         let (stderr, stderr_writer) = io::pipe()?;
         let (exit, mut exit_writer) = io::pipe()?;
-        command.stdout(pipe.unwrap_or(stdout_writer)).stderr(stderr_writer).process_group(0);
+        command.stdout(redirected.unwrap_or(stdout_writer.into()));
+        command.stderr(stderr_writer).process_group(0);
         #[cfg(target_os = "linux")]
         let kill_pipe = kill_pipe(&mut command)?;
         confine(&mut command)?;
@@ -174,7 +175,7 @@ fn vici_peak_memory() -> Option<u64> {
 /// reach only the leader, and not what a script has started.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code)]
-fn kill_pipe(command: &mut Command) -> io::Result<(PipeReader, PipeWriter)> {
+fn kill_pipe(command: &mut Command) -> io::Result<(PipeReader, io::PipeWriter)> {
     use std::os::fd::AsRawFd;
     /// From `fcntl.h`. The libc crate lacks it.
     const F_SETSIG: libc::c_int = 10;

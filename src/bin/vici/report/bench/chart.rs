@@ -23,8 +23,8 @@ const GREEN: &str = "#2da44e";
 const CURVE_COLOURS: [&str; 9] =
     [BLUE, AMBER, GREEN, RED, "#a371f7", "#1fa8a8", "#db61a2", PALE_BLUE, "#a8794d"];
 
-const BAR_LEGEND: &str = "A longer bar is faster. Blue is vici (pale: one SIMD level on one \
-                          thread), grey is plain code, and amber only reads or copies.";
+const BAR_LEGEND: &str = "A longer bar is faster. Blue is vici (pale: one SIMD level, or no \
+                          map), green is yours, grey is other code, and amber only reads or copies.";
 
 struct Curve<'a> {
     name: &'a str,
@@ -44,8 +44,10 @@ pub fn draw(report: &Report) -> String {
         card.text((MARGIN, card.height), "heading", "vici against a saved run");
         add_note(&mut card, &format::trend_counts(report, comparison));
     } else {
-        card.text((MARGIN, card.height), "heading", "vici against plain code");
-        add_note(&mut card, "In memory, with every answer checked.");
+        card.text((MARGIN, card.height), "heading", "vici against other code");
+        let has_processes = report.tables.iter().any(|table| table.route.is_some());
+        let how = if has_processes { "Whole processes" } else { "In memory" };
+        add_note(&mut card, &format!("{how}, with every answer checked."));
     }
     if workloads(report).any(|tables| size_panel(tables).is_none()) {
         add_note(&mut card, BAR_LEGEND);
@@ -88,12 +90,12 @@ fn panels(report: &Report) -> Vec<Svg> {
 /// A bar for each row's speed.
 fn speed_panel(table: &Table) -> Svg {
     const FIGURE_WIDTH: f64 = 124.0;
-    let subtitle = table.fastest().map(|row| {
+    let in_memory = table.fastest().and_then(|row| {
         let speed_up = format::speed_up(row.speed_up);
-        let share = row.share_of_limit * 100.0;
-        let baseline = &table.baseline;
-        format!("{}: {speed_up} the speed of {baseline}, {share:.0}% of the fastest read", row.name)
+        let share = format!("{:.0}% of the fastest read", row.share_of_limit? * 100.0);
+        Some(format!("{}: {speed_up} the speed of {}, {share}", row.name, table.baseline))
     });
+    let subtitle = in_memory.or_else(|| format::conclusions(table).into_iter().next());
     let mut panel = new_panel(&format::title(table), &subtitle.unwrap_or_default());
     let top_speed = shown_rows(table).map(|row| row.gb_per_s).fold(0.0, f64::max);
     let scale = (PANEL_WIDTH - NAME_WIDTH - FIGURE_WIDTH) / top_speed;
@@ -102,12 +104,17 @@ fn speed_panel(table: &Table) -> Svg {
         let length = (row.gb_per_s * scale).max(1.5);
         let colour = match row.kind {
             RowKind::Threads => BLUE,
-            RowKind::Level => PALE_BLUE,
-            RowKind::Baseline => GREY,
+            RowKind::Level | RowKind::Unmapped => PALE_BLUE,
+            RowKind::Program => GREEN,
+            RowKind::Baseline | RowKind::Tool => GREY,
             RowKind::Limit => AMBER,
         };
         panel.bar((NAME_WIDTH, y - 6.0), (length, 12.0), colour);
-        let figures = format!("{:.2} GB/s, {}", row.gb_per_s, format::speed_up(row.speed_up));
+        let speed = match table.route {
+            Some(_) => format!("{:.1} ms", format::milliseconds(table, row)),
+            None => format!("{:.2} GB/s", row.gb_per_s),
+        };
+        let figures = format!("{speed}, {}", format::speed_up(row.speed_up));
         panel.text((NAME_WIDTH + length + 6.0, y + 4.0), "", &figures);
     }
     panel
@@ -185,21 +192,26 @@ fn size_panel(tables: &[Table]) -> Option<Svg> {
     {
         curves.extend(row.map(|row| row_curve(&row.name, colour)));
     }
+    curves.extend(rows(RowKind::Program).map(|row| row_curve(&row.name, RED)));
     curves.push(row_curve(&last.baseline, GREY));
+    curves.retain(|curve| !curve.points.is_empty());
 
     let ticks = tables.iter().map(|table| (table.bytes as f64, format::size(table.bytes)));
     let sizes = Axis { ticks: ticks.collect(), transform: f64::ln };
-    let title = format!("{}, {}", last.job, last.workload);
+    let title =
+        format!("{}, {}", last.job, format::with_route(&last.workload, last.route.as_deref()));
     let mut panel = new_panel(&title, "GB/s by size, on logarithmic scales");
     plot(&mut panel, &curves, &sizes, &Axis::logarithmic(&curves), |speed| format!("{speed:.2}"));
     Some(panel)
 }
 
 /// Speed by thread count at each workload's last size, relative to its speed on the fewest threads.
+/// Of a workload's routes, it shows the first.
 fn scaling_panel(report: &Report) -> Option<Svg> {
     let mut curves = Vec::new();
-    let tables = workloads(report).filter_map(<[Table]>::last);
-    for (table, colour) in tables.zip(CURVE_COLOURS.into_iter().cycle()) {
+    let mut tables: Vec<_> = workloads(report).filter_map(<[Table]>::last).collect();
+    tables.dedup_by_key(|table| &table.workload);
+    for (table, colour) in tables.into_iter().zip(CURVE_COLOURS.into_iter().cycle()) {
         let rows: Vec<_> = table.rows.iter().filter(|row| row.kind == RowKind::Threads).collect();
         let [fewest, _, ..] = rows[..] else { continue };
         let points = rows.iter().map(|row| (row.threads as f64, row.gb_per_s / fewest.gb_per_s));
@@ -292,7 +304,7 @@ fn y_values(curves: &[Curve]) -> impl Iterator<Item = f64> {
 }
 
 fn workloads(report: &Report) -> impl Iterator<Item = &[Table]> {
-    report.tables.chunk_by(Table::same_workload)
+    report.tables.chunk_by(Table::same_work)
 }
 
 /// Every row but the limits that would dwarf the rest.

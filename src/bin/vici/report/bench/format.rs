@@ -1,5 +1,6 @@
 //! The phrases and figures that the text and the chart share, so that they cannot disagree.
 
+use crate::bench::legend::RowKind;
 use crate::bench::report::{Report, Row, RunComparison, Table, Trend};
 use crate::report::counted;
 
@@ -17,9 +18,37 @@ pub fn size(bytes: u64) -> String {
     format!("{number:.decimals$} {}", units[power])
 }
 
-/// Such as `conquest, 8 MB of tiny cases`.
+/// Such as `conquest, 8 MB of tiny cases`, or `caesar, 1 GB of text, to a new file`.
 pub fn title(table: &Table) -> String {
-    format!("{}, {} of {}", table.job, size(table.bytes), table.workload)
+    let workload = with_route(&table.workload, table.route.as_deref());
+    format!("{}, {} of {workload}", table.job, size(table.bytes))
+}
+
+pub fn with_route(workload: &str, route: Option<&str>) -> String {
+    route.map_or(workload.into(), |route| format!("{workload}, {route}"))
+}
+
+/// The time of one run of a process, in milliseconds.
+pub fn milliseconds(table: &Table, row: &Row) -> f64 {
+    table.bytes as f64 / row.gb_per_s / 1e6
+}
+
+/// How vici's fastest row compares with each of the user's programs, or else with the fastest tool.
+pub fn conclusions(table: &Table) -> Vec<String> {
+    let fastest = |wanted: fn(RowKind) -> bool| {
+        let rows = table.rows.iter().filter(|row| wanted(row.kind));
+        rows.max_by(|a, b| a.gb_per_s.total_cmp(&b.gb_per_s))
+    };
+    let Some(vici) = fastest(RowKind::is_vici) else { return Vec::new() };
+    let mut others: Vec<_> = table.rows.iter().filter(|row| row.kind == RowKind::Program).collect();
+    if others.is_empty() {
+        others.extend(fastest(|kind| kind == RowKind::Tool));
+    }
+    let conclusion = |other: &&Row| {
+        let ratio = vici.gb_per_s / other.gb_per_s;
+        format!("vici ({}) has {ratio:.2}x the speed of {}", vici.name, other.name)
+    };
+    others.iter().map(conclusion).collect()
 }
 
 pub fn speed_up(ratio: f64) -> String {
@@ -31,7 +60,7 @@ pub fn signed(percent: f64) -> String {
     format!("{:+}", percent.round() as i64)
 }
 
-/// Nothing for a row that is the same, or is not vici's.
+/// Nothing for a row that is the same, or gets no verdict.
 pub fn trend(row: &Row) -> &'static str {
     match row.trend() {
         Some(Trend::Slower) => "slower",

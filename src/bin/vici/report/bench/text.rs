@@ -5,19 +5,23 @@ use vici::escape;
 use super::format;
 use crate::bench::legend::{LEGEND, RowKind, WORKLOAD_LEGEND, parse_name};
 use crate::bench::report::{
-    Difference, Report, Row, RunComparison, SpeedChange, Table, Trend, UnmatchedRows,
+    Difference, Memory, Report, Row, RunComparison, SpeedChange, Table, Trend, UnmatchedRows,
 };
-use crate::bench::selection::TableSpec;
+use crate::bench::table_spec::TableSpec;
 use crate::report::counted;
 
 /// The width of the bar for a share of 100%, in characters.
 const BAR_WIDTH: f64 = 20.0;
+/// The least width of the column of names.
+const NAME_WIDTH: usize = 12;
 /// The least change in the machine's speed that is mentioned, in percent.
 const NOTABLE_DRIFT: f64 = 5.0;
 /// The heading of each group of contenders, and the kinds in it.
-const GROUPS: [(&str, &[RowKind]); 3] = [
+const GROUPS: [(&str, &[RowKind]); 5] = [
+    ("tools", &[RowKind::Tool]),
+    ("yours", &[RowKind::Program]),
     ("baselines", &[RowKind::Baseline]),
-    ("vici", &[RowKind::Level, RowKind::Threads]),
+    ("vici", &[RowKind::Level, RowKind::Threads, RowKind::Unmapped]),
     ("limits", &[RowKind::Limit]),
 ];
 
@@ -39,35 +43,43 @@ pub fn report(report: &Report) -> String {
 }
 
 fn table_lines(table: &Table, is_compared: bool) -> Vec<String> {
-    let last_heading = match table.limit_gb_per_s {
-        _ if is_compared => "share  change in speed".into(),
-        Some(speed) => format!("share of {speed:.1} GB/s, the best of {}", table.limit),
-        None => format!("share of {}", table.limit),
+    let limit = table.limit.as_deref().unwrap_or_default();
+    let last_heading = match (&table.route, table.limit_gb_per_s) {
+        (Some(_), _) if is_compared => "      ms  peak MiB  change in speed".into(),
+        (Some(_), _) => "      ms  peak MiB".into(),
+        (None, _) if is_compared => "share  change in speed".into(),
+        (None, Some(speed)) => format!("share of {speed:.1} GB/s, the best of {limit}"),
+        (None, None) => format!("share of {limit}"),
     };
+    let names = table.rows.iter().map(|row| row.name.chars().count());
+    let width = names.fold(NAME_WIDTH, usize::max).min(4 * NAME_WIDTH);
     let mut lines = vec![
         String::new(),
         format!("{}; speed-up over {}", format::title(table), table.baseline),
-        format!("  {:12} {:>7} {:9} {:>8}  {last_heading}", "", "GB/s", "", "speed-up"),
+        format!("  {:width$} {:>7} {:9} {:>8}  {last_heading}", "", "GB/s", "", "speed-up"),
     ];
     for (heading, kinds) in GROUPS {
         let mut rows = table.rows.iter().filter(|row| kinds.contains(&row.kind)).peekable();
         if rows.peek().is_some() {
             lines.push(format!("{heading}:"));
-            lines.extend(rows.map(|row| row_line(row, is_compared)));
+            lines.extend(rows.map(|row| row_line(table, row, width, is_compared)));
         }
     }
-    lines.extend(conclusion(table));
+    match table.route {
+        Some(_) => lines.extend(format::conclusions(table).into_iter().map(|line| line + ".")),
+        None => lines.extend(conclusion(table)),
+    }
     lines
 }
 
-/// The sentence under a table: the fastest row, against the best baseline and the limit.
+/// The sentence under a table in memory: the fastest row, against the best baseline and the limit.
 fn conclusion(table: &Table) -> Option<String> {
     let fastest = table.fastest()?;
     // vici's scalar row is the baseline for a file that the plain solver cannot read.
     let is_baseline = |row: &&Row| row.kind == RowKind::Baseline || row.name == table.baseline;
     let baselines = table.rows.iter().filter(is_baseline);
     let name = &fastest.name;
-    let percent = fastest.share_of_limit * 100.0;
+    let percent = fastest.share_of_limit? * 100.0;
     let decimals = usize::from(percent < 0.95);
     let share = format!("{percent:.decimals$}% of the limit");
     Some(match baselines.max_by(|a, b| a.gb_per_s.total_cmp(&b.gb_per_s)) {
@@ -82,21 +94,32 @@ fn conclusion(table: &Table) -> Option<String> {
     })
 }
 
-fn row_line(row: &Row, is_compared: bool) -> String {
+fn row_line(table: &Table, row: &Row, width: usize, is_compared: bool) -> String {
     let Row { name, gb_per_s, .. } = row;
-    let spread = format!("{:.2}{}", row.spread, if row.is_noisy() { "~" } else { "" });
+    let decimals = if table.route.is_some() { 3 } else { 2 };
+    let spread = format!("{:.decimals$}{}", row.spread, if row.is_noisy() { "~" } else { "" });
+    let speed = format!("{gb_per_s:7.decimals$} ± {spread:7}");
     let speed_up = format::speed_up(row.speed_up);
-    let share = row.share_of_limit * 100.0;
+    let figures = match row.share_of_limit {
+        Some(share) => format!("{:3.0}%", share * 100.0),
+        None => {
+            let memory = row.peak_memory.map(mebibytes).unwrap_or_default();
+            format!("{:8.1}  {memory:>8}", format::milliseconds(table, row))
+        }
+    };
     let last = match row.change {
         Some(SpeedChange { percent, low, high, .. }) => {
             let [percent, low, high] = [percent, low, high].map(format::signed);
             format!("  {:20} {}", format!("{percent}% ({low} to {high})"), format::trend(row))
         }
         None if is_compared => "  not in the baseline".into(),
-        None => bar(row.share_of_limit),
+        None => row.share_of_limit.map(bar).unwrap_or_default(),
     };
-    let last = last.trim_end();
-    format!("  {name:12} {gb_per_s:7.2} ± {spread:7} {speed_up:>8}  {share:3.0}% {last}")
+    format!("  {name:width$} {speed} {speed_up:>8}  {figures} {last}").trim_end().into()
+}
+
+fn mebibytes(Memory { bytes, is_upper_bound }: Memory) -> String {
+    format!("{}{}", if is_upper_bound { "≤" } else { "" }, bytes.div_ceil(1 << 20))
 }
 
 fn bar(share: f64) -> String {
@@ -110,13 +133,12 @@ fn comparison_lines(report: &Report, comparison: &RunComparison) -> Vec<String> 
     for Difference { what, baseline, here } in &comparison.differences {
         lines.push(format!("Differs from the baseline: {what} was {baseline}, and is {here}."));
     }
-    let only_in = |run: &str, UnmatchedRows { job, workload, bytes, rows }: &UnmatchedRows| {
-        format!(
-            "Only in {run}: {job}, {} of {workload}: {}.",
-            format::size(*bytes),
-            rows.join(", ")
-        )
-    };
+    let only_in =
+        |run: &str, UnmatchedRows { job, workload, route, bytes, rows }: &UnmatchedRows| {
+            let workload = format::with_route(workload, route.as_deref());
+            let size = format::size(*bytes);
+            format!("Only in {run}: {job}, {size} of {workload}: {}.", rows.join(", "))
+        };
     lines.extend(comparison.only_here.iter().map(|rows| only_in("this run", rows)));
     lines.extend(comparison.only_in_baseline.iter().map(|rows| only_in("the baseline", rows)));
     if let Some(percent) = comparison.machine_percent
@@ -166,10 +188,13 @@ pub fn warnings(report: &Report) -> Vec<String> {
 /// legend follows only the full list, or one for a terminal.
 pub fn list(specs: &[TableSpec], optional: &[TableSpec], is_terminal: bool) -> String {
     let line = |spec: &TableSpec| {
-        let workload = escape::text(spec.workload.as_bytes());
+        let job = spec.input.job().name();
+        let workload = spec.input.name();
         let size = format::size(spec.size as u64);
-        let contenders: Vec<_> = spec.contenders.iter().map(ToString::to_string).collect();
-        format!("{:9} {workload:18} {size:>7}  {}\n", spec.job.name(), contenders.join(", "))
+        let route = spec.route().map(|route| format!("{route}: ")).unwrap_or_default();
+        let contenders = spec.contender_names().join(", ");
+        let line = format!("{job:9} {workload:18} {size:>7}  {route}{contenders}");
+        escape::text(line.as_bytes()) + "\n"
     };
     let mut text: String = specs.iter().map(line).collect();
     if !optional.is_empty() {
@@ -177,8 +202,8 @@ pub fn list(specs: &[TableSpec], optional: &[TableSpec], is_terminal: bool) -> S
         text.extend(optional.iter().map(line));
     }
     if !optional.is_empty() || is_terminal {
-        let contenders = specs.iter().chain(optional).flat_map(|spec| &spec.contenders);
-        let names: Vec<_> = contenders.map(ToString::to_string).collect();
+        let names: Vec<_> =
+            specs.iter().chain(optional).flat_map(TableSpec::contender_names).collect();
         text += "\n";
         text += &legend(&|name| names.iter().any(|listed| parse_name(listed).0 == name));
     }

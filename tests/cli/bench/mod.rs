@@ -1,5 +1,8 @@
 //! `vici bench`. No test depends on a speed: verdicts come from reports that are made up here.
 
+#[cfg(unix)]
+mod processes;
+
 use serde_json::{Value, json as value};
 
 use crate::support::{DEFEAT, Scratch, TIE, json, utf16};
@@ -51,10 +54,10 @@ fn old_and_new(speeds: [f64; 3]) -> Scratch {
     Scratch::with(&[("old", &one_table([0.5, 2.0, 4.0])), ("new", &one_table(speeds))])
 }
 
-/// The report of a real run, and what that said on stderr.
+/// The report of a real run, and what that said on stderr. `--json` goes before the `last` arguments.
 #[track_caller]
-fn measured(dir: &Scratch, script: &str) -> (Value, String) {
-    let ran = dir.run(&format!("{script} --json"));
+fn measured(dir: &Scratch, script: &str, last: &str) -> (Value, String) {
+    let ran = dir.run(&format!("{script} --json {last}"));
     assert_eq!(ran.code, Some(0), "{ran:#?}");
     (json(&ran.stdout), ran.stderr)
 }
@@ -221,7 +224,7 @@ fn what_cannot_be_done_is_refused() {
 fn a_run_records_its_machine_and_can_be_the_next_baseline() {
     let dir = Scratch::new();
     let command = "vici bench text threads --threads 3";
-    let (report, _) = measured(&dir, &format!("{command} --size 4KiB,1M"));
+    let (report, _) = measured(&dir, command, "--size 4KiB,1M");
     assert_eq!(each(&report["tables"], "bytes"), value!([4096, 1_000_000]));
     let table = &report["tables"][1];
     let names = value!(["table", "3 threads", "1 reader", "3 readers"]);
@@ -242,7 +245,7 @@ fn a_run_records_its_machine_and_can_be_the_next_baseline() {
     assert!(machine["cores"].as_u64() >= report["threads"].as_u64());
 
     dir.write("old", report.to_string());
-    let (next, _) = measured(&dir, &format!("{command} --size 1M --baseline old"));
+    let (next, _) = measured(&dir, command, "--size 1M --baseline old");
     assert!(next["tables"][0]["rows"][1]["change"]["verdict"].is_string());
     assert_eq!(next["comparison"]["other_machine"], false);
     assert_eq!(each(&next["comparison"]["only_in_baseline"], "bytes"), value!([4096]));
@@ -260,7 +263,7 @@ fn a_users_file_is_measured_as_what_it_holds() {
         ("vici bench --input cases text", "caesar", "cases", 13),
         (r"printf 'Veni\xff' | vici bench --input -", "caesar", "standard input", 5),
     ] {
-        let table = &measured(&dir, &format!("{command} scalar")).0["tables"][0];
+        let table = &measured(&dir, command, "scalar").0["tables"][0];
         let found = value!([table["job"], table["workload"], table["bytes"]]);
         assert_eq!(found, value!([job, workload, bytes]), "{command}");
     }
@@ -276,7 +279,7 @@ fn an_endless_input_is_cut_short() {
 fn a_plain_solver_that_fails_or_errs_is_no_baseline() {
     let dir = Scratch::with(&[("counted", &format!("1\n{TIE}")), ("lower", "1 5\na 5\nd 0\n")]);
     for file in ["counted", "lower"] {
-        let (report, said) = measured(&dir, &format!("vici bench portable -j1 --input {file}"));
+        let (report, said) = measured(&dir, "vici bench portable -j1", &format!("--input {file}"));
         let table = &report["tables"][0];
         assert_eq!(each(&table["rows"], "name"), value!(["scalar", "portable", "1 reader"]));
         assert_eq!(table["baseline"], "scalar");
@@ -314,12 +317,43 @@ fn a_slowdown_of_everything_is_said() {
 }
 
 #[test]
-fn a_slower_machine_is_said_and_is_no_fault() {
-    let dir = old_and_new([0.35, 1.4, 2.8]);
-    dir.write("new", dir.read("new").replace("\"gauge\":50.0", "\"gauge\":35.0"));
-    let ran = dir.run("vici bench --load new --baseline old --threshold 10");
+fn a_loss_that_noise_leaves_open_is_neither_a_fault_nor_a_pass() {
+    let on_a_slower_machine = |speeds| {
+        let dir = old_and_new(speeds);
+        dir.write("new", dir.read("new").replace("\"gauge\":50.0", "\"gauge\":35.0"));
+        dir.run("vici bench --load new --baseline old --threshold 10")
+    };
+    let ran = on_a_slower_machine([0.35, 1.4, 2.8]);
     assert!(ran.stdout.contains("The machine itself ran 30% slower"), "{ran:#?}");
-    assert!(ran.code == Some(0) && ran.stderr.contains("could hide a slowdown in 2 rows"));
+    assert!(ran.code == Some(2) && ran.stderr.contains("2 rows may have lost over 10%"));
+    assert_eq!(on_a_slower_machine([0.35, 1.9, 3.8]).code, Some(0));
+}
+
+#[test]
+fn a_baseline_with_no_filter_brings_its_selection() {
+    let dir = Scratch::with(&[("first", FIRST_FORMAT), ("fights", TIE), ("text", "Veni")]);
+    let tables = |script: &str| dir.ok(&format!("{script} --list"));
+    let selection = "vici bench giant short scalar threads -j3 --size 5K,64KiB";
+    let (report, _) = measured(&dir, selection, "");
+    dir.write("old", report.to_string());
+    assert_eq!(tables("vici bench --baseline old"), tables(selection));
+    let (next, _) = measured(&dir, "vici bench --baseline old", "");
+    let unmatched = ["differences", "only_here", "only_in_baseline"];
+    assert!(unmatched.iter().all(|field| next["comparison"][field] == value!([])), "{next}");
+    assert_eq!(
+        tables("vici bench --baseline first"),
+        "conquest  tiny cases         41.2 MB  plain solver, scalar, 4 threads, 1 reader, 4 readers\n"
+    );
+    dir.fails("vici bench --baseline old --io", "the baseline measured no process");
+
+    for file in ["fights", "text"] {
+        let (report, _) = measured(&dir, "vici bench scalar -j1", &format!("--input {file}"));
+        dir.write("old", report.to_string());
+        dir.fails("vici bench --baseline old", "give it with --input");
+        dir.fails("vici bench --baseline old --input first", "give it with --input");
+        let again = tables(&format!("vici bench --baseline old --input {file}"));
+        assert_eq!(again, tables(&format!("vici bench scalar -j1 --input {file}")));
+    }
 }
 
 #[test]
@@ -351,7 +385,7 @@ fn a_report_loads_however_it_was_saved() {
         assert_eq!(dir.ok(command), expected);
     }
     for (saved, message) in [
-        (r#"{"format":3}"#.into(), "its format is version 3"),
+        (r#"{"format":4}"#.into(), "its format is version 4"),
         (old.replace("\"gb_per_s\":2.0", "\"gb_per_s\":0"), "\"1 thread\" has an impossible speed"),
         (old[..100].into(), "line 1 column 100"),
     ] {

@@ -1,6 +1,6 @@
 //! The jobs, their workloads and their contenders, in memory. Timing them is up to the caller.
 //!
-//! The criterion benches share this file, so it uses nothing else of the command.
+//! `vici bench` and the criterion benches share this module. It may change in any release.
 
 use std::fmt;
 use std::hint::black_box;
@@ -8,17 +8,18 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::string::FromUtf8Error;
 
-use vici::caesar::{Cases, Encoding, Shift, Text, baseline};
-use vici::conquest::{Batch, baseline::plain_solver, for_each_fight};
-use vici::pipeline::map_ordered;
-use vici::workload::Workload;
-use vici::{Error, Input, Options, Result, SimdLevel};
+use crate::caesar::{Cases, Encoding, Shift, Text, baseline};
+use crate::conquest::{Batch, baseline::plain_solver, for_each_fight};
+use crate::pipeline::map_ordered;
+use crate::workload::Workload;
+use crate::{Error, Input, Options, Result, SimdLevel};
 
 /// The pipeline's chunk size.
 const CHUNK: usize = 256 << 10;
 const CACHE_LINE: usize = 64;
 const PAGE: usize = 4096;
-const SHIFT: u8 = 13;
+/// The shift of a text.
+pub const SHIFT: u8 = 13;
 
 /// Every generated workload: its job, its name, and its generator.
 pub const WORKLOADS: [(JobKind, &str, Workload); 9] = [
@@ -33,12 +34,14 @@ pub const WORKLOADS: [(JobKind, &str, Workload); 9] = [
     (JobKind::Cases, "mixed", Workload::CaesarCases),
 ];
 
+/// One of the built-in jobs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobKind {
     /// Shifting a whole text.
     Caesar,
     /// Answering Caesar cases.
     Cases,
+    /// Deciding fights.
     Conquest,
 }
 
@@ -47,11 +50,17 @@ pub enum JobKind {
 pub enum Contender {
     /// Reads the bytes on this many threads, and does nothing else.
     Readers(usize),
+    /// Copies the bytes on one thread.
     Memcpy,
+    /// [`baseline::arithmetic`]
     Arithmetic,
+    /// [`baseline::search`]
     Search,
+    /// [`baseline::doubled`]
     Doubled,
+    /// [`baseline::table`]
     Table,
+    /// [`plain_solver`] or [`baseline::plain_cases`].
     PlainSolver,
     /// vici at one SIMD level, on one thread.
     Level(SimdLevel),
@@ -60,6 +69,7 @@ pub enum Contender {
 }
 
 /// A job with its input.
+#[derive(Debug)]
 pub struct Fixture {
     job: JobKind,
     /// The plain solvers take a string, and their time must not include checking the UTF-8.
@@ -77,12 +87,18 @@ pub fn thread_counts() -> Vec<usize> {
 }
 
 impl JobKind {
+    /// Its name in a filter and in a report.
     pub fn name(self) -> &'static str {
         match self {
             Self::Caesar => "caesar",
             Self::Cases => "cases",
             Self::Conquest => "conquest",
         }
+    }
+
+    /// The contender that speed-ups are relative to.
+    pub fn baseline(self) -> Contender {
+        if self == Self::Caesar { Contender::Table } else { Contender::PlainSolver }
     }
 
     /// The baselines, then vici at each level and on each of `threads`, then the readers.
@@ -119,10 +135,17 @@ impl fmt::Display for Contender {
 }
 
 impl Fixture {
+    /// The input is not checked until it is used.
     pub fn new(job: JobKind, input: Vec<u8>) -> Self {
         Self { job, input: String::from_utf8(input), buffer: vec![0; CHUNK + PAGE] }
     }
 
+    /// The job that it is for.
+    pub fn job(&self) -> JobKind {
+        self.job
+    }
+
+    /// The bytes that the job reads.
     pub fn input(&self) -> &[u8] {
         self.input.as_ref().map_or_else(FromUtf8Error::as_bytes, String::as_bytes)
     }
@@ -155,7 +178,7 @@ impl Fixture {
     }
 
     /// The right answer, from code that is not on vici's fast path.
-    fn expected(&self) -> Result<Vec<u8>> {
+    pub fn expected(&self) -> Result<Vec<u8>> {
         let mut expected = Vec::new();
         match self.job {
             JobKind::Caesar => {

@@ -1,0 +1,219 @@
+//! `vici bench` on whole processes: a user's programs, and `--io`.
+
+use std::os::unix::process::ExitStatusExt;
+
+use serde_json::{Value, json as value};
+
+use super::{each, measured};
+use crate::support::{Scratch, TIE, eventually, has, json};
+
+const ROT13: &str = "tr A-Za-z N-ZA-Mn-za-m";
+const SMALL: &str = "--size 4KiB -j1";
+
+/// Prints each fight's verdict.
+const FIGHTS: &str = "
+import sys
+words = iter(sys.stdin.read().split())
+for rounds in map(int, words):
+    health = [int(next(words))] * 2
+    actions = [(next(words), int(next(words))) for _ in range(2 * rounds)]
+    turns = [turn for pair in zip(actions[:rounds], actions[rounds:]) for turn in pair]
+    kinds = ['', *(kind for kind, _ in turns), '']
+    for at, (kind, damage) in enumerate(turns):
+        if kind == 'A' and kinds[at] != 'D': health[1 - at % 2] -= damage
+        if kind == 'D' and kinds[at + 2] != 'A': health[at % 2] -= damage
+        if min(health) <= 0: break
+    print('VICTORY' if health[1] <= 0 else 'DEFEAT' if health[0] <= 0 else 'TIE')
+";
+
+/// Each table as its route and the names of its rows.
+fn tables(report: &Value) -> Vec<String> {
+    let line = |table: &Value| format!("{}: {}", table["route"], each(&table["rows"], "name"));
+    let lines = report["tables"].as_array().unwrap().iter().map(line);
+    lines.map(|line| line.replace('"', "")).collect()
+}
+
+#[test]
+fn a_command_is_timed_in_turns_with_vici() {
+    let dir = Scratch::new();
+    let (report, _) = measured(&dir, &format!("vici bench text {SMALL}"), &format!("-- {ROT13}"));
+    assert_eq!(tables(&report), [format!("to the null device: [cat,{ROT13},1 thread]")]);
+    let rows = &report["tables"][0]["rows"];
+    assert_eq!(each(rows, "kind"), value!(["tool", "program", "threads"]));
+    let counts: Vec<_> = (0..3).map(|row| rows[row]["samples"].as_array().unwrap().len()).collect();
+    assert!(counts[0] >= 7 && counts == [counts[0]; 3], "{counts:?}");
+
+    dir.write("saved", report.to_string());
+    let shown = dir.run("vici bench --load saved --chart chart.svg").stdout;
+    assert!(shown.contains("ms  peak MiB\ntools:\n  cat "), "{shown}");
+    assert!(shown.ends_with(&format!("x the speed of {ROT13}.\n")), "{shown}");
+    let chart = dir.read("chart.svg");
+    assert!(chart.contains("text, to the null device<") && chart.contains(" ms, "), "{chart}");
+}
+
+#[test]
+fn sources_are_built_and_have_their_own_peak_memory() {
+    if !has("a source in a benchmark", "python3") {
+        return;
+    }
+    let fat = format!("ballast = b'x' * (100 << 20){FIGHTS}");
+    let dir = Scratch::with(&[("lean.py", FIGHTS), ("fat.py", &fat)]);
+    let programs = "--program lean.py --program fat.py --program lean.py";
+    let (report, _) = measured(&dir, &format!("vici bench tiny {SMALL}"), programs);
+    assert_eq!(tables(&report), ["to the null device: [wc -l,lean.py,fat.py,1 thread]"]);
+    let [lean, fat] = [1, 2].map(|row| &report["tables"][0]["rows"][row]["peak_memory"]);
+    assert!(lean["bytes"].as_u64() < Some(100 << 20), "{lean}");
+    assert!(fat["bytes"].as_u64() > Some(100 << 20) && fat["is_upper_bound"] == false, "{fat}");
+}
+
+#[test]
+fn a_wrong_program_is_a_fault_and_is_not_timed() {
+    let dir = Scratch::with(&[
+        ("text", "Veni,\nvidi, vici\n"),
+        ("fights", &TIE.repeat(2)),
+        ("cases", "1 AB\n4 a  B\n"),
+        ("broken.c", "int main( {"),
+    ]);
+    for (arguments, message) in [
+        (
+            "text -- tr A-Za-u N-ZA-Mn-za-h",
+            r#"line 2, column 1: expected "ivqv, ivpv\n", found "vv"#,
+        ),
+        ("text -- printf Irav", r#"line 1, column 5: expected ",\nivqv, ivpv\n", found nothing"#),
+        ("fights -- echo TIE DEFEAT", r#"answer 2: expected "TIE", found "DEFEAT""#),
+        ("cases -- printf 'BC\\ne F\\n'", r#"answer 2: expected "e  F", found "e F""#),
+        ("text -- false", "false: exit status: 1"),
+        ("text --io file -- yes", "yes: stopped after"),
+        ("text --program broken.c", "broken.c: "),
+    ] {
+        let ran = dir.run(&format!("vici bench --input {arguments}"));
+        assert!(ran.code == Some(1) && ran.stderr.contains(message), "{arguments}: {ran:#?}");
+        assert_eq!(ran.stdout, "");
+    }
+}
+
+#[test]
+fn a_programs_name_is_escaped() {
+    let ran = Scratch::new().run(&format!("vici bench text {SMALL} -- sh -c '{ROT13}' $'\\e[2J'"));
+    assert!(ran.stdout.contains(r"\u{1b}[2J") && !ran.stdout.contains('\x1b'), "{ran:#?}");
+}
+
+#[test]
+fn what_cannot_be_run_is_refused() {
+    let dir = Scratch::with(&[("a.py", "")]);
+    for (arguments, message) in [
+        ("-- cat", "a program does one job"),
+        ("text --size 1K -- no-such-program", "no-such-program: cannot run"),
+        ("text --size 1K --program missing.c", "missing.c: "),
+        ("text --io gzip -- cat", "a program runs only to the null device"),
+        ("pipe", "\"pipe\" is a route, so add --io"),
+        ("--io /tmp", "--io=FOLDER names a folder"),
+        ("--io=missing", "missing: cannot make a folder"),
+        ("tiny --io gzip", "nothing to measure"),
+        ("text --program a.py --chart a.py", "would replace an input"),
+    ] {
+        assert_eq!(dir.fails(&format!("vici bench {arguments}"), message), "");
+    }
+}
+
+#[test]
+fn io_takes_every_route_and_leaves_nothing() {
+    if !["gzip", "zstd", "xz", "bzip2"].iter().all(|tool| has("every route", tool)) {
+        return;
+    }
+    let dir = Scratch::new();
+    dir.ok("mkdir bin; ln -s $(which cat cp dd wc gzip zstd xz bzip2) bin");
+    let command = format!("PATH=$PWD/bin $(which vici) bench text tiny --io {SMALL}");
+    let (report, said) = measured(&dir, &command, "");
+    assert!(!said.contains("left out"), "{said}");
+    assert_eq!(
+        tables(&report),
+        [
+            "to the null device: [cat,1 thread,no-mmap]",
+            "to a new file: [cp,1 thread,no-mmap]",
+            "in place: [dd bs=1024k conv=fsync,1 thread]",
+            "from a pipe: [cat,1 thread]",
+            "to a pipe: [cat,1 thread]",
+            "to gzip: [gzip -c,1 thread]",
+            "from gzip: [gzip -dc,1 thread]",
+            "to zstd: [zstd -T0 -c,1 thread]",
+            "from zstd: [zstd -dc,1 thread]",
+            "to xz: [xz -T0 -c,1 thread]",
+            "from xz: [xz -T0 -dc,1 thread]",
+            "to bzip2: [bzip2 -c,1 thread]",
+            "from bzip2: [bzip2 -dc,1 thread]",
+            "to the null device: [wc -l,1 thread,no-mmap]",
+            "from a pipe: [wc -l,1 thread]",
+        ]
+    );
+    assert_eq!(dir.names(), ["bin"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_program_gets_the_streams_of_its_route() {
+    let spy = format!("echo $(stat -Lc %F /proc/$$/fd/[01]) >>seen; exec {ROT13}");
+    let dir = Scratch::with(&[("spy", &spy)]);
+    for (route, streams) in [
+        ("null", "regular file character special file"),
+        ("'to a new file'", "regular file regular empty file"),
+        ("'from a pipe'", "fifo character special file"),
+        ("'to a pipe'", "regular file fifo"),
+    ] {
+        measured(&dir, &format!("vici bench text --io {route} {SMALL}"), "-- sh spy");
+        assert_eq!(dir.ok("tail -1 seen").trim(), streams);
+    }
+}
+
+#[test]
+fn a_tool_that_is_missing_or_wrong_is_left_out() {
+    let dir = Scratch::with(&[("bin/gzip", "#!/bin/sh\nexit 3\n"), ("bin/igzip", "#!/bin/sh\n")]);
+    dir.ok("chmod +x bin/*");
+    let command = format!("PATH=$PWD/bin $(which vici) bench text --io 'from gzip' {SMALL}");
+    let (report, said) = measured(&dir, &command, "");
+    assert_eq!(tables(&report), ["from gzip: [1 thread]"]);
+    assert!(said.contains("left out gzip -dc, from gzip: exit status: 3"), "{said}");
+    assert!(said.contains("left out igzip -dc, from gzip: wrong answer"), "{said}");
+}
+
+#[test]
+fn a_compressed_route_takes_less_unless_it_is_named() {
+    let dir = Scratch::new();
+    let sizes =
+        |filter| dir.ok(&format!("vici bench text --io --list {filter} | cut -c30-36 | xargs"));
+    assert!(sizes("").ends_with("256 MB 32 MB 32 MB 32 MB 32 MB 4 MB 4 MB 4 MB 4 MB\n"));
+    assert_eq!(sizes("xz --size 1G"), "1 GB 1 GB\n");
+}
+
+#[test]
+fn an_interrupt_removes_the_files_from_the_chosen_folder() {
+    let dir = Scratch::with(&[("disk/mine", ""), ("slow", "touch started; sleep 60")]);
+    let mut bench = dir.start(&format!("vici bench text --io=disk {SMALL} -- sh slow"));
+    eventually(|| dir.path("started").exists().then_some(()));
+    assert_eq!(dir.ok("find disk -type f -size +0 | wc -l").trim(), "1");
+    bench.signal("INT");
+    assert_eq!(bench.exit().0.signal(), Some(2));
+    assert_eq!(dir.ok("ls -A disk"), "mine\n");
+}
+
+#[test]
+fn a_baseline_judges_a_program_but_never_runs_one() {
+    let dir = Scratch::with(&[("mine", &format!("touch ran; {ROT13}"))]);
+    let (mut old, _) = measured(&dir, &format!("vici bench text --io pipe {SMALL}"), "-- sh mine");
+    dir.write("old", old.to_string());
+    dir.ok("rm ran");
+    dir.fails("vici bench --baseline old", "the baseline measured \"sh mine\"; give it again");
+    assert!(!dir.path("ran").exists());
+
+    let (new, _) = measured(&dir, "vici bench --baseline old", "-- sh mine");
+    assert_eq!(tables(&new), tables(&old));
+    let changes = each(&new["tables"][1]["rows"], "change");
+    let verdicts = each(&changes, "verdict");
+    assert!(verdicts[0].is_null() && verdicts[1].is_string() && verdicts[2].is_string());
+
+    old["tables"][1]["rows"][1]["gb_per_s"] = value!(1000);
+    dir.write("target", old.to_string());
+    let ran = dir.run("vici bench --load old --baseline target --threshold 10 --json");
+    assert_eq!(ran.code, Some(1), "{ran:#?}");
+    assert_eq!(json(&ran.stdout)["tables"][1]["rows"][1]["change"]["verdict"], "slower");
+}
