@@ -1,11 +1,11 @@
 //! Runs a job whose output is as long as its input, and whose chunks do not depend on one another. The
 //! place of each chunk in the output is known, so they need no order.
 
-use rayon::prelude::*;
+use std::ops::Range;
 
 use super::output::{Fill, Region};
 use super::{JobInput, pool};
-use crate::{Error, Result};
+use crate::Result;
 
 impl JobInput<'_> {
     /// Fills `region`, which is as long as the job's [bytes](Self::bytes), on every thread. Returns false,
@@ -13,19 +13,15 @@ impl JobInput<'_> {
     pub(crate) fn run_placed(&self, region: &mut Region<'_>, fill: Fill<'_>) -> Result<bool> {
         let origin = self.origin();
         let (Some(store), Some(bytes)) = (origin.store, self.bytes()) else { return Ok(false) };
-        let size = region.chunk_size();
-        let write_all = || {
-            let chunks = bytes.par_chunks(size).zip(region.places());
-            // Each chunk can be stolen, so a slow core holds up no other.
-            chunks.with_max_len(1).try_for_each(|(chunk, place)| {
-                let start = origin.start + place.offset() as u64;
-                place.write(chunk, fill).map_err(Error::Write)?;
-                // `fill` may have looked at the page before, after that was dropped.
-                store.release(start.saturating_sub(size as u64 / 4)..start + chunk.len() as u64);
-                self.monitor.advance(chunk.len() as u64);
-                store.check_map()
-            })
+        // `fill` may have looked at the page before its chunk, after that was dropped.
+        let overlap = region.chunk_size() as u64 / 4;
+        let on_written = |chunk: Range<u64>| {
+            let start = (origin.start + chunk.start).saturating_sub(overlap);
+            store.release(start..origin.start + chunk.end);
+            self.monitor.advance(chunk.end - chunk.start);
+            store.check_map()
         };
+        let write_all = || region.write(bytes, fill, on_written);
         let Some(written) = pool::enter(self.options.threads, |job| job.install(write_all)) else {
             return Ok(false);
         };

@@ -10,6 +10,7 @@
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
+use std::ops::Range;
 
 use memmap2::{MmapMut, MmapRaw};
 use rayon::iter::Either;
@@ -18,6 +19,7 @@ use rayon::prelude::*;
 use crate::pipeline::Options;
 use crate::pipeline::map::Map;
 use crate::pipeline::os::{self, FileSystem};
+use crate::{Error, Result};
 
 /// The system clears a huge page when it is populated, and it is filled while it is still in the cache.
 const HUGE_PAGE: usize = 2 << 20;
@@ -38,17 +40,6 @@ pub(crate) struct Region<'a> {
     /// The same file, opened for direct writes.
     direct: Option<File>,
     is_kept: bool,
-}
-
-/// Where one chunk goes.
-pub(crate) struct Place<'a> {
-    file: &'a File,
-    direct: Option<&'a File>,
-    /// Of the region in the file, and of the chunk in the region.
-    start: u64,
-    offset: usize,
-    step: usize,
-    mapped: Option<(&'a mut [u8], &'a MmapRaw)>,
 }
 
 impl<'a> Region<'a> {
@@ -89,31 +80,64 @@ impl<'a> Region<'a> {
         STEPS_PER_CHUNK * self.step
     }
 
-    /// A place for each chunk, in order.
-    pub(crate) fn places(&mut self) -> impl IndexedParallelIterator<Item = Place<'_>> {
+    /// Writes what `fill` makes of `input`, which is as long as the region, with a parallel iterator.
+    /// `on_written` gets the range of each chunk that is in its place.
+    pub(crate) fn write(
+        &mut self,
+        input: &[u8],
+        fill: Fill<'_>,
+        on_written: impl Fn(Range<u64>) -> Result<()> + Sync,
+    ) -> Result<()> {
         let size = self.chunk_size();
-        let Self { file, start, step, .. } = *self;
-        let mapped = match self.map.as_mut().and_then(Map::bytes_mut) {
+        let mut map = self.map.take();
+        let places = match map.as_mut().and_then(Map::bytes_mut) {
             Some((bytes, map)) => {
-                Either::Left(bytes.par_chunks_mut(size).map(move |chunk| Some((chunk, map))))
+                Either::Left(bytes.par_chunks_mut(size).map(move |place| Some((place, map))))
             }
             None => Either::Right((0..self.len.div_ceil(size)).into_par_iter().map(|_| None)),
         };
-        let direct = self.direct.as_ref();
-        let place = move |(index, mapped)| Place {
-            file,
-            direct,
-            start,
-            offset: index * size,
-            step,
-            mapped,
-        };
-        mapped.enumerate().map(place)
+        let chunks = input.par_chunks(size).zip(places).enumerate();
+        // Each chunk can be stolen, so a slow core holds up no other.
+        chunks.with_max_len(1).try_for_each(|(index, (chunk, place))| {
+            let offset = index * size;
+            self.write_chunk(offset, chunk, place, fill).map_err(Error::Write)?;
+            on_written(offset as u64..(offset + chunk.len()) as u64)
+        })?;
+        map.map_or(Ok(()), |map| map.check().map_err(Error::Write))
     }
 
-    /// Call it once every place has been written. The file goes on after the region.
+    /// Writes the chunk at `chunk_offset` in the region. `place` is its part of the map, if there is one.
+    fn write_chunk(
+        &self,
+        chunk_offset: usize,
+        chunk: &[u8],
+        mut place: Option<(&mut [u8], &MmapRaw)>,
+        fill: Fill<'_>,
+    ) -> io::Result<()> {
+        let mut buffer = None;
+        for (from, in_chunk) in chunk.chunks(self.step).zip((0..).step_by(self.step)) {
+            let offset = chunk_offset + in_chunk;
+            if let Some((bytes, map)) = &mut place
+                && os::populate(map, offset..offset + from.len())
+            {
+                fill(offset, from, &mut bytes[in_chunk..][..from.len()]);
+                continue;
+            }
+            let to = &mut huge_page(&mut buffer)?[..from.len()];
+            fill(offset, from, to);
+            let write = |file| os::write_all_at(file, to, self.start + offset as u64);
+            if self.direct.as_ref().is_none_or(|direct| write(direct).is_err()) {
+                write(self.file)?;
+            }
+        }
+        if let Some((_, map)) = place {
+            os::release(map, chunk_offset..chunk_offset + chunk.len());
+        }
+        Ok(())
+    }
+
+    /// Call it once the region has been written. The file goes on after it.
     pub(crate) fn keep(mut self) -> io::Result<()> {
-        self.map.as_ref().map_or(Ok(()), Map::check)?;
         self.direct.take().map_or(Ok(()), os::close)?;
         self.file.seek(SeekFrom::Start(self.start + self.len as u64))?;
         self.is_kept = true;
@@ -127,37 +151,6 @@ impl Drop for Region<'_> {
         if !self.is_kept {
             let _ = self.file.set_len(self.start);
         }
-    }
-}
-
-impl Place<'_> {
-    /// Where the chunk starts in the region.
-    pub(crate) fn offset(&self) -> usize {
-        self.offset
-    }
-
-    /// Writes what `fill` makes of `chunk`.
-    pub(crate) fn write(mut self, chunk: &[u8], fill: Fill<'_>) -> io::Result<()> {
-        let mut buffer = None;
-        for (from, in_chunk) in chunk.chunks(self.step).zip((0..).step_by(self.step)) {
-            let offset = self.offset + in_chunk;
-            if let Some((bytes, map)) = &mut self.mapped
-                && os::populate(map, offset..offset + from.len())
-            {
-                fill(offset, from, &mut bytes[in_chunk..][..from.len()]);
-                continue;
-            }
-            let to = &mut huge_page(&mut buffer)?[..from.len()];
-            fill(offset, from, to);
-            let write = |file| os::write_all_at(file, to, self.start + offset as u64);
-            if self.direct.is_none_or(|direct| write(direct).is_err()) {
-                write(self.file)?;
-            }
-        }
-        if let Some((_, map)) = self.mapped {
-            os::release(map, self.offset..self.offset + chunk.len());
-        }
-        Ok(())
     }
 }
 
