@@ -1,7 +1,6 @@
 //! Compression, into bytes that are the same on any number of threads.
 
 use std::io::{self, Write};
-use std::mem;
 
 use flate2::GzHeader;
 #[cfg(feature = "xz")]
@@ -25,15 +24,10 @@ pub(super) struct Compressor {
     #[cfg_attr(not(feature = "zstd"), expect(dead_code))]
     can_rewrite: bool,
     block: Vec<u8>,
-    state: EncoderState,
-}
-
-enum EncoderState {
-    /// The encoder starts with the first block, which shows whether the output is worth threads.
-    Unstarted,
-    Running(Encoder),
-    /// Part of the output may be missing, so nothing more is written.
-    Failed,
+    /// It starts with the first block, which shows whether the output is worth threads.
+    encoder: Option<Encoder>,
+    /// With this and no `encoder`, part of the output may be missing, so nothing more is written.
+    has_started: bool,
 }
 
 /// Those of zstd and xz write into memory.
@@ -55,7 +49,8 @@ impl Compressor {
             gzip_header: None,
             can_rewrite,
             block: Vec::new(),
-            state: EncoderState::Unstarted,
+            encoder: None,
+            has_started: false,
         }
     }
 
@@ -72,7 +67,7 @@ impl Compressor {
 
     /// Whether it has taken any bytes.
     pub(super) fn has_begun(&self) -> bool {
-        !self.block.is_empty() || !matches!(self.state, EncoderState::Unstarted)
+        !self.block.is_empty() || self.has_started
     }
 
     /// What an encoder emits depends on how its input is split, and our output may not. So it is given
@@ -86,7 +81,7 @@ impl Compressor {
         if self.block.len() == self.block_len() && !bytes.is_empty() {
             let mut encoder = self.take_encoder(true, to)?;
             encoder.push(&mut self.block, to)?;
-            self.state = EncoderState::Running(encoder);
+            self.encoder = Some(encoder);
         }
         let len = bytes.len().min(self.block_len() - self.block.len());
         self.block.extend_from_slice(&bytes[..len]);
@@ -107,15 +102,13 @@ impl Compressor {
         Ok(Vec::new())
     }
 
-    /// The state is `Failed` until the encoder is put back.
+    /// The caller puts it back unless it fails.
     fn take_encoder(&mut self, more_follows: bool, to: &mut dyn Write) -> io::Result<Encoder> {
-        if let EncoderState::Unstarted = self.state {
-            self.state = EncoderState::Running(self.start(more_follows, to)?);
+        if !self.has_started {
+            self.has_started = true;
+            return self.start(more_follows, to);
         }
-        match mem::replace(&mut self.state, EncoderState::Failed) {
-            EncoderState::Running(encoder) => Ok(encoder),
-            _ => Err(io::Error::other("an earlier write failed")),
-        }
+        self.encoder.take().ok_or_else(|| io::Error::other("an earlier write failed"))
     }
 
     /// zstd and xz get their library's threads if `more_follows` the first block.
@@ -125,12 +118,8 @@ impl Compressor {
         Ok(match self.format {
             Compression::Gzip => {
                 let original = self.gzip_header.as_ref();
-                Encoder::Gzip(BlockEncoder::new(GzipFile::start(
-                    level,
-                    self.is_bgzf,
-                    original,
-                    to,
-                )?))
+                let file = GzipFile::start(level, self.is_bgzf, original, to)?;
+                Encoder::Gzip(BlockEncoder::new(file))
             }
             Compression::Bzip2 => Encoder::Bzip2(BlockEncoder::new(Bzip2Stream::start(level, to)?)),
             #[cfg(feature = "zstd")]
