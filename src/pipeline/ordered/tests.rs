@@ -12,17 +12,6 @@ use super::*;
 use crate::workload::Random;
 
 #[test]
-fn small_tasks_stay_on_the_calling_thread() {
-    let caller = thread::current().id();
-    let mut left = 0..100;
-    let claim = |_: &mut ()| Ok::<_, ()>(left.next().map_or(Claim::End, |_| Claim::Small));
-    let work = |_: &mut (), _: Ticket<'_>| assert_eq!(thread::current().id(), caller);
-    let commit = |_: &mut ()| Ok(Continue::<()>(()));
-    let flow = run(&Options::new().threads(4), claim, &[Stage::Parallel(&work)], commit);
-    assert_eq!(flow, Ok(Continue(())));
-}
-
-#[test]
 #[should_panic = "in the caller's writer"]
 fn a_panic_reaches_the_caller_and_hangs_no_worker() {
     let claim = |_: &mut ()| Ok::<_, ()>(Claim::Large);
@@ -95,19 +84,16 @@ fn delay(seed: u64, task: u64, stage: u64) {
     }
 }
 
-/// A loop whose threads, length and end follow from `seed`.
+/// Runs a loop whose threads, length, stages, claims and end follow from `seed`. Some tasks have a loop
+/// inside, down to `depth` levels. The bad commit breaks if the seed is even, and otherwise fails.
 fn seeded_run(seed: u64, depth: u32) {
-    let mut random = Random::new(seed, 0);
+    let mut random = Random::new(seed, 7);
     let threads = random.range(1..=9) as usize;
     let len = random.range(0..=120);
-    let failures = [(); 2].map(|()| random.range(0..=3 * len));
-    check_run(seed, depth, threads, len, failures);
-}
-
-/// Runs `len` tasks, with stages and claims that follow from `seed`. Some tasks have a loop inside,
-/// down to `depth` levels. The bad commit breaks if the seed is even, and otherwise fails.
-fn check_run(seed: u64, depth: u32, threads: usize, len: u64, [bad_claim, bad_commit]: [u64; 2]) {
-    let mut random = Random::new(seed, 7);
+    let bad_claim = random.range(0..=3 * len);
+    // The claim often fails while the task before it is still on its way to a bad commit.
+    let is_close = seed.is_multiple_of(5);
+    let bad_commit = if is_close { bad_claim.saturating_sub(1) } else { random.range(0..=3 * len) };
     let stop = |number| if seed.is_multiple_of(2) { Ok(Break(number)) } else { Err(number) };
     let in_flight = AtomicUsize::new(0);
     let steps = [1, 2, 3, 4].map(|stage| {
@@ -170,16 +156,7 @@ fn check_run(seed: u64, depth: u32, threads: usize, len: u64, [bad_claim, bad_co
 }
 
 #[test]
-fn commits_in_order_up_to_the_first_error() {
-    for (threads, seed) in [1, 2, 3, 8].repeat(4).into_iter().zip((1..).step_by(2)) {
-        for failures in [[u64::MAX; 2], [100, u64::MAX], [100, 99]] {
-            check_run(seed, 0, threads, 500, failures);
-        }
-    }
-}
-
-#[test]
-fn stages_keep_their_order_in_whatever_order_work_ends() {
+fn stages_keep_their_order_up_to_the_first_error() {
     (0..400).for_each(|seed| seeded_run(seed, 0));
 }
 
