@@ -79,13 +79,13 @@ pub(super) fn job_threads() -> usize {
 }
 
 /// How many pieces of work, such as gzip blocks, the job on this thread may have given to
-/// [`rayon::spawn_fifo`] and not yet collected. It is 0 off the pool, and if too few workers are spare.
+/// [`rayon::spawn_fifo`] and not yet collected. It is 0 off the pool, and if too few workers are free.
 pub(super) fn spawn_limit() -> usize {
     let Some(job) = current().filter(|job| job.known_pool().is_some()) else { return 0 };
     let (_, jobs) = job.split();
-    match job.spare() {
+    match job.free_workers() {
         0 => 0,
-        spare => SPAWNS_PER_THREAD * (spare + 1) / jobs,
+        free => SPAWNS_PER_THREAD * (free + 1) / jobs,
     }
 }
 
@@ -122,7 +122,7 @@ impl JobThreads {
     }
 
     /// How many workers could help it, as they have no job of their own.
-    pub(super) fn spare(&self) -> usize {
+    pub(super) fn free_workers(&self) -> usize {
         let (threads, jobs) = self.split();
         threads.saturating_sub(jobs).min(self.limit() - 1)
     }

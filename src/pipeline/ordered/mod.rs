@@ -90,7 +90,7 @@ impl<T: Default + Send> Steps<'_, T> {
             let found = lock(&self.claim)(&mut data);
             match found {
                 Claim::End => return,
-                _ if found == Claim::Small || job.spare() == 0 => {}
+                _ if found == Claim::Small || job.free_workers() == 0 => {}
                 _ => match workers::run(self, job, data, found) {
                     Some(untouched) => data = untouched,
                     None => return,

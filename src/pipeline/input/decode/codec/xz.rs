@@ -42,11 +42,8 @@ impl Codec for Stream {
             // A call with no input waits for the threads, which then get no more blocks.
             Ok(if written == output.len() { PartState::Writing } else { PartState::Reading })
         });
-        CodecStep {
-            read,
-            written,
-            state: state.unwrap_or_else(|error| PartState::Failed(decode_error(error))),
-        }
+        let state = state.unwrap_or_else(|error| PartState::Failed(decode_error(error)));
+        CodecStep { read, written, state }
     }
 }
 
