@@ -39,7 +39,7 @@ impl Claim {
         // The journal says which files are the run's, whatever a walk would leave out today.
         let planned: HashSet<_> = plan.replaced().collect();
         let mut all = all_files(&plan.request)?;
-        let is_candidate = |path: &Path| planned.contains(path) || earlier.lists(path);
+        let is_candidate = |path: &Path| planned.contains(path) || earlier.record.lists(path);
         all.retain(|entry| entry.replaced.as_deref().is_some_and(is_candidate));
         claim.list(&all)?;
         let paths = all.iter().filter_map(|entry| entry.replaced.as_deref());

@@ -179,7 +179,7 @@ impl Sink {
     /// The second half, which gives the file its name.
     pub fn publish(self) -> vici::Result<()> {
         // The clean-up after a signal may itself write to stdout.
-        if !matches!(self.mode, SinkMode::Direct(_)) {
+        if self.is_staged() {
             signals::end_if_received();
         }
         self.output.finish_if(|| match &self.mode {

@@ -1,6 +1,5 @@
 //! Tries the start of each input, and changes nothing: for `--dry-run`, and before a file is replaced.
 
-use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use vici::pipeline::map_ordered;
@@ -15,53 +14,47 @@ use crate::status::{Result, Status, log};
 
 /// Reports each input that a run would fail on at once, and marks those that it would leave out.
 pub fn check(plan: &Plan, processor: &dyn Processor) -> Status {
-    for_each(plan, &|entry, log| rehearse(plan, processor, entry, log), &mut |_| {})
+    inspect_all(plan, |entry, log| rehearse(plan, processor, entry, log)).0
 }
 
 /// Also looks for writers, and lists each input with its output.
 pub fn dry_run(plan: &Plan, processor: &dyn Processor) -> Result {
-    let mut listing = String::new();
-    let inspect = |entry: &Entry, log: Logger<'_>| {
+    let (status, taken) = inspect_all(plan, |entry, log| {
         rehearse(plan, processor, entry, log)?;
         match &entry.replaced {
             Some(path) if !entry.is_left_out() => check_replaceable(&entry.name(), path, None, log),
             _ => Ok(()),
         }
-    };
-    let status = for_each(plan, &inspect, &mut |entry| {
-        listing += &format!("{}\t{}\n", entry.name(), output_name(plan, entry));
     });
     report_left_out(&plan.entries);
+    let line = |entry: &Entry| format!("{}\t{}\n", entry.name(), output_name(plan, entry));
+    let listing: String = taken.into_iter().map(line).collect();
     Sink::print(None, listing.as_bytes())?;
     Ok(status)
 }
 
-/// Inspects the entries side by side, reports in their order, and `accept`s those that are taken.
-fn for_each(
+/// Inspects the entries side by side, reports in their order, and returns those that are taken.
+fn inspect_all(
     plan: &Plan,
-    inspect: &(dyn Fn(&Entry, Logger<'_>) -> Result<()> + Sync),
-    accept: &mut (dyn FnMut(&Entry) + Send),
-) -> Status {
+    inspect: impl Fn(&Entry, Logger<'_>) -> Result<()> + Sync,
+) -> (Status, Vec<&Entry>) {
     let mut status = Status::Done;
-    let _: ControlFlow<()> = map_ordered(
-        &plan.request.options,
-        &plan.entries,
-        |entry| {
-            let mut messages = Vec::new();
-            let result = inspect(entry, &mut |message| messages.push(message));
-            (entry, messages, result)
-        },
-        |(entry, messages, result)| {
-            messages.into_iter().for_each(log);
-            match result {
-                Ok(()) if entry.is_left_out() => {}
-                Ok(()) => accept(entry),
-                Err(failure) => status = failure.report(),
-            }
-            ControlFlow::Continue(())
-        },
-    );
-    status
+    let mut taken = Vec::new();
+    let work = |entry| {
+        let mut messages = Vec::new();
+        let result = inspect(entry, &mut |message| messages.push(message));
+        (entry, messages, result)
+    };
+    _ = map_ordered(&plan.request.options, &plan.entries, work, |(entry, messages, result)| {
+        messages.into_iter().for_each(log);
+        match result {
+            Ok(()) if entry.is_left_out() => {}
+            Ok(()) => taken.push(entry),
+            Err(failure) => status = failure.report(),
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    (status, taken)
 }
 
 /// Does what a run would with `entry`, up to its first write.
@@ -79,23 +72,11 @@ fn rehearse(plan: &Plan, processor: &dyn Processor, entry: &Entry, log: Logger<'
         drop(output.map_err(|error| entry.failed(error))?);
     }
     let options = &plan.request.options.clone().threads(1).mmap(false);
-    let output = FileOutput::Ordered(&mut Closed);
+    let mut no_room: &mut [u8] = &mut [];
+    let output = FileOutput::Ordered(&mut no_room);
     match processor.process(FileContext { entry, input, output, options, log }) {
         Ok(()) | Err(Error::Write(_)) => Ok(()),
         Err(error) => Err(entry.failed(error)),
-    }
-}
-
-/// An output that takes nothing.
-struct Closed;
-
-impl Write for Closed {
-    fn write(&mut self, _: &[u8]) -> io::Result<usize> {
-        Err(io::ErrorKind::BrokenPipe.into())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 

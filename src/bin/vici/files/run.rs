@@ -34,9 +34,6 @@ const DECODING_COST: u64 = 32;
 /// A file of a list is read up to this size, as a map pays only where it has huge pages.
 const LARGEST_READ: u64 = 2 << 20;
 
-/// A smaller file is not worth a look at the sizes of all the others.
-const LARGE: u64 = 16 << 20;
-
 const ALSO_THE_OUTPUT: &str =
     "the input file is also the output; to replace it safely, name it with -o";
 
@@ -346,13 +343,13 @@ impl ListRunner<'_> {
         }
         sink.output.reserve(self.output_size(&input));
         // While other files keep the threads busy, writing in order takes the least time in all.
-        let output = match input.size() {
-            Some(LARGE..) if self.share_of(entry) > 1 => FileOutput::Whole(&mut sink.output),
-            _ => FileOutput::Ordered(&mut sink.output),
+        let is_mapped = input.size().is_some_and(|size| size > LARGEST_READ);
+        let output = match is_mapped && self.share_of(entry) > 1 {
+            true => FileOutput::Whole(&mut sink.output),
+            false => FileOutput::Ordered(&mut sink.output),
         };
-        self.processor
-            .process(FileContext { entry, input, output, options: &options, log })
-            .map_err(failed)?;
+        let file = FileContext { entry, input, output, options: &options, log };
+        self.processor.process(file).map_err(failed)?;
         let sink = sink.complete().map_err(failed)?;
         let (Some(journal), Some(path)) = (self.journal, &entry.replaced) else {
             return sink.publish().map_err(failed);

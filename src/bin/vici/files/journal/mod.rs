@@ -57,9 +57,8 @@ impl Journal {
         let mut journal = in_base_of(first, &named, |base| {
             let command = Command::new(run.request, run.roots, base);
             let mut header = Header::new(id, Role::Run(command.clone()));
-            header
-                .files
-                .extend(run.files.iter().map(|&(path, now)| (stored_name(base, path), now)));
+            let files = run.files.iter().map(|&(path, now)| (stored_name(base, path), now));
+            header.files = files.collect();
             // After a power cut, one file is old or new as a whole. Several need their list.
             let sync = run.files.len() > 1;
             // Of two runs that want the same name, the loser gives way before the winner can see it.
@@ -92,12 +91,8 @@ impl Journal {
         Ok(journal)
     }
 
-    fn new(
-        &Header { run, is_undo, .. }: &Header,
-        command: Command,
-        path: PathBuf,
-        file: File,
-    ) -> Self {
+    fn new(header: &Header, command: Command, path: PathBuf, file: File) -> Self {
+        let Header { run, is_undo, .. } = *header;
         let file = Mutex::new((file, Some(0)));
         Self { run, path, file, markers: Vec::new(), command, is_undo, has_progress: false.into() }
     }

@@ -26,17 +26,11 @@ pub struct Run<'a> {
 
 /// A try of the same run, in either direction, that has not ended.
 pub struct EarlierTry {
-    pub(super) record: Record,
+    pub record: Record,
     pub(super) markers: Vec<PathBuf>,
     pub command: Command,
     /// This run undoes the first.
     pub is_undo: bool,
-}
-
-impl EarlierTry {
-    pub fn lists(&self, path: &Path) -> bool {
-        self.record.lists(path)
-    }
 }
 
 impl Run<'_> {
@@ -88,10 +82,8 @@ impl Run<'_> {
         self.find(Some(own))?;
         for &(path, then) in &self.files {
             if Fingerprint::read(path)?.map(|now| now.id) != then.map(|then| then.id) {
-                return Err(Failure::with_path(
-                    path,
-                    "another program or run has just replaced it",
-                ));
+                let reason = "another program or run has just replaced it";
+                return Err(Failure::with_path(path, reason));
             }
         }
         Ok(())
