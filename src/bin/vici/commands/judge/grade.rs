@@ -1,26 +1,23 @@
 //! `vici judge grade`
 
-use std::ffi::OsStr;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use same_file::is_same_file;
 use vici::escape;
 
 use super::setup::{self, settle_time_limit};
 use super::{Json, status};
 use crate::commands::flags::ExcludeFlag;
 use crate::exclude::Excludes;
-use crate::judge::Fault;
 use crate::judge::grade::baseline::Baseline;
-use crate::judge::grade::submissions::{Discovered, Finder, Submission};
+use crate::judge::grade::submissions::{Discovered, Finder};
 use crate::judge::grade::{GradeEvent, GradeOptions, Report, grade};
 use crate::judge::referee::Referee;
 use crate::judge::rules::{Flags, Rules};
 use crate::judge::run::on_interrupt;
 use crate::judge::set::{Case, Set};
 use crate::judge::validate::validate_inputs;
-use crate::judge::workbench::Workbench;
 use crate::lock;
 use crate::report::judge::announcement::{announce, describe_time_limit, warn};
 use crate::report::judge::feedback::{self, Feedback};
@@ -94,23 +91,6 @@ Examples:
   vici judge grade any export.zip --by-folder --set tests.zip -o marks.csv
   vici judge grade any --set package/";
 
-/// All that is to be graded.
-#[derive(Default)]
-struct Contest<'a> {
-    assignments: Vec<Assignment<'a>>,
-    submissions: Vec<Submission>,
-    /// What checking the packages has found so far.
-    faults: Vec<Fault>,
-}
-
-/// One problem, and who is graded on it.
-struct Assignment<'a> {
-    set: &'a Set,
-    referee: Referee<'a>,
-    /// Of its submissions.
-    indices: Range<usize>,
-}
-
 pub fn run(args: &Args) -> Result {
     if args.shrink {
         args.setup.require_solver("--shrink")?;
@@ -127,23 +107,32 @@ pub fn run(args: &Args) -> Result {
     let rules: Vec<Rules> = rules.collect::<std::result::Result<_, _>>()?;
     let memory_limit = rules.iter().filter_map(|rules| rules.memory_limit).max();
     let workbench = args.setup.workbench.open(&sets, memory_limit, sandbox)?;
-    let mut contest = Contest::default();
+
+    let mut submissions = Vec::new();
+    let mut faults = Vec::new();
+    // Each set, with its referee and the indices of its submissions.
+    let mut problems = Vec::new();
     for (set, rules) in sets.iter().zip(rules) {
-        contest.add(args, &workbench, flags, set, rules)?;
+        let mut referee = Referee::new(&workbench, flags, rules)?;
+        let found = prepare(args, &mut referee, flags, set)?;
+        let first = submissions.len();
+        submissions.extend(found.submissions);
+        faults.extend(found.faults);
+        problems.push((set, referee, first..submissions.len()));
     }
-    let Contest { mut assignments, mut submissions, faults } = contest;
-    let is_contest = assignments.len() > 1;
+    let is_contest = sets.len() > 1;
     if is_contest {
         submissions.iter_mut().for_each(|submission| submission.name.clone_from(&submission.path));
     }
-    let prepare = |folder| Feedback::prepare(folder, &submissions, args.show_secret);
-    let feedback = args.feedback.as_deref().map(prepare).transpose()?;
+    let open = |folder| Feedback::prepare(folder, &submissions, args.show_secret);
+    let feedback = args.feedback.as_deref().map(open).transpose()?;
     let mut out = Printer::to(args.output.as_ref(), format)?;
 
     let report = Arc::new(Mutex::new(Report::new(submissions.len())));
     lock(&report).set_faults = faults;
     let progress = JudgeProgress::new();
-    let steps = assignments.iter().map(|it| it.indices.len() * (1 + it.set.cases.len())).sum();
+    let steps =
+        problems.iter().map(|(set, _, indices)| indices.len() * (1 + set.cases.len())).sum();
     on_interrupt(Some(Box::new({
         let (report, bar) = (Arc::clone(&report), progress.bar.clone());
         move || {
@@ -168,9 +157,9 @@ pub fn run(args: &Args) -> Result {
         GradeEvent::TimeLimitDerived(derived) => progress.bar.log(describe_time_limit(derived)),
         GradeEvent::Shrinking(name, event) => progress.shrinking(&format!("{name}: "), event),
     };
-    let graded = assignments.iter_mut().try_for_each(|Assignment { set, referee, indices }| {
+    let graded = problems.into_iter().try_for_each(|(set, mut referee, indices)| {
         let observe = |event: GradeEvent| observe(set, event);
-        grade(referee, set, (&submissions, indices.clone()), options, &report, &observe)
+        grade(&mut referee, set, (&submissions, indices), options, &report, &observe)
     });
     on_interrupt(None);
     progress.bar.finish();
@@ -187,43 +176,26 @@ pub fn run(args: &Args) -> Result {
     out.finish(worst)
 }
 
-impl<'a> Contest<'a> {
-    /// Does all for `set` that comes before grading.
-    fn add(
-        &mut self,
-        args: &Args,
-        workbench: &'a Workbench,
-        flags: Flags,
-        set: &'a Set,
-        rules: Rules,
-    ) -> Result<()> {
-        let mut referee = Referee::new(workbench, flags, rules)?;
-        announce(set, &referee, true);
-        let found = find(args, &referee, set)?;
-        self.faults.extend(found.faults);
-        if !args.paths.is_empty() {
-            settle_time_limit(&mut referee, flags, set)?;
-        } else if set.config.input_validators.is_empty() {
-            warn(&set.path, "it has no input validator");
-        } else {
-            self.faults.extend(validate_inputs(workbench, set)?);
-        }
-        let first = self.submissions.len();
-        self.submissions.extend(found.submissions);
-        self.assignments.push(Assignment { set, referee, indices: first..self.submissions.len() });
-        Ok(())
+/// Does all for `set` that comes before grading.
+fn prepare(args: &Args, referee: &mut Referee, flags: Flags, set: &Set) -> Result<Discovered> {
+    announce(set, referee, true);
+    let mut found = find(args, referee, set)?;
+    if !args.paths.is_empty() {
+        settle_time_limit(referee, flags, set)?;
+    } else if set.config.input_validators.is_empty() {
+        warn(&set.path, "it has no input validator");
+    } else {
+        found.faults.extend(validate_inputs(referee.workbench, set)?);
     }
+    Ok(found)
 }
 
 /// The submissions, none of which a program can read or the marks would replace.
 fn find(args: &Args, referee: &Referee, set: &Set) -> Result<Discovered> {
-    let is_marks = |path: &Path| {
-        args.output
-            .as_ref()
-            .is_some_and(|marks| same_file::is_same_file(path, marks).unwrap_or(false))
-    };
+    let marks = args.output.as_ref().filter(|marks| marks.is_file());
+    let is_marks = |path: &Path| marks.is_some_and(|it| is_same_file(path, it).unwrap_or(false));
     let is_source = |path: &Path| referee.workbench.languages.for_path(path).is_some();
-    if let Some(marks) = args.output.as_ref().filter(|marks| marks.is_file())
+    if let Some(marks) = marks
         && (is_source(marks)
             || set.cases.iter().flat_map(Case::files).any(|it| is_marks(it.path())))
     {
@@ -243,12 +215,8 @@ fn find(args: &Args, referee: &Referee, set: &Set) -> Result<Discovered> {
     found.ignored.iter().for_each(|path| warn(path, "it is taken for no submission"));
     if found.submissions.is_empty() {
         let cause = "no submission was found";
-        let is_package = args.paths.is_empty();
-        return Err(if is_package {
-            Failure::with_path(&set.path, cause)
-        } else {
-            Failure::new(cause)
-        });
+        let in_package = args.paths.is_empty().then(|| Failure::with_path(&set.path, cause));
+        return Err(in_package.unwrap_or_else(|| Failure::new(cause)));
     }
     let paths = found.submissions.iter().map(|submission| &submission.path);
     referee.workbench.keep_private(paths.chain(&args.paths).map(PathBuf::as_path))?;
@@ -270,8 +238,7 @@ impl Args {
 
     fn format(&self) -> ReportFormat {
         let extension = self.output.as_ref().and_then(|path| path.extension());
-        let is_named =
-            |wanted: &str| extension.is_some_and(|it: &OsStr| it.eq_ignore_ascii_case(wanted));
+        let is_named = |wanted: &str| extension.is_some_and(|it| it.eq_ignore_ascii_case(wanted));
         if self.csv || (!self.json.json && is_named("csv")) {
             ReportFormat::Csv { bom: self.bom }
         } else if is_named("json") {

@@ -7,17 +7,16 @@ pub mod submissions;
 mod submissions_yaml;
 pub mod timing;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use report::{Report, Row};
 use submissions::Submission;
 use timing::DerivedLimit;
+use vici::escape;
 
 use super::cases::Cases;
 use super::expectation::TimeBound;
-use super::program::Program;
 use super::referee::{LoadedCase, Referee};
 use super::rules::TimeSource;
 use super::schedule::Schedule;
@@ -55,81 +54,66 @@ pub fn grade(
     report: &Mutex<Report>,
     observe: &(dyn Fn(GradeEvent) + Sync),
 ) -> Result<()> {
-    let cases = Cases::check(referee, set)?;
-    let grader = Grader::new(&cases, submissions, indices.clone(), options, report, observe)?;
-    let mut waiting = Vec::from_iter(indices);
+    let cases = &Cases::check(referee, set)?;
+    lock(report).add_set_notes(cases);
+    if cases.usable.is_empty()
+        && let Some(fault) = lock(report).set_faults.last()
+    {
+        return Err(Error::Failed(format!("nothing to grade by: {fault}")));
+    }
+    let grader = Grader { cases, submissions, options, observe };
+    let add_row = |row: Row| lock(report).insert(row);
+    let mut waiting = Vec::from_iter(indices.clone());
     if let TimeSource::ToDerive(timing) = referee.rules.time_source {
-        let derived = grader.derive_time_limit(referee, timing, &mut waiting);
+        let (derived, rows) = grader.time_accepted(referee, timing, &waiting)?;
+        waiting.retain(|&index| rows.iter().all(|row| row.index != index));
+        rows.into_iter().for_each(add_row);
         referee.rules.time_limit = derived.limit;
         referee.rules.time_source = TimeSource::Given;
         observe(GradeEvent::TimeLimitDerived(&derived));
     }
-    grader.run(referee, waiting, |_| false, &|index, trial| grader.end(referee, index, trial));
-    grader.fatal.get().cloned().map_or(Ok(()), Err)?;
-    grader.shrink(referee);
+    grader.run(referee, &waiting, false, &add_row)?;
+    lock(report).add_common_failures(indices.clone());
+    indices.for_each(|index| grader.shrink(referee, index, report));
     Ok(())
 }
 
 struct Grader<'a> {
     cases: &'a Cases<'a>,
     submissions: &'a [Submission],
-    /// Those of the submissions that are for this set.
-    indices: Range<usize>,
     options: GradeOptions,
-    /// The number of usable cases.
-    total: usize,
-    report: &'a Mutex<Report>,
     observe: &'a (dyn Fn(GradeEvent) + Sync),
-    /// The programs that were built to be timed, and must be judged again. By submission.
-    untimed: Mutex<BTreeMap<usize, Arc<Program>>>,
-    to_shrink: Mutex<BTreeMap<usize, Arc<Program>>>,
-    fatal: OnceLock<Error>,
 }
 
-impl<'a> Grader<'a> {
-    /// It fails if no case can be used.
-    fn new(
-        cases: &'a Cases<'a>,
-        submissions: &'a [Submission],
-        indices: Range<usize>,
-        options: GradeOptions,
-        report: &'a Mutex<Report>,
-        observe: &'a (dyn Fn(GradeEvent) + Sync),
-    ) -> Result<Self> {
-        let total = cases.usable.len();
-        lock(report).add_set_notes(cases);
-        if total == 0
-            && let Some(fault) = lock(report).set_faults.last()
-        {
-            return Err(Error::Failed(format!("nothing to grade by: {fault}")));
-        }
-        let (untimed, to_shrink, fatal) = Default::default();
-        Ok(Self {
-            cases,
-            submissions,
-            indices,
-            options,
-            total,
-            report,
-            observe,
-            untimed,
-            to_shrink,
-            fatal,
-        })
-    }
-
+impl Grader<'_> {
+    /// If it `is_timing` the submissions, one that times out is judged no further, and gets no row.
     fn run(
         &self,
         referee: &Referee,
-        indices: Vec<usize>,
-        ends_at: fn(Verdict) -> bool,
-        end: &(dyn Fn(usize, Trial<'a>) + Sync),
-    ) {
+        indices: &[usize],
+        is_timing: bool,
+        add_row: &(dyn Fn(Row) + Sync),
+    ) -> Result<()> {
+        let ends_at: fn(Verdict) -> bool =
+            if is_timing { |verdict| verdict == Verdict::TimeLimit } else { |_| false };
+        let exposed = OnceLock::new();
         let begin = |index: usize| {
-            let program = self.build(referee, index);
+            let Submission { sources, expectation, .. } = &self.submissions[index];
+            let sources = exposed.get().map_or(sources.as_ref(), Err).map_err(Error::clone);
+            let built = sources.and_then(|sources| referee.builder().build(sources));
             (self.observe)(GradeEvent::StepDone);
-            let mut trial = Trial::new(program?, self.cases, ends_at);
-            let expectation = &self.submissions[index].expectation;
+            let program = match built {
+                Ok(program) => Arc::new(program),
+                Err(error @ Error::Exposed(_)) => {
+                    exposed.get_or_init(|| error);
+                    return None;
+                }
+                Err(error) => {
+                    add_row(self.row(referee, index, Err(error)));
+                    return None;
+                }
+            };
+            let mut trial = Trial::new(program, self.cases, ends_at);
             if self.options.fail_fast {
                 trial.skip_needless_cases(expectation);
             }
@@ -144,78 +128,59 @@ impl<'a> Grader<'a> {
             }
             (self.observe)(GradeEvent::StepDone);
         };
-        Schedule { referee, cases: self.cases, begin: &begin, judged: &judged, end }.run(&indices);
-    }
-
-    /// If there is no program, the submission's row is reported.
-    fn build(&self, referee: &Referee, index: usize) -> Option<Arc<Program>> {
-        if self.fatal.get().is_some() {
-            return None;
-        } else if let Some(program) = lock(&self.untimed).remove(&index) {
-            return Some(program);
-        }
-        let submission = &self.submissions[index];
-        let sources = submission.sources.as_ref().map_err(Error::clone);
-        match sources.and_then(|sources| referee.builder().build(sources)) {
-            Ok(program) => return Some(Arc::new(program)),
-            Err(error @ Error::Exposed(_)) => _ = self.fatal.set(error),
-            Err(error) => {
-                let mut row = self.new_row(referee, index);
-                let language = referee.workbench.languages.for_path(&submission.path);
-                row.language = language.map(|(language, _)| language.name.clone());
-                row.set_error(error);
-                self.add_row(row);
+        let end = |index: usize, trial: Trial| {
+            if !(is_timing && trial.has_timed_out()) {
+                add_row(self.row(referee, index, Ok(trial)));
             }
-        }
-        None
+        };
+        Schedule { referee, cases: self.cases, begin: &begin, judged: &judged, end: &end }
+            .run(indices);
+        exposed.into_inner().map_or(Ok(()), Err)
     }
 
-    fn end(&self, referee: &Referee, index: usize, trial: Trial) {
-        let program = Arc::clone(&trial.program);
-        let mut row = self.new_row(referee, index);
-        row.language.clone_from(&program.language);
-        match trial.into_results() {
-            Ok(results) => row.set_results(&program, results, &self.cases.set.scoring),
-            Err(error) => row.set_error(error),
-        }
-        if self.options.shrink && row.passed < row.cases.len() {
-            lock(&self.to_shrink).insert(index, program);
-        }
-        self.add_row(row);
-    }
-
-    fn new_row(&self, referee: &Referee, index: usize) -> Row {
+    /// `trial` is an error if there is no program.
+    fn row(&self, referee: &Referee, index: usize, trial: Result<Trial>) -> Row {
+        let Submission { path, expectation, .. } = &self.submissions[index];
         let set = self.cases.set;
+        let language = referee.workbench.languages.for_path(path);
+        let mut row = Row {
+            index,
+            submission: escape::path(path),
+            language: language.map(|(language, _)| language.name.clone()),
+            expected: expectation.label,
+            total: self.cases.usable.len(),
+            time_limit_seconds: referee.rules.time_limit.as_secs_f64(),
+            ..Row::default()
+        };
         // With a case missing, any points would be wrong.
-        let is_complete = self.total == set.cases.len()
+        let is_complete = row.total == set.cases.len()
             && set.faults.iter().all(|fault| fault.kind == SetFaultKind::LoneAnswer);
-        let scoring = is_complete.then_some(&set.scoring);
-        let mut row =
-            Row::new(index, &self.submissions[index], self.indices.start, self.total, scoring);
-        row.time_limit_seconds = referee.rules.time_limit.as_secs_f64();
+        if is_complete {
+            row.marking = set.scoring.marking;
+            row.max_points = set.scoring.max_points;
+        }
+        let program = trial.as_ref().ok().map(|trial| Arc::clone(&trial.program));
+        if let Err(error) = trial.and_then(|trial| row.set_results(trial, &set.scoring)) {
+            row.set_error(error);
+        }
+        row.to_shrink = program.filter(|_| self.options.shrink && row.passed < row.cases.len());
+        row.as_expected = expectation.is_met(row.verdict, row.points, &row.cases);
+        row.forbidden_case = row.cases.iter().position(|case| expectation.forbids(case));
         row
     }
 
-    fn add_row(&self, mut row: Row) {
-        let expectation = &self.submissions[row.index].expectation;
-        row.as_expected = expectation.is_met(row.verdict, row.points, &row.cases);
-        row.forbidden_case = row.cases.iter().position(|case| expectation.forbids(case));
-        lock(self.report).insert(row);
-    }
-
-    /// One submission at a time, as each takes every thread.
-    fn shrink(&self, referee: &Referee) {
-        for (&index, program) in lock(&self.to_shrink).iter() {
-            let row = lock(self.report).submissions[index].clone();
-            let observe = |event: shrink::ShrinkEvent| {
-                (self.observe)(GradeEvent::Shrinking(&row.submission, event));
-            };
-            let shrunk = shrink::shrink(referee, program, self.cases.set, &row.cases, observe);
-            let row = &mut lock(self.report).submissions[index];
-            match shrunk {
-                Ok(example) => row.counterexample = example,
-                Err(error) => row.error = Some(error.to_string()),
-            }
+    /// It takes every thread. `report` is not locked meanwhile, since Ctrl-C prints it.
+    fn shrink(&self, referee: &Referee, index: usize, report: &Mutex<Report>) {
+        let Some(program) = lock(report).submissions[index].to_shrink.take() else { return };
+        let row = lock(report).submissions[index].clone();
+        let observe = |event: shrink::ShrinkEvent| {
+            (self.observe)(GradeEvent::Shrinking(&row.submission, event));
+        };
+        let shrunk = shrink::shrink(referee, &program, self.cases.set, &row.cases, observe);
+        let row = &mut lock(report).submissions[index];
+        match shrunk {
+            Ok(example) => row.counterexample = example,
+            Err(error) => row.error = Some(error.to_string()),
         }
     }
 }

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
-use vici::escape;
 
 use super::baseline::Change;
-use super::submissions::Submission;
 use crate::judge::cases::Cases;
 use crate::judge::program::{Program, Style};
 use crate::judge::run::Usage;
 use crate::judge::scoring::{Marking, Scoring};
 use crate::judge::shrink::Counterexample;
+use crate::judge::trial::Trial;
 use crate::judge::verdict::{CaseResult, Verdict, first_failure};
-use crate::judge::{Error, Fault};
+use crate::judge::{Error, Fault, Result};
 
 /// It goes up when a field is removed or changes its meaning.
 pub(super) const VERSION: u32 = 1;
@@ -70,11 +70,11 @@ pub struct Row {
     /// The source that was chosen from a folder.
     pub entry: Option<String>,
     pub time_limit_seconds: f64,
-    /// It is the same for the rows of one problem.
+    /// Its program, while that waits for its failure to be shrunk.
     #[serde(skip)]
-    problem: usize,
+    pub(super) to_shrink: Option<Arc<Program>>,
     #[serde(skip)]
-    marking: Marking,
+    pub(super) marking: Marking,
     /// The verdict on the case that `detail` is about.
     #[serde(skip)]
     pub case_verdict: Option<Verdict>,
@@ -102,9 +102,17 @@ impl Report {
         self.set_faults.extend_from_slice(&cases.faults);
     }
 
-    /// The rows of the submissions in `indices`.
-    pub(super) fn rows_mut(&mut self, indices: Range<usize>) -> impl Iterator<Item = &mut Row> {
-        self.submissions.iter_mut().filter(move |row| indices.contains(&row.index))
+    /// For the rows in `indices`, which are all those of one problem.
+    pub(super) fn add_common_failures(&mut self, indices: Range<usize>) {
+        let ran =
+            Vec::from_iter(self.submissions[indices].iter().filter(|it| !it.cases.is_empty()));
+        let [first, _, ..] = ran[..] else { return };
+        let fails = |row: &Row, case: &CaseResult| {
+            let found = row.cases.binary_search_by_key(&case.index, |other| other.index);
+            found.is_ok_and(|place| row.cases[place].has_failed())
+        };
+        let common = first.cases.iter().filter(|case| ran.iter().all(|row| fails(row, case)));
+        self.failed_by_all.extend(common.map(|case| case.name.clone()));
     }
 
     /// Keeps the rows in the order of the submissions.
@@ -112,11 +120,6 @@ impl Report {
         let place = self.submissions.partition_point(|other| other.index < row.index);
         self.submissions.insert(place, row);
         self.unfinished -= 1;
-    }
-
-    pub(super) fn remove(&mut self, index: usize) {
-        self.submissions.retain(|row| row.index != index);
-        self.unfinished += 1;
     }
 
     /// Fills in the fields that follow from the rows.
@@ -136,44 +139,10 @@ impl Report {
         self.ok = !has_faults && self.unfinished == 0 && rows.iter().all(|row| row.as_expected);
         let kinds = [&Verdict::FOR_CASES[..], &Verdict::NOT_RUN].concat();
         self.counts = Verdict::count(&kinds, rows.iter().map(|row| row.verdict));
-        let problems = rows.chunk_by(|a, b| a.problem == b.problem);
-        self.failed_by_all = problems.flat_map(failed_by_all).collect();
     }
-}
-
-fn failed_by_all(rows: &[Row]) -> Vec<String> {
-    let ran = Vec::from_iter(rows.iter().map(|row| &row.cases).filter(|cases| !cases.is_empty()));
-    let [first, _, ..] = ran[..] else { return Vec::new() };
-    let all_fail = |case: &&CaseResult| {
-        ran.iter().all(|cases| {
-            let found = cases.binary_search_by_key(&case.index, |other| other.index);
-            found.is_ok_and(|place| cases[place].has_failed())
-        })
-    };
-    first.iter().filter(all_fail).map(|case| case.name.clone()).collect()
 }
 
 impl Row {
-    /// With the verdict `SKIP`. `scoring` is `None` if the set can give no points.
-    pub fn new(
-        index: usize,
-        submission: &Submission,
-        problem: usize,
-        total: usize,
-        scoring: Option<&Scoring>,
-    ) -> Self {
-        Self {
-            index,
-            submission: escape::path(&submission.path),
-            expected: submission.expectation.label,
-            total,
-            problem,
-            marking: scoring.map_or(Marking::PassFail, |scoring| scoring.marking),
-            max_points: scoring.and_then(|scoring| scoring.max_points),
-            ..Self::default()
-        }
-    }
-
     /// Its points, with `separator` before the most that the set gives.
     pub fn describe_points(&self, separator: &str) -> Option<String> {
         let max = self.max_points.map(|max| format!("{separator}{max}"));
@@ -186,7 +155,7 @@ impl Row {
     }
 
     /// For a submission that has no results.
-    pub fn set_error(&mut self, error: Error) {
+    pub(super) fn set_error(&mut self, error: Error) {
         self.detail = error.to_string();
         match error {
             Error::Compile { language, output, .. } => {
@@ -200,12 +169,14 @@ impl Row {
         }
     }
 
-    /// `results` are in the set's order.
-    pub fn set_results(&mut self, program: &Program, results: Vec<CaseResult>, scoring: &Scoring) {
+    /// It fails if `trial` can give no verdict.
+    pub(super) fn set_results(&mut self, trial: Trial, scoring: &Scoring) -> Result<()> {
+        let program = Arc::clone(&trial.program);
+        self.language = program.language.clone();
+        let results = trial.into_results()?;
         self.entry = program.entry.clone();
         if let Some(reason) = program.reason_to_skip(&results) {
-            self.detail = reason;
-            return;
+            return Err(Error::Unsupported(reason));
         }
         let score = scoring.root.score_cases(&results);
         let has_points = match self.marking {
@@ -216,7 +187,7 @@ impl Row {
         if let Some((group, points, bound)) = score.out_of_bounds.filter(|_| has_points) {
             let kind = if points > bound { "maximum" } else { "minimum" };
             let cause = format!("the set gives {points} points here, and its {kind} is {bound}");
-            return self.set_error(Error::for_path(group, cause));
+            return Err(Error::for_path(group, cause));
         }
         self.style = Some(program.style);
         self.hint = program.hint(results.iter());
@@ -231,6 +202,7 @@ impl Row {
         self.passed = results.iter().filter(|result| !result.has_failed()).count();
         self.usage = results.iter().map(|result| result.usage).fold(Usage::default(), Usage::max);
         self.cases = results;
+        Ok(())
     }
 }
 

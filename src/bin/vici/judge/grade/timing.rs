@@ -6,7 +6,7 @@ use std::time::Duration;
 use vici::escape;
 
 use super::submissions::Finder;
-use super::{GradeOptions, Grader, Report};
+use super::{GradeOptions, Grader, Row};
 use crate::exclude::Excludes;
 use crate::judge::Result;
 use crate::judge::cases::Cases;
@@ -14,7 +14,6 @@ use crate::judge::expectation::TimeBound;
 use crate::judge::referee::{Referee, SLEEP_FACTOR};
 use crate::judge::set::Set;
 use crate::judge::set::config::Timing;
-use crate::judge::verdict::Verdict;
 use crate::lock;
 
 /// The limit on the accepted submissions while the real one is being derived from them.
@@ -35,61 +34,41 @@ pub fn derive_time_limit(referee: &mut Referee, set: &Set, timing: Timing) -> Re
     let finder = Finder { set, builder, excludes, by_folder: false, is_output: &|_| false };
     let submissions = finder.find(&[])?.submissions;
     referee.workbench.keep_private(submissions.iter().map(|submission| &*submission.path))?;
-    let cases = Cases::check(referee, set)?;
-    let report = Mutex::new(Report::new(submissions.len()));
-    let indices = 0..submissions.len();
+    let cases = &Cases::check(referee, set)?;
     let options = GradeOptions { checks_package: true, ..GradeOptions::default() };
-    let grader = Grader::new(&cases, &submissions, indices.clone(), options, &report, &|_| {})?;
+    let grader = Grader { cases, submissions: &submissions, options, observe: &|_| {} };
     // `--entry` is about the other programs.
     let entry = referee.entry.take();
-    let derived = grader.derive_time_limit(referee, timing, &mut indices.collect());
+    let timed = grader.time_accepted(referee, timing, &Vec::from_iter(0..submissions.len()));
     referee.entry = entry;
-    grader.fatal.get().cloned().map_or(Ok(derived), Err)
+    timed.map(|(derived, _)| derived)
 }
 
 impl Grader<'_> {
-    /// Times those of the `waiting` submissions that bound the limit from below, each up to its first
-    /// timeout. Those that have none are done, and no longer wait.
-    pub(super) fn derive_time_limit(
+    /// Times those of the submissions in `indices` that bound the limit from below. Also returns the
+    /// rows that hold under the new limit, so that those need not be judged again.
+    pub(super) fn time_accepted(
         &self,
         referee: &mut Referee,
         timing: Timing,
-        waiting: &mut Vec<usize>,
-    ) -> DerivedLimit {
+        indices: &[usize],
+    ) -> Result<(DerivedLimit, Vec<Row>)> {
+        let mut accepted = indices.to_vec();
         let bound = |index: usize| self.submissions[index].expectation.time_bound;
-        let accepted = waiting.extract_if(.., |index| bound(*index) == Some(TimeBound::Lower));
-        let mut accepted = Vec::from_iter(accepted);
+        accepted.retain(|&index| bound(index) == Some(TimeBound::Lower));
         referee.rules.time_limit = PROVISIONAL_TIME_LIMIT;
-        let is_timeout = |verdict| verdict == Verdict::TimeLimit;
-        self.run(referee, accepted.clone(), is_timeout, &|index, trial| {
-            if trial.has_timed_out() {
-                lock(&self.untimed).insert(index, trial.program);
-            } else {
-                self.end(referee, index, trial);
-            }
-        });
-        waiting.extend(lock(&self.untimed).keys());
+        let rows = Mutex::new(Vec::new());
+        self.run(referee, &accepted, true, &|row| lock(&rows).push(row))?;
+        let mut rows = std::mem::take(&mut *lock(&rows));
 
-        let mut report = lock(self.report);
-        let mut slowest = None;
-        for row in report.rows_mut(self.indices.clone()) {
-            slowest = slowest.max(row.cases.iter().map(|case| case.charged_time).max());
-            // One that fails may have ended before its work.
-            accepted.retain(|&index| index != row.index || !row.as_expected);
-        }
+        let slowest = rows.iter().flat_map(|row| &row.cases).map(|case| case.charged_time).max();
         let limit = timing.time_limit(slowest.unwrap_or_default());
-        for row in report.rows_mut(self.indices.clone()) {
-            row.time_limit_seconds = limit.as_secs_f64();
-        }
-        // One that has slept for longer than the limit allows is judged again.
-        let longest = (limit * SLEEP_FACTOR).as_secs_f64();
-        let sleepers =
-            report.rows_mut(self.indices.clone()).filter(|row| row.usage.seconds > Some(longest));
-        for index in Vec::from_iter(sleepers.map(|row| row.index)) {
-            report.remove(index);
-            waiting.push(index);
-        }
+        // One that fails may have ended before its work.
+        accepted.retain(|&index| !rows.iter().any(|row| row.index == index && row.as_expected));
         let untimed = accepted.first().map(|&index| escape::path(&self.submissions[index].path));
-        DerivedLimit { limit, timing, slowest, untimed }
+        // One may have slept for longer than the limit allows.
+        rows.retain(|row| row.usage.seconds <= Some((limit * SLEEP_FACTOR).as_secs_f64()));
+        rows.iter_mut().for_each(|row| row.time_limit_seconds = limit.as_secs_f64());
+        Ok((DerivedLimit { limit, timing, slowest, untimed }, rows))
     }
 }
