@@ -1,6 +1,6 @@
 //! The marks of an earlier run, and whose have changed since.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -42,47 +42,36 @@ pub struct Change {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).map_err(|error| Error::for_path(path, error))?;
-        let text = decode(&bytes).map_err(|error| Error::for_path(path, error))?;
+        let invalid = |cause: String| Error::for_path(path, cause);
+        let text = fs::read(path).map_err(|error| Error::for_path(path, error))?;
+        let text = decode(&text).map_err(|error| Error::for_path(path, error))?;
         let baseline: Self = serde_json::from_slice(&text).map_err(|error| {
-            Error::for_path(
-                path,
-                format_args!("expected a report of `judge grade --json`: {error}"),
-            )
+            invalid(format!("expected a report of `judge grade --json`: {error}"))
         })?;
         if baseline.version != VERSION {
-            return Err(Error::for_path(
-                path,
-                format_args!("this vici reads only version {VERSION}"),
-            ));
+            return Err(invalid(format!("this vici reads only version {VERSION}")));
         }
         Ok(baseline)
     }
 
-    /// Rows are paired by their paths. An export may have been moved or unzipped, so those that are
-    /// left are paired by their last names, where no two share one.
+    /// An export may have been moved or unzipped, so rows are paired by the last names of their paths.
+    /// Where two rows of one report share that name, the whole path counts.
     pub fn changes(&self, rows: &[Row]) -> Vec<Change> {
+        let mut shared = shared_names(self.submissions.iter().map(|old| &old.submission));
+        shared.extend(shared_names(rows.iter().map(|row| &row.submission)));
+        let key = |path| if shared.contains(last_name(path)) { path } else { last_name(path) };
         let mut unpaired: HashMap<&str, &OldRow> =
-            self.submissions.iter().map(|old| (&*old.submission, old)).collect();
-        let mut paired: Vec<Option<&OldRow>> =
-            rows.iter().map(|row| unpaired.remove(&*row.submission)).collect();
-        let old_paths = by_last_name(unpaired.keys().map(|&path| (path, path)));
-        let left = rows.iter().enumerate().filter(|&(index, _)| paired[index].is_none());
-        for (name, index) in by_last_name(left.map(|(index, row)| (&*row.submission, index))) {
-            if let (Some(index), Some(Some(path))) = (index, old_paths.get(name)) {
-                paired[index] = unpaired.remove(path);
-            }
-        }
+            self.submissions.iter().map(|old| (key(&old.submission), old)).collect();
 
         let mut changes = Vec::new();
-        for (row, old) in rows.iter().zip(paired) {
-            let before = old.map(OldRow::escaped_mark);
+        for row in rows {
+            let before = unpaired.remove(key(&row.submission)).map(OldRow::escaped_mark);
             let after = Some(Mark { verdict: row.verdict.to_string(), points: row.points });
             if before != after {
                 changes.push(Change { submission: row.submission.clone(), before, after });
             }
         }
-        for old in self.submissions.iter().filter(|old| unpaired.contains_key(&*old.submission)) {
+        for old in self.submissions.iter().filter(|it| unpaired.contains_key(key(&it.submission))) {
             let submission = escape::text(old.submission.as_bytes());
             changes.push(Change { submission, before: Some(old.escaped_mark()), after: None });
         }
@@ -96,12 +85,12 @@ impl OldRow {
     }
 }
 
-/// Each value by the last name of its path, or `None` if several paths end in that.
-fn by_last_name<'a, T>(items: impl Iterator<Item = (&'a str, T)>) -> HashMap<&'a str, Option<T>> {
-    let mut found = HashMap::new();
-    for (path, value) in items {
-        let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
-        found.entry(name).and_modify(|only| *only = None).or_insert(Some(value));
-    }
-    found
+fn last_name(path: &str) -> &str {
+    path.rsplit(std::path::is_separator).next().unwrap_or(path)
+}
+
+/// The last names that several of `paths` end in.
+fn shared_names<'a>(paths: impl Iterator<Item = &'a String>) -> HashSet<&'a str> {
+    let mut seen = HashSet::new();
+    paths.map(|path| last_name(path)).filter(|&name| !seen.insert(name)).collect()
 }
