@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::export::{Export, Folder};
+use super::export::{Export, Folder, Found};
 use super::submissions_yaml::SubmissionsYaml;
 use crate::exclude::Excludes;
 use crate::judge::expectation::{Expectation, folder_label};
@@ -34,14 +34,6 @@ pub struct Discovered {
     pub faults: Vec<Fault>,
 }
 
-/// A submission that has no expectation yet.
-struct Found {
-    /// Its path from the folder or the zip that it was found in.
-    name: PathBuf,
-    path: PathBuf,
-    sources: Result<Sources>,
-}
-
 pub struct Finder<'a> {
     pub set: &'a Set,
     pub builder: Builder<'a>,
@@ -50,12 +42,6 @@ pub struct Finder<'a> {
     pub by_folder: bool,
     /// Whether a file or a folder is what vici writes.
     pub is_output: &'a dyn Fn(&Path) -> bool,
-}
-
-impl Found {
-    fn new(name: PathBuf, sources: Sources) -> Self {
-        Self { name, path: sources.path().to_owned(), sources: Ok(sources) }
-    }
 }
 
 impl Finder<'_> {
@@ -115,38 +101,27 @@ impl Finder<'_> {
     }
 
     fn in_path(&self, path: &Path, ignored: &mut Vec<PathBuf>) -> Result<Vec<Found>> {
+        let Self { builder, excludes, is_output, .. } = *self;
+        let export = Export { builder, excludes, is_output };
         let file = Location::Disk(path.to_owned());
         let is_zip = archive::is_zip(path) && path.is_file();
         let mut tree = match (path.is_dir(), is_zip, self.by_folder) {
-            (true, _, true) => {
-                return self.in_export(Folder::on_disk(path, self.excludes), ignored);
-            }
-            (_, true, true) => {
-                return self.in_export(Folder::of_zip(&file, self.excludes)?, ignored);
-            }
+            (true, _, true) => return export.read(Folder::on_disk(path, excludes), ignored),
+            (_, true, true) => return export.read(Folder::of_zip(&file, excludes)?, ignored),
             (true, _, false) => self.walk(path),
             (_, true, false) => self.prune(enter_own_folder(archive::open(&file)?)),
             (false, false, _) => {
                 let name = path.file_name().unwrap_or_default();
-                return Ok(vec![Found::new(name.into(), Sources::File(file))]);
+                return Ok(vec![found(name.into(), Sources::File(file))]);
             }
         };
-        tree.excludes = self.excludes.clone();
+        tree.excludes = excludes.clone();
         Ok(if self.set.config.submissions.is_some() {
             let root = canonical_path(path);
             split(tree, |inside| depth_in_verdict_folder(&root, inside))
         } else {
             split(tree, |_| usize::MAX)
         })
-    }
-
-    fn in_export(&self, top: Folder, ignored: &mut Vec<PathBuf>) -> Result<Vec<Found>> {
-        let Self { builder, excludes, is_output, .. } = *self;
-        let mut class = Export { builder, excludes, is_output }.read(top)?;
-        ignored.append(&mut class.ignored);
-        natural::sort(&mut class.students, |(name, _)| name.as_os_str().as_encoded_bytes());
-        let found = |(name, sources)| Found { path: class.path.join(&name), name, sources };
-        Ok(class.students.into_iter().map(found).collect())
     }
 
     fn walk(&self, folder: &Path) -> Tree {
@@ -205,7 +180,11 @@ fn split(mut tree: Tree, depth: impl Fn(&Path) -> usize) -> Vec<Found> {
     }
     let mut submissions = Vec::from_iter(submissions);
     natural::sort(&mut submissions, |(name, _)| name.as_os_str().as_encoded_bytes());
-    submissions.into_iter().map(|(name, sources)| Found::new(name, sources)).collect()
+    submissions.into_iter().map(|(name, sources)| found(name, sources)).collect()
+}
+
+fn found(name: PathBuf, sources: Sources) -> Found {
+    Found { name, path: sources.path().to_owned(), sources: Ok(sources) }
 }
 
 /// How many components of the path `inside` the folder `root` lead to a child of a verdict folder.

@@ -19,6 +19,7 @@ use crate::exclude::Excludes;
 use crate::judge::language::{Builder, EntryGlob, EntryRule};
 use crate::judge::set::{Sources, Tree};
 use crate::judge::{Error, Result};
+use crate::natural;
 
 const GROUP: &str = "it holds several students; give each such folder as a PATH, unzipped";
 /// The extensions of the lists that platforms and teachers keep beside the students' work.
@@ -31,29 +32,29 @@ pub struct Export<'a> {
     pub is_output: &'a dyn Fn(&Path) -> bool,
 }
 
-pub struct Class {
-    /// The folder that the students are in.
+/// A submission that has no expectation yet.
+pub struct Found {
+    /// Its path from the folder or the zip that it was found in.
+    pub name: PathBuf,
     pub path: PathBuf,
-    /// By name.
-    pub students: Vec<(PathBuf, Result<Sources>)>,
-    /// Files that are no student's.
-    pub ignored: Vec<PathBuf>,
+    pub sources: Result<Sources>,
 }
 
 impl<'a> Export<'a> {
-    pub fn read(&self, top: Folder<'a>) -> Result<Class> {
-        let mut ignored = Vec::new();
-        let Level { folder, items } = self.find_class(top, &mut ignored)?;
+    /// The students, in natural order. The files that are no student's go to `ignored`.
+    pub fn read(&self, top: Folder<'a>, ignored: &mut Vec<PathBuf>) -> Result<Vec<Found>> {
+        let Level { folder, items } = self.find_class(top, ignored)?;
         let path = folder.path();
         let (lists, items): (Items, Items) =
             items.into_iter().partition(|(name, item)| !self.is_work(name, item) && is_list(name));
         ignored.extend(lists.keys().map(|name| path.join(name)));
-        let students = self.students(&path, &student::group(items))?;
-        Ok(Class { path, students, ignored })
+        let mut students = self.students(&path, &student::group(items))?;
+        natural::sort(&mut students, |student| student.name.as_os_str().as_encoded_bytes());
+        Ok(students)
     }
 
-    /// Each one's name and files, for a class in the folder `path`.
-    fn students(&self, path: &Path, class: &[Student]) -> Result<Vec<(PathBuf, Result<Sources>)>> {
+    /// For a class in the folder `path`.
+    fn students(&self, path: &Path, class: &[Student]) -> Result<Vec<Found>> {
         let builder = &self.builder;
         let on_canvas = class.iter().filter(|student| student.canvas_uploads(builder) > 0).count();
         let mut students = Vec::new();
@@ -81,12 +82,10 @@ impl<'a> Export<'a> {
                     sources = Err(Error::Unsupported(GROUP.into()));
                 }
             }
-            students.push((name, sources));
+            students.push(Found { path: path.join(&name), name, sources });
         }
         match students.first() {
-            Some((name, _)) if groups == class.len() => {
-                Err(Error::for_path(&path.join(name), GROUP))
-            }
+            Some(first) if groups == class.len() => Err(Error::for_path(&first.path, GROUP)),
             _ => Ok(students),
         }
     }

@@ -34,48 +34,35 @@ static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:submission_|Te
 /// The files of peer reviews, which ILIAS puts beside the folder of submissions.
 pub const ILIAS_REVIEWS: &str = "Feedback_files";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Platform {
-    Moodle,
-    Blackboard,
-    Canvas,
-}
-
 /// What a name says that has the student's before the file's own.
+#[derive(Default)]
 pub struct Prefixed {
-    pub platform: Platform,
     pub student: String,
     /// `None` for a receipt, or a folder.
     pub file: Option<String>,
-    /// Blackboard's time of the attempt, which sorts as text.
-    pub attempt: String,
-    /// Canvas's number of the upload, which grows.
-    pub upload: u64,
+    /// From Blackboard alone: the time of the attempt, which sorts as text.
+    pub attempt: Option<String>,
+    /// From Canvas alone: the number of the upload, which grows.
+    pub upload: Option<u64>,
 }
 
 impl Prefixed {
     pub fn parse(name: &str) -> Option<Self> {
         let text = |part: Option<regex_lite::Match>| part.map(|part| part.as_str().to_owned());
-        let new = |platform, student, file| Self {
-            platform,
-            student,
-            file,
-            attempt: String::new(),
-            upload: 0,
-        };
         if let Some(found) = MOODLE.captures(name) {
             let file = text(found.get(2)).filter(|file| !file.is_empty());
-            return Some(new(Platform::Moodle, found[1].into(), file));
+            return Some(Self { student: found[1].into(), file, ..Self::default() });
         }
         if let Some(found) = BLACKBOARD.captures(name) {
             let student = found[1].strip_suffix("_attempt").unwrap_or(&found[1]).into();
-            let prefixed = new(Platform::Blackboard, student, text(found.get(3)));
-            return Some(Self { attempt: found[2].into(), ..prefixed });
+            let attempt = text(found.get(2));
+            return Some(Self { student, file: text(found.get(3)), attempt, upload: None });
         }
         let found = CANVAS.captures(name)?;
         let student = (1..=3).filter_map(|group| text(found.get(group))).collect();
+        let file = text(found.get(5).or(found.get(6)));
         let upload = found.get(4).and_then(|number| number.as_str().parse().ok()).unwrap_or(0);
-        Some(Self { upload, ..new(Platform::Canvas, student, text(found.get(5).or(found.get(6)))) })
+        Some(Self { student, file, attempt: None, upload: Some(upload) })
     }
 }
 

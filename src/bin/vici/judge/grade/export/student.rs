@@ -1,12 +1,11 @@
 //! Sorts the items of a class's folder by student, and gives each file its own name back.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::folder::{Item, Items};
-use super::platform::{self, Platform, Prefixed};
+use super::platform::{self, Prefixed};
 use crate::judge::language::Builder;
 use crate::judge::set::{Location, Sources, Tree, archive};
 use crate::judge::{Error, Result};
@@ -45,7 +44,7 @@ pub fn group(items: Items<'_>) -> Vec<Student<'_>> {
     }
 
     let prefixes = groups.values().filter_map(|parts| parts[0].prefixed.as_ref());
-    let on_blackboard = prefixes.filter(|prefixed| prefixed.platform == Platform::Blackboard);
+    let on_blackboard = prefixes.filter(|prefixed| prefixed.attempt.is_some());
     let title_len = platform::title_len(on_blackboard.map(|prefixed| &*prefixed.student));
     let student = |parts: Vec<_>| Student { name: row_name(&parts[0], title_len), parts };
     groups.into_values().map(student).collect()
@@ -55,12 +54,12 @@ fn parts(items: Items<'_>) -> Vec<Part<'_>> {
     let mut parts = Vec::new();
     for (name, item) in items {
         let mut prefixed = Prefixed::parse(&name.to_string_lossy());
-        prefixed.take_if(|prefixed| item.is_folder() && prefixed.platform != Platform::Moodle);
+        prefixed.take_if(|_| item.is_folder() && !platform::is_surely_student_folder(&name));
         parts.push(Part { name, item, prefixed });
     }
     // Canvas gives each upload its own number, so names such as `lab_1_2_ann.py` and `lab_1_2_bob.py`
     // are not from Canvas.
-    let is_from_canvas = |prefixed: &Prefixed| prefixed.platform == Platform::Canvas;
+    let is_from_canvas = |prefixed: &Prefixed| prefixed.upload.is_some();
     let mut uploads = parts.iter().flat_map(|part| &part.prefixed).filter(|it| is_from_canvas(it));
     let mut seen = HashSet::new();
     if !uploads.all(|it| seen.insert((it.student.clone(), it.upload))) {
@@ -72,9 +71,7 @@ fn parts(items: Items<'_>) -> Vec<Part<'_>> {
 fn row_name(first: &Part, title_len: usize) -> OsString {
     match (&first.prefixed, &first.item) {
         (None, _) | (_, Item::Folder(_)) => first.name.clone(),
-        (Some(Prefixed { platform: Platform::Blackboard, student, .. }), _) => {
-            student[title_len..].into()
-        }
+        (Some(Prefixed { student, attempt: Some(_), .. }), _) => student[title_len..].into(),
         (Some(Prefixed { student, .. }), _) => student.into(),
     }
 }
@@ -83,7 +80,7 @@ impl Student<'_> {
     /// How many sources and archives it has with names as Canvas gives them.
     pub fn canvas_uploads(&self, builder: &Builder) -> usize {
         let is_upload = |part: &&Part| {
-            part.prefixed.as_ref().is_some_and(|prefixed| prefixed.platform == Platform::Canvas)
+            part.prefixed.as_ref().is_some_and(|prefixed| prefixed.upload.is_some())
                 && is_code(part.name.as_ref(), builder)
         };
         self.parts.iter().filter(is_upload).count()
@@ -115,7 +112,7 @@ impl Student<'_> {
                 None => add(&mut tree, name.into(), name, file),
                 Some(prefixed) if Some(&prefixed.attempt) != last_attempt => {}
                 Some(Prefixed { file: None, .. }) => {}
-                Some(Prefixed { platform: Platform::Canvas, file: Some(own), upload, .. }) => {
+                Some(Prefixed { file: Some(own), upload: Some(upload), .. }) => {
                     uploads.push((*upload, own.as_str(), file));
                 }
                 Some(Prefixed { file: Some(own), .. }) => add(&mut tree, own.into(), name, file),
@@ -128,13 +125,8 @@ impl Student<'_> {
 
 /// If `path` is taken, the file goes into a folder named after the `part` that it is from.
 fn add(tree: &mut Tree, path: PathBuf, part: &OsStr, file: Location) {
-    match tree.files.entry(path) {
-        Entry::Vacant(free) => _ = free.insert(file),
-        Entry::Occupied(taken) => {
-            let path = Path::new(part).join(taken.key());
-            tree.files.insert(path, file);
-        }
-    }
+    let path = if tree.files.contains_key(&path) { Path::new(part).join(path) } else { path };
+    tree.files.insert(path, file);
 }
 
 /// The name that the file at `path` in `folder` had before it was marked as late, if it was.
