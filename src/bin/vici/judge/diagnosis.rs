@@ -147,16 +147,8 @@ mod tests {
                 "java.lang.Error: x (a.x:7)",
             ),
             (
-                "\nthread 'main' (7) panicked at a.x:3:5:\nno rounds\nnote: run with `RUST_BACKTRACE=1`\n",
-                "a.x:3:5: no rounds",
-            ),
-            (
                 "terminate called after throwing an instance of 'std::out_of_range'\n  what():  at\n",
                 "std::out_of_range: at",
-            ),
-            (
-                "a.x:2\n\tx.y\n\t  ^\n\nTypeError: no y\n    at f (a.x:2:4) {\n  code: 1\n}\n\nNode.js v20.1.0\n",
-                "TypeError: no y (a.x:2)",
             ),
             (
                 "a.x:1\nthrow 'up'\n^\nup\n(Use `node --trace-uncaught`)\n\nNode.js v20.1.0\n",

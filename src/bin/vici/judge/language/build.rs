@@ -10,7 +10,7 @@ use std::{env, fs, io};
 use super::compile::{self, compile_any};
 use super::entry::EntryRule;
 use super::files::Files;
-use super::project::{Project, Role, read_sources};
+use super::project::{DEPENDENCY_FILES, Project, Role, read_sources};
 use super::source::Source;
 use super::template::Variables;
 use super::toolchain::{Toolchain, Toolchains};
@@ -39,16 +39,8 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// For submissions, with no rule or limit but vici's.
     pub fn new(languages: &'a Languages, toolchains: &'a Toolchains, runner: &'a Runner) -> Self {
-        let (rule, limits) = Default::default();
-        Self {
-            languages,
-            toolchains,
-            runner,
-            rule,
-            role: Role::Submission,
-            limits,
-            memory_limit: None,
-        }
+        let (rule, limits, memory_limit) = Default::default();
+        Self { languages, toolchains, runner, rule, role: Role::Submission, limits, memory_limit }
     }
 
     pub fn build(&self, sources: &Sources) -> Result<Program> {
@@ -63,19 +55,14 @@ impl<'a> Builder<'a> {
         let language = project.entry.language;
         let probe = |toolchain: &Toolchain| self.probe(language, toolchain);
         let toolchain = self.toolchains.get(language, self.runner, probe)?;
-        self.build_project(&project, sources, toolchain).map_err(|error| {
-            let cause = match (&error, project.build_file()) {
-                (Error::Compile { .. }, _) if project.entry.is_python_2() => {
-                    "it is Python 2; see --languages".into()
+        self.build_project(&project, sources, toolchain).map_err(|error| match error {
+            Error::Compile { first_error, output, .. } => match project.excuse(&first_error) {
+                Some(excuse) => Error::Unsupported(excuse),
+                None => {
+                    Error::Compile { language: Some(language.name.clone()), first_error, output }
                 }
-                (Error::Compile { .. }, Some(file)) => {
-                    format!(
-                        "vici runs no build tool, and without {file} it does not compile: {error}"
-                    )
-                }
-                _ => return error,
-            };
-            Error::Unsupported(cause)
+            },
+            error => error,
         })
     }
 
@@ -115,7 +102,7 @@ impl<'a> Builder<'a> {
         if dir.root.join("build").exists() {
             let folder = dir.folder.path().to_owned();
             let build = script("build", WorkDir::Fixed { folder, start: SOURCES.into() });
-            compile_any(self.runner, vec![build], None, compile::limits(None, self.limits), &dir)?;
+            compile_any(self.runner, vec![build], compile::limits(None, self.limits), &dir)?;
         }
         fs::metadata(&dir.entry).map_err(|error| Error::for_path("run".as_ref(), error))?;
         let command = script("run", WorkDir::Fresh { files: Arc::clone(&files), start: "".into() });
@@ -186,7 +173,7 @@ impl<'a> Builder<'a> {
             compilers.extend(command_line(&variables, &language.compile, work_dir));
         }
         let limits = compile::limits(Some(language), self.limits);
-        compile_any(self.runner, compilers, Some(language), limits, &dir)?;
+        compile_any(self.runner, compilers, limits, &dir)?;
 
         variables.set("source", [start]);
         let start = project.start_folder(self.languages);
@@ -209,7 +196,7 @@ impl<'a> Builder<'a> {
             heap_limit_only: language.heap_limit_only,
             data_file: diagnosis::named_data_file(&entry.uncommented),
             may_be_function: is_guessed_program && entry.has_function(problem),
-            dependency_file: project.dependency_file(),
+            dependency_file: project.file_named(&DEPENDENCY_FILES),
             uses_multiprocessing: project.imports("multiprocessing")
                 || project.imports("concurrent.futures"),
             foreign_source: project.foreign_source(self.languages),

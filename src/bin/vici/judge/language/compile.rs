@@ -28,13 +28,12 @@ pub fn limits(language: Option<&Language>, set: BuildLimits) -> Limits {
 pub fn compile_any(
     runner: &Runner,
     compilers: Vec<CommandLine>,
-    language: Option<&Language>,
     limits: Limits,
     dir: &BuildDir,
 ) -> Result<()> {
     let mut first_error = None;
     for compiler in compilers {
-        match compile(runner, compiler, language, limits, dir) {
+        match compile(runner, compiler, limits, dir) {
             Err(error @ Error::Compile { .. }) => first_error.get_or_insert(error),
             result => return result.and_then(|()| make_executable(dir)),
         };
@@ -42,13 +41,7 @@ pub fn compile_any(
     first_error.map_or(Ok(()), Err)
 }
 
-fn compile(
-    runner: &Runner,
-    compiler: CommandLine,
-    language: Option<&Language>,
-    limits: Limits,
-    dir: &BuildDir,
-) -> Result<()> {
+fn compile(runner: &Runner, compiler: CommandLine, limits: Limits, dir: &BuildDir) -> Result<()> {
     let run = runner.run(&compiler, b"", limits);
     let run = run.map_err(|error| Error::cannot_run(&compiler, &error))?;
     let output = dir.restore_names(&[run.output.stderr, run.output.stdout].join(&b'\n'));
@@ -66,9 +59,8 @@ fn compile(
             error
         }
     };
-    let language = language.map(|language| language.name.clone());
     let output = output.trim().chars().take(KEPT_OUTPUT).collect();
-    Err(Error::Compile { language, first_error, output })
+    Err(Error::Compile { language: None, first_error, output })
 }
 
 /// A linker gives its output the right to be run with `chmod`, which does nothing in the sandbox.

@@ -22,15 +22,10 @@ pub struct Files {
     pub kept: Vec<(PathBuf, Location)>,
     /// Large files that there was no room for, such as a video.
     pub left_out: Vec<PathBuf>,
-}
-
-struct Collector<'a> {
-    languages: &'a Languages,
-    files: Files,
     /// Files that get what room is left in the end, with their sizes.
     large: Vec<(PathBuf, Location, u64)>,
     folders: HashSet<PathBuf>,
-    room: u64,
+    used_bytes: u64,
 }
 
 /// Whether a file at `path` in a submission is the author's own work.
@@ -43,23 +38,17 @@ impl Files {
     pub fn all(tree: &Tree) -> Self {
         let files = tree.files.iter().filter(|(_, file)| !matches!(file, Location::Dangling(_)));
         let kept = files.map(|(path, file)| (path.clone(), file.clone())).collect();
-        Self { kept, left_out: Vec::new() }
+        Self { kept, ..Self::default() }
     }
 
     pub fn list(tree: &Tree, languages: &Languages) -> Result<Self> {
-        let mut collector = Collector {
-            languages,
-            files: Self::default(),
-            large: Vec::new(),
-            folders: HashSet::new(),
-            room: MAX_TOTAL_BYTES,
-        };
+        let mut files = Self::default();
         for (path, file) in tree.files.iter().filter(|(path, _)| is_authored(path)) {
             if !archive::is_archive(path) {
-                collector.add(path.clone(), file)?;
+                files.add(path.clone(), file, languages)?;
                 continue;
             }
-            let listing = collector.open(path, file).map_err(Error::into_unsupported)?;
+            let listing = files.open(path, file).map_err(Error::into_unsupported)?;
             let wanted = listing
                 .entries
                 .keys()
@@ -67,32 +56,37 @@ impl Files {
             for inside in wanted {
                 let file = listing.file(inside, Path::new("")).map_err(Error::into_unsupported)?;
                 if let Some(file) = file {
-                    collector.add(path.join(inside), file)?;
+                    files.add(path.join(inside), file, languages)?;
                 }
             }
         }
-        Ok(collector.finish())
+        files.large.sort_by_key(|&(_, _, size)| size);
+        for (path, file, size) in std::mem::take(&mut files.large) {
+            match files.take_room(size) {
+                Ok(()) => files.kept.push((path, file)),
+                Err(_) => files.left_out.push(path),
+            }
+        }
+        Ok(files)
     }
-}
 
-impl Collector<'_> {
-    fn add(&mut self, path: PathBuf, file: &Location) -> Result<()> {
+    fn add(&mut self, path: PathBuf, file: &Location, languages: &Languages) -> Result<()> {
         let size = match file.size() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             size => size.map_err(|error| Error::for_path(&path, error))?,
         };
-        if self.files.kept.len() + self.large.len() == MAX_FILES {
+        if self.kept.len() + self.large.len() == MAX_FILES {
             return Err(over_limit());
         }
         self.add_folders(&path)?;
-        check_source_size(&path, size, self.languages).map_err(|error| error.context(&path))?;
+        check_source_size(&path, size, languages).map_err(|error| error.context(&path))?;
         // One that is in memory already is taken at once, so that links to it are paid for.
         let can_wait = !matches!(file, Location::Memory(_));
         if size > MAX_SOURCE_BYTES && can_wait {
             self.large.push((path, file.clone(), size));
         } else {
             self.take_room(size)?;
-            self.files.kept.push((path, file.clone()));
+            self.kept.push((path, file.clone()));
         }
         Ok(())
     }
@@ -117,25 +111,17 @@ impl Collector<'_> {
         if archive::is_zip(path) {
             return Listing::of_zip(archive);
         }
-        let (listing, size) = Listing::of_tar(archive, self.room)?;
+        let (listing, size) = Listing::of_tar(archive, MAX_TOTAL_BYTES - self.used_bytes)?;
         self.take_room(size)?;
         Ok(listing)
     }
 
     fn take_room(&mut self, bytes: u64) -> Result<()> {
-        self.room = self.room.checked_sub(bytes).ok_or_else(over_limit)?;
-        Ok(())
-    }
-
-    fn finish(mut self) -> Files {
-        self.large.sort_by_key(|&(_, _, size)| size);
-        for (path, file, size) in std::mem::take(&mut self.large) {
-            match self.take_room(size) {
-                Ok(()) => self.files.kept.push((path, file)),
-                Err(_) => self.files.left_out.push(path),
-            }
+        if bytes > MAX_TOTAL_BYTES - self.used_bytes {
+            return Err(over_limit());
         }
-        self.files
+        self.used_bytes += bytes;
+        Ok(())
     }
 }
 

@@ -135,10 +135,6 @@ impl Languages {
         exact.or_else(|| known.find(|(_, known)| extension.eq_ignore_ascii_case(known)))
     }
 
-    fn iter(&self) -> impl Iterator<Item = &Language> {
-        self.0.iter()
-    }
-
     /// Whether any language can call a function that answers `problem`.
     pub fn have_driver(&self, problem: &str) -> bool {
         self.0.iter().any(|language| language.drivers.contains_key(problem))

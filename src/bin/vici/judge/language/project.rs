@@ -19,7 +19,7 @@ const BUILD_FILES: [&str; 9] = [
     ".csproj",
 ];
 /// The files that ask for packages to be installed.
-const DEPENDENCY_FILES: [&str; 4] =
+pub const DEPENDENCY_FILES: [&str; 4] =
     ["Pipfile", "package.json", "pyproject.toml", "requirements.txt"];
 
 /// Those of other languages that are taught.
@@ -112,14 +112,13 @@ impl<'l> Project<'l> {
         own.ancestors().find(holds_named_data).unwrap_or(own).to_owned()
     }
 
-    /// A file that is there for a build tool, safe to show.
-    pub fn build_file(&self) -> Option<String> {
-        self.file_named(&BUILD_FILES)
-    }
-
-    /// A file that lists packages, safe to show.
-    pub fn dependency_file(&self) -> Option<String> {
-        self.file_named(&DEPENDENCY_FILES)
+    /// Why a compiler's `error` may not be the author's fault, safe to show.
+    pub fn excuse(&self, error: &str) -> Option<String> {
+        if self.entry.is_python_2() {
+            return Some("it is Python 2; see --languages".into());
+        }
+        let file = self.file_named(&BUILD_FILES)?;
+        Some(format!("vici runs no build tool, and without {file} it does not compile: {error}"))
     }
 
     /// A source in a language that is not in the table, safe to show.
@@ -131,7 +130,8 @@ impl<'l> Project<'l> {
         paths.find(is_foreign).map(|path| escape::path(path))
     }
 
-    fn file_named(&self, endings: &[&str]) -> Option<String> {
+    /// The first file whose name has one of these `endings`, safe to show.
+    pub fn file_named(&self, endings: &[&str]) -> Option<String> {
         let mut names = self.files.iter().map(|(path, _)| escape::path(path));
         names.find(|name| endings.iter().any(|ending| name.ends_with(ending)))
     }

@@ -30,8 +30,8 @@ pub struct Source<'l> {
 
 struct JavaClass<'a> {
     name: &'a str,
+    /// It is public and in no other, so the file must have its name.
     is_public: bool,
-    is_top_level: bool,
     body: Range<usize>,
 }
 
@@ -148,7 +148,7 @@ impl<'l> Source<'l> {
         if self.language.naming != Naming::Class {
             return None;
         }
-        Some(self.classes().iter().find(|class| class.is_public && class.is_top_level)?.name)
+        Some(self.classes().iter().find(|class| class.is_public)?.name)
     }
 
     /// The name by which Java loads the class that holds `main` or the function.
@@ -186,17 +186,11 @@ impl<'l> Source<'l> {
         for token in TOKEN.captures_iter(&self.code) {
             let offset = token.get(0).map_or(0, |token| token.start());
             match &token[0] {
-                "public" => is_public = true,
+                "public" => is_public = open.is_empty(),
                 "{" => {
                     let body = offset..self.code.len();
-                    let is_top_level = open.is_empty();
                     open.push(name.map(|_| classes.len()));
-                    classes.extend(name.map(|name| JavaClass {
-                        name,
-                        is_public,
-                        is_top_level,
-                        body,
-                    }));
+                    classes.extend(name.map(|name| JavaClass { name, is_public, body }));
                 }
                 "}" => {
                     if let Some(Some(closed)) = open.pop() {

@@ -38,7 +38,7 @@ impl Toolchain {
 
 impl Toolchains {
     pub fn new(languages: &Languages) -> Self {
-        let tried = languages.iter().map(|language| (language.name.clone(), OnceLock::new()));
+        let tried = languages.0.iter().map(|language| (language.name.clone(), OnceLock::new()));
         Self { tried: tried.collect(), private: Mutex::default() }
     }
 
@@ -74,7 +74,7 @@ impl Toolchains {
             return Ok(Toolchain::default());
         }
         let mut access = Access::system();
-        for language in languages.iter() {
+        for language in &languages.0 {
             match access.add_language(language, runner) {
                 Ok(()) | Err(Error::Unsupported(_)) => {}
                 Err(error) => return Err(error),
