@@ -158,3 +158,12 @@ c/gone.sh: WA (0) -> absent\n";
     assert!(dir.faults(&again).contains("0 changes since"));
     dir.fails(&format!("echo '[]' >old.json; {again}"), "old.json: expected a report of");
 }
+
+#[test]
+fn a_baseline_tells_rows_of_one_name_apart_by_their_paths() {
+    let dir = class();
+    dir.write("c/late/ann.sh", "exit 1");
+    dir.faults(&format!("{GRADE} --set s -o old.json"));
+    let table = dir.faults(&format!("rm c/ann.sh; {GRADE} --set s --baseline old.json"));
+    assert!(table.contains("1 change since the baseline\nc/ann.sh: WA -> absent\n"), "{table}");
+}
