@@ -206,6 +206,7 @@ impl Pool {
             // If spawned work panics, whoever wants its result runs it again.
             builder.panic_handler(drop).num_threads(size).build().ok()
         };
+        // If the system refuses a thread, the pool is built at half the size, down to none.
         let sizes = iter::successors(Some(wanted), |size| Some(size / 2));
         let workers = sizes.take_while(|&size| size > 1).find_map(build)?;
         let [seats_taken, iterators, inner_jobs] = Default::default();

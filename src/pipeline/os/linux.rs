@@ -80,7 +80,7 @@ pub(crate) fn file_system(file: &File) -> Option<FileSystem> {
         EXT4 | XFS | OVERLAY => Some(FileSystem { least_threads: 2, allocates: true }),
         // To allocate would be to clear all of its pages on one thread.
         TMPFS => Some(FileSystem { least_threads: 2, allocates: false }),
-        // Its page faults cost twice what its writes do.
+        // Its page faults cost twice what its writes do, and to allocate would turn off its compression.
         BTRFS => Some(FileSystem { least_threads: 4, allocates: false }),
         _ => None,
     }

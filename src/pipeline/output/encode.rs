@@ -169,6 +169,7 @@ fn drain(encoded: &mut Vec<u8>, to: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
+/// Only the library can join the blocks of several threads into one stream.
 #[cfg(feature = "xz")]
 fn threaded_xz(level: u32, threads: usize) -> MtStreamBuilder {
     let mut builder = MtStreamBuilder::new();

@@ -59,6 +59,10 @@ impl Output {
     ///
     /// [`Error::Write`].
     pub fn stdout() -> Result<Self> {
+        // It is written in order even if it is a file: that has its name already, so a failure would
+        // leave holes in it. Nor is its space reserved, though that would save a quarter of the time.
+        // Only truncating gives the space back, which loses what another program is writing there.
+        // A pipe is not fed with `vmsplice`: a reader that splices the pages on would see them reused.
         let file = os::duplicate(&io::stdout()).map_err(Error::Write)?;
         os::enlarge_pipe(&file);
         Ok(Self::new(file, None))

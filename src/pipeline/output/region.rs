@@ -2,7 +2,8 @@
 //!
 //! Writes to one file take its lock, so only one thread at a time gets anywhere. Page faults do not take
 //! it, and nor do direct writes to space that is already allocated. So a region is mapped, or written
-//! directly if the file is to be synced anyway.
+//! directly if the file is to be synced anyway, where the page cache would only be one more copy. One
+//! thread is faster with `write`, and uses no region.
 //!
 //! A store to a page that the file cannot supply is a bus error. So the pages are populated first, which
 //! fails with an error instead. Whatever cannot be mapped or written directly goes through an ordinary

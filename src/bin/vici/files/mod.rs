@@ -2,7 +2,7 @@
 //!
 //! A command makes a [`request`] of its arguments. [`plan`] turns that into a checked list before
 //! anything is written, and a [`claim`] squares it with the journals of other runs. [`run`] gives each
-//! input to the command's [`processor`], and a [`rehearsal`] only its start.
+//! input to the command's [`processor`], and a [`rehearsal`] only its start, with nothing written.
 
 mod budget;
 mod buffer;

@@ -31,7 +31,8 @@ const GROUP_BYTES: u64 = 512 << 10;
 /// A compressed file is about as much work as a plain one of this many times its size.
 const DECODING_COST: u64 = 32;
 
-/// A file of a list is read up to this size, as a map pays only where it has huge pages.
+/// A file of a list is read up to this size, as a map pays only where it has huge pages. Mapping
+/// and unmapping take a lock of the whole process, and interrupt the other cores.
 const LARGEST_READ: u64 = 2 << 20;
 
 const ALSO_THE_OUTPUT: &str =

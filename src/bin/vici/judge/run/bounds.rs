@@ -9,7 +9,8 @@ use walkdir::WalkDir;
 pub const DEFAULT_MEMORY: u64 = 2 << 30;
 /// For one file, and for all in its working folder.
 pub const MAX_DISK_BYTES: u64 = 256 << 20;
-/// Processes and threads together.
+/// Processes and threads together. They are counted by sampling, because `RLIMIT_NPROC` counts all of
+/// a user's, and none of root's.
 pub const MAX_TASKS: usize = 1024;
 /// Each file and folder counts as this much at least, which bounds their number.
 const BLOCK: u64 = 4096;

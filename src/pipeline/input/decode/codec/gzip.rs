@@ -1,5 +1,5 @@
-//! gzip, by sirocco. That keeps its history in the buffer that it writes to, so it cannot be given the
-//! caller's.
+//! gzip, by sirocco, which inflates twice as fast as flate2 but cannot deflate with a dictionary. It
+//! keeps its history in the buffer that it writes to, so it cannot be given the caller's.
 
 use sirocco::inflate::Decoder as Inflater;
 

@@ -1,5 +1,6 @@
 //! Confines a program on Linux. Landlock decides which files it may open, and [`seccomp`] denies
-//! what Landlock cannot.
+//! what Landlock cannot. It uses no namespaces or cgroups, which Ubuntu and containers deny to an
+//! ordinary user.
 
 mod seccomp;
 

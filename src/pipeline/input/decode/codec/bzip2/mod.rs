@@ -1,7 +1,8 @@
 //! bzip2, a block at a time.
 //!
 //! Each block goes to a new decoder of the library, as the start of a stream of its own. That checks the
-//! block's checksum, and the rest of the [framing](crate::pipeline::bzip2_format) is checked here.
+//! block's checksum, and the rest of the [framing](crate::pipeline::bzip2_format) is checked here. The
+//! library can be neither reset nor started inside a stream.
 //!
 //! The library does not say where a block ends, but it writes nothing before. So it is fed up to the
 //! next mark. If it then writes, the block has ended. If not, the mark was a part of the block. It takes only
