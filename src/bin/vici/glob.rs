@@ -23,8 +23,7 @@ impl Glob {
         let text = text.strip_suffix('/').unwrap_or(text);
         let is_anchored = text.contains('/');
         let text = text.strip_prefix('/').unwrap_or(text);
-        // The matcher would take a first `!` for a negation.
-        let pattern = if text.starts_with('!') { format!("\\{text}") } else { text.into() };
+        let pattern = for_matcher(text);
         fast_glob::validate(&pattern)
             .map_err(|error| format!("{}: {error}", escape::quote(line.as_bytes())))?;
         Ok(Self { pattern, is_anchored, is_for_folders })
@@ -40,8 +39,45 @@ impl Glob {
     }
 }
 
+/// The matcher would take a first `!` for a negation, and `\t` for a tab.
+fn for_matcher(text: &str) -> String {
+    let mut pattern = String::from(if text.starts_with('!') { "\\" } else { "" });
+    let mut is_escaped = false;
+    for character in text.chars() {
+        if is_escaped && character.is_ascii_alphabetic() {
+            pattern.pop();
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        pattern.push(character);
+    }
+    pattern
+}
+
 /// `path`, and each folder that it names above that.
 pub fn with_folders(path: &Path, is_folder: bool) -> impl Iterator<Item = (&Path, bool)> {
     let paths = path.ancestors().filter(|path| path.parent().is_some());
     paths.enumerate().map(move |(height, path)| (path, is_folder || height > 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Glob;
+
+    #[test]
+    fn a_pattern_means_what_it_does_in_gitignore() {
+        for (pattern, matched, other) in [
+            ("*.{log,tmp}", "a/b.tmp", "b.txt"),
+            ("a/**/z", "a/z", "b/a/z"),
+            ("a/**", "a/b/c", "a"),
+            ("/[a-c]?", "./bx", "a/bx"),
+            (r"\b\\t\* ", r"b\t*", r"b\tx"),
+            (r"a\ ", "a ", "a"),
+            ("!a", "!a", "b"),
+            (r"\#a", "#a", "a"),
+        ] {
+            let glob = Glob::new(pattern).unwrap();
+            assert!(glob.matches(matched.as_ref(), false), "{pattern}");
+            assert!(!glob.matches(other.as_ref(), false), "{pattern}");
+        }
+    }
 }

@@ -93,6 +93,25 @@ fn a_wrong_program_is_a_fault_and_is_not_timed() {
 }
 
 #[test]
+fn a_file_that_is_not_text_is_shifted_as_bytes() {
+    let dir = Scratch::new();
+    dir.ok("echo Veni | gzip | gzip >twice");
+    let command = "LC_ALL=C vici bench --input twice --io null place 'from gzip' -j1";
+    let (report, _) = measured(&dir, command, &format!("-- {ROT13}"));
+    assert_eq!(tables(&report).len(), 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_input_does_not_count_as_a_programs_memory() {
+    let dir = Scratch::new();
+    dir.ok("vici gen text --size 80M -o text");
+    let (report, _) = measured(&dir, "vici bench --input text -j1", &format!("-- {ROT13}"));
+    let peak = &report["tables"][0]["rows"][1]["peak_memory"];
+    assert!(peak["bytes"].as_u64().unwrap() < 60_000_000, "{peak}");
+}
+
+#[test]
 fn a_programs_name_is_escaped() {
     let ran = Scratch::new().run(&format!("vici bench text {SMALL} -- sh -c '{ROT13}' $'\\e[2J'"));
     assert!(ran.stdout.contains(r"\u{1b}[2J") && !ran.stdout.contains('\x1b'), "{ran:#?}");
@@ -111,6 +130,7 @@ fn what_cannot_be_run_is_refused() {
         ("--io=missing", "missing: cannot make a folder"),
         ("tiny --io gzip", "nothing to measure"),
         ("text --program a.py --chart a.py", "would replace an input"),
+        ("text --chart a.py -- python3 a.py", "would replace an input"),
     ] {
         assert_eq!(dir.fails(&format!("vici bench {arguments}"), message), "");
     }
@@ -129,8 +149,8 @@ fn io_takes_every_route_and_leaves_nothing() {
     assert_eq!(
         tables(&report),
         [
-            "to the null device: [cat,1 thread,no-mmap]",
-            "to a new file: [cp,1 thread,no-mmap]",
+            "to the null device: [cat,1 thread,no-mmap -j1]",
+            "to a new file: [cp,1 thread,no-mmap -j1]",
             "in place: [dd bs=1024k conv=fsync,1 thread]",
             "from a pipe: [cat,1 thread]",
             "to a pipe: [cat,1 thread]",
@@ -142,7 +162,7 @@ fn io_takes_every_route_and_leaves_nothing() {
             "from xz: [xz -T0 -dc,1 thread]",
             "to bzip2: [bzip2 -c,1 thread]",
             "from bzip2: [bzip2 -dc,1 thread]",
-            "to the null device: [wc -l,1 thread,no-mmap]",
+            "to the null device: [wc -l,1 thread,no-mmap -j1]",
             "from a pipe: [wc -l,1 thread]",
         ]
     );
@@ -210,6 +230,10 @@ fn a_baseline_judges_a_program_but_never_runs_one() {
     let changes = each(&new["tables"][1]["rows"], "change");
     let verdicts = each(&changes, "verdict");
     assert!(verdicts[0].is_null() && verdicts[1].is_string() && verdicts[2].is_string());
+
+    dir.write("renamed", old.to_string().replace("sh mine", "sh ./mine"));
+    let gate = "vici bench --load renamed --baseline old --threshold 10";
+    dir.fails(gate, "\"sh ./mine\" is not in the baseline, so it was not checked");
 
     old["tables"][1]["rows"][1]["gb_per_s"] = value!(1000);
     dir.write("target", old.to_string());

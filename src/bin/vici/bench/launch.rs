@@ -31,6 +31,8 @@ pub struct Files {
     pub input: PathBuf,
     /// It exists only during a run.
     pub output: PathBuf,
+    /// The input is no text that vici would shift unless it is told to.
+    pub is_binary: bool,
 }
 
 /// A contender that is ready to run.
@@ -129,7 +131,7 @@ impl Launch {
         scope: &'scope thread::Scope<'scope, '_>,
         is_captured: bool,
     ) -> io::Result<(Stdio, Option<Stdio>)> {
-        let Files { route, input, output } = &self.files;
+        let Files { route, input, output, .. } = &self.files;
         if *route == Route::InPlace && self.opens_output {
             fs::copy(input, output)?;
             File::options().write(true).open(output)?.sync_all()?;
@@ -182,7 +184,13 @@ fn vici_args(process: &Process, job: JobKind, files: &Files) -> Vec<OsString> {
         Process::Unmapped(_) => args.push("--no-mmap".into()),
         _ => {}
     }
-    let Files { route, input, output } = files;
+    let Files { route, input, output, is_binary } = files;
+    if *is_binary {
+        args.push("--encoding=bytes".into());
+        if !matches!(route, Route::Compress(_) | Route::Decompress(_)) {
+            args.push("--raw".into());
+        }
+    }
     match route {
         Route::FromPipe => {}
         Route::InPlace => args.extend(["--in-place".into(), output.into()]),

@@ -71,10 +71,11 @@ pub const LEGEND: [(&str, RowKind, &str); 16] = [
 
 /// A row's name as the legend has it, and its thread count.
 pub fn parse_name(name: &str) -> (&str, usize) {
-    let (count, noun) = name.split_once(' ').unwrap_or_default();
-    match (count.parse(), noun) {
+    let (first, noun) = name.split_once(' ').unwrap_or_default();
+    match (first.parse(), noun) {
         (Ok(count), "thread" | "threads") => ("N threads", count),
         (Ok(count), "reader" | "readers") => ("N readers", count),
+        _ if first == "no-mmap" => (first, 1),
         _ => (name, 1),
     }
 }

@@ -57,7 +57,7 @@ enum Subject<'a> {
 impl<'a> Bench<'a> {
     /// Makes the inputs. It fails if one is malformed, or if a contender gives a wrong answer.
     /// Processes need a `workspace`.
-    pub fn new(specs: &[TableSpec], workspace: Option<&'a Workspace>) -> Result<Self> {
+    pub fn new(specs: Vec<TableSpec>, workspace: Option<&'a Workspace>) -> Result<Self> {
         let mut report = Report {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -80,8 +80,9 @@ impl<'a> Bench<'a> {
         }
         let mut bench = Self { report, notes: Vec::new(), subjects: Vec::new(), memory_table };
         for spec in specs {
-            bench.add_table(spec, workspace)?;
+            bench.add_table(&spec, workspace)?;
         }
+        // No input of a process is in memory any more, not even a user's file.
         forget_peak_memory();
         Ok(bench)
     }

@@ -83,7 +83,7 @@ impl fmt::Display for Process {
             Self::Program(program) => program.fmt(f),
             Self::Level(level) => level.fmt(f),
             Self::Threads(count) => Contender::Threads(*count).fmt(f),
-            Self::Unmapped(_) => f.write_str("no-mmap"),
+            Self::Unmapped(count) => write!(f, "no-mmap -j{count}"),
         }
     }
 }

@@ -114,7 +114,7 @@ impl Selection {
         routes.retain(|route| matches_name(&word, &route.to_string()));
         let contenders = JOBS.map(|job| job.contenders(&self.thread_counts())).concat();
         let mut rows: Vec<_> = contenders.iter().map(ToString::to_string).collect();
-        rows.push(Process::Unmapped(1).to_string());
+        rows.extend(self.thread_counts().pop().map(|count| Process::Unmapped(count).to_string()));
         rows.retain(|name| matches_name(&word, name));
         let quoted = escape::quote(filter.as_bytes());
         if let Some(job) = JOBS.into_iter().find(|job| job.name() == word) {

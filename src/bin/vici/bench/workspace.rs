@@ -2,12 +2,13 @@
 //! checks each contender's answer.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::iter::zip;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use vici::suite::{Fixture, JobKind};
+use vici::caesar::{Shift, Text};
+use vici::suite::{Fixture, JobKind, SHIFT};
 use vici::{Compression, Input, Options, escape};
 
 use super::launch::{Files, Launch};
@@ -35,8 +36,8 @@ pub struct Workspace {
 impl Workspace {
     /// Makes the folder in `parent`, and builds `programs`. They run with the user's rights, as the
     /// sandbox would add to their time.
-    pub fn new(parent: &Path, programs: &[UserProgram]) -> Result<Self> {
-        let workbench = Workbench::new(parent, None, Options::new().threads(1), None, None)?;
+    pub fn new(parent: &Path, languages: Option<&Path>, programs: &[UserProgram]) -> Result<Self> {
+        let workbench = Workbench::new(parent, languages, Options::new().threads(1), None, None)?;
         let mut built = Vec::new();
         for program in programs {
             built.push((program.clone(), Rc::new(build(&workbench, program)?)));
@@ -59,7 +60,9 @@ impl Workspace {
         notes: &mut Vec<String>,
     ) -> Result<Vec<Launch>> {
         let expected = fixture.expected()?;
-        let files = self.write_input(spec, fixture.input(), route)?;
+        let mut files = self.write_input(spec, fixture.input(), route)?;
+        let is_shifted = fixture.job() == JobKind::Caesar;
+        files.is_binary = is_shifted && !is_text(fixture.input());
         let mut launches = Vec::new();
         for process in processes {
             let launch = self.launch(process, spec.input.job(), &files)?;
@@ -85,23 +88,21 @@ impl Workspace {
         if !plain.exists() {
             write_synced(&plain, bytes)?;
         }
-        let output = folder.join("output");
-        Ok(match route {
-            Route::Compress(format) => {
-                Files { route, input: plain, output: output.with_extension(format.extension()) }
-            }
-            Route::Decompress(format) => {
-                Files { route, input: self.compress(plain, bytes, format)?, output }
-            }
-            _ => Files { route, input: plain, output },
-        })
+        let mut files =
+            Files { route, input: plain, output: folder.join("output"), is_binary: false };
+        match route {
+            Route::Compress(format) => _ = files.output.set_extension(format.extension()),
+            Route::Decompress(format) => files.input = self.compress(files.input, bytes, format)?,
+            _ => {}
+        }
+        Ok(files)
     }
 
     /// Compresses the file `plain` with the format's own tool, as users' files are, or else as vici does.
     fn compress(&self, plain: PathBuf, bytes: &[u8], format: Compression) -> Result<PathBuf> {
         let path = plain.with_extension(format.extension());
         let route = Route::Compress(format);
-        let files = Files { route, input: plain, output: path.clone() };
+        let files = Files { route, input: plain, output: path.clone(), is_binary: false };
         let by_tool = route.tools(JobKind::Caesar).first().and_then(|tool| {
             let launch = self.launch(&Process::Tool(tool), JobKind::Caesar, &files).ok()?;
             launch.answer(self.runner(), 2 * bytes.len() + SPARE_OUTPUT).ok()
@@ -164,6 +165,13 @@ fn write_synced(path: &Path, bytes: &[u8]) -> Result<()> {
         file.sync_all()
     };
     write().map_err(|error| Error::writing(path, error))
+}
+
+/// Whether vici shifts `bytes` with no flag.
+fn is_text(bytes: &[u8]) -> bool {
+    Text::new(Shift::new(SHIFT.into()))
+        .run(Input::from_bytes(bytes), io::sink(), &Options::new())
+        .is_ok()
 }
 
 fn decompress(compressed: &[u8]) -> vici::Result<Vec<u8>> {

@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use indicatif::{ProgressBar, ProgressFinish};
@@ -11,6 +11,7 @@ use vici::escape;
 
 use crate::bench;
 use crate::bench::compare::SavedRun;
+use crate::bench::legend::RowKind;
 use crate::bench::measure::Bench;
 use crate::bench::process::UserProgram;
 use crate::bench::report::{Report, Trend};
@@ -37,6 +38,10 @@ pub struct Args {
     /// Time this source too, which does the job from stdin to stdout; it may be repeated
     #[arg(long, value_name = "SOURCE")]
     program: Vec<PathBuf>,
+
+    /// A TOML table that adds languages, or changes how they are built and run
+    #[arg(long, value_name = "FILE", requires = "program")]
+    languages: Option<PathBuf>,
 
     /// Time this command too; no shell reads it
     #[arg(value_name = "CMD", last = true)]
@@ -132,7 +137,7 @@ pub fn run(args: &Args) -> Result {
     }
     let chart = args.chart.as_ref().map(|path| open_chart(path, args)).transpose()?;
 
-    let measured = loaded.map_or_else(|| measure(args, &specs, saved.as_ref()), Ok);
+    let measured = loaded.map_or_else(|| measure(args, specs, saved.as_ref()), Ok);
     let mut report = match (measured, input) {
         (Ok(report), _) => report,
         (Err(bench::Error::WrongProgram(message)), _) => {
@@ -221,9 +226,11 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
         return refusal("the report goes there, so name a file for the chart");
     }
     if let Some(chart) = regular_file(path)? {
-        let inputs = [&args.input, &args.load, &args.baseline].into_iter().flatten();
-        for input in inputs.chain(&args.program) {
-            if Entry::new(Some(input)).is_same_file(&chart)? {
+        let inputs =
+            [&args.input, &args.load, &args.baseline, &args.languages].into_iter().flatten();
+        let named_files = args.command.iter().map(Path::new).filter(|word| word.is_file());
+        for input in inputs.chain(&args.program).map(PathBuf::as_path).chain(named_files) {
+            if Entry::new(Some(&input.into())).is_same_file(&chart)? {
                 return refusal("the chart would replace an input");
             }
         }
@@ -231,7 +238,7 @@ fn open_chart(path: &PathBuf, args: &Args) -> Result<Sink> {
     Sink::open(Some(path))
 }
 
-fn measure(args: &Args, specs: &[TableSpec], saved: Option<&SavedRun>) -> bench::Result<Report> {
+fn measure(args: &Args, specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> bench::Result<Report> {
     const STEPS: u64 = 1000;
     if cfg!(debug_assertions) {
         log("warning: this is a debug build; for real figures, build with --release");
@@ -251,7 +258,8 @@ fn measure(args: &Args, specs: &[TableSpec], saved: Option<&SavedRun>) -> bench:
         None if routes.iter().all(|&route| route == Route::ToNull) => env::temp_dir(),
         None => PathBuf::from(DEFAULT_FOLDER),
     };
-    let workspace = (!routes.is_empty()).then(|| Workspace::new(&parent, &args.programs()));
+    let workspace = (!routes.is_empty())
+        .then(|| Workspace::new(&parent, args.languages.as_deref(), &args.programs()));
     let workspace = workspace.transpose()?;
     let mut bench = Bench::new(specs, workspace.as_ref())?;
     bar.suspend(|| bench.notes.iter().for_each(log));
@@ -269,6 +277,12 @@ fn check_threshold(report: &Report, threshold: f64) -> Result {
     }
     if report.count(Trend::Slower) > 0 {
         return Ok(Status::Fault);
+    }
+    if let Some(row) =
+        report.rows().find(|row| row.kind == RowKind::Program && row.change.is_none())
+    {
+        let name = escape::quote(row.name.as_bytes());
+        return Err(Failure::new(format!("{name} is not in the baseline, so it was not checked")));
     }
     let changes = report.rows().filter_map(|row| row.change);
     let unsettled = changes.filter(|change| change.trend.is_some() && change.percent < -threshold);

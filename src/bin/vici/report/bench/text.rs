@@ -56,7 +56,7 @@ fn table_lines(table: &Table, is_compared: bool) -> Vec<String> {
     let mut lines = vec![
         String::new(),
         format!("{}; speed-up over {}", format::title(table), table.baseline),
-        format!("  {:width$} {:>7} {:9} {:>8}  {last_heading}", "", "GB/s", "", "speed-up"),
+        format!("  {:width$} {:>7} {:9} {:>8}  {last_heading}", "", unit(table).0, "", "speed-up"),
     ];
     for (heading, kinds) in GROUPS {
         let mut rows = table.rows.iter().filter(|row| kinds.contains(&row.kind)).peekable();
@@ -95,10 +95,11 @@ fn conclusion(table: &Table) -> Option<String> {
 }
 
 fn row_line(table: &Table, row: &Row, width: usize, is_compared: bool) -> String {
-    let Row { name, gb_per_s, .. } = row;
-    let decimals = if table.route.is_some() { 3 } else { 2 };
-    let spread = format!("{:.decimals$}{}", row.spread, if row.is_noisy() { "~" } else { "" });
-    let speed = format!("{gb_per_s:7.decimals$} ± {spread:7}");
+    let name = &row.name;
+    let (_, scale, decimals) = unit(table);
+    let noise_mark = if row.is_noisy() { "~" } else { "" };
+    let spread = format!("{:.decimals$}{noise_mark}", row.spread * scale);
+    let speed = format!("{:7.decimals$} ± {spread:7}", row.gb_per_s * scale);
     let speed_up = format::speed_up(row.speed_up);
     let figures = match row.share_of_limit {
         Some(share) => format!("{:3.0}%", share * 100.0),
@@ -116,6 +117,11 @@ fn row_line(table: &Table, row: &Row, width: usize, is_compared: bool) -> String
         None => row.share_of_limit.map(bar).unwrap_or_default(),
     };
     format!("  {name:width$} {speed} {speed_up:>8}  {figures} {last}").trim_end().into()
+}
+
+/// The unit of a table's speeds, how many of it make 1 GB/s, and the decimals. A process may be very slow.
+fn unit(table: &Table) -> (&'static str, f64, usize) {
+    if table.route.is_some() { ("MB/s", 1000.0, 1) } else { ("GB/s", 1.0, 2) }
 }
 
 fn mebibytes(Memory { bytes, is_upper_bound }: Memory) -> String {
