@@ -13,3 +13,10 @@ pub fn keep_freed_memory() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, KEPT_FOR_EACH_THREAD);
     }
 }
+
+/// Gives what has been kept back to the system.
+#[expect(unsafe_code)]
+pub fn release_freed_memory() {
+    // SAFETY: it takes no pointer, and locks each arena that it trims.
+    unsafe { libc::malloc_trim(0) };
+}

@@ -143,7 +143,7 @@ fn io_takes_every_route_and_leaves_nothing() {
     }
     let dir = Scratch::new();
     dir.ok("mkdir bin; ln -s $(which cat cp dd wc gzip zstd xz bzip2) bin");
-    let command = format!("PATH=$PWD/bin $(which vici) bench text tiny --io {SMALL}");
+    let command = format!("PATH=$PWD/bin $(which vici) bench text tiny short --io {SMALL}");
     let (report, said) = measured(&dir, &command, "");
     assert!(!said.contains("left out"), "{said}");
     assert_eq!(
@@ -162,6 +162,8 @@ fn io_takes_every_route_and_leaves_nothing() {
             "from xz: [xz -T0 -dc,1 thread]",
             "to bzip2: [bzip2 -c,1 thread]",
             "from bzip2: [bzip2 -dc,1 thread]",
+            "to the null device: [wc -l,1 thread,no-mmap -j1]",
+            "from a pipe: [wc -l,1 thread]",
             "to the null device: [wc -l,1 thread,no-mmap -j1]",
             "from a pipe: [wc -l,1 thread]",
         ]

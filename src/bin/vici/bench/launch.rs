@@ -175,7 +175,7 @@ impl Launch {
 fn vici_args(process: &Process, job: JobKind, files: &Files) -> Vec<OsString> {
     let mut args: Vec<OsString> = match job {
         JobKind::Caesar => vec!["caesar".into(), SHIFT.to_string().into()],
-        JobKind::Cases => vec!["caesar".into(), "--cases".into()],
+        JobKind::Cases => vec!["caesar".into()],
         JobKind::Conquest => vec!["conquest".into()],
     };
     args.push(format!("-j{}", process.threads()).into());
@@ -191,8 +191,12 @@ fn vici_args(process: &Process, job: JobKind, files: &Files) -> Vec<OsString> {
             args.push("--raw".into());
         }
     }
+    // Its value is the input.
+    if job == JobKind::Cases {
+        args.push("--cases".into());
+    }
     match route {
-        Route::FromPipe => {}
+        Route::FromPipe => args.push("-".into()),
         Route::InPlace => args.extend(["--in-place".into(), output.into()]),
         Route::ToFile | Route::Compress(_) => {
             args.extend([input.into(), "-o".into(), output.into()]);

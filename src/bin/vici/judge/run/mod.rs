@@ -227,6 +227,8 @@ impl Runner {
 
 /// Has Linux take vici's present memory for its peak, which hides any smaller peak of a program.
 pub fn forget_peak_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::allocator::release_freed_memory();
     if cfg!(target_os = "linux") {
         let _ = fs::write("/proc/self/clear_refs", "5");
     }
