@@ -91,7 +91,10 @@ pub(super) fn copy_bits(bytes: &[u8], bit: usize, len: usize, into: &mut Vec<u8>
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::seeded;
 
     #[test]
     fn no_two_marks_start_less_than_a_byte_apart() {
@@ -101,6 +104,32 @@ mod tests {
                 let shared = |mark: Mark, start: usize| (mark as u64) << (16 + start) >> 32;
                 assert_ne!(shared(first, distance), shared(second, 0));
             }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn the_search_finds_what_a_look_at_every_bit_does(
+            mut bits in prop::collection::vec(any::<bool>(), 0..300),
+            planted in prop::collection::vec((any::<prop::sample::Index>(), 0..2_usize), 0..4),
+            from in 0..100_usize,
+        ) {
+            let bits_of = |mark: Mark| (0..MARK_BITS).rev().map(move |bit| mark as u64 >> bit & 1 == 1);
+            for (index, kind) in planted {
+                let start = index.index(bits.len() + 1);
+                bits.splice(start..start, bits_of(Mark::ALL[kind]));
+            }
+            bits.truncate(bits.len() / 8 * 8);
+            let pack = |byte: &[bool]| byte.iter().fold(0, |sum, &bit| sum << 1 | u8::from(bit));
+            let bytes: Vec<u8> = bits.chunks(8).map(pack).collect();
+            let mut expected = Vec::new();
+            for (start, window) in bits.windows(MARK_BITS).enumerate().skip(from) {
+                let is_here = |mark: &Mark| bits_of(*mark).eq(window.iter().copied());
+                expected.extend(Mark::ALL.into_iter().find(is_here).map(|mark| (start, mark)));
+            }
+            prop_assert_eq!(marks(&bytes, from).collect::<Vec<_>>(), expected);
         }
     }
 }

@@ -200,7 +200,7 @@ impl<T: Default + Send> Turns for Loop<'_, '_, T> {
     }
 }
 
-/// Marks the serial part of a job in a profile. The serial share was measured as the share of `perf`
+/// Marks the serial part of a job in a profile. A job's serial share is that of the `perf`
 /// samples, with frame pointers on, in the main thread, under this function or in ordered writes.
 #[inline(never)]
 fn in_series<R>(step: impl FnOnce() -> R) -> R {
