@@ -9,7 +9,7 @@ use super::Action::{Attack, Dodge};
 use super::fights::FightReader;
 use super::*;
 use crate::simd::SlowPath;
-use crate::testing::{RunConfig, run_config, seeded};
+use crate::testing::{RunConfig, file_input, run_config, seeded};
 use crate::workload::Workload;
 use crate::{Error, Input, InputError, Options, SimdLevel};
 
@@ -158,6 +158,15 @@ proptest! {
     }
 
     #[test]
+    fn a_run_past_errors_is_the_same_however_it_runs(text in damaged_batch(), config in run_config()) {
+        let scalar = Options::new().simd(SimdLevel::SCALAR);
+        let expected = run_past_errors(Input::from_bytes(&text), Format::Verdicts, &scalar);
+        for options in config.options() {
+            prop_assert_eq!(&run_past_errors(config.input(&text), Format::Verdicts, &options), &expected);
+        }
+    }
+
+    #[test]
     fn a_run_past_errors_follows_the_rules(texts in prop::collection::vec(damaged_batch(), 1..4), config in run_config()) {
         // A first line that is not UTF-16.
         let text = [b"\n\n".to_vec(), texts.concat()].concat();
@@ -195,6 +204,17 @@ fn the_samples() {
 {"case":3,"verdict":"TIE","round":2,"player_health":99,"enemy_health":1}
 "#;
     assert_eq!(reference(SAMPLES.as_bytes(), Format::Json), (expected.into(), None));
+}
+
+#[test]
+fn a_chunk_may_end_on_every_byte_of_a_case() {
+    let text = SAMPLES.replace('\n', "\r\n") + SAMPLES;
+    for chunk_size in 1..=text.len() {
+        for reads in [None, Some(chunk_size)] {
+            let config = RunConfig { threads: 1 + chunk_size % 2, chunk_size, reads };
+            assert_follows_the_rules(text.as_bytes(), config);
+        }
+    }
 }
 
 #[test]
@@ -275,6 +295,21 @@ fn no_sum_wraps() {
         text.as_bytes(),
         RunConfig { threads: 2, chunk_size: 100, reads: None },
     );
+}
+
+#[test]
+fn the_workloads_follow_the_rules_from_a_file_mapped_or_read() {
+    use Workload::{Giant, Long, Tiny, Uniform, Untidy, Wide};
+    for workload in [Uniform, Long, Tiny, Giant, Untidy, Wide] {
+        let text = workload.to_vec(700_000, 3).unwrap();
+        let expected = reference(&text, Format::Json);
+        // At this chunk size the giant is replayed.
+        for mmap in [true, false] {
+            let options =
+                crate::testing::mapping(Options::new()).threads(3).chunk_size(4096).mmap(mmap);
+            assert!(run(file_input(&text), Format::Json, &options) == expected, "{workload:?}");
+        }
+    }
 }
 
 #[test]
