@@ -73,7 +73,7 @@ impl Crack {
     }
 
     /// Like [`rank`](Self::rank), but leaves `input` whole, to be decoded by a
-    /// [`Text`](super::Text) job. Past 16 MiB, a pipe's text waits in a temporary file.
+    /// [`Text`](crate::caesar::Text) job. Past 16 MiB, a pipe's text waits in a temporary file.
     ///
     /// # Errors
     ///
