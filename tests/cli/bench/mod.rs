@@ -357,6 +357,18 @@ fn a_baseline_with_no_filter_brings_its_selection() {
 }
 
 #[test]
+fn a_repeated_baseline_passes_only_if_all_its_rows_were_checked() {
+    let dir = Scratch::new();
+    let (mut report, _) = measured(&dir, "vici bench tiny scalar portable --size 4KiB", "");
+    let rows = report["tables"][0]["rows"].as_array_mut().unwrap();
+    rows.iter_mut().for_each(|row| row["gb_per_s"] = value!(1e-6));
+    dir.write("old", report.to_string().replace("portable", "avx1024"));
+    let gate = "vici bench --baseline old --threshold 10";
+    dir.fails(gate, "1 row of the baseline could not be checked here");
+    assert_eq!(dir.run(&format!("{gate} tiny scalar --size 4KiB")).code, Some(0));
+}
+
+#[test]
 fn other_rows_and_other_machines_are_said() {
     let dir = old_and_new([0.5, 2.0, 4.0]);
     dir.write("new", dir.read("new").replace("Abacus", "\\u001b[2J").replace("2 thr", "3 thr"));

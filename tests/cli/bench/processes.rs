@@ -67,6 +67,39 @@ fn sources_are_built_and_have_their_own_peak_memory() {
 }
 
 #[test]
+fn a_source_in_an_added_language_is_built_once() {
+    let table = "[shell]\nextensions = ['sh']\ncompile = ['sh', '-c', 'echo >>$BUILDS']\n\
+                 run = ['sh', '{source}']";
+    let dir = Scratch::with(&[("shell.toml", table), ("mine.sh", ROT13)]);
+    let command = format!("BUILDS=$PWD/builds vici bench text --io pipe {SMALL}");
+    let (report, _) = measured(&dir, &command, "--program mine.sh --languages shell.toml");
+    assert_eq!(
+        tables(&report),
+        ["from a pipe: [cat,mine.sh,1 thread]", "to a pipe: [cat,mine.sh,1 thread]"]
+    );
+    assert_eq!(dir.read("builds"), "\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_program_is_stopped_after_ten_minutes() {
+    if !has("the time limit of a benchmark", "faketime") {
+        return;
+    }
+    // Only vici's clock is fast.
+    let fast = format!("faketime -f '+0 x500' vici bench text {SMALL}");
+    let ran = Scratch::new().run(&format!("{fast} -- env -u LD_PRELOAD sleep 20"));
+    assert!(ran.code == Some(1) && ran.stderr.contains("stopped after 600 s"), "{ran:#?}");
+}
+
+#[test]
+fn a_program_gets_fewer_cases_by_default() {
+    let size = |arguments| Scratch::new().ok(&format!("vici bench --list tiny {arguments}"));
+    assert!(size("--io null").contains(" 256 MB "));
+    assert!(size("--io null -- cat").contains(" 32 MB "));
+}
+
+#[test]
 fn a_wrong_program_is_a_fault_and_is_not_timed() {
     let dir = Scratch::with(&[
         ("text", "Veni,\nvidi, vici\n"),
@@ -196,6 +229,18 @@ fn a_tool_that_is_missing_or_wrong_is_left_out() {
     assert_eq!(tables(&report), ["from gzip: [1 thread]"]);
     assert!(said.contains("left out gzip -dc, from gzip: exit status: 3"), "{said}");
     assert!(said.contains("left out igzip -dc, from gzip: wrong answer"), "{said}");
+}
+
+#[test]
+fn a_compressed_input_comes_from_the_formats_own_tool() {
+    // This gzip stores a name in the header, and this igzip keeps what it is given.
+    let gzip = "#!/bin/sh\nPATH=${PATH#*:}\n[ $1 = -dc ] && exec gzip -dc\n\
+                cat >by-the-tool\ngzip -c by-the-tool";
+    let igzip = "#!/bin/sh\ntee given | gzip -dc";
+    let dir = Scratch::with(&[("bin/gzip", gzip), ("bin/igzip", igzip)]);
+    dir.ok("chmod +x bin/*");
+    measured(&dir, &format!("PATH=$PWD/bin:$PATH vici bench text --io 'from gzip' {SMALL}"), "");
+    dir.ok("grep -qa by-the-tool given");
 }
 
 #[test]

@@ -13,20 +13,22 @@ use std::time::Duration;
 use vici::escape;
 use vici::suite::{JobKind, SHIFT};
 
-use super::process::Process;
+use super::process::{Mode, Process};
 use super::route::Route;
 use super::{Error, Result};
 use crate::judge;
 use crate::judge::program::Program;
-use crate::judge::run::{Limits, RunResult, Runner, Termination, Usage};
+use crate::judge::run::{Limits, RunResult, Termination, Usage};
+use crate::judge::workbench::Workbench;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 /// What `cat` reads and writes at a time.
 const PIPE_BLOCK: usize = 128 << 10;
 
-/// A route with its files.
+/// A job on a route, with its files.
 #[derive(Clone)]
 pub struct Files {
+    pub job: JobKind,
     pub route: Route,
     pub input: PathBuf,
     /// It exists only during a run.
@@ -38,44 +40,18 @@ pub struct Files {
 /// A contender that is ready to run.
 pub struct Launch {
     pub process: Process,
-    program: Rc<Program>,
-    files: Files,
-    /// It is told the output's path, and writes nothing to stdout.
-    opens_output: bool,
+    pub program: Rc<Program>,
+    pub files: Files,
+    pub workbench: Rc<Workbench>,
 }
 
 impl Launch {
-    /// `built` is the program of a user's contender. The others are made here.
-    pub fn new(
-        process: Process,
-        built: Option<Rc<Program>>,
-        job: JobKind,
-        files: &Files,
-    ) -> Result<Self> {
-        let paths = || vec![files.input.clone().into(), files.output.clone().into()];
-        let command = |program, args| Program::command(program, args).map(Rc::new);
-        let (program, opens_output) = match (built, &process) {
-            (Some(program), _) => (program, false),
-            (None, Process::Tool("cp")) => (command("cp".into(), paths())?, true),
-            (None, Process::Tool(line)) => {
-                let mut words = line.split(' ').map(OsString::from);
-                (command(words.next().unwrap_or_default(), words.collect())?, false)
-            }
-            (None, _) => {
-                let vici = env::current_exe().map_err(judge::Error::from)?;
-                let args = vici_args(&process, job, files);
-                (command(vici.into(), args)?, files.route.writes_file())
-            }
-        };
-        Ok(Self { process, program, files: files.clone(), opens_output })
-    }
-
     /// Runs it, and returns what it wrote. It is stopped if its stdout passes `max_bytes`.
-    pub fn answer(&self, runner: &Runner, max_bytes: usize) -> Result<Vec<u8>> {
+    pub fn answer(&self, max_bytes: usize) -> Result<Vec<u8>> {
         // In a file, nothing would stop a program that writes without end.
         let is_captured =
             matches!(self.process, Process::Program(_)) || !self.files.route.writes_file();
-        let result = self.run(runner, is_captured.then_some(max_bytes))?;
+        let result = self.run(is_captured.then_some(max_bytes))?;
         let mut answer = result.output.stdout;
         if !is_captured {
             answer = fs::read(&self.files.output).map_err(|error| self.file_error(error))?;
@@ -84,26 +60,26 @@ impl Launch {
         Ok(answer)
     }
 
-    pub fn time(&self, runner: &Runner) -> Result<Usage> {
+    pub fn time(&self) -> Result<Usage> {
         // A virtual machine's pages cost up to four times as much once they have been free for a
         // while. After a first run, each contender gets those that it has just freed itself.
         if self.files.route == Route::ToFile {
-            self.run(runner, None)?;
+            self.run(None)?;
             self.remove_output()?;
         }
-        let result = self.run(runner, None)?;
+        let result = self.run(None)?;
         self.remove_output()?;
         Ok(result.usage)
     }
 
     /// With a `capture` limit, stdout is kept.
-    fn run(&self, runner: &Runner, capture: Option<usize>) -> Result<RunResult> {
+    pub fn run(&self, capture: Option<usize>) -> Result<RunResult> {
         let limits = Limits::new(TIME_LIMIT, None, capture.unwrap_or(0));
         let line = &self.program.command;
         let result = thread::scope(|scope| {
             let streams = self.open_streams(scope, capture.is_some());
             let (stdin, stdout) = streams.map_err(|error| self.file_error(error))?;
-            let result = runner.run_redirected(line, stdin, stdout, limits);
+            let result = self.workbench.runner.run_redirected(line, stdin, stdout, limits);
             result.map_err(|error| Error::from(judge::Error::cannot_run(line, &error)))
         })?;
         let cause = match result.termination {
@@ -125,6 +101,15 @@ impl Launch {
         }
     }
 
+    /// Whether it is told the output's path, and writes nothing to stdout.
+    fn opens_output(&self) -> bool {
+        match self.process {
+            Process::Tool(_) => self.files.route.tools_take_paths(),
+            Process::Program(_) => false,
+            Process::Vici(_) => self.files.route.writes_file(),
+        }
+    }
+
     /// Its stdin, and its stdout unless that `is_captured`. A thread serves the far end of a pipe.
     fn open_streams<'scope>(
         &self,
@@ -132,7 +117,7 @@ impl Launch {
         is_captured: bool,
     ) -> io::Result<(Stdio, Option<Stdio>)> {
         let Files { route, input, output, .. } = &self.files;
-        if *route == Route::InPlace && self.opens_output {
+        if *route == Route::InPlace && self.opens_output() {
             fs::copy(input, output)?;
             File::options().write(true).open(output)?.sync_all()?;
         }
@@ -145,7 +130,7 @@ impl Launch {
             Stdio::from(file)
         };
         let stdout = match route {
-            _ if self.opens_output => Stdio::null(),
+            _ if self.opens_output() => Stdio::null(),
             _ if is_captured => return Ok((stdin, None)),
             Route::ToPipe => {
                 let (mut reader, writer) = io::pipe()?;
@@ -172,29 +157,23 @@ impl Launch {
     }
 }
 
-fn vici_args(process: &Process, job: JobKind, files: &Files) -> Vec<OsString> {
+pub fn tool_command(line: &str, files: &Files) -> judge::Result<Program> {
+    let mut words = line.split(' ').map(OsString::from);
+    let name = words.next().unwrap_or_default();
+    let mut args: Vec<OsString> = words.collect();
+    if files.route.tools_take_paths() {
+        args.extend([files.input.clone().into(), files.output.clone().into()]);
+    }
+    Program::command(name, args)
+}
+
+pub fn vici_command(mode: Mode, files: &Files) -> judge::Result<Program> {
+    let Files { job, route, input, output, is_binary } = files;
     let mut args: Vec<OsString> = match job {
         JobKind::Caesar => vec!["caesar".into(), SHIFT.to_string().into()],
-        JobKind::Cases => vec!["caesar".into()],
+        JobKind::Cases => vec!["caesar".into(), "--cases".into()],
         JobKind::Conquest => vec!["conquest".into()],
     };
-    args.push(format!("-j{}", process.threads()).into());
-    match process {
-        Process::Level(level) => args.push(format!("--simd={level}").into()),
-        Process::Unmapped(_) => args.push("--no-mmap".into()),
-        _ => {}
-    }
-    let Files { route, input, output, is_binary } = files;
-    if *is_binary {
-        args.push("--encoding=bytes".into());
-        if !matches!(route, Route::Compress(_) | Route::Decompress(_)) {
-            args.push("--raw".into());
-        }
-    }
-    // Its value is the input.
-    if job == JobKind::Cases {
-        args.push("--cases".into());
-    }
     match route {
         Route::FromPipe => args.push("-".into()),
         Route::InPlace => args.extend(["--in-place".into(), output.into()]),
@@ -203,7 +182,18 @@ fn vici_args(process: &Process, job: JobKind, files: &Files) -> Vec<OsString> {
         }
         Route::ToNull | Route::ToPipe | Route::Decompress(_) => args.push(input.into()),
     }
-    args
+    match mode {
+        Mode::Level(level) => args.extend(["-j1".into(), format!("--simd={level}").into()]),
+        Mode::Threads(count) => args.push(format!("-j{count}").into()),
+        Mode::Unmapped(count) => args.extend([format!("-j{count}").into(), "--no-mmap".into()]),
+    }
+    if *is_binary {
+        args.push("--encoding=bytes".into());
+        if !matches!(route, Route::Compress(_) | Route::Decompress(_)) {
+            args.push("--raw".into());
+        }
+    }
+    Program::command(env::current_exe()?.into(), args)
 }
 
 /// Copies as `cat` does. Between concrete types, `io::copy` would splice, which few programs do.

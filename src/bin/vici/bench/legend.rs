@@ -26,6 +26,11 @@ impl RowKind {
     pub fn is_vici(self) -> bool {
         matches!(self, Self::Level | Self::Threads | Self::Unmapped)
     }
+
+    /// Whether its change against a saved run gets a verdict.
+    pub fn is_judged(self) -> bool {
+        self.is_vici() || self == Self::Program
+    }
 }
 
 /// Every generated workload under its job, and every route.

@@ -3,12 +3,14 @@
 //! A run is many rounds, and a round takes one short sample of every row of every table. So a noisy
 //! period affects all rows alike, and each row's samples span the whole run.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use vici::suite::{Contender, Fixture, JobKind};
 use vici::{Options, SimdLevel};
 
 use super::compare::SavedRun;
+use super::harness::{Harness, Prepared};
 use super::launch::Launch;
 use super::legend::RowKind;
 use super::machine::Machine;
@@ -16,9 +18,8 @@ use super::report::{FORMAT, Memory, Report, Row, Sample, Table, Trend};
 use super::selection::PAST_CACHE;
 use super::stats::Sorted;
 use super::table_spec::{Contenders, TableInput, TableSpec};
-use super::workspace::Workspace;
 use super::{Error, Result, calibration};
-use crate::judge::run::{PeakMemory, Runner, forget_peak_memory};
+use crate::judge::run::{PeakMemory, forget_peak_memory};
 
 /// A sample repeats the job for at least this long, so that the clock's resolution does not matter.
 const SAMPLE_TIME: Duration = Duration::from_millis(2);
@@ -37,27 +38,27 @@ const RECHECK_INTERVAL: Duration = Duration::from_millis(500);
 const FALLBACK_BASELINE: Contender = Contender::Level(SimdLevel::SCALAR);
 
 /// A run in progress.
-pub struct Bench<'a> {
+pub struct Bench {
     /// Its rows collect the samples.
     pub report: Report,
     /// What the user should know about contenders that were left out.
     pub notes: Vec<String>,
     /// One for each table.
-    subjects: Vec<Subject<'a>>,
+    subjects: Vec<Subject>,
     /// The first table in which all cores read more than the caches hold.
     memory_table: Option<usize>,
 }
 
 /// What a table times, with a contender for each of its rows.
-enum Subject<'a> {
+enum Subject {
     InMemory(Fixture, Vec<Contender>),
-    Processes(&'a Runner, Vec<Launch>),
+    Processes(Vec<Launch>),
 }
 
-impl<'a> Bench<'a> {
+impl Bench {
     /// Makes the inputs. It fails if one is malformed, or if a contender gives a wrong answer.
-    /// Processes need a `workspace`.
-    pub fn new(specs: Vec<TableSpec>, workspace: Option<&'a Workspace>) -> Result<Self> {
+    /// Processes get a temporary folder in `parent`, and sources are built by the user's `languages`.
+    pub fn new(specs: Vec<TableSpec>, parent: &Path, languages: Option<&Path>) -> Result<Self> {
         let mut report = Report {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -79,48 +80,42 @@ impl<'a> Bench<'a> {
             report.memory_spread = speeds.standard_deviation();
         }
         let mut bench = Self { report, notes: Vec::new(), subjects: Vec::new(), memory_table };
+        let mut harness = None;
         for spec in specs {
-            bench.add_table(&spec, workspace)?;
+            match &spec.contenders {
+                Contenders::InMemory(contenders) => bench.add_loops(&spec, contenders.clone())?,
+                Contenders::Processes(route, processes) => {
+                    let harness = match &mut harness {
+                        Some(harness) => harness,
+                        None => harness.insert(Harness::new(parent, languages)?),
+                    };
+                    bench.add_processes(&spec, harness.prepare(&spec, *route, processes)?);
+                }
+            }
         }
-        // No input of a process is in memory any more, not even a user's file.
+        // After this, no input of a process is in memory, not even a user's file.
+        drop(harness);
         forget_peak_memory();
         Ok(bench)
     }
 
-    fn add_table(&mut self, spec: &TableSpec, workspace: Option<&'a Workspace>) -> Result<()> {
-        let job = spec.input.job();
-        let mut fixture = Fixture::new(job, spec.bytes()?);
-        let mut table = Table {
-            job: job.name().into(),
-            workload: spec.input.name(),
-            is_file: matches!(spec.input, TableInput::File(_)),
-            route: spec.route().map(|route| route.to_string()),
-            size: spec.size as u64,
-            bytes: fixture.input().len() as u64,
-            ..Table::default()
-        };
-        let subject = match (&spec.contenders, workspace) {
-            (Contenders::InMemory(contenders), _) => {
-                let mut contenders = contenders.clone();
-                let baseline = self.check(&mut fixture, &mut contenders, table.is_file)?;
-                table.baseline = baseline.to_string();
-                table.rows = contenders.iter().map(|row| Row::new(row.to_string())).collect();
-                Subject::InMemory(fixture, contenders)
-            }
-            (Contenders::Processes(route, processes), Some(workspace)) => {
-                let launches =
-                    workspace.prepare(spec, &fixture, *route, processes, &mut self.notes)?;
-                table.rows = launches.iter().map(|launch| launch.process.row()).collect();
-                table.baseline = table.rows.first().map(|row| row.name.clone()).unwrap_or_default();
-                Subject::Processes(workspace.runner(), launches)
-            }
-            (Contenders::Processes(..), None) => {
-                return Err(Error::Failed("there is no folder to run processes in".into()));
-            }
-        };
+    fn add_loops(&mut self, spec: &TableSpec, mut contenders: Vec<Contender>) -> Result<()> {
+        let mut fixture = Fixture::new(spec.input.job(), spec.bytes()?);
+        let mut table = empty_table(spec, fixture.input().len());
+        table.baseline = self.check(&mut fixture, &mut contenders, table.is_file)?.to_string();
+        table.rows = contenders.iter().map(|row| Row::new(row.to_string())).collect();
         self.report.tables.push(table);
-        self.subjects.push(subject);
+        self.subjects.push(Subject::InMemory(fixture, contenders));
         Ok(())
+    }
+
+    fn add_processes(&mut self, spec: &TableSpec, prepared: Prepared) {
+        let mut table = empty_table(spec, prepared.bytes);
+        table.rows = prepared.launches.iter().map(|launch| launch.process.row()).collect();
+        table.baseline = table.rows.first().map(|row| row.name.clone()).unwrap_or_default();
+        self.notes.extend(prepared.left_out.iter().map(|error| format!("left out {error}")));
+        self.report.tables.push(table);
+        self.subjects.push(Subject::Processes(prepared.launches));
     }
 
     /// Checks every answer, and returns the baseline. For a user's file, that may be the fallback.
@@ -230,19 +225,31 @@ impl<'a> Bench<'a> {
     }
 }
 
-impl Subject<'_> {
+impl Subject {
     /// The speed of one row on its `bytes`, in GB/s, and the peak memory of a process.
     fn sample(&mut self, row: usize, bytes: u64) -> Result<(f64, Option<Memory>)> {
         match self {
             Self::InMemory(fixture, contenders) => Ok((time(fixture, contenders[row])?, None)),
-            Self::Processes(runner, launches) => {
-                let usage = launches[row].time(runner)?;
+            Self::Processes(launches) => {
+                let usage = launches[row].time()?;
                 let gb_per_s = bytes as f64 / 1e9 / usage.seconds.unwrap_or(f64::NAN);
                 let memory =
                     |PeakMemory { bytes, is_upper_bound }| Memory { bytes, is_upper_bound };
                 Ok((gb_per_s, usage.peak_memory.map(memory)))
             }
         }
+    }
+}
+
+fn empty_table(spec: &TableSpec, bytes: usize) -> Table {
+    Table {
+        job: spec.input.job().name().into(),
+        workload: spec.input.name(),
+        is_file: matches!(spec.input, TableInput::File(_)),
+        route: spec.route().map(|route| route.to_string()),
+        size: spec.size as u64,
+        bytes: bytes as u64,
+        ..Table::default()
     }
 }
 

@@ -5,7 +5,9 @@
 //! a [`report`], with a table for each input and route, and a row for each contender.
 
 mod calibration;
+mod check;
 pub mod compare;
+mod harness;
 mod launch;
 pub mod legend;
 mod machine;
@@ -17,7 +19,6 @@ pub mod selection;
 mod stats;
 pub mod table_spec;
 pub mod user_file;
-pub mod workspace;
 
 use std::io::{self, Read};
 use std::path::Path;

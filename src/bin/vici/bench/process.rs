@@ -11,20 +11,26 @@ use super::legend::RowKind;
 use super::report::Row;
 use super::route::Route;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub enum Process {
     /// The command line of a tool that only copies, counts, compresses or decompresses.
     Tool(&'static str),
     Program(UserProgram),
-    /// vici at one SIMD level, on one thread.
+    Vici(Mode),
+}
+
+/// How vici's own process does the job.
+#[derive(Clone, Copy)]
+pub enum Mode {
+    /// At one SIMD level, on one thread.
     Level(SimdLevel),
     Threads(usize),
-    /// vici with `--no-mmap`, on this many threads.
+    /// With `--no-mmap`, on this many threads.
     Unmapped(usize),
 }
 
 /// A program of the user's, which does the job from stdin to stdout.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum UserProgram {
     Source(PathBuf),
     Command(OsString, Vec<OsString>),
@@ -44,35 +50,25 @@ impl Process {
             all.retain(|tool| programs.iter().all(|it| it.to_string() != tool.to_string()));
             all.extend(programs.iter().cloned().map(Self::Program));
         }
-        all.extend(SimdLevel::available().into_iter().map(Self::Level));
-        all.extend(threads.iter().copied().map(Self::Threads));
+        let mut modes: Vec<Mode> = SimdLevel::available().into_iter().map(Mode::Level).collect();
+        modes.extend(threads.iter().copied().map(Mode::Threads));
         if matches!(route, Route::ToNull | Route::ToFile) {
-            all.extend(threads.last().copied().map(Self::Unmapped));
+            modes.extend(threads.last().copied().map(Mode::Unmapped));
         }
+        all.extend(modes.into_iter().map(Self::Vici));
         all
     }
 
-    /// Its row, with no samples yet.
+    /// Its row, with no samples yet. The threads of another's process are not known, and count as 1.
     pub fn row(&self) -> Row {
-        Row { name: self.to_string(), kind: self.kind(), threads: self.threads(), ..Row::default() }
-    }
-
-    pub fn kind(&self) -> RowKind {
-        match self {
-            Self::Tool(_) => RowKind::Tool,
-            Self::Program(_) => RowKind::Program,
-            Self::Level(_) => RowKind::Level,
-            Self::Threads(_) => RowKind::Threads,
-            Self::Unmapped(_) => RowKind::Unmapped,
-        }
-    }
-
-    /// 1 for another's process, whose count is not known.
-    pub fn threads(&self) -> usize {
-        match *self {
-            Self::Threads(count) | Self::Unmapped(count) => count,
-            _ => 1,
-        }
+        let (kind, threads) = match self {
+            Self::Tool(_) => (RowKind::Tool, 1),
+            Self::Program(_) => (RowKind::Program, 1),
+            Self::Vici(Mode::Level(_)) => (RowKind::Level, 1),
+            Self::Vici(Mode::Threads(count)) => (RowKind::Threads, *count),
+            Self::Vici(Mode::Unmapped(count)) => (RowKind::Unmapped, *count),
+        };
+        Row { name: self.to_string(), kind, threads, ..Row::default() }
     }
 }
 
@@ -81,6 +77,14 @@ impl fmt::Display for Process {
         match self {
             Self::Tool(line) => f.write_str(line),
             Self::Program(program) => program.fmt(f),
+            Self::Vici(mode) => mode.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
             Self::Level(level) => level.fmt(f),
             Self::Threads(count) => Contender::Threads(*count).fmt(f),
             Self::Unmapped(count) => write!(f, "no-mmap -j{count}"),

@@ -46,6 +46,11 @@ impl Route {
         matches!(self, Self::ToNull | Self::ToFile | Self::FromPipe | Self::ToPipe)
     }
 
+    /// Whether its tools are given the input and the output by name, and not as stdin and stdout.
+    pub fn tools_take_paths(self) -> bool {
+        self == Self::ToFile
+    }
+
     pub fn writes_file(self) -> bool {
         matches!(self, Self::ToFile | Self::InPlace | Self::Compress(_))
     }

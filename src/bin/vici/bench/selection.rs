@@ -7,7 +7,7 @@ use vici::workload::Workload;
 use vici::{Error, Options, Result, escape};
 
 use super::legend::RowKind;
-use super::process::{Process, UserProgram};
+use super::process::{Mode, Process, UserProgram};
 use super::report::Table;
 use super::route::Route;
 use super::table_spec::{Contenders, TableInput, TableSpec};
@@ -114,7 +114,7 @@ impl Selection {
         routes.retain(|route| matches_name(&word, &route.to_string()));
         let contenders = JOBS.map(|job| job.contenders(&self.thread_counts())).concat();
         let mut rows: Vec<_> = contenders.iter().map(ToString::to_string).collect();
-        rows.extend(self.thread_counts().pop().map(|count| Process::Unmapped(count).to_string()));
+        rows.extend(self.thread_counts().pop().map(|count| Mode::Unmapped(count).to_string()));
         rows.retain(|name| matches_name(&word, name));
         let quoted = escape::quote(filter.as_bytes());
         if let Some(job) = JOBS.into_iter().find(|job| job.name() == word) {
@@ -287,11 +287,11 @@ impl Selection {
         let mut all = Process::all(job, route, &self.programs, &self.thread_counts());
         all.retain(|row| match row {
             Process::Tool(_) | Process::Program(_) => true,
-            Process::Level(_) => self.selects(&row.to_string(), false),
-            Process::Threads(_) => self.selects(&row.to_string(), true),
-            Process::Unmapped(_) => self.selects(&row.to_string(), self.is_io),
+            Process::Vici(Mode::Level(_)) => self.selects(&row.to_string(), false),
+            Process::Vici(Mode::Threads(_)) => self.selects(&row.to_string(), true),
+            Process::Vici(Mode::Unmapped(_)) => self.selects(&row.to_string(), self.is_io),
         });
-        let has_vici = all.iter().any(|row| row.kind().is_vici());
+        let has_vici = all.iter().any(|row| matches!(row, Process::Vici(_)));
         has_vici.then_some(Contenders::Processes(route, all))
     }
 

@@ -14,12 +14,11 @@ use crate::bench::compare::SavedRun;
 use crate::bench::legend::RowKind;
 use crate::bench::measure::Bench;
 use crate::bench::process::UserProgram;
-use crate::bench::report::{Report, Trend};
+use crate::bench::report::{Report, Row, Trend};
 use crate::bench::route::Route;
 use crate::bench::selection::{MAX_THREADS, MAX_TOTAL_BYTES, Selection};
 use crate::bench::table_spec::TableSpec;
 use crate::bench::user_file::UserFile;
-use crate::bench::workspace::Workspace;
 use crate::files::destination::{Sink, is_stdout};
 use crate::files::inputs::{Entry, regular_file};
 use crate::progress;
@@ -147,7 +146,7 @@ pub fn run(args: &Args) -> Result {
         (Err(bench::Error::Input(error)), Some(input)) => return Err(input.failed(error)),
         (Err(error), _) => return Err(Failure::new(error)),
     };
-    if let Some(saved) = saved {
+    if let Some(saved) = &saved {
         saved.compare(&mut report);
     }
 
@@ -160,7 +159,10 @@ pub fn run(args: &Args) -> Result {
     text::warnings(&report).into_iter().for_each(log);
     match (printed, args.threshold) {
         // A check keeps its exit status even if nobody reads its report.
-        (Ok(()) | Err(Failure::ClosedPipe), Some(threshold)) => check_threshold(&report, threshold),
+        (Ok(()) | Err(Failure::ClosedPipe), Some(threshold)) => {
+            let repeated = saved.filter(|_| args.repeats_baseline()).map(|saved| saved.report);
+            check_threshold(&report, threshold, repeated.as_ref())
+        }
         (printed, _) => printed.map(|()| Status::Done),
     }
 }
@@ -252,16 +254,13 @@ fn measure(args: &Args, specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> benc
         bar.set_message(stage);
     };
     show("checking answers", 0.0);
-    let routes: Vec<_> = specs.iter().filter_map(TableSpec::route).collect();
+    let mut routes = specs.iter().filter_map(TableSpec::route);
     let parent = match &args.io {
         Some(folder) => folder.clone(),
-        None if routes.iter().all(|&route| route == Route::ToNull) => env::temp_dir(),
+        None if routes.all(|route| route == Route::ToNull) => env::temp_dir(),
         None => PathBuf::from(DEFAULT_FOLDER),
     };
-    let workspace = (!routes.is_empty())
-        .then(|| Workspace::new(&parent, args.languages.as_deref(), &args.programs()));
-    let workspace = workspace.transpose()?;
-    let mut bench = Bench::new(specs, workspace.as_ref())?;
+    let mut bench = Bench::new(specs, &parent, args.languages.as_deref())?;
     bar.suspend(|| bench.notes.iter().for_each(log));
     bench.measure(&|done| show("measuring", done))?;
     if let Some(saved) = saved {
@@ -270,9 +269,11 @@ fn measure(args: &Args, specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> benc
     Ok(bench.report)
 }
 
-/// A row passes only if the estimate of its loss is within the `threshold`.
-fn check_threshold(report: &Report, threshold: f64) -> Result {
-    if report.rows().all(|row| row.trend().is_none()) {
+/// A row passes only if the estimate of its loss is within the `threshold`. If the run has `repeated`
+/// a saved one, it must have judged all of that one's rows.
+fn check_threshold(report: &Report, threshold: f64, repeated: Option<&Report>) -> Result {
+    let judged = report.rows().filter_map(Row::trend).count();
+    if judged == 0 {
         return Err(Failure::new("none of vici's rows is in the baseline, so nothing was checked"));
     }
     if report.count(Trend::Slower) > 0 {
@@ -283,6 +284,14 @@ fn check_threshold(report: &Report, threshold: f64) -> Result {
     {
         let name = escape::quote(row.name.as_bytes());
         return Err(Failure::new(format!("{name} is not in the baseline, so it was not checked")));
+    }
+    let saved_rows = repeated.into_iter().flat_map(Report::rows);
+    let wanted = saved_rows.filter(|row| row.kind.is_judged()).count();
+    if wanted > judged {
+        return Err(Failure::new(format!(
+            "{} of the baseline could not be checked here; name what to measure, or save it again",
+            counted(wanted - judged, "row")
+        )));
     }
     let changes = report.rows().filter_map(|row| row.change);
     let unsettled = changes.filter(|change| change.trend.is_some() && change.percent < -threshold);

@@ -82,7 +82,7 @@ impl SavedRun {
         for &(index, mut estimate) in &estimates {
             let row = &table.rows[index];
             let mut threshold = None;
-            if row.kind.is_vici() || row.kind == RowKind::Program {
+            if row.kind.is_judged() {
                 threshold = Some(self.threshold.unwrap_or(DEFAULT_THRESHOLD));
                 for &(other, Estimate { centre, .. }) in &estimates {
                     estimate.allow_for(centre * coupling(row, &table.rows[other], is_calibrated));
