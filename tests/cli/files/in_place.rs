@@ -227,12 +227,14 @@ fn an_original_that_was_edited_is_still_shifted() {
 
 #[test]
 fn an_original_is_in_doubt_if_a_result_that_has_gone_may_be_in_it() {
-    let dir = cut_short("echo b >logs/1.txt; vici caesar 1 -i logs");
-    dir.fails(
-        "cp logs/1.txt new; rm logs/1.txt; mv new logs/2; vici caesar 1 -i logs",
-        "logs/2: it has changed",
-    );
-    assert_eq!(dir.read("logs/2"), "c\n");
+    for copy in ["cp logs/1.txt new; mv new logs/2", "cp logs/1.txt logs/2"] {
+        let dir = cut_short("echo b >logs/1.txt; vici caesar 1 -i logs");
+        dir.fails(
+            &format!("{copy}; rm logs/1.txt; vici caesar 1 -i logs"),
+            "logs/2: it has changed",
+        );
+        assert_eq!(dir.read("logs/2"), "c\n");
+    }
 }
 
 #[test]

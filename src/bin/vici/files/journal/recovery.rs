@@ -40,14 +40,24 @@ impl Recovery {
         let found: HashSet<_> = versions.iter().flatten().map(|it| it.fingerprint).collect();
         let mut gone = record.names.clone();
         gone.retain(|_, listed| !listed.iter().any(|it| found.contains(&it.fingerprint)));
-        // Else a new file under an old name may be a result whose event is lost, or be made from one.
-        let is_all_known = record.is_complete && !gone.values().any(|listed| may_be_result(listed));
+        // Then its text may have gone into an original that has been edited or replaced.
+        let has_result_gone = gone.values().any(|listed| may_be_result(listed));
+        // Else a new file under an old name may be a result whose event is lost.
+        let is_all_known = record.is_complete && !has_result_gone;
 
         let [mut originals, mut results] = [FileList::new(), FileList::new()];
         let mut states = Vec::new();
         for ((&(path, now), name), version) in files.iter().zip(names).zip(versions) {
             let state = match version {
-                Some(Version { is_result: false, .. }) => FileState::Original,
+                Some(Version { is_result: false, fingerprint }) => {
+                    let is_edited =
+                        now.is_some_and(|it| it.id == fingerprint.id && it != fingerprint);
+                    if is_edited && has_result_gone {
+                        FileState::InDoubt
+                    } else {
+                        FileState::Original
+                    }
+                }
                 Some(result) if has_changed(&earlier, &name, path, now, result) => {
                     FileState::InDoubt
                 }
