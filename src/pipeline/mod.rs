@@ -75,6 +75,7 @@ pub use shard::Shard;
 
 use crate::{Error, Result};
 
+/// Every read goes to the start of one. On Zen 3, a pipe is far slower to read to anywhere else.
 const CACHE_LINE: usize = 64;
 
 /// Locks `mutex` even if a holder panicked: that panic is already on its way to the caller.

@@ -1,4 +1,5 @@
-//! xz, by liblzma.
+//! xz, by liblzma. The blocks of one stream are decoded on its threads, because only the library checks
+//! them against the stream's index.
 
 use liblzma::stream::{Action, Error, MtStreamBuilder, Status, Stream, TELL_UNSUPPORTED_CHECK};
 
