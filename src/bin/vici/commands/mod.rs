@@ -57,7 +57,7 @@ enum Command {
     Judge(judge::Command),
     /// Generate text or cases; a seed gives the same bytes on any machine and thread count
     Gen(generate::Args),
-    /// Measure the jobs in memory, against scalar baselines or an earlier run
+    /// Measure vici against your program, the usual tools, scalar baselines or an earlier run
     ///
     /// Each row of a table is a contender: one way to do the work. Its answer is checked before it is
     /// timed. A default run takes about 20 seconds.
