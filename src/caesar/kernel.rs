@@ -235,10 +235,10 @@ pub(super) fn shift_in_place(level: SimdLevel, shift: Shift, bytes: &mut [u8]) {
     shift_each_byte(shift, tail);
 }
 
-/// The compiler vectorises this loop, if the target has vectors.
+/// The compiler vectorises this loop, if the target has vectors, and unrolls it for an array.
 #[inline(never)]
-fn shift_each_byte(shift: Shift, bytes: &mut [u8]) {
-    bytes.iter_mut().for_each(|byte| *byte = shift.byte(*byte));
+fn shift_each_byte(shift: Shift, bytes: &mut (impl AsMut<[u8]> + ?Sized)) {
+    bytes.as_mut().iter_mut().for_each(|byte| *byte = shift.byte(*byte));
 }
 
 /// A shift as the constants that the lanes use, so that changing it costs no more than loading them.
@@ -260,7 +260,7 @@ impl VectorShift {
     pub(super) fn apply<S: Simd>(&self, mut bytes: u8x64<S>) -> u8x64<S> {
         // The portable level spells out each operation for each lane: far more code than a loop.
         if bytes.simd.level().is_fallback() {
-            shift_each_byte(self.scalar, bytes.as_mut_slice());
+            shift_each_byte(self.scalar, &mut *bytes);
             return bytes;
         }
         let shifted = bytes + self.alphabet.distance(bytes);
