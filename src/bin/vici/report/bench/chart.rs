@@ -12,6 +12,10 @@ const PANEL_WIDTH: f64 = 410.0;
 const LINE_HEIGHT: f64 = 17.0;
 /// The width of the column of row names.
 const NAME_WIDTH: f64 = 84.0;
+/// The longest name that fits beside a bar, beside a curve, and on a line of its own.
+const BAR_NAME_CHARS: usize = 12;
+const CURVE_NAME_CHARS: usize = 18;
+const LINE_CHARS: usize = 60;
 
 // Each of these stands out on both white and near black.
 const BLUE: &str = "#2f81f7";
@@ -20,11 +24,15 @@ const GREY: &str = "#9198a1";
 const RED: &str = "#e5534b";
 const AMBER: &str = "#d4951c";
 const GREEN: &str = "#2da44e";
-const CURVE_COLOURS: [&str; 9] =
-    [BLUE, AMBER, GREEN, RED, "#a371f7", "#1fa8a8", "#db61a2", PALE_BLUE, "#a8794d"];
+const PURPLE: &str = "#a371f7";
+const TEAL: &str = "#1fa8a8";
+const PINK: &str = "#db61a2";
+const BROWN: &str = "#a8794d";
+const CURVE_COLOURS: [&str; 9] = [BLUE, AMBER, GREEN, RED, PURPLE, TEAL, PINK, PALE_BLUE, BROWN];
+const PROGRAM_COLOURS: [&str; 5] = [GREEN, RED, TEAL, PINK, BROWN];
 
-const BAR_LEGEND: &str = "A longer bar is faster. Blue is vici (pale: one SIMD level, or no \
-                          map), green is yours, grey is other code, and amber only reads or copies.";
+const BAR_LEGEND: &str = "Longer is faster. Blue is vici (pale: one SIMD level, or no map), \
+                          green is yours, grey is other code, and amber only reads or copies.";
 
 struct Curve<'a> {
     name: &'a str,
@@ -134,7 +142,7 @@ fn change_panel(table: &Table, report: &Report, threshold: Option<f64>) -> Svg {
     let mut panel =
         new_panel(&format::title(table), &format!("Change in speed, with its range{dashes}"));
     let top = panel.height;
-    let bottom = top + LINE_HEIGHT * shown_rows(table).count() as f64;
+    let bottom = top + shown_rows(table).map(row_height).sum::<f64>();
     for (percent, class) in [(-edge, "grid"), (0.0, "axis"), (edge, "grid")] {
         panel.rule((x(percent), top), (x(percent), bottom), class);
         let tick = if percent == 0.0 { "0".into() } else { format!("{percent:+}%") };
@@ -188,11 +196,12 @@ fn size_panel(tables: &[Table]) -> Option<Svg> {
     };
     let row_curve = |name, colour| curve(name, colour, &|table| Some(table.row(name)?.gb_per_s));
     let mut curves = vec![curve("limit", AMBER, &|table| table.limit_gb_per_s)];
-    for (row, colour) in [(most_threads, BLUE), (fewest_threads, GREEN), (widest_level, PALE_BLUE)]
+    for (row, colour) in [(most_threads, BLUE), (fewest_threads, PURPLE), (widest_level, PALE_BLUE)]
     {
         curves.extend(row.map(|row| row_curve(&row.name, colour)));
     }
-    curves.extend(rows(RowKind::Program).map(|row| row_curve(&row.name, RED)));
+    let programs = rows(RowKind::Program).zip(PROGRAM_COLOURS.into_iter().cycle());
+    curves.extend(programs.map(|(row, colour)| row_curve(&row.name, colour)));
     curves.push(row_curve(&last.baseline, GREY));
     curves.retain(|curve| !curve.points.is_empty());
 
@@ -229,7 +238,8 @@ fn scaling_panel(report: &Report) -> Option<Svg> {
     Some(panel)
 }
 
-/// Draws `curves`, and labels the end of each with its name and its last value.
+/// Draws `curves`, and labels the end of each with its name and its last value. A long name stands
+/// whole below them.
 fn plot(
     panel: &mut Svg,
     curves: &[Curve],
@@ -270,10 +280,15 @@ fn plot(
     for (value, curve) in ends {
         label_y = y(value).max(label_y + LABEL_HEIGHT);
         panel.bar((RIGHT + 10.0, label_y - 4.0), (8.0, 8.0), curve.colour);
-        let text = format!("{} {}", label(curve.name, 18), figure(value));
+        let text = format!("{} {}", label(curve.name, CURVE_NAME_CHARS), figure(value));
         panel.text((RIGHT + 22.0, label_y + 4.0), "", &text);
     }
     panel.height = (bottom + 20.0).max(label_y + 8.0);
+    for curve in curves.iter().filter(|curve| !fits(curve.name, CURVE_NAME_CHARS)) {
+        panel.height += LINE_HEIGHT;
+        panel.bar((0.0, panel.height - 8.0), (8.0, 8.0), curve.colour);
+        panel.text((12.0, panel.height), "", &label(curve.name, LINE_CHARS));
+    }
 }
 
 impl Axis {
@@ -325,19 +340,29 @@ fn add_note(card: &mut Svg, text: &str) {
     card.text((MARGIN, card.height), "note", &label(text, 135));
 }
 
-/// Adds a line with the row's name, and returns the y of its middle.
+/// Adds a line for the row, and returns the y of its middle. A long name stands above that line.
 fn add_row(panel: &mut Svg, row: &Row) -> f64 {
-    let y = panel.height + LINE_HEIGHT / 2.0;
-    panel.text((NAME_WIDTH - 8.0, y + 4.0), "end", &label(&row.name, 12));
-    panel.height += LINE_HEIGHT;
-    y
+    let name_y = panel.height + LINE_HEIGHT / 2.0 + 4.0;
+    let (x, class) =
+        if fits(&row.name, BAR_NAME_CHARS) { (NAME_WIDTH - 8.0, "end") } else { (0.0, "") };
+    panel.text((x, name_y), class, &label(&row.name, LINE_CHARS));
+    panel.height += row_height(row);
+    panel.height - LINE_HEIGHT / 2.0
+}
+
+fn row_height(row: &Row) -> f64 {
+    if fits(&row.name, BAR_NAME_CHARS) { LINE_HEIGHT } else { 2.0 * LINE_HEIGHT }
+}
+
+fn fits(text: &str, max_chars: usize) -> bool {
+    escape::text(text.as_bytes()).chars().count() <= max_chars
 }
 
 /// `text`, escaped and cut to at most `max_chars` characters.
 fn label(text: &str, max_chars: usize) -> String {
-    let text = escape::text(text.as_bytes());
-    if text.chars().count() <= max_chars {
-        return text;
+    let escaped = escape::text(text.as_bytes());
+    if fits(text, max_chars) {
+        return escaped;
     }
-    text.chars().take(max_chars - 1).chain(['…']).collect()
+    escaped.chars().take(max_chars - 1).chain(['…']).collect()
 }
