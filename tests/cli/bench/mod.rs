@@ -277,8 +277,8 @@ fn an_endless_input_is_cut_short() {
 
 #[test]
 fn a_plain_solver_that_fails_or_errs_is_no_baseline() {
-    let dir = Scratch::with(&[("counted", &format!("1\n{TIE}")), ("lower", "1 5\na 5\nd 0\n")]);
-    for file in ["counted", "lower"] {
+    let dir = Scratch::with(&[("spaced", "1\u{a0}5\nA 5\nD 0\n"), ("lower", "1 5\na 5\nd 0\n")]);
+    for file in ["spaced", "lower"] {
         let (report, said) = measured(&dir, "vici bench portable -j1", &format!("--input {file}"));
         let table = &report["tables"][0];
         assert_eq!(each(&table["rows"], "name"), value!(["scalar", "portable", "1 reader"]));
@@ -381,8 +381,16 @@ fn other_rows_and_other_machines_are_said() {
         assert!(ran.stdout.contains(line), "{ran:#?}");
     }
     assert!(ran.stderr.contains("another machine") && !ran.stdout.contains('\x1b'));
+}
+
+#[test]
+fn a_row_that_the_baseline_lacks_does_not_pass() {
+    let dir = old_and_new([0.5, 2.0, 4.0]);
+    let gate = "vici bench --load new --baseline old --threshold 10";
+    dir.write("new", dir.read("old").replace("2 thr", "3 thr"));
+    dir.fails(gate, "8 MB of tiny cases: \"3 threads\" is not in the baseline");
     dir.write("new", report(&[table(1000, [0.5, 2.0, 4.0])]));
-    dir.fails("vici bench --load new --baseline old --threshold 10", "nothing was checked");
+    dir.fails(gate, "nothing was checked");
 }
 
 #[test]
@@ -426,6 +434,7 @@ fn the_chart_shows_speeds_sizes_threads_and_changes() {
     };
     let bars = chart("old");
     assert!(bars.contains(">4.00 GB/s, 8.0x<") && bars.contains(">tiny cases 2.0x<"), "{bars}");
+    assert!(bars.contains("amber only reads or copies.<"), "{bars}");
     assert!(chart("new --baseline old").contains(">-20% slower<"));
     let sizes = report(&[table(4096, [0.5, 3.0, 3.0]), table(1 << 20, [0.5, 2.0, 4.0])]);
     dir.write("sizes", sizes.replace("tiny cases", "<a>&"));

@@ -106,6 +106,7 @@ fn a_wrong_program_is_a_fault_and_is_not_timed() {
         ("fights", &TIE.repeat(2)),
         ("cases", "1 AB\n4 a  B\n"),
         ("broken.c", "int main( {"),
+        ("piped", &format!("[ -p /dev/stdout ] || exit 0; {ROT13}")),
     ]);
     for (arguments, message) in [
         (
@@ -118,6 +119,8 @@ fn a_wrong_program_is_a_fault_and_is_not_timed() {
         ("text -- false", "false: exit status: 1"),
         ("text --io file -- yes", "yes: stopped after"),
         ("text --program broken.c", "broken.c: "),
+        ("text -- sh piped", "wrong answer when its output is not a pipe: line 1, column 1"),
+        ("text --io file -- sh piped", "wrong answer when its output is not a pipe"),
     ] {
         let ran = dir.run(&format!("vici bench --input {arguments}"));
         assert!(ran.code == Some(1) && ran.stderr.contains(message), "{arguments}: {ran:#?}");
@@ -132,6 +135,58 @@ fn a_file_that_is_not_text_is_shifted_as_bytes() {
     let command = "LC_ALL=C vici bench --input twice --io null place 'from gzip' -j1";
     let (report, _) = measured(&dir, command, &format!("-- {ROT13}"));
     assert_eq!(tables(&report).len(), 3);
+    dir.fails("vici bench --input twice --io 'to gzip'", "the input is compressed twice");
+}
+
+#[test]
+fn a_program_gets_a_batch_with_no_bom_and_no_count() {
+    let dir = Scratch::with(&[("fights", &format!("\u{feff}1\n{TIE}"))]);
+    measured(&dir, "vici bench --input fights -j1", "-- sh -c 'cat >given; echo TIE'");
+    assert_eq!(dir.read("given"), TIE);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_child_that_holds_the_pipe_is_not_waited_for() {
+    // It lives for as long as the test's folder.
+    let child = "setsid sh -c 'touch left; while [ -e $PWD/mine ]; do sleep 1; done' &";
+    let mine = format!("{child}\nuntil rm left 2>/dev/null; do sleep 0.01; done\n{ROT13}");
+    let dir = Scratch::with(&[("mine", &mine)]);
+    measured(&dir, &format!("timeout 60 vici bench text --io 'to a pipe' {SMALL}"), "-- sh mine");
+}
+
+#[test]
+fn a_baseline_from_a_chosen_folder_needs_a_folder_again() {
+    let dir = Scratch::with(&[("disk/mine", "")]);
+    let (old, _) = measured(&dir, &format!("vici bench text file --io=disk {SMALL}"), "");
+    dir.write("old", old.to_string());
+    dir.fails("vici bench --baseline old", "the baseline measured an --io=FOLDER");
+    let (new, _) = measured(&dir, "vici bench --baseline old --io=disk", "");
+    assert_eq!(tables(&new), tables(&old));
+}
+
+#[test]
+fn a_chart_gives_each_program_its_whole_name_and_each_curve_a_colour() {
+    let names = ["solutions/alice/main.py", "solutions/carol/main.py"];
+    let dir = Scratch::new();
+    let command = "vici bench text --size 1K,2K -j1";
+    let (mut report, _) = measured(&dir, command, &format!("-- {ROT13}"));
+    for table in report["tables"].as_array_mut().unwrap() {
+        for (row, name) in names.iter().enumerate() {
+            table["rows"][row]["name"] = value!(name);
+            table["rows"][row]["kind"] = value!("program");
+        }
+    }
+    dir.write("curves", report.to_string());
+    report["tables"].as_array_mut().unwrap().pop();
+    dir.write("bars", report.to_string());
+    for saved in ["bars", "curves"] {
+        dir.run(&format!("vici bench --load {saved} --chart chart.svg"));
+        let chart = dir.read("chart.svg");
+        assert!(names.iter().all(|name| chart.contains(&format!(">{name}<"))), "{chart}");
+    }
+    let curves = dir.read("chart.svg");
+    assert!(curves.contains("#2da44e") && curves.contains("#e5534b"), "{curves}");
 }
 
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use vici::suite::{Fixture, JobKind};
 use vici::{Input, escape};
 
 use super::Result;
-use super::launch::Launch;
+use super::launch::{Launch, Stdout};
 use super::process::Process;
 use super::route::Route;
 use crate::judge::compare::Comparison;
@@ -15,8 +15,7 @@ use crate::judge::compare::Comparison;
 /// A contender is stopped when it has written this much more than twice the answer.
 const SPARE_OUTPUT: usize = 1 << 20;
 
-/// Runs `launch` once. vici and a user's program must give the `answer`. A tool must copy a text, or
-/// count the lines of cases.
+/// vici and a user's program must give the `answer`. A tool must copy a text, or count the lines of cases.
 pub fn check(launch: &Launch, fixture: &Fixture, answer: &[u8]) -> Result<()> {
     let line_count;
     let expected = match (&launch.process, fixture.job()) {
@@ -27,19 +26,36 @@ pub fn check(launch: &Launch, fixture: &Fixture, answer: &[u8]) -> Result<()> {
         }
         _ => answer,
     };
-    let mut found = launch.answer(2 * expected.len() + SPARE_OUTPUT)?;
+    let pipe = Stdout::Captured(2 * expected.len() + SPARE_OUTPUT);
+    let check_in = |stdout, fault: &str| match difference(launch, expected, stdout)? {
+        Some(difference) => Err(launch.fault(&format!("{fault}: {difference}"))),
+        None => Ok(()),
+    };
+    let is_program = matches!(launch.process, Process::Program(_));
+    // In a file, nothing would stop a program that writes without end.
+    let first = if launch.files.route.writes_file() && !is_program { Stdout::File } else { pipe };
+    check_in(first, "wrong answer")?;
+    // One that can write only to a pipe, as with `vmsplice`, would be timed doing nothing.
+    if is_program && launch.files.route != Route::ToPipe {
+        check_in(Stdout::File, "wrong answer when its output is not a pipe")?;
+    }
+    Ok(())
+}
+
+/// Runs `launch` once, and describes the first place where it does not write what is `expected`.
+fn difference(launch: &Launch, expected: &[u8], stdout: Stdout) -> Result<Option<String>> {
+    let mut found = launch.answer(stdout)?;
     if let Route::Compress(_) = launch.files.route {
         found = decompress(&found).map_err(|error| launch.fault(&error.to_string()))?;
     }
-    let difference = match (&launch.process, fixture.job()) {
+    Ok(match (&launch.process, launch.files.job) {
         _ if found == expected => None,
         (_, JobKind::Caesar) => Some(first_difference(expected, &found)),
         (Process::Tool(_), _) | (_, JobKind::Conquest) => {
             Comparison::TOKENS.difference(expected, &found)
         }
         (_, JobKind::Cases) => Comparison::LINES.difference(expected, &found),
-    };
-    difference.map_or(Ok(()), |it| Err(launch.fault(&format!("wrong answer: {it}"))))
+    })
 }
 
 fn decompress(compressed: &[u8]) -> vici::Result<Vec<u8>> {

@@ -11,7 +11,7 @@ use vici::suite::{Fixture, JobKind, SHIFT};
 use vici::{Compression, Input, Options, Output};
 
 use super::check::check;
-use super::launch::{Files, Launch, tool_command, vici_command};
+use super::launch::{Files, Launch, Stdout, tool_command, vici_command};
 use super::process::{Process, UserProgram};
 use super::route::Route;
 use super::table_spec::TableSpec;
@@ -67,6 +67,10 @@ impl Harness {
             Some(last) => last,
             None => PlainInput::write(path, spec)?,
         };
+        if matches!(route, Route::Compress(_)) && is_compressed(input.fixture.input()) {
+            let why = "the input is compressed twice, so name no route that compresses";
+            return Err(Error::Failed(why.into()));
+        }
         let mut files = input.files(route);
         if let Route::Decompress(format) = route {
             files.input = self.compress(&input, format)?;
@@ -118,7 +122,7 @@ impl Harness {
         let path = input.path.with_extension(format.extension());
         let files = Files { output: path.clone(), ..input.files(Route::Compress(format)) };
         let tool = files.route.tools(files.job).first().copied().map(Process::Tool);
-        let by_tool = tool.map(|tool| self.launch(&tool, &files)?.run(None));
+        let by_tool = tool.map(|tool| self.launch(&tool, &files)?.run(Stdout::File));
         if !matches!(by_tool, Some(Ok(_))) {
             let mut output = Output::create(&path)?;
             let written = output.write_all(input.fixture.input());
@@ -167,4 +171,8 @@ fn sync(path: &Path) -> Result<()> {
 fn is_text(bytes: &[u8]) -> bool {
     let text = Text::new(Shift::new(SHIFT.into()));
     text.run(Input::from_bytes(bytes), io::sink(), &Options::new()).is_ok()
+}
+
+fn is_compressed(bytes: &[u8]) -> bool {
+    Input::from_bytes(bytes).decompress().is_ok_and(|input| input.compression().is_some())
 }

@@ -45,15 +45,24 @@ pub struct Launch {
     pub workbench: Rc<Workbench>,
 }
 
+/// Where a process writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stdout {
+    Null,
+    /// The route's output.
+    File,
+    /// A pipe whose bytes are dropped.
+    Pipe,
+    /// A pipe whose bytes are kept. The process is stopped if it writes more than this many.
+    Captured(usize),
+}
+
 impl Launch {
-    /// Runs it, and returns what it wrote. It is stopped if its stdout passes `max_bytes`.
-    pub fn answer(&self, max_bytes: usize) -> Result<Vec<u8>> {
-        // In a file, nothing would stop a program that writes without end.
-        let is_captured =
-            matches!(self.process, Process::Program(_)) || !self.files.route.writes_file();
-        let result = self.run(is_captured.then_some(max_bytes))?;
+    /// Runs it, and returns what it wrote.
+    pub fn answer(&self, stdout: Stdout) -> Result<Vec<u8>> {
+        let result = self.run(stdout)?;
         let mut answer = result.output.stdout;
-        if !is_captured {
+        if stdout == Stdout::File {
             answer = fs::read(&self.files.output).map_err(|error| self.file_error(error))?;
         }
         self.remove_output()?;
@@ -61,27 +70,29 @@ impl Launch {
     }
 
     pub fn time(&self) -> Result<Usage> {
+        let stdout = match self.files.route {
+            Route::ToPipe => Stdout::Pipe,
+            route if route.writes_file() => Stdout::File,
+            _ => Stdout::Null,
+        };
         // A virtual machine's pages cost up to four times as much once they have been free for a
         // while. After a first run, each contender gets those that it has just freed itself.
         if self.files.route == Route::ToFile {
-            self.run(None)?;
+            self.run(stdout)?;
             self.remove_output()?;
         }
-        let result = self.run(None)?;
+        let result = self.run(stdout)?;
         self.remove_output()?;
         Ok(result.usage)
     }
 
-    /// With a `capture` limit, stdout is kept.
-    pub fn run(&self, capture: Option<usize>) -> Result<RunResult> {
-        let limits = Limits::new(TIME_LIMIT, None, capture.unwrap_or(0));
+    pub fn run(&self, stdout: Stdout) -> Result<RunResult> {
+        let max_bytes = if let Stdout::Captured(bytes) = stdout { bytes } else { 0 };
+        let limits = Limits::new(TIME_LIMIT, None, max_bytes);
         let line = &self.program.command;
-        let result = thread::scope(|scope| {
-            let streams = self.open_streams(scope, capture.is_some());
-            let (stdin, stdout) = streams.map_err(|error| self.file_error(error))?;
-            let result = self.workbench.runner.run_redirected(line, stdin, stdout, limits);
-            result.map_err(|error| Error::from(judge::Error::cannot_run(line, &error)))
-        })?;
+        let (stdin, stdout) = self.open_streams(stdout).map_err(|error| self.file_error(error))?;
+        let result = self.workbench.runner.run_redirected(line, stdin, stdout, limits);
+        let result = result.map_err(|error| judge::Error::cannot_run(line, &error))?;
         let cause = match result.termination {
             Termination::Exited(status) if status.success() => return Ok(result),
             Termination::Exited(status) => {
@@ -110,12 +121,9 @@ impl Launch {
         }
     }
 
-    /// Its stdin, and its stdout unless that `is_captured`. A thread serves the far end of a pipe.
-    fn open_streams<'scope>(
-        &self,
-        scope: &'scope thread::Scope<'scope, '_>,
-        is_captured: bool,
-    ) -> io::Result<(Stdio, Option<Stdio>)> {
+    /// Its stdin, and its stdout unless that is captured. A thread serves the far end of a pipe, and is
+    /// not joined, as a child that has left the process's group may hold the other end for ever.
+    fn open_streams(&self, stdout: Stdout) -> io::Result<(Stdio, Option<Stdio>)> {
         let Files { route, input, output, .. } = &self.files;
         if *route == Route::InPlace && self.opens_output() {
             fs::copy(input, output)?;
@@ -124,22 +132,20 @@ impl Launch {
         let mut file = File::open(input)?;
         let stdin = if *route == Route::FromPipe {
             let (reader, mut writer) = io::pipe()?;
-            thread::Builder::new().spawn_scoped(scope, move || copy(&mut file, &mut writer))?;
+            thread::Builder::new().spawn(move || copy(&mut file, &mut writer))?;
             Stdio::from(reader)
         } else {
             Stdio::from(file)
         };
-        let stdout = match route {
-            _ if self.opens_output() => Stdio::null(),
-            _ if is_captured => return Ok((stdin, None)),
-            Route::ToPipe => {
+        let stdout = match stdout {
+            Stdout::Captured(_) => return Ok((stdin, None)),
+            Stdout::Pipe => {
                 let (mut reader, writer) = io::pipe()?;
-                let drain = move || copy(&mut reader, &mut io::sink());
-                thread::Builder::new().spawn_scoped(scope, drain)?;
+                thread::Builder::new().spawn(move || copy(&mut reader, &mut io::sink()))?;
                 Stdio::from(writer)
             }
-            _ if route.writes_file() => Stdio::from(File::create(output)?),
-            _ => Stdio::null(),
+            Stdout::File if !self.opens_output() => Stdio::from(File::create(output)?),
+            Stdout::File | Stdout::Null => Stdio::null(),
         };
         Ok((stdin, Some(stdout)))
     }

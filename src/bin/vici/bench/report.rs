@@ -26,6 +26,9 @@ pub struct Report {
     pub memory_gb_per_s: f64,
     pub memory_spread: f64,
     pub machine: Option<Machine>,
+    /// `--io` named a folder, which may be on another disk than the current one.
+    #[serde(default)]
+    pub has_folder: bool,
     pub tables: Vec<Table>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<RunComparison>,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use memchr::{memrchr, memrchr_iter};
+use memchr::{memrchr2, memrchr2_iter};
 use vici::caesar::Cases;
 use vici::suite::JobKind;
 use vici::{Input, Options, Result};
@@ -55,27 +55,41 @@ impl UserFile {
         size < self.bytes.len()
     }
 
-    /// The text or the whole cases in its first `size` bytes.
+    /// The text or the whole cases in its first `size` bytes. A program expects nothing before the
+    /// first case, so a BOM and a count of the cases are dropped.
     pub fn prefix(&self, size: usize) -> &[u8] {
-        let bytes = &self.bytes;
-        if !self.is_longer_than(size) {
-            return bytes;
-        }
-        let mut line_starts = memrchr_iter(b'\n', &bytes[..size]).map(|end| end + 1);
+        let bytes = &self.bytes[..self.end(size)];
+        let cases = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         match self.job {
-            JobKind::Caesar => &bytes[..size],
-            JobKind::Cases => &bytes[..line_starts.next().unwrap_or(0)],
+            JobKind::Caesar => bytes,
+            JobKind::Cases => cases,
             JobKind::Conquest => {
-                let end = line_starts.find(|&start| shape(&bytes[start..]) == LineShape::Header);
-                let cases = &bytes[..end.unwrap_or(0)];
-                // A leading count is dropped, since it includes the cases that were cut off.
-                let lines = cases.split_inclusive(|&byte| byte == b'\n');
+                let lines = cases.split_inclusive(is_line_end);
                 let dropped = lines
                     .take_while(|line| matches!(shape(line), LineShape::Blank | LineShape::Count));
                 &cases[dropped.map(<[u8]>::len).sum()..]
             }
         }
     }
+
+    /// The last offset up to `size` at which it can be cut.
+    fn end(&self, size: usize) -> usize {
+        let bytes = &self.bytes;
+        if !self.is_longer_than(size) {
+            return bytes.len();
+        }
+        let mut line_starts = memrchr2_iter(b'\n', b'\r', &bytes[..size]).map(|end| end + 1);
+        let is_header = |&start: &usize| shape(&bytes[start..]) == LineShape::Header;
+        match self.job {
+            JobKind::Caesar => size,
+            JobKind::Cases => line_starts.next().unwrap_or(0),
+            JobKind::Conquest => line_starts.find(is_header).unwrap_or(0),
+        }
+    }
+}
+
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
 }
 
 /// What a line of a conquest batch looks like. Only the job checks that it is valid.
@@ -90,7 +104,7 @@ enum LineShape {
 
 /// The shape of the first line of `bytes`.
 fn shape(bytes: &[u8]) -> LineShape {
-    let line = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let line = bytes.split(is_line_end).next().unwrap_or_default();
     let mut fields = line.split(|byte| !byte.is_ascii_graphic()).filter(|field| !field.is_empty());
     let is_number = |field: &[u8]| field.iter().all(u8::is_ascii_digit);
     match (fields.next(), fields.next(), fields.next()) {
@@ -105,13 +119,13 @@ fn shape(bytes: &[u8]) -> LineShape {
 /// A batch is known by its first lines, but Caesar cases by all, since many texts start like them.
 fn detect_job(bytes: &[u8]) -> JobKind {
     use LineShape::{Action, Blank, Count, Header};
-    let shapes = bytes.split(|&byte| byte == b'\n').map(shape);
+    let shapes = bytes.split(is_line_end).map(shape);
     let first: Vec<_> = shapes.filter(|&shape| shape != Blank).take(3).collect();
     if matches!(first[..], [Header, Action, ..] | [Count, Header, Action]) {
         return JobKind::Conquest;
     }
     // The last line may have been cut short.
-    let whole_lines = &bytes[..memrchr(b'\n', bytes).unwrap_or(bytes.len())];
+    let whole_lines = &bytes[..memrchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len())];
     match Cases::new().run(Input::from_bytes(whole_lines), io::sink(), &Options::new()) {
         Ok(summary) if summary.cases > 0 => JobKind::Cases,
         _ => JobKind::Caesar,
@@ -131,6 +145,7 @@ mod tests {
         for (text, job) in [
             ("1 5\nA 5\nD 0\n", JobKind::Conquest),
             ("\u{feff}1\r\n\r\n 1\t5\r\na\u{a0}5\r\nd 0", JobKind::Conquest),
+            ("1 5\rA 5\rD 0\r", JobKind::Conquest),
             ("1 AB\n-4 a B z", JobKind::Cases),
             ("1 5\n2 6\n", JobKind::Cases),
             ("1984 was a year.\nSo was the next.\n", JobKind::Caesar),
@@ -145,9 +160,18 @@ mod tests {
         let batch = file("2\n1 5\nA 5\nD 0\n1 6\nA 1\nA 1\n");
         assert_eq!(batch.prefix(14), b"1 5\nA 5\nD 0\n");
         assert_eq!(batch.prefix(25), b"1 5\nA 5\nD 0\n");
-        assert_eq!(batch.prefix(26), batch.bytes);
+        assert_eq!(batch.prefix(26), &batch.bytes[2..]);
         assert_eq!(batch.table_sizes(&[14, 25, 100, 200]).unwrap(), [14, 26]);
         assert!(batch.table_sizes(&[13]).is_err());
         assert_eq!(file("1 AB\n2 CD\n").prefix(9), b"1 AB\n");
+        assert_eq!(file("1 AB\r2 CD\r").prefix(9), b"1 AB\r");
+        assert_eq!(file("2\r1 5\rA 5\rD 0\r1 6\rA 1\rA 1\r").prefix(25), b"1 5\rA 5\rD 0\r");
+    }
+
+    #[test]
+    fn only_a_text_keeps_its_bom() {
+        assert_eq!(file("\u{feff}1 5\nA 5\nD 0\n").prefix(99), b"1 5\nA 5\nD 0\n");
+        assert_eq!(file("\u{feff}1 AB\n").prefix(99), b"1 AB\n");
+        assert_eq!(file("\u{feff}Veni").prefix(99), "\u{feff}Veni".as_bytes());
     }
 }

@@ -11,7 +11,6 @@ use vici::escape;
 
 use crate::bench;
 use crate::bench::compare::SavedRun;
-use crate::bench::legend::RowKind;
 use crate::bench::measure::Bench;
 use crate::bench::process::UserProgram;
 use crate::bench::report::{Report, Row, Trend};
@@ -22,7 +21,7 @@ use crate::bench::user_file::UserFile;
 use crate::files::destination::{Sink, is_stdout};
 use crate::files::inputs::{Entry, regular_file};
 use crate::progress;
-use crate::report::bench::{chart, text};
+use crate::report::bench::{chart, format, text};
 use crate::report::{counted, json_line};
 use crate::size::parse_size;
 use crate::status::{Failure, Result, Status, log};
@@ -116,6 +115,9 @@ pub fn run(args: &Args) -> Result {
     let input = args.input.as_ref().map(|path| Entry::new(Some(path)));
     let selections = match &saved {
         Some(saved) if args.repeats_baseline() => {
+            if saved.report.has_folder && args.io.is_none() {
+                return Err(Failure::new("the baseline measured an --io=FOLDER; give it again"));
+            }
             let file = input.as_ref().map(workload_name);
             let tables = saved.report.tables.iter();
             let again = tables.map(|table| Selection::of_saved(table, &programs, file.as_deref()));
@@ -261,6 +263,7 @@ fn measure(args: &Args, specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> benc
         None => PathBuf::from(DEFAULT_FOLDER),
     };
     let mut bench = Bench::new(specs, &parent, args.languages.as_deref())?;
+    bench.report.has_folder = args.io.as_ref().is_some_and(|folder| folder != DEFAULT_FOLDER);
     bar.suspend(|| bench.notes.iter().for_each(log));
     bench.measure(&|done| show("measuring", done))?;
     if let Some(saved) = saved {
@@ -269,8 +272,8 @@ fn measure(args: &Args, specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> benc
     Ok(bench.report)
 }
 
-/// A row passes only if the estimate of its loss is within the `threshold`. If the run has `repeated`
-/// a saved one, it must have judged all of that one's rows.
+/// A row passes only if the baseline has it, and the estimate of its loss is within the `threshold`. If
+/// the run has `repeated` a saved one, it must have judged all of that one's rows.
 fn check_threshold(report: &Report, threshold: f64, repeated: Option<&Report>) -> Result {
     let judged = report.rows().filter_map(Row::trend).count();
     if judged == 0 {
@@ -279,11 +282,14 @@ fn check_threshold(report: &Report, threshold: f64, repeated: Option<&Report>) -
     if report.count(Trend::Slower) > 0 {
         return Ok(Status::Fault);
     }
-    if let Some(row) =
-        report.rows().find(|row| row.kind == RowKind::Program && row.change.is_none())
-    {
-        let name = escape::quote(row.name.as_bytes());
-        return Err(Failure::new(format!("{name} is not in the baseline, so it was not checked")));
+    for table in &report.tables {
+        let mut rows = table.rows.iter();
+        if let Some(row) = rows.find(|row| row.kind.is_judged() && row.change.is_none()) {
+            let name = escape::quote(row.name.as_bytes());
+            let title = escape::text(format::title(table).as_bytes());
+            let why = format!("{title}: {name} is not in the baseline, so it was not checked");
+            return Err(Failure::new(why));
+        }
     }
     let saved_rows = repeated.into_iter().flat_map(Report::rows);
     let wanted = saved_rows.filter(|row| row.kind.is_judged()).count();

@@ -3,6 +3,6 @@
 //! A saved report is a user's file, so every line or label with a name from it is escaped.
 
 pub mod chart;
-mod format;
+pub mod format;
 mod svg;
 pub mod text;

@@ -176,7 +176,7 @@ pub fn warnings(report: &Report) -> Vec<String> {
     if let unsure @ 1.. = report.count(Trend::Unsure) {
         lines.push(format!(
             "warning: noise could hide a slowdown in {} (marked unsure); \
-             save the baseline again on this machine, and name those rows to give them more samples",
+             save the baseline again on this machine, and measure less to give them more samples",
             counted(unsure, "row")
         ));
     }
