@@ -263,7 +263,7 @@ fn measure(args: &Args, specs: Vec<TableSpec>, saved: Option<&SavedRun>) -> benc
         None => PathBuf::from(DEFAULT_FOLDER),
     };
     let mut bench = Bench::new(specs, &parent, args.languages.as_deref())?;
-    bench.report.has_folder = args.io.as_ref().is_some_and(|folder| folder != DEFAULT_FOLDER);
+    bench.report.has_folder = args.io.is_some() && parent != Path::new(DEFAULT_FOLDER);
     bar.suspend(|| bench.notes.iter().for_each(log));
     bench.measure(&|done| show("measuring", done))?;
     if let Some(saved) = saved {
