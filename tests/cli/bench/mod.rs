@@ -270,6 +270,16 @@ fn a_users_file_is_measured_as_what_it_holds() {
 }
 
 #[test]
+fn a_whole_batch_is_checked_with_its_count() {
+    for (batch, message) in [
+        (format!("3\n{TIE}"), "batch: line 1: expected 3 cases"),
+        ("1\n1 5\nA x\nD 0\n".into(), "batch: line 3, case 1"),
+    ] {
+        Scratch::with(&[("batch", &batch)]).fails("vici bench --input batch", message);
+    }
+}
+
+#[test]
 fn an_endless_input_is_cut_short() {
     let ran = Scratch::new().run("vici bench --list --input /dev/zero");
     assert!(ran.stdout.contains("256 MB") && ran.stderr.contains("its first 256 MB"), "{ran:?}");

@@ -4,6 +4,7 @@ use std::io;
 
 use memchr::{memrchr2, memrchr2_iter};
 use vici::caesar::Cases;
+use vici::conquest::Batch;
 use vici::suite::JobKind;
 use vici::{Input, Options, Result};
 
@@ -43,6 +44,10 @@ impl UserFile {
         let default = [if self.job == JobKind::Caesar { TEXT_BYTES } else { CASES_BYTES }];
         let asked = if asked.is_empty() { &default } else { asked };
         let mut sizes: Vec<_> = asked.iter().map(|&size| size.min(self.bytes.len())).collect();
+        // Its count is not in any table, so a whole batch is checked here, with its own line numbers.
+        if self.job == JobKind::Conquest && sizes.contains(&self.bytes.len()) {
+            Batch::new().run(Input::from_bytes(&self.bytes), io::sink(), &Options::new())?;
+        }
         sizes.dedup_by_key(|size| self.prefix(*size).len());
         if self.prefix(sizes[0]).is_empty() {
             let why = format!("no case ends in its first {} bytes; raise --size", sizes[0]);
