@@ -1,7 +1,7 @@
 //! Makes processes ready to be timed: it builds programs and writes inputs, in a temporary folder.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use vici::suite::{Fixture, JobKind, SHIFT};
 use vici::{Compression, Input, Options, Output};
 
 use super::check::check;
-use super::launch::{Files, Launch, Stdout, tool_command, vici_command};
+use super::launch::{Files, Launch, Stdout, sync, tool_command, vici_command};
 use super::process::{Process, UserProgram};
 use super::route::Route;
 use super::table_spec::TableSpec;
@@ -129,7 +129,7 @@ impl Harness {
             written.map_err(|error| Error::writing(&path, error))?;
             output.finish()?;
         }
-        sync(&path)?;
+        sync(&path).map_err(|error| Error::writing(&path, error))?;
         Ok(path)
     }
 }
@@ -140,7 +140,7 @@ impl PlainInput {
         let answer = fixture.expected()?;
         let is_binary = fixture.job() == JobKind::Caesar && !is_text(fixture.input());
         fs::write(&path, fixture.input()).map_err(|error| Error::writing(&path, error))?;
-        sync(&path)?;
+        sync(&path).map_err(|error| Error::writing(&path, error))?;
         Ok(Self { path, fixture, answer, is_binary })
     }
 
@@ -159,12 +159,6 @@ fn build_error(error: judge::Error, source: &Path) -> Error {
         judge::Error::Compile { .. } => Error::WrongProgram(error.context(source).to_string()),
         _ => error.context(source).into(),
     }
-}
-
-/// A file that was not on the disk yet would be written there during the samples.
-fn sync(path: &Path) -> Result<()> {
-    let synced = File::options().write(true).open(path).and_then(|file| file.sync_all());
-    synced.map_err(|error| Error::writing(path, error))
 }
 
 /// Whether vici shifts `bytes` with no flag.

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::rc::Rc;
 use std::thread;
@@ -127,7 +127,7 @@ impl Launch {
         let Files { route, input, output, .. } = &self.files;
         if *route == Route::InPlace && self.opens_output() {
             fs::copy(input, output)?;
-            File::options().write(true).open(output)?.sync_all()?;
+            sync(output)?;
         }
         let mut file = File::open(input)?;
         let stdin = if *route == Route::FromPipe {
@@ -200,6 +200,11 @@ pub fn vici_command(mode: Mode, files: &Files) -> judge::Result<Program> {
         }
     }
     Program::command(env::current_exe()?.into(), args)
+}
+
+/// A file that was not on the disk yet would be written there during the samples.
+pub fn sync(path: &Path) -> io::Result<()> {
+    File::options().write(true).open(path)?.sync_all()
 }
 
 /// Copies as `cat` does. Between concrete types, `io::copy` would splice, which few programs do.
