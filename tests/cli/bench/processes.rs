@@ -200,6 +200,15 @@ fn a_large_input_does_not_count_as_a_programs_memory() {
 }
 
 #[test]
+fn without_io_a_programs_input_is_in_the_temporary_folder() {
+    let dir = Scratch::with(&[("tmp/mine", "")]);
+    let spy = format!("-- sh -c 'find {} -size 4096c >>seen; {ROT13}'", dir.path("tmp").display());
+    measured(&dir, &format!("TMPDIR=$PWD/tmp vici bench text {SMALL}"), &spy);
+    assert!(dir.read("seen").contains("text-4096"));
+    assert_eq!(dir.ok("ls -A tmp"), "mine\n");
+}
+
+#[test]
 fn a_programs_name_is_escaped() {
     let ran = Scratch::new().run(&format!("vici bench text {SMALL} -- sh -c '{ROT13}' $'\\e[2J'"));
     assert!(ran.stdout.contains(r"\u{1b}[2J") && !ran.stdout.contains('\x1b'), "{ran:#?}");
@@ -214,6 +223,7 @@ fn what_cannot_be_run_is_refused() {
         ("text --size 1K --program missing.c", "missing.c: "),
         ("text --io gzip -- cat", "a program runs only to the null device"),
         ("pipe", "\"pipe\" is a route, so add --io"),
+        ("text cat --io", "is called \"cat\""),
         ("--io /tmp", "--io=FOLDER names a folder"),
         ("--io=missing", "missing: cannot make a folder"),
         ("tiny --io gzip", "nothing to measure"),
